@@ -1,0 +1,64 @@
+"""The `cok` command. Each subcommand is a module here with `configure(parser)` and `run(args)`."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+
+from cok_agent.errors import CokError
+
+# The summaries live here so that `cok --help` imports none of the subcommands.
+COMMANDS = {
+    "ask": "Answer a question, and mark each claim [n] or [?].",
+    "check": "Cite and check text that came from elsewhere.",
+    "chat": "Hold a conversation with checked answers.",
+    "serve": "Serve a chat page and an OpenAI-compatible endpoint.",
+    "index": "Build or update an index of documents.",
+    "kb": "Build, train and inspect a store of triples.",
+    "download": "Fetch and prepare the models ahead of time.",
+    "eval": "Measure accuracy on a task.",
+    "exemplars": "Build exemplars for the prompt from labelled examples.",
+    "kfc": "Build citation data sets and train models on them.",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Run one subcommand, and return the exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        args = _parser(argv[0] if argv else None).parse_args(argv)
+        status: int = args.run_command(args)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # As in `cok ... | head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except CokError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cok",
+        description="Make a language model's answer checkable: each claim is marked [n] or [?].",
+        epilog="Run cok COMMAND --help for a command's options.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = import_module(f"{__name__}.{name}")
+            module.configure(command)
+            command.set_defaults(run_command=module.run)
+    return parser
+
+
+def _fail(message: str) -> int:
+    from cok_agent.citation.terminal import printable
+
+    print("cok:", printable(" ".join(message.split())), file=sys.stderr)
+    return 1

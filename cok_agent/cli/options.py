@@ -1,0 +1,88 @@
+"""Options that several subcommands share, and the objects that they stand for."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from cok_agent.settings import Settings
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from cok_agent.documents import DocumentIndex
+    from cok_agent.knowledge import KnowledgeSource
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    """Add `--docs` and `--kb`, for `retriever_from` and `knowledge_from`."""
+    group = parser.add_argument_group("sources (each can be repeated)")
+    group.add_argument(
+        "--docs", action="append", default=[], metavar="PATH", help="a document, a folder of them, or an index"
+    )
+    group.add_argument(
+        "--kb",
+        action="append",
+        default=[],
+        metavar="SOURCE",
+        help="a file of triples, a store, a SPARQL address or 'wikidata'",
+    )
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """Add `--model` and `--base-url`, for `model_from`."""
+    group = parser.add_argument_group("chat model")
+    group.add_argument(
+        "--model",
+        metavar="NAME",
+        help="provider:name, or a Hugging Face model to run here (default: a small local one)",
+    )
+    group.add_argument("--base-url", metavar="URL", help="the address of an OpenAI-compatible server")
+
+
+def add_settings_options(parser: argparse.ArgumentParser, *, loop: bool = True) -> None:
+    """Add the options for `settings_from`. Without `loop`, only those that bear on checking."""
+    group = parser.add_argument_group("settings")
+    group.add_argument("--embedder", metavar="NAME", help=f"the embedding model (default: {Settings.embedder})")
+    group.add_argument("--entailer", metavar="NAME", help=f"the entailment model (default: {Settings.entailer})")
+    group.add_argument("--gamma", type=float, help=f"faithfulness's weight in reliability (default: {Settings.gamma})")
+    if not loop:
+        return
+    group.add_argument("--theta", type=float, help=f"the reliability that ends the loop (default: {Settings.theta})")
+    group.add_argument("--rounds", type=int, metavar="N", help=f"the most drafts to write (default: {Settings.rounds})")
+    group.add_argument(
+        "--refuse",
+        dest="on_unsupported",
+        action="store_const",
+        const="refuse",
+        help="withhold an answer that has a [?]",
+    )
+
+
+def settings_from(args: argparse.Namespace) -> Settings:
+    """The defaults, changed by each option that is named after a setting."""
+    given = {field.name: getattr(args, field.name, None) for field in fields(Settings)}
+    return Settings(**{name: value for name, value in given.items() if value is not None})
+
+
+def model_from(args: argparse.Namespace) -> BaseChatModel:
+    from cok_agent.models.chat import resolve_model
+
+    return resolve_model(args.model, base_url=args.base_url)
+
+
+def knowledge_from(args: argparse.Namespace) -> list[KnowledgeSource]:
+    if not args.kb:
+        return []
+    from cok_agent.knowledge import open_knowledge
+
+    return [open_knowledge(spec) for spec in args.kb]
+
+
+def retriever_from(args: argparse.Namespace) -> DocumentIndex | None:
+    if not args.docs:
+        return None
+    from cok_agent.documents import DocumentIndex
+
+    return DocumentIndex(*args.docs, embedder=args.embedder)
