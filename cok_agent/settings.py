@@ -1,10 +1,17 @@
 """What a user can tune."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any, Literal, Self, get_args
 
 from cok_agent.errors import InputError
 from cok_agent.models import EMBEDDER, ENTAILER, Entailer
+
+READER = "deepset/roberta-base-squad2"
+
+Section = Literal["known_entities", "unknown_entities", "triples", "explanation"]
+Verification = Literal["support", "paper", "off"]
+OnUnsupported = Literal["mark", "refuse"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,19 +21,51 @@ class Settings:
     theta: float = 0.75
     """The reliability at which a round is accepted. At or below gamma, a self-consistent invention passes."""
     rounds: int = 3
-    """The most drafts that one question gets."""
+    """The most times that the model is asked one question."""
+    votes: int = 1
+    """How many chains each round samples. Above 1, they vote on the answer."""
+    chunks: int = 6
+    """The most chunks taken from the retriever. Documents given with the question are all kept."""
+    facts: int = 6
+    """The most facts shown in the first round."""
+    prompt_words: int | None = None
+    """The most words of documents in a prompt. None picks few for the embedded model and many for any other."""
+    sections: tuple[Section, ...] = ("triples", "explanation")
+    """What the model writes before its answer."""
+    exemplars: str | PathLike[str] | None = None
+    """A JSON file of worked examples, in place of the built-in ones."""
+    sources_only: bool = True
+    """Whether the model keeps to the sources, and the answer says what they leave open."""
+    verification: Verification = "support"
+    """How rounds are scored: by the support check, as the Chain-of-Knowledge paper does, or not at all."""
     embedder: str = EMBEDDER
     """A sentence-transformers model: its name on the Hugging Face hub, or a folder."""
     entailer: str | Entailer = ENTAILER
     """An entailment classifier: its name on the Hugging Face hub, a folder, or an object."""
-    on_unsupported: Literal["mark", "refuse"] = "mark"
+    reader: str = READER
+    """An extractive question-answering model that can abstain: its name on the Hugging Face hub, or a folder."""
+    on_unsupported: OnUnsupported = "mark"
     """Whether the graph shows an answer that has a `[?]`, or withholds it."""
 
     def __post_init__(self) -> None:
         for name in ("gamma", "theta"):
             if not 0 <= getattr(self, name) <= 1:
                 raise InputError(f"{name} must lie between 0 and 1, not {getattr(self, name)!r}.")
-        if self.rounds < 1:
-            raise InputError(f"rounds must be at least 1, not {self.rounds!r}.")
-        if self.on_unsupported not in ("mark", "refuse"):
-            raise InputError(f'on_unsupported must be "mark" or "refuse", not {self.on_unsupported!r}.')
+        for name, least in (("rounds", 1), ("votes", 1), ("chunks", 0), ("facts", 0), ("prompt_words", 1)):
+            value = getattr(self, name)
+            if not (isinstance(value, int) and value >= least) and (name, value) != ("prompt_words", None):
+                raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        _require("on_unsupported", self.on_unsupported, get_args(OnUnsupported))
+        _require("verification", self.verification, get_args(Verification))
+        for section in self.sections:
+            _require("Each of sections", section, get_args(Section))
+
+    @classmethod
+    def paper(cls, **changes: Any) -> Self:
+        """Chain-of-Knowledge as published: no facts in the first round, cosine, exact match and then TransR."""
+        return replace(cls(facts=0, sources_only=False, verification="paper"), **changes)
+
+
+def _require(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

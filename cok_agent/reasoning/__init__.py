@@ -1,0 +1,1 @@
+"""What the model is told, and what is made of its replies."""

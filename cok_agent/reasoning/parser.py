@@ -1,0 +1,173 @@
+"""Reading a model's reply: the layouts of Chain-of-Knowledge and KFC, JSON, or plain prose."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage
+from pydantic_core import from_json
+
+from cok_agent.reasoning.triples import read_triples
+from cok_agent.report import Triple
+
+MOST_TRIPLES = 40
+"""Past this a model is looping, and each triple costs a check."""
+
+_NAMES = {
+    "unknown_entities": r"unknown[ _]?entit(?:y|ies)",
+    "known_entities": r"known[ _]?entit(?:y|ies)",
+    "triples": r"(?:evidence[ _]?)?triple(?:t)?s?|evidence",
+    "explanation": r"explanation(?:[ _]?hints?)?|reasoning|rationale",
+    "answer": r"(?:final[ _]?)?answer|(?-i:A)",
+    "question": r"question|(?-i:Q)",
+}
+_NAME = re.compile("|".join(f"(?P<{key}>{pattern})" for key, pattern in _NAMES.items()), re.IGNORECASE)
+_HEADING = re.compile(
+    # A heading opens a line, or follows "A:", a sentence or a triple when the model keeps to one line.
+    r"(?:^[ \t>]{0,8}(?:#{1,6} ?|[-*] |\d[.)] )?|(?<=[.):] )(?=(?-i:[A-Z*]))|(?<= )(?=(?-i:Unknown Ent|Answer:)))"
+    rf"(?P<bold>[*_]{{0,3}})(?:{_NAME.pattern})"
+    r"(?:(?P=bold) ?[:：]|[:：](?P=bold)|[:：]|(?<!\bA)(?<!\bQ)(?P=bold) {0,2}$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CONCLUSION = re.compile(
+    r"(?:^|(?<=[.!?)] ))(?:(?:so|thus|therefore|hence),? )?the (?:final |correct )?answer is\b:?",
+    re.IGNORECASE | re.MULTILINE,
+)
+_FENCE = re.compile(r"^ {0,3}```.*$", re.MULTILINE)
+_NOTHING = re.compile(r"(?i)(?:none|n/?a|nothing|null|no (?:un)?known entities)\b.*|\W*")
+_OUT_OF_TOKENS = {"length", "max_tokens", "max_output_tokens"}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A reply's parts. `answer` is empty when none could be read."""
+
+    answer: str = ""
+    triples: list[Triple] = field(default_factory=list)
+    explanation: str | None = None
+    known_entities: list[str] = field(default_factory=list)
+    unknown_entities: list[str] = field(default_factory=list)
+    cut_off: bool = False
+
+
+def parse_reply(reply: BaseMessage | str | list[Any], shown: Iterable[Triple] = ()) -> Reply:
+    """Read a message, or its content. `shown` holds the prompt's facts, which the model may have copied."""
+    message = reply if isinstance(reply, BaseMessage) else AIMessage(reply)
+    text = without_thoughts(message.text.replace("\r\n", "\n"))
+    by_text = {str(triple): triple for triple in shown}
+    parts = _json_parts(text) or _text_parts(text)
+    explanation = _prose(parts.get("explanation"))
+    cut_off = _ran_out(message)
+    return Reply(
+        # A model that forgets the last heading has mostly answered in its explanation.
+        answer=_prose(parts.get("answer")) or ("" if cut_off else explanation),
+        triples=list(dict.fromkeys(_triples(parts.get("triples"), by_text)))[:MOST_TRIPLES],
+        explanation=explanation or None,
+        known_entities=_entities(parts.get("known_entities")),
+        unknown_entities=_entities(parts.get("unknown_entities")),
+        cut_off=cut_off,
+    )
+
+
+def without_thoughts(text: str) -> str:
+    """Drop `<think>` text. Chat templates swallow the opening tag, and a cut-off reply lacks the closing one."""
+    text = re.split(r"(?i)</think(?:ing)?>", text)[-1]
+    return re.split(r"(?i)<think(?:ing)?>", text)[0].strip()
+
+
+def _ran_out(message: BaseMessage) -> bool:
+    facts = message.response_metadata
+    reasons = [facts.get(key) for key in ("finish_reason", "stop_reason", "done_reason", "stopReason")]
+    return facts.get("status") == "incomplete" or any(str(reason).lower() in _OUT_OF_TOKENS for reason in reasons)
+
+
+def _json_parts(text: str) -> dict[str, Any]:
+    start = text.find("{")
+    if start < 0 or _HEADING.search(text, 0, start):
+        return {}
+    try:
+        # Partial parsing ignores what follows the object, and drops a string that was cut off.
+        fields = from_json(text[start:].encode(errors="replace"), allow_partial=True)
+    except ValueError:
+        return {}
+    parts = {name.lastgroup: value for key, value in fields.items() if (name := _NAME.fullmatch(key))}
+    parts.pop("question", None)
+    return {str(key): value for key, value in parts.items()} or ({"answer": ""} if start == 0 else {})
+
+
+def _text_parts(text: str) -> dict[str, Any]:
+    fences = list(_FENCE.finditer(text))
+    if fences and fences[0].start() == 0 and _HEADING.match(text, fences[0].end() + 1):
+        text = text[fences[0].end() : fences[-1].start() if len(fences) > 1 else None]
+    lead, parts = _sections(text)
+    if "triples" not in parts and re.match(r"(?:\d[.)] ?|- )?\([^,\n]+,[^,\n]+,", lead):
+        parts["triples"], lead = lead, ""
+    for key in ("triples", "explanation"):
+        if conclusions := list(_CONCLUSION.finditer(parts.get(key, ""))):
+            last = conclusions[-1]
+            parts.setdefault("answer", parts[key][last.end() :])
+            parts[key] = parts[key][: last.start()]
+    if not parts:
+        parts["answer"] = lead
+    return parts
+
+
+def _sections(text: str) -> tuple[str, dict[str, str]]:
+    """The text before the first heading, and the text under each."""
+    bodies: dict[str, list[str]] = {"lead": []}
+    key, start, scanned, in_code = "lead", 0, 0, False
+    for heading in _HEADING.finditer(text):
+        name = next(name for name in _NAMES if heading[name])
+        in_code ^= text.count("```", scanned, heading.start()) % 2 == 1
+        scanned = heading.start()
+        body = text[start : heading.start()]
+        mid_line = heading.start() > 0 and text[heading.start() - 1] != "\n"
+        # Inside an answer, code and lists have labels of their own.
+        if key == "answer" and (in_code or ((name == "answer" or mid_line) and not body.isspace())):
+            continue
+        if body.strip():
+            bodies.setdefault(key, []).append(body)
+        if name == "question" and "answer" in bodies:  # The model has gone on to ask itself another question.
+            key = "question"
+            break
+        key, start = name, heading.end()
+    if text[start:].strip() or key != "answer":
+        bodies.setdefault(key, []).append(text[start:])
+    bodies.pop("question", None)
+    lead = "".join(bodies.pop("lead")).strip()
+    return lead, {key: (found[-1] if key == "answer" else "\n".join(found)).strip() for key, found in bodies.items()}
+
+
+def _triples(value: Any, shown: dict[str, Triple]) -> Iterable[Triple]:
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict):
+            named = {key.lower(): part for key, part in item.items()}
+            keys = (("subject", "head"), ("relation", "predicate"), ("object", "tail"))
+            item = [named.get(usual, named.get(other)) for usual, other in keys]
+        if isinstance(item, str):
+            yield from read_triples(item, shown)
+        elif isinstance(item, list) and len(item) == 3 and all(parts := [_prose(part) for part in item]):
+            yield Triple(*parts)
+
+
+def _prose(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(_prose, value)))
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    text = "" if value is None or isinstance(value, dict) else str(value).strip()
+    # A heading set in bold together with its text leaves the closing stars behind.
+    return text.removesuffix("**").strip() if text.count("**") == 1 else text
+
+
+def _entities(value: Any) -> list[str]:
+    if isinstance(value, str):
+        value = [] if _NOTHING.fullmatch(value) else re.split(r"\n|;|,(?!\d)" if ";" not in value else r"\n|;", value)
+    names = [re.sub(r"^\s*(?:[-*•]|\d{1,2}[.)]) |\[(?:\d+|\?)\]|\*\*", "", _prose(name)) for name in _listed(value)]
+    names = [name.strip(" .\"'`[]") for name in names]
+    return list(dict.fromkeys(name for name in names if not _NOTHING.fullmatch(name)))[:MOST_TRIPLES]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
