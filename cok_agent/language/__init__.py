@@ -1,0 +1,1 @@
+"""English text as words, sentences and values. Nothing here loads a model."""

@@ -1,0 +1,245 @@
+"""Numbers, quantities, dates and times of day: found in text and compared as values."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from cok_agent.language.units import UNITS, Unit, readings
+
+Bound = Literal["exact", "about", "above", "below", "at least", "at most"]
+Comparison = Literal["same", "different", "unrelated"]
+
+
+@dataclass(frozen=True)
+class Value:
+    start: int
+    end: int
+    kind: Literal["number", "date", "time"]
+    amount: float = 0.0
+    """A number as written, with its scale, or a time in minutes after midnight."""
+    step: float = 1.0
+    """The place of the last digit that counts: 100,000 for "2.5 million"."""
+    unit: Unit | None = None
+    bound: Bound = "exact"
+    date: tuple[int | None, int | None, int | None] = (None, None, None)
+    """Year, month and day, as far as they are given. A bare number that could be a year has the year too."""
+    spelled: bool = False
+
+
+def _numbered(words: str, first: int, step: int = 1) -> dict[str, int]:
+    return {word: first + step * index for index, word in enumerate(words.split())}
+
+
+def _any(names: Iterable[str]) -> str:
+    return "|".join(re.escape(name).replace(r"\ ", r"[\s-]") for name in sorted(names, key=len, reverse=True))
+
+
+_MONTH_NAMES = _numbered("january february march april may june july august september october november december", 1)
+_MONTHS = _MONTH_NAMES | {name[:3]: month for name, month in _MONTH_NAMES.items()} | {"sept": 9}
+_ONES = _numbered("zero one two three four five six seven eight nine", 0)
+_TEENS = _numbered("ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen", 10)
+_TENS = _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
+_ORDINALS = _numbered(
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
+    "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
+    1,
+)
+_SMALL = _ONES | _TEENS | _TENS | _ORDINALS
+_SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
+_SCALES |= {"trillion": 1e12, "bn": 1e9, "mn": 1e6}
+_SHORT_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}
+_FRACTIONS = {"½": 1 / 2, "¼": 1 / 4, "¾": 3 / 4, "⅓": 1 / 3, "⅔": 2 / 3}
+_BOUND_WORDS: dict[Bound, str] = {
+    "about": "about|around|approximately|approx\\.?|roughly|nearly|almost|circa|close to|estimated|~",
+    "at most": "at most|up to|no more than|not more than|as many as|as much as|maximum of|≤",
+    "at least": "at least|no less than|no fewer than|not less than|minimum of|≥",
+    "above": "more than|greater than|higher than|longer than|older than|over|above|exceed(?:s|ed|ing)?|after|>",
+    "below": "less than|fewer than|lower than|shorter than|younger than|under|below|before|<",
+}
+_BOUNDS = {bound: re.compile(rf"(?<![a-z])(?:{words}) ?$", re.I) for bound, words in _BOUND_WORDS.items()}
+
+_MONTH = rf"(?=(?-i:[A-Z]))(?:{_any(_MONTHS)})\b"
+_DAY = r"(?:3[01]|[12]\d|0?[1-9])(?!\d|[.,:]\d{1,3}\b)(?:st|nd|rd|th)?\b"
+_SPELLED = rf"(?:(?:{_any(_TENS)})[ -](?:{_any(_ONES | _ORDINALS)})|{_any(_SMALL)})\b"
+_SCALE = rf"(?:{_any(_SCALES)})\b"
+_VALUE = re.compile(
+    rf"""(?<![a-z\d])(?:
+      (?P<iso>\d{{4}}[-/](?:1[0-2]|0?[1-9])[-/]{_DAY}|\d{{4}}-\d\d-\d\d(?=T))
+    | (?P<numeric>\d\d?(?P<separator>[./-])\d\d?(?P=separator)\d{{4}}\b)
+    | (?P<named>(?:{_DAY}\ (?:of\ )?{_MONTH}|{_MONTH}\.?\ (?:the\ )?{_DAY})(?:\ ?,?\ ?\d{{4}}\b)?
+               |{_MONTH},?\ (?:of\ )?\d{{4}}\b)
+    | (?P<hour>2[0-4]|[01]?\d)
+      (?:(?:[:.](?P<minute>[0-5]?\d))?\ ?(?P<half>[ap])(?:\.m\b\.?|m\b)|:(?P<minute24>[0-5]?\d)(?::\d\d)?(?!\d))
+    | (?P<noon>noon|midnight)\b
+    | (?P<sign>(?<![\w%°)])(?<![\d%]\ )[-−](?=[\d$€£])|minus\ )?
+      (?:(?P<currency>(?:US)?\$|[€£¥₹]|USD|EUR|GBP)\ ?)?
+      (?: (?P<digits>(?:\d{{1,3}}(?:[,\u202f\u00a0]\d{{3}}){{1,6}}(?!\d)|\d{{1,30}})(?:\.\d{{1,20}})?|(?<![\w.])\.\d{{1,20}})
+          (?:/(?P<divisor>[2-8])\b|\ ?(?P<fraction>[½¼¾⅓⅔])|\ (?P<mixed>[1-7]/[2-8])\b)?
+          (?:(?P<ordinal>st|nd|rd|th|['’]?s)\b|(?P<short>[kmb])\b(?![/²³]))?
+        | (?P<lone>[½¼¾⅓⅔])
+        | (?P<words>(?:{_SPELLED}|a(?=\ {_SCALE}))(?:\ {_SCALE}(?:\ (?:and\ )?{_SPELLED})?){{0,4}}) )
+      (?:[\ -]?(?P<scale>{_SCALE}))?(?P<plus>\+)?
+      (?:[\ \u00a0-]?(?P<unit>{_any(UNITS)})s?(?![a-z\d]))?
+    )""",
+    re.I | re.X,
+)
+_RANGE = re.compile(r" ?(?:[-–—]|to|and|or) ?")
+
+
+def find_values(text: str, start: int = 0, end: int | None = None) -> list[Value]:
+    """The values in `text[start:end]`, in order, with offsets into `text`."""
+    values = [_read(match) for match in _VALUE.finditer(text, start, len(text) if end is None else end)]
+    for index in range(len(values) - 1):
+        low, high = values[index : index + 2]
+        if _RANGE.fullmatch(text, low.end, high.start) and low.kind == "number" and not low.spelled:
+            values[index : index + 2] = _as_range(low, high, text)
+    return values
+
+
+def _read(match: re.Match[str]) -> Value:
+    start, end = match.span()
+    before = match.string[max(0, start - 20) : start]
+    bound: Bound = next((bound for bound, words in _BOUNDS.items() if words.search(before)), "exact")
+    if match["iso"] or match["numeric"] or match["named"]:
+        return Value(start, end, "date", date=_date(match), bound=bound)
+    if match["noon"]:
+        return Value(start, end, "time", 720 * (match["noon"].lower() == "noon"), spelled=True)
+    if match["hour"]:
+        hour = int(match["hour"]) % 12 + 12 * (match["half"] in "pP") if match["half"] else int(match["hour"]) % 24
+        return Value(start, end, "time", 60 * hour + int(match["minute"] or match["minute24"] or 0))
+    amount, step = _amount(match)
+    name = re.sub(r"[\s-]", " ", (match["currency"] or match["unit"] or "").lower())
+    scale = _SCALES.get((match["scale"] or "").lower(), 1)
+    if match["short"] == "m" and not name:  # Metres, unless it counts money.
+        name = "m"
+    elif match["short"]:
+        scale = _SHORT_SCALES[match["short"].lower()]
+    is_year = re.fullmatch(r"[12]\d{3}(?:['’]?s)?", match[0])
+    return Value(
+        start,
+        end,
+        "number",
+        amount * scale * (-1 if match["sign"] else 1),
+        step * scale,
+        UNITS.get(name),
+        "at least" if match["plus"] else bound,
+        (int(amount) if is_year else None, None, None),
+        spelled=bool(match["words"]),
+    )
+
+
+def _date(match: re.Match[str]) -> tuple[int | None, int | None, int | None]:
+    numbers = [int(digits) for digits in re.findall(r"\d+", match[0])]
+    if match["iso"]:
+        return numbers[0], numbers[1], numbers[2]
+    if match["numeric"]:
+        first, second, year = numbers
+        month_first = second > 12 or (first <= 12 and match["separator"] == "/")
+        return (year, first, second) if month_first else (year, second, first)
+    month = next((_MONTHS[word] for word in re.findall(r"[a-z]+", match[0].lower()) if word in _MONTHS), None)
+    return next((n for n in numbers if n > 31), None), month, next((n for n in numbers if n <= 31), None)
+
+
+def _amount(match: re.Match[str]) -> tuple[float, float]:
+    """The number before its scale, and its step."""
+    if match["lone"]:
+        return _FRACTIONS[match["lone"]], 0.01
+    if match["words"]:
+        total, group, step = 0.0, 0.0, 1.0
+        for word in re.findall(r"\w+", match["words"].lower()):
+            step = _SCALES.get(word, 1)
+            if step >= 1000:
+                total, group = total + (group or 1) * step, 0
+            else:
+                group = (group or 1) * step if step > 1 else group + _SMALL.get(word, 0)
+        return total + group, step
+    digits = re.sub(r"[^\d.]", "", match["digits"])
+    if match["divisor"]:
+        return float(digits) / int(match["divisor"]), 0.01
+    if match["fraction"] or match["mixed"]:
+        part = _FRACTIONS.get(match["fraction"]) or int(match["mixed"][0]) / int(match["mixed"][2])
+        return float(digits) + part, 0.01
+    is_decade = len(digits) == 4 and digits.endswith("0") and match[0].endswith("s")
+    return float(digits), 10 if is_decade else 10.0 ** -len(digits.partition(".")[2])
+
+
+def _as_range(low: Value, high: Value, text: str) -> tuple[Value, Value]:
+    """Share between the ends of a range what is written once: "3 to 5 million euros", "1998–99", "9-11 am"."""
+    if (year := low.date[0]) is not None:
+        if high.end - high.start == 2 and year % 100 < high.amount and text[low.end] in "-–":
+            year += int(high.amount) - year % 100
+            return low, replace(high, amount=year, date=(year, None, None))
+        return low, high
+    if high.kind == "date" and high.date[2] and low.unit is None and low.amount < high.date[2]:
+        return replace(low, kind="date", date=(*high.date[:2], int(low.amount))), high
+    if high.kind == "time" and low.unit is None and 1 <= low.amount <= 12:
+        later = low.amount % 12 * 60 + 720
+        return replace(low, kind="time", amount=later if later < high.amount else later - 720), high
+    scale = _SCALES.get(next((word for word in text[high.start : high.end].split() if word in _SCALES), ""), 1)
+    if low.amount * scale < high.amount:
+        low = replace(low, amount=low.amount * scale, step=low.step * scale)
+        return replace(low, unit=low.unit or high.unit), replace(high, unit=high.unit or low.unit)
+    return low, high
+
+
+def compare(claimed: Value, stated: Value) -> Comparison:
+    """Whether the stated value bears out the claimed one, differs from it, or is another sort of thing.
+
+    A claim may be less precise than its source, but never more: "2019" follows from "March 2019", not the reverse.
+    """
+    if "date" in (claimed.kind, stated.kind) or (claimed.date[0] and stated.date[0] and claimed.step == 1):
+        return _compare_dates(claimed, stated)
+    if claimed.kind != stated.kind:
+        return "unrelated"
+    if claimed.date[0] and stated.date[0]:
+        return "same" if 0 <= stated.amount - claimed.amount < claimed.step else "different"
+    if claimed.unit is None or stated.unit is None:
+        if claimed.amount == stated.amount and _follows(claimed, stated, stated.amount, converted=False):
+            return "same"
+        if claimed.unit != stated.unit or bool(claimed.date[0]) != bool(stated.date[0]):
+            return "unrelated"
+        return "same" if _follows(claimed, stated, stated.amount, converted=False) else "different"
+    outcome: Comparison = "different" if claimed.amount == stated.amount else "unrelated"
+    for ours in readings(claimed.unit):
+        for theirs in readings(stated.unit):
+            is_guess = ours != theirs and (ours != claimed.unit and theirs != stated.unit)
+            if ours.dimension == theirs.dimension and not is_guess:
+                amount = (stated.amount * theirs.factor + theirs.offset - ours.offset) / ours.factor
+                if _follows(claimed, stated, amount, converted=ours != theirs):
+                    return "same"
+                outcome = "different"
+    return outcome
+
+
+def _compare_dates(claimed: Value, stated: Value) -> Comparison:
+    shared = [(ours, theirs) for ours, theirs in zip(claimed.date, stated.date, strict=True) if ours and theirs]
+    if not shared:
+        return "unrelated"
+    ours, theirs = zip(*shared, strict=True)
+    if claimed.step == 10:
+        return "same" if 0 <= theirs[0] - ours[0] < 10 else "different"
+    if claimed.bound in ("above", "below") and claimed.bound != stated.bound:
+        return "same" if (theirs > ours if claimed.bound == "above" else theirs < ours) else "different"
+    if ours != theirs or (stated.bound in ("above", "below") and claimed.bound != stated.bound):
+        return "different"
+    return "same" if len(shared) == sum(part is not None for part in claimed.date) else "unrelated"
+
+
+def _follows(claimed: Value, stated: Value, amount: float, *, converted: bool) -> bool:
+    """Whether the claim holds, given `amount`: the stated number in the claim's unit."""
+    rising, falling = ("above", "at least"), ("below", "at most")
+    if (claimed.bound in rising and stated.bound in falling) or (claimed.bound in falling and stated.bound in rising):
+        return False
+    if math.isclose(claimed.amount, amount, rel_tol=1e-9):
+        return True
+    if claimed.bound in rising:
+        return claimed.amount < amount <= 2 * claimed.amount
+    if claimed.bound in falling:
+        return claimed.amount / 2 <= amount < claimed.amount
+    gap = abs(claimed.amount - amount)
+    if claimed.bound == "about":
+        return gap <= 0.1 * abs(amount)
+    is_rounded = gap <= claimed.step / 2 and gap <= 0.03 * abs(amount)
+    return is_rounded or (converted and gap <= max(0.005 * abs(amount), min(claimed.step / 2, 0.1 * abs(amount))))
