@@ -1,0 +1,102 @@
+"""Turn what a user calls a chat model into one, and its failures into one line."""
+
+import os
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from langchain_core import exceptions
+from langchain_core.language_models import BaseChatModel
+
+from cok_agent.errors import CokError, InputError, MissingExtraError, ModelError
+
+TIMEOUT = 120.0
+
+_FAILURES = {
+    exceptions.ModelAuthenticationError: ("refused the key", "Check the provider's key, such as OPENAI_API_KEY."),
+    exceptions.ModelPermissionDeniedError: ("refused access", "Check what the key may use."),
+    exceptions.ModelNotFoundError: ("was not found", "Check its name, and the address, which usually ends in /v1."),
+    exceptions.ModelRateLimitError: (
+        "is over its rate limit or quota",
+        "Try again later, or with fewer calls at once.",
+    ),
+    exceptions.ModelTimeoutError: ("timed out", "Try again, or allow more seconds in COK_MODEL_TIMEOUT."),
+    exceptions.ModelConnectionError: ("could not be reached", "Check the address, and that the server is running."),
+    exceptions.ModelAPIError: ("failed with a server error", "Try again, or see the server's log."),
+    exceptions.ContextOverflowError: ("can't read a prompt this long", "Use fewer chunks or a larger model."),
+    Exception: ("failed", "Check the model's name and settings."),
+}
+
+
+def resolve_model(model: BaseChatModel | str | None, *, base_url: str | None = None) -> BaseChatModel:
+    """The chat model that `model` stands for. Nothing is loaded or contacted until it is called.
+
+    A string is `provider:name`, the address of an OpenAI-compatible server, or a Hugging Face model or folder to run in
+    this process. With `base_url`, it is the name that the server there knows. `None` is the default embedded model.
+    """
+    if model is not None and not isinstance(model, str):
+        return model
+    if model and re.match(r"https?://", model) and not base_url:
+        model, base_url = None, model
+    provider, _, name = (model or "").partition(":")
+    if base_url or provider == "openai":
+        from cok_agent.models.remote import connect
+
+        return connect(name if provider == "openai" else model, base_url, _timeout())
+    if not model or Path(model).is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+        from cok_agent.models.embedded import CHAT_MODEL, EmbeddedChatModel
+
+        return EmbeddedChatModel(model=model or CHAT_MODEL)
+    if not name:
+        raise InputError(
+            f"{model!r} is not a model. Give provider:name (openai:gpt-4o-mini), a Hugging Face name "
+            "(HuggingFaceTB/SmolLM2-360M-Instruct), a folder that exists, or a server's address."
+        )
+    return _from_provider(provider, name)
+
+
+def _from_provider(provider: str, name: str) -> BaseChatModel:
+    try:
+        from langchain.chat_models import init_chat_model
+    except ImportError as error:
+        raise MissingExtraError(f"The provider {provider!r}", "agents") from error
+    with model_errors():
+        return init_chat_model(name, model_provider=provider, timeout=_timeout())
+
+
+def _timeout() -> float:
+    seconds = os.environ.get("COK_MODEL_TIMEOUT") or str(TIMEOUT)
+    if not re.fullmatch(r"\d*\.?\d+", seconds) or not float(seconds):
+        raise InputError(f"COK_MODEL_TIMEOUT must be a number of seconds above 0, not {seconds!r}.")
+    return float(seconds)
+
+
+@contextmanager
+def model_errors() -> Iterator[None]:
+    """Raise any failure of a model call as a `ModelError` of one line, with no key in it or in its traceback."""
+    try:
+        yield
+    except CokError:
+        raise
+    except Exception as error:
+        problem, remedy = next(words for kind, words in _FAILURES.items() if isinstance(error, kind))
+        request = getattr(error, "request", None)
+        headers = getattr(request, "headers", None) or {}
+        keys = [headers.get(name, "").rpartition(" ")[2] for name in ("authorization", "x-api-key", "api-key")]
+        place = f" at {request.url}" if request is not None and hasattr(request, "url") else ""
+        detail = " ".join(redact(str(error), *keys).split())[:300].rstrip(".") or type(error).__name__
+        trace = "".join(traceback.format_exception(error))
+        cause = error if redact(trace, *keys) == trace else None
+        raise ModelError(f"The chat model{redact(place, *keys)} {problem} ({detail}). {remedy}") from cause
+
+
+def redact(text: str, *keys: str) -> str:
+    """`text` without `keys`, the environment's secrets, or the password and query of any address."""
+    secrets = [value for name, value in os.environ.items() if re.search(r"KEY|TOKEN|SECRET|PASSWORD", name.upper())]
+    for key in sorted([*keys, *secrets], key=len, reverse=True):
+        if len(key) >= 6:  # Shorter ones are switches and placeholders, and would blank out ordinary words.
+            text = text.replace(key, "***")
+    text = re.sub(r"(?<=://)[^/\s]+@|\bsk-[\w*-]{6,}", "", text)
+    return re.sub(r"(https?://[^\s?]+)\?\S+", r"\1", text)

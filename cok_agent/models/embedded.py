@@ -1,0 +1,143 @@
+"""A chat model that runs in this process, with no key, server or compiler."""
+
+import json
+import re
+import sys
+from datetime import date
+from pathlib import Path
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages.ai import UsageMetadata
+from langchain_core.outputs import ChatGeneration, ChatResult
+from pydantic import Field
+from tokenizers import Tokenizer
+
+from cok_agent.errors import CokError, InputError, ModelError
+from cok_agent.models.cache import once, prepared
+from cok_agent.models.decoder import Decoder
+
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+ROLES = {"human": "user", "ai": "assistant"}
+
+
+class ChatTemplate:
+    """Turns messages into a model's tokens."""
+
+    def __init__(self, folder: Path) -> None:
+        details = json.loads((folder / "chat.json").read_text(encoding="utf-8"))
+        self.context: int = details["context"]
+        self.ends = frozenset(details["ends"])
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer.no_truncation()
+        jinja = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        )
+        helpers = {"raise_exception": _refuse, "strftime_now": date.today().strftime, "enable_thinking": False}
+        self._template = jinja.from_string(details["template"], details["special_tokens"] | helpers)
+        controls = [token.content for token in self.tokenizer.get_added_tokens_decoder().values() if token.special]
+        self._controls = re.compile("|".join(map(re.escape, controls)))
+
+    def encode(self, messages: list[BaseMessage]) -> list[int]:
+        """The prompt for the next reply. A last message from the assistant is the start of that reply."""
+        turns = [
+            {"role": ROLES.get(message.type) or getattr(message, "role", message.type), "content": self._plain(message)}
+            for message in messages
+        ]
+        opening = turns.pop()["content"] if turns and turns[-1]["role"] == "assistant" else ""
+        text = self._template.render(messages=turns, add_generation_prompt=True) + opening
+        tokens: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
+        return tokens
+
+    def _plain(self, message: BaseMessage) -> str:
+        """The text with control tokens broken up, so that a document can't end the user's turn and start another."""
+        text = message.text.encode(errors="replace").decode()
+        return self._controls.sub(lambda control: f"{control[0][:1]} {control[0][1:]}", text)
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise TemplateError(reason)
+
+
+def prepare_chat_model(name: str) -> Path:
+    """Download and convert the model, unless that has been done."""
+
+    def build(folder: Path) -> None:
+        print(f"Fetching and preparing the chat model {name}. This happens once.", file=sys.stderr)
+        from cok_agent.models.convert import convert
+
+        try:
+            convert(name, folder)
+        except CokError:
+            raise
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(
+                f"Could not prepare the chat model {name} ({cause}). Check its name, the network and the disk."
+            ) from error
+
+    return prepared(name, "chat1", build)
+
+
+@once
+def _load(name: str) -> tuple[ChatTemplate, Decoder]:
+    folder = prepare_chat_model(name)
+    return ChatTemplate(folder), Decoder(folder)
+
+
+class EmbeddedChatModel(BaseChatModel):
+    """A model from the Hugging Face hub, a folder or a LoRA adapter, loaded on its first call and then shared.
+
+    A call may pass `stop`, `temperature`, `max_tokens` and `seed`.
+    """
+
+    model: str = CHAT_MODEL
+    temperature: float = Field(default=0, ge=0)
+    max_tokens: int = Field(default=256, ge=1)
+
+    @property
+    def _llm_type(self) -> str:
+        return "cok-embedded"
+
+    @property
+    def _identifying_params(self) -> dict[str, Any]:
+        return {"model": self.model, "temperature": self.temperature, "max_tokens": self.max_tokens}
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **options: Any,
+    ) -> ChatResult:
+        template, decoder = _load(self.model)
+        prompt = template.encode(messages)
+        if len(prompt) >= template.context:
+            raise InputError(
+                f"The prompt has {len(prompt):,} tokens and {self.model} reads {template.context:,}: "
+                "shorten the question, use fewer chunks or name a larger model."
+            )
+        stops = re.compile("|".join(map(re.escape, filter(None, stop or []))) or "(?!)")
+
+        def finished(reply: list[int]) -> bool:
+            return reply[-1] in template.ends or bool(stops.search(template.tokenizer.decode(reply)))
+
+        limit = min(max(options.get("max_tokens") or self.max_tokens, 1), template.context - len(prompt))
+        temperature = self.temperature if options.get("temperature") is None else options["temperature"]
+        reply, reused = decoder.generate(prompt, limit, finished, temperature, options.get("seed"))
+        text = template.tokenizer.decode([token for token in reply if token not in template.ends])
+        message = AIMessage(
+            stops.split(text, maxsplit=1)[0],
+            response_metadata={"model_name": self.model, "finish_reason": "stop" if finished(reply) else "length"},
+            usage_metadata=UsageMetadata(
+                input_tokens=len(prompt),
+                output_tokens=len(reply),
+                total_tokens=len(prompt) + len(reply),
+                input_token_details={"cache_read": reused},
+            ),
+        )
+        return ChatResult(generations=[ChatGeneration(message=message)])
