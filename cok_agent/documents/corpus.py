@@ -1,0 +1,143 @@
+"""Chunks in memory, searched by meaning and by keyword at once."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from langchain_core.documents import Document
+from numpy.typing import NDArray
+
+from cok_agent.documents.chunking import chunk
+from cok_agent.documents.indexing import Progress, cached_index, encode, keywords, serialise, update
+from cok_agent.documents.loading import announce, require_documents
+from cok_agent.documents.store import Entry, is_index, open_store, to_json
+from cok_agent.errors import InputError
+from cok_agent.models import EMBEDDER
+from cok_agent.models.embedder import load_embedder
+
+Filter = Mapping[str, Any]
+
+_K1, _B = 1.2, 0.75  # BM25's usual constants.
+_CANDIDATES = 50  # From each kind of search.
+_MEANING = 0.5  # The weight of cosine similarity; BM25, as a share of its best score, has the rest.
+
+
+class Corpus:
+    """What `DocumentIndex` searches. It never changes, so threads can share it."""
+
+    def __init__(self, entries: Sequence[Entry], embedder: str, warnings: Sequence[str] = ()) -> None:
+        self.embedder = embedder
+        self.warnings = list(warnings)
+        self._entries = entries
+        self._keywords = np.frombuffer(b"".join(entry.keywords for entry in entries), np.uint32)
+        self._lengths = np.array([len(entry.keywords) // 4 for entry in entries], np.int64)
+        self._ends = self._lengths.cumsum()
+
+    @classmethod
+    def open(
+        cls, paths: Iterable[str | Path], embedder: str | None = None, progress: Progress = lambda message: None
+    ) -> Self:
+        """Join saved indexes as they are, and files and folders through indexes in the cache."""
+        given = [Path(path) for path in paths]
+        saved = [path for path in given if is_index(path)]
+        live = [require_documents(path) for path in given if path not in saved]
+        entries, warnings = [], []
+        for path in saved:
+            with open_store(path, embedder) as store:
+                embedder = store.embedder
+                entries += store.entries()
+        embedder = embedder or EMBEDDER
+        for path in live:
+            with open_store(cached_index(path, embedder), embedder) as store:
+                warnings += update(store, [path], progress).warnings
+                entries += store.entries()
+        announce(warnings, given, any_text=bool(entries))
+        return cls(entries, embedder, warnings)
+
+    @classmethod
+    def from_documents(cls, documents: Iterable[Document | str], embedder: str | None = None) -> Self:
+        embedder = embedder or EMBEDDER
+        return cls(encode(chunk(documents), embedder)[0], embedder)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def save(self, path: Path) -> None:
+        """Write the chunks as an index, in place of any that is there."""
+        entries = [entry._replace(document=serialise(_document(entry))) for entry in self._entries]
+        with open_store(path, None) as store:
+            store.replace_all(self.embedder, entries)
+
+    def search(self, queries: Sequence[str], k: int, filters: Sequence[Filter] = ()) -> list[list[Document]]:
+        """For each query, the `k` best chunks whose metadata passes all the filters."""
+        allowed = np.ones(len(self), bool)
+        for where in filters:
+            allowed &= self._passing(where)
+        if not allowed.any():
+            return [[] for _ in queries]
+        import faiss
+
+        texts = [query.encode(errors="replace").decode() for query in queries]
+        vectors = load_embedder(self.embedder).embed(texts)
+        bitmap = np.packbits(allowed, bitorder="little")
+        selector = faiss.IDSelectorBitmap(bitmap)
+        depth = min(max(_CANDIDATES, 2 * k), int(allowed.sum()))
+        nearest = self._faiss.search(vectors, depth, params=faiss.SearchParameters(sel=selector))[1]
+        results = []
+        for text, vector, near in zip(texts, vectors, nearest, strict=True):
+            matches = self._bm25(text, allowed)
+            best = np.argpartition(-matches, depth - 1)[:depth]
+            candidates = np.union1d(near, best[matches[best] > 0])
+            cosines = self._faiss.reconstruct_batch(candidates) @ vector
+            scores = _MEANING * cosines + (1 - _MEANING) * matches[candidates] / (matches.max() or 1)
+            results.append(self._distinct(candidates[np.argsort(-scores, kind="stable")], k))
+        return results
+
+    @cached_property
+    def _faiss(self) -> Any:
+        import faiss
+
+        vectors = np.frombuffer(b"".join(entry.vector for entry in self._entries), np.float32).reshape(len(self), -1)
+        index = faiss.IndexFlatIP(vectors.shape[1])
+        index.add(vectors)
+        return index
+
+    @cached_property
+    def _metadata(self) -> list[dict[str, Any]]:
+        return [_document(entry).metadata for entry in self._entries]
+
+    def _passing(self, where: Filter) -> NDArray[np.bool_]:
+        if not isinstance(where, Mapping) or any(isinstance(value, Mapping) for value in where.values()):
+            raise InputError(f"A filter maps metadata keys to a value or a list of values, unlike {where!r}.")
+        listed = {key: [*value] if isinstance(value, list | tuple | set) else [value] for key, value in where.items()}
+        wanted = json.loads(to_json(listed))  # As the metadata was stored: a UUID or a date is a string there.
+        return np.array(
+            [all(key in found and found[key] in values for key, values in wanted.items()) for found in self._metadata],
+            bool,
+        )
+
+    def _bm25(self, query: str, allowed: NDArray[np.bool_]) -> NDArray[np.float64]:
+        """Scores from the allowed chunks' statistics alone, so that one user's documents never rank another's."""
+        scores = np.zeros(len(self))
+        total, mean_length = allowed.sum(), self._lengths[allowed].mean() or 1
+        for keyword in np.unique(keywords(query)):
+            holders = self._ends.searchsorted(np.flatnonzero(self._keywords == keyword), "right")
+            found, counts = np.unique(holders[allowed[holders]], return_counts=True)
+            rarity = np.log1p((total - len(found) + 0.5) / (len(found) + 0.5))
+            scores[found] += rarity * counts / (counts + _K1 * (1 - _B + _B * self._lengths[found] / mean_length))
+        return scores
+
+    def _distinct(self, ranking: Iterable[int], k: int) -> list[Document]:
+        """Copies of a passage would crowd out the others."""
+        entries: dict[bytes, Entry] = {}
+        for position in ranking:
+            entries.setdefault(self._entries[position].digest, self._entries[position])
+        return [_document(entry) for entry in list(entries.values())[:k]]
+
+
+def _document(entry: Entry) -> Document:
+    text, identifier, metadata = json.loads(entry.document)
+    return Document(text, id=identifier, metadata={"source": entry.source, **metadata} if entry.source else metadata)

@@ -1,0 +1,153 @@
+"""Bring an index up to date with its files, embedding only the text that it hasn't seen."""
+
+import hashlib
+import os
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from langchain_core.documents import Document
+from numpy.typing import NDArray
+
+from cok_agent.documents.chunking import chunk
+from cok_agent.documents.loading import find_files, read_file, require_documents, source_name
+from cok_agent.documents.store import FORMAT_VERSION, Entry, Store, StoredFile, to_json
+from cok_agent.errors import InputError
+from cok_agent.language.words import stems
+from cok_agent.models.cache import cache_folder
+from cok_agent.models.embedder import load_embedder
+
+Progress = Callable[[str], None]
+
+_BATCH = 256  # Chunks to embed between two commits: the most work that an interruption wastes, large files aside.
+
+
+@dataclass
+class Changes:
+    """What an update did."""
+
+    files: int = 0
+    read: int = 0
+    removed: int = 0
+    chunks: int = 0
+    embedded: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+
+def cached_index(root: Path, embedder: str) -> Path:
+    """Where the index of a file or folder is kept when the user names no place."""
+    key = hashlib.sha256(b"\0".join([bytes(root.resolve()), embedder.encode()])).hexdigest()[:24]
+    folder = cache_folder() / "indexes"
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # An index holds the documents' text.
+    return folder / f"{key}-{FORMAT_VERSION}.index"
+
+
+def update(store: Store, paths: Sequence[Path], progress: Progress = lambda message: None) -> Changes:
+    """Add `paths` to those that the index follows, read the files that changed, and forget those that are gone."""
+    given = {bytes(path.resolve()): bytes(path) for path in map(require_documents, paths)}
+    for root, name in given.items() - store.contents()[0].items():
+        store.add_root(root, name)
+    roots, stored = store.contents()
+    gone = {root for root in roots if not _path(root).exists()}
+    if gone and gone == roots.keys():  # More likely a copied index or an unmounted disk than a wish to empty it.
+        raise InputError(f"{_path(min(gone))} does not exist, so {store.path} was left as it is.")
+    files = {
+        bytes(file): source_name(_path(name) / file.relative_to(_path(root)))
+        for root, name in roots.items()
+        if root not in gone
+        for file in find_files(_path(root))
+    }
+    changes = Changes(files=len(files))
+    waiting: list[tuple[bytes, StoredFile, list[Document]]] = []
+    for number, (key, source) in enumerate(files.items(), 1):
+        path, before = _path(key), stored.get(key)
+        stamp = _stamp(path)
+        if before and before.stamp == stamp:
+            file = before._replace(source=source)
+            if file != before:
+                store.put([(key, file, None)])
+        else:
+            progress(f"Indexing {source} ({number} of {len(files)})")
+            chunks, warning = _read(path)
+            file = StoredFile(source, stamp, warning)
+            waiting.append((key, file, chunks))
+            changes.read += 1
+        if file.warning:
+            changes.warnings.append(f"{source} {file.warning}")
+        if sum(len(chunks) for *_, chunks in waiting) >= _BATCH:
+            changes.embedded += _commit(store, waiting)
+    changes.embedded += _commit(store, waiting)
+    # Last, so that a file that was moved finds its vectors under its old name.
+    removed = {key for key, file in stored.items() if file.source is not None and key not in files}
+    if removed or gone:
+        store.forget(removed | gone)
+    changes.removed, changes.chunks = len(removed), store.count()
+    return changes
+
+
+def encode(chunks: Sequence[Document], embedder: str, store: Store | None = None) -> tuple[list[Entry], int]:
+    """An entry for each chunk, and how many had to be embedded because `store` lacked their text."""
+    texts = [_searchable(one) for one in chunks]
+    digests = [hashlib.sha256(text.encode()).digest()[:16] for text in texts]
+    known = {digest: found for digest in digests if store and (found := store.encoding(digest))}
+    new = list({digest: text for digest, text in zip(digests, texts, strict=True) if digest not in known}.items())
+    for start in range(0, len(new), _BATCH):
+        batch = dict(new[start : start + _BATCH])
+        vectors = load_embedder(embedder).embed(list(batch.values()))
+        for (digest, text), vector in zip(batch.items(), vectors, strict=True):
+            known[digest] = vector.tobytes(), keywords(text).tobytes()
+    entries = [Entry(digest, *known[digest], serialise(one)) for digest, one in zip(digests, chunks, strict=True)]
+    return entries, len(new)
+
+
+def serialise(one: Document) -> str:
+    return to_json([one.page_content, one.id, one.metadata])
+
+
+def keywords(text: str) -> NDArray[np.uint32]:
+    """A number for each content word, the same for all its forms."""
+    return np.array([zlib.crc32(stem.encode()) for stem in stems(text)], np.uint32)
+
+
+def _searchable(one: Document) -> str:
+    """The text under its title and headings, which often name what the text only calls "it"."""
+    above = dict.fromkeys([one.metadata.get("title"), *one.metadata["headings"]])
+    lines = [*(str(line) for line in above if line and str(line) not in one.page_content), one.page_content]
+    return "\n".join(lines).encode(errors="replace").decode()  # The tokenizer rejects lone surrogates.
+
+
+def _commit(store: Store, waiting: list[tuple[bytes, StoredFile, list[Document]]]) -> int:
+    """Store the waiting files, and empty the list."""
+    if not waiting:
+        return 0
+    entries, embedded = encode([one for *_, chunks in waiting for one in chunks], store.embedder, store)
+    remaining = iter(entries)
+    store.put((key, file, list(islice(remaining, len(chunks)))) for key, file, chunks in waiting)
+    waiting.clear()
+    return embedded
+
+
+def _read(path: Path) -> tuple[list[Document], str | None]:
+    try:
+        documents, warning = read_file(path)
+    except InputError as error:
+        return [], str(error)
+    for document in documents:
+        del document.metadata["source"]  # It is stored once for the file, as the user last named it.
+    return chunk(documents), warning
+
+
+def _stamp(path: Path) -> str | None:
+    """Changes whenever the file does. Tools can set the modification time back, but not the change time."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _path(name: bytes) -> Path:
+    return Path(os.fsdecode(name))

@@ -1,0 +1,50 @@
+"""The text of a PDF, page by page."""
+
+import re
+import threading
+from itertools import pairwise
+
+from langchain_core.documents import Document
+
+from cok_agent.errors import InputError
+
+_PDFIUM = threading.Lock()  # PDFium crashes when two threads call it, even on different files.
+_RUN_OCR = "run OCR on it first, with ocrmypdf for example."
+
+
+def read_pdf(data: bytes) -> tuple[list[Document], str | None]:
+    """One document a page, numbered from 1, and a warning that names any scanned pages."""
+    import pypdfium2 as pdfium
+
+    pages, scanned = [], []
+    try:
+        with _PDFIUM, pdfium.PdfDocument(data) as pdf:
+            for number, page in enumerate(pdf, 1):
+                if (text := page.get_textpage().get_text_range()).strip():
+                    pages.append(Document(_unwrap(text), metadata={"page": number}))
+                elif any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
+                    scanned.append(number)
+                page.close()
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise InputError("is encrypted: save a copy without the password.") from error
+        raise InputError("is damaged or no PDF file: save it again.") from error
+    if scanned and not pages:
+        raise InputError(f"is scanned, and holds no text: {_RUN_OCR}")
+    listed = ", ".join(map(str, scanned[:10])) + (" and more" if scanned[10:] else "")
+    return pages, f"has scanned pages, which are left out ({listed}): {_RUN_OCR}" if scanned else None
+
+
+def _unwrap(text: str) -> str:
+    """Join the lines that only the page's width broke, so that sentences are whole again."""
+    # PDFium puts one of these in place of a hyphen that ends a line. Before a capital or a digit it was a real one.
+    text = re.sub("[\x02\ufffe](?![a-z])", "-", text)
+    lines = [line.strip() for line in re.sub("[\x02\ufffe\xad]", "", text).splitlines()]
+    widths = sorted(map(len, lines))
+    full = max(30, 0.8 * widths[len(widths) * 3 // 4])
+    joined = [lines[0]]
+    for previous, line in pairwise(lines):
+        starts_item = re.match(r"[•◦▪*–-] |\d{1,2}[.)] ", line)
+        wrapped = previous and line and not starts_item and (len(previous) >= full or line[0].islower())
+        joined.append((" " if wrapped else "\n") + line)
+    return "".join(joined)
