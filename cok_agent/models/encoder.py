@@ -14,7 +14,7 @@ from cok_agent.errors import ModelError
 from cok_agent.models.cache import prepared
 
 Matrix = NDArray[np.float32]
-Kind = Literal["embedder", "classifier"]
+Kind = Literal["embedder", "classifier", "reader"]
 
 _BATCH_TOKENS = 1024  # Larger batches fall out of the processor's cache and run slower.
 
@@ -24,15 +24,15 @@ def converted(name: str, kind: Kind) -> Path:
 
     def build(folder: Path) -> None:
         print(f"Preparing {name}. This happens once.", file=sys.stderr)
-        from cok_agent.models import export
+        from cok_agent.models.export import EXPORTERS
 
         try:
-            {"embedder": export.export_embedder, "classifier": export.export_classifier}[kind](name, folder)
+            EXPORTERS[kind](name, folder)
         except (OSError, ValueError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(f"Cannot load the model {name!r}: check its name and the network. {cause}") from error
 
-    return prepared(name, f"{kind}1", build)
+    return prepared(name, f"{kind}3", build)
 
 
 class Encoder:
@@ -75,7 +75,9 @@ def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
     """Group positions by like length, so that little time goes on padding."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (lengths[index] * (len(batch) + 1) > _BATCH_TOKENS or lengths[index] > 1.1 * lengths[batch[0]] + 2):
+        if batch and (
+            lengths[index] * (len(batch) + 1) > _BATCH_TOKENS or lengths[index] > 1.1 * lengths[batch[0]] + 2
+        ):
             yield batch
             batch = []
         batch.append(index)

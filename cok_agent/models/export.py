@@ -9,9 +9,24 @@ import numpy as np
 import onnx
 import torch
 from sentence_transformers import SentenceTransformer
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
 
+from cok_agent.models.deberta import Deberta, is_deberta_v3
 from cok_agent.models.quantise import quantise
+
+# Varied text, from which the quantiser learns which channels run large.
+_SAMPLE = [
+    (
+        "The harbour at Lysne opened on 4 May 1911 and now handles about 2.3 million tonnes a year, mostly timber.",
+        "Lysne's harbour did not open until after the war.",
+    ),
+    (
+        "Preheat the oven to 180°C. If the dough feels dry, add water; you shouldn't need more than two spoons!",
+        "Water helps when dough is dry.",
+    ),
+    ('"We were outplayed," Dr. Amara Osei told reporters (who had waited for hours).', "Why do cells divide?"),
+    ("price: $40 | seats: 25 | support: e-mail only", "Patients may report headaches, nausea or poor sleep."),
+]
 
 
 class _Embedding(torch.nn.Module):
@@ -25,13 +40,22 @@ class _Embedding(torch.nn.Module):
 
 
 class _Classification(torch.nn.Module):
-    def __init__(self, model: torch.nn.Module, typed: bool) -> None:
+    def __init__(self, model: Any) -> None:
         super().__init__()
-        self.model, self.typed = model, typed
+        self.model = model
+
+    def run(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
+        types = {"token_type_ids": token_type_ids} if getattr(self.model.config, "type_vocab_size", 0) > 1 else {}
+        return self.model(input_ids=input_ids, attention_mask=attention_mask, **types)
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
-        types = {"token_type_ids": token_type_ids} if self.typed else {}
-        return self.model(input_ids=input_ids, attention_mask=attention_mask, **types).logits.softmax(-1)
+        return self.run(input_ids, attention_mask, token_type_ids).logits.softmax(-1)
+
+
+class _Reading(_Classification):
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
+        output = self.run(input_ids, attention_mask, token_type_ids)
+        return torch.stack([output.start_logits, output.end_logits], 1)
 
 
 def export_embedder(name: str, folder: Path) -> None:
@@ -46,13 +70,21 @@ def export_classifier(name: str, folder: Path) -> None:
     tokenizer: Any = AutoTokenizer.from_pretrained(name)
     model = AutoModelForSequenceClassification.from_pretrained(name, attn_implementation="eager").float()
     labels = [model.config.id2label[index].lower() for index in range(model.config.num_labels)]
-    typed = getattr(model.config, "type_vocab_size", 0) > 1
     config = {"max_tokens": min(tokenizer.model_max_length, 512), "labels": labels}
-    _export(_Classification(model, typed), tokenizer, folder, config)
+    _export(Deberta(model) if is_deberta_v3(model.config) else _Classification(model), tokenizer, folder, config)
+
+
+def export_reader(name: str, folder: Path) -> None:
+    """Write an extractive question-answering model that returns the logits of an answer's start and end."""
+    model = AutoModelForQuestionAnswering.from_pretrained(name, attn_implementation="eager").float()
+    _export(_Reading(model), AutoTokenizer.from_pretrained(name), folder, {"max_tokens": 384})
+
+
+EXPORTERS = {"embedder": export_embedder, "classifier": export_classifier, "reader": export_reader}
 
 
 def _export(module: torch.nn.Module, tokenizer: Any, folder: Path, config: dict[str, Any]) -> None:
-    sample = tokenizer(["A first sample, the longer of two.", "A second."], padding=True, return_tensors="pt")
+    sample = tokenizer(*map(list, zip(*_SAMPLE, strict=True)), padding=True, return_tensors="pt")
     names = ["input_ids", "attention_mask", "token_type_ids"]
     inputs = (sample["input_ids"], sample["attention_mask"], torch.zeros_like(sample["input_ids"]))
     path = folder / "model.onnx"
@@ -67,6 +99,7 @@ def _export(module: torch.nn.Module, tokenizer: Any, folder: Path, config: dict[
             opset_version=20,
             dynamo=False,
         )
-    onnx.save(quantise(onnx.load(path)), path, save_as_external_data=True, location="weights")
+    feed = {name: tensor.numpy() for name, tensor in zip(names, inputs, strict=True)}
+    onnx.save(quantise(onnx.load(path), feed), path, save_as_external_data=True, location="weights")
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
     (folder / "config.json").write_text(json.dumps({**config, "pad_id": tokenizer.pad_token_id}))
