@@ -1,8 +1,8 @@
 """Convert a Llama-style chat model to an ONNX graph whose matrix products run on 8-bit integers.
 
 A few of such a model's activations are a thousand times larger than the rest, so rounding them as they are gives
-nonsense. Every input of a product is therefore rotated first, which spreads those few over all channels, and the weights
-are rotated to match (the idea of QuaRot, Ashkboos et al. 2024). One tensor is in memory at a time.
+nonsense. Every input of a product is therefore rotated first, which spreads those few over all channels, and the
+weights are rotated to match (the idea of QuaRot, Ashkboos et al. 2024). One tensor is in memory at a time.
 """
 
 import json
@@ -143,7 +143,7 @@ class Transformer:
         return self.graph.add("SimplifiedLayerNormalization", x, gain, axis=-1, epsilon=self.config.rms_norm_eps)
 
     def _reading(self, linear: str, norm: str) -> Floats:
-        """A matrix that reads the stream. It takes over the norm's gain, since only a bare norm commutes with rotation."""
+        """A matrix that reads the stream. It takes the norm's gain, as only a bare norm commutes with rotation."""
         matrix = self.checkpoint[f"{linear}.weight"]
         matrix *= self.checkpoint[f"{norm}.weight"]
         return rotate(matrix)

@@ -1,0 +1,143 @@
+"""`cok eval`: accuracy and cost of answering methods, or accuracy of the checker."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cok_agent.cli.options import (
+    add_model_options,
+    add_settings_options,
+    add_source_options,
+    knowledge_from,
+    model_from,
+    retriever_from,
+    settings_from,
+)
+from cok_agent.errors import CokError, InputError
+
+if TYPE_CHECKING:
+    from cok_agent.evaluation.cases import Case
+    from cok_agent.evaluation.runner import Outcome, Summary
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_cache_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cache", type=Path, metavar="FILE", help="where replies are kept (default: the user's cache)")
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of any command that makes many model calls."""
+    parser.add_argument("--limit", type=positive, metavar="N", help="use a random sample of this size")
+    parser.add_argument("--seed", type=int, default=0, help="which sample (default: %(default)s)")
+    parser.add_argument("--concurrency", type=positive, default=8, metavar="N", help="cases at once (default: 8)")
+    add_cache_option(parser)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a task, QA cases or check cases")
+    parser.add_argument(
+        "--method",
+        action="append",
+        metavar="NAME,...",
+        help="standard, cot, rag, cok, paper or default (the graph as it ships), with modifiers as in cot+sc, "
+        "cok+sc+verify or paper+no-triples",
+    )
+    parser.add_argument(
+        "--sweep",
+        action="append",
+        default=[],
+        metavar="SETTING=VALUE,...",
+        help="such as theta=0.6,0.9 or rounds=1,2,3",
+    )
+    add_run_options(parser)
+    parser.add_argument("--json", action="store_true", help="print a JSON line for each row, not a table")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the accuracies in a .png, .svg or .pdf file")
+    parser.add_argument(
+        "--records", type=Path, metavar="FILE", help="write each case's answer and report as JSON Lines"
+    )
+    add_source_options(parser)
+    add_model_options(parser)
+    add_settings_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from cok_agent.evaluation.tables import table
+
+    if args.plot:
+        from cok_agent.evaluation.plot import check_plot_path, plot
+
+        check_plot_path(args.plot)
+    if args.records and args.records.exists() and any(map(args.records.samefile, args.files)):
+        raise InputError(f"--records would overwrite {args.records}, which holds the cases: name another file.")
+    summaries: list[Summary] = []
+    try:
+        for summary in _compare({path: _cases(path, args) for path in args.files}, args):
+            summaries.append(summary)
+    finally:  # Rows that are complete are worth seeing even if a later one fails.
+        if summaries:
+            print("\n".join(map(json.dumps, summaries)) if args.json else table([_row(row) for row in summaries]))
+    if args.plot:
+        plot(summaries, args.plot)
+    return int(any(summary["failed"] for summary in summaries))
+
+
+def _cases(path: Path, args: argparse.Namespace) -> list[Case]:
+    from cok_agent.evaluation.cases import load_cases, sample
+    from cok_agent.reasoning.exemplars import load_exemplars
+
+    exemplars = settings_from(args).exemplars
+    seen = {exemplar.question for exemplar in load_exemplars(exemplars)} if exemplars else set()
+    if not (cases := [case for case in load_cases(path) if case.question not in seen]):
+        raise InputError(f"Every question in {path} is among the exemplars: measure on others.")
+    return sample(cases, args.limit, args.seed)
+
+
+def _compare(files: dict[Path, list[Case]], args: argparse.Namespace) -> Iterator[Summary]:
+    from cok_agent.citation.terminal import printable
+    from cok_agent.evaluation.methods import Sources, parse_method, sweep
+    from cok_agent.evaluation.replies import ReplyStore
+    from cok_agent.evaluation.runner import evaluate, summarise
+
+    names = ",".join(args.method or ["default"]).replace(" ", "").split(",")
+    methods = [method for name in names for method in sweep(parse_method(name, settings_from(args)), args.sweep)]
+    model, store, sources = (
+        model_from(args),
+        ReplyStore(args.cache),
+        Sources(knowledge_from(args), retriever_from(args)),
+    )
+    with args.records.open("w", encoding="utf-8") if args.records else nullcontext() as records:
+        for path, cases in files.items():
+            for method in methods:
+                results = evaluate(cases, method, model, sources, store, args.concurrency)
+                for case, result in zip(cases, results, strict=True):
+                    if isinstance(result, CokError):
+                        print(printable(f"cok: case {case.id} of {path}: {result}"), file=sys.stderr)
+                    if records:
+                        record = {"file": path.stem, "method": str(method), **_record(case, result)}
+                        print(json.dumps(record), file=records, flush=True)
+                yield summarise(path.stem, method, results)
+
+
+def _record(case: Case, result: Outcome | CokError) -> dict[str, Any]:
+    asked = {"id": case.id, "question": case.question, "answers": case.answers, "answerable": case.answerable}
+    if isinstance(result, CokError):
+        return {**asked, "error": str(result)}
+    return {**asked, "answer": result.answer, "right": result.right, "replies": result.replies, "report": result.report}
+
+
+def _row(summary: Summary) -> dict[str, Any]:
+    row: dict[str, Any] = {key: value for key, value in summary.items() if key not in ("swept", "cases")}
+    row["method"] += "".join(f" {setting}={value}" for setting, value in summary["swept"].items())
+    tokens = {key: round(row[key]) or None for key in ("input_tokens", "output_tokens")}
+    return row | tokens | {"failed": summary["failed"] or None}

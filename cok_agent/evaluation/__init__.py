@@ -1,0 +1,1 @@
+"""Measuring methods on tasks, question-answering cases and check cases."""
