@@ -1,6 +1,7 @@
 """The `cok` command. Each subcommand is a module here with `configure(parser)` and `run(args)`."""
 
 import argparse
+import io
 import os
 import sys
 from importlib import import_module
@@ -25,9 +26,14 @@ COMMANDS = {
 def main(argv: list[str] | None = None) -> int:
     """Run one subcommand, and return the exit status."""
     argv = sys.argv[1:] if argv is None else argv
+    args = _parser(argv[0] if argv else None).parse_args(argv)
+    from cok_agent.cli.console import complain, warnings_shown
+
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A narrow locale must not cost the user an answer.
+        sys.stdout.reconfigure(errors="replace")
     try:
-        args = _parser(argv[0] if argv else None).parse_args(argv)
-        status: int = args.run_command(args)
+        with warnings_shown():
+            status: int = args.run_command(args)
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # As in `cok ... | head`. Python would complain again when it flushes at exit.
@@ -36,9 +42,10 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except CokError as error:
-        return _fail(str(error))
+        complain(str(error))
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    return 1
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
@@ -55,10 +62,3 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             module.configure(command)
             command.set_defaults(run_command=module.run)
     return parser
-
-
-def _fail(message: str) -> int:
-    from cok_agent.citation.terminal import printable
-
-    print("cok:", printable(" ".join(message.split())), file=sys.stderr)
-    return 1

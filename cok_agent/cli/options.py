@@ -6,13 +6,19 @@ import argparse
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from cok_agent.cli.console import progress
+from cok_agent.errors import InputError
 from cok_agent.settings import Settings
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
     from cok_agent.documents import DocumentIndex
+    from cok_agent.documents.corpus import Corpus
+    from cok_agent.graph.wiring import Graph
     from cok_agent.knowledge import KnowledgeSource
+
+NO_SOURCE = "No source is named: add --docs with a document or a folder, or --kb with a file of triples or 'wikidata'."
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +58,12 @@ def add_settings_options(parser: argparse.ArgumentParser, *, loop: bool = True) 
     group.add_argument("--theta", type=float, help=f"the reliability that ends the loop (default: {Settings.theta})")
     group.add_argument("--rounds", type=int, metavar="N", help=f"the most drafts to write (default: {Settings.rounds})")
     group.add_argument(
+        "--votes", type=int, metavar="N", help=f"chains that vote in a round (default: {Settings.votes})"
+    )
+    group.add_argument("--chunks", type=int, metavar="N", help=f"chunks to retrieve (default: {Settings.chunks})")
+    group.add_argument("--facts", type=int, metavar="N", help=f"facts to show at first (default: {Settings.facts})")
+    group.add_argument("--exemplars", metavar="FILE", help="worked examples in place of the built-in ones")
+    group.add_argument(
         "--refuse",
         dest="on_unsupported",
         action="store_const",
@@ -80,9 +92,32 @@ def knowledge_from(args: argparse.Namespace) -> list[KnowledgeSource]:
     return [open_knowledge(spec) for spec in args.kb]
 
 
-def retriever_from(args: argparse.Namespace) -> DocumentIndex | None:
+def corpus_from(args: argparse.Namespace) -> Corpus | None:
     if not args.docs:
+        return None
+    from cok_agent.documents.corpus import Corpus
+
+    with progress() as show:
+        return Corpus.open(args.docs, args.embedder, show)
+
+
+def retriever_from(args: argparse.Namespace) -> DocumentIndex | None:
+    if (corpus := corpus_from(args)) is None:
         return None
     from cok_agent.documents import DocumentIndex
 
-    return DocumentIndex(*args.docs, embedder=args.embedder)
+    return DocumentIndex(corpus=corpus, k=max(1, settings_from(args).chunks))
+
+
+def require_sources(args: argparse.Namespace) -> None:
+    if not (args.docs or args.kb or getattr(args, "source", None)):
+        raise InputError(NO_SOURCE)
+
+
+def graph_from(args: argparse.Namespace) -> Graph:
+    """The graph that the source, model and settings options describe."""
+    settings, model = settings_from(args), model_from(args)
+    retriever, knowledge = retriever_from(args), knowledge_from(args)
+    from cok_agent.graph import create_cok_graph
+
+    return create_cok_graph(model, retriever=retriever, knowledge=knowledge, settings=settings)

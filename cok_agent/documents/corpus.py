@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from cok_agent.documents.indexing import Progress, cached_index, encode, keyword
 from cok_agent.documents.loading import announce, require_documents
 from cok_agent.documents.store import Entry, is_index, open_store, to_json
 from cok_agent.errors import InputError
+from cok_agent.language.sentences import split_sentences
 from cok_agent.models import EMBEDDER
 from cok_agent.models.embedder import load_embedder
 
@@ -22,6 +24,8 @@ Filter = Mapping[str, Any]
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants.
 _CANDIDATES = 50  # From each kind of search.
+_SMALL = 32
+_PER_SENTENCE = 3
 _MEANING = 0.5  # The weight of cosine similarity; BM25, as a share of its best score, has the rest.
 
 
@@ -76,7 +80,7 @@ class Corpus:
         allowed = np.ones(len(self), bool)
         for where in filters:
             allowed &= self._passing(where)
-        if not allowed.any():
+        if not (queries and allowed.any()):
             return [[] for _ in queries]
         import faiss
 
@@ -95,6 +99,18 @@ class Corpus:
             scores = _MEANING * cosines + (1 - _MEANING) * matches[candidates] / (matches.max() or 1)
             results.append(self._distinct(candidates[np.argsort(-scores, kind="stable")], k))
         return results
+
+    def sources_for(self, texts: Iterable[str]) -> list[Document]:
+        """The chunks against which to check these texts: all of a small corpus, or the best for each sentence."""
+        if len(self) <= _SMALL:
+            return self._distinct(range(len(self)), _SMALL)
+        queries = []
+        for text in texts:
+            sentences = [text[start:end] for start, end in split_sentences(text)]
+            # Pairs too, since a sentence may call its subject "it".
+            queries += [*sentences, *map(" ".join, pairwise(sentences))]
+        found = self.search(list(dict.fromkeys(queries)), _PER_SENTENCE)
+        return list({serialise(one): one for best in found for one in best}.values())
 
     @cached_property
     def _faiss(self) -> Any:

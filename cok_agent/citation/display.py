@@ -1,0 +1,102 @@
+"""What the terminal, the page and the chat endpoint all say about a report, apart from how it looks."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from cok_agent.report import Evidence, Reference, Report, Round, Span, Verdict
+
+VERDICTS: dict[Verdict, str] = {
+    "supported": "A source states this.",
+    "contradicted": "A source says otherwise.",
+    "unknown": "No source states this.",
+}
+
+
+class Passage(NamedTuple):
+    """A stretch of the report's text: plain words, then a claim and its marker if one follows."""
+
+    plain: str
+    claim: str = ""
+    gap: str = ""
+    marker: str = ""
+    span: Span | None = None
+
+
+def passages(report: Report) -> Iterator[Passage]:
+    """The report's text, cut after each of our markers. A "[1]" that is part of the answer stays plain."""
+    text, position = report["text"], 0
+    for span in sorted(report["spans"], key=lambda span: span["marker"]):
+        start, end = span["marker"]
+        before, claim = text[position:start], claim_of(report, span)
+        # The claim is not found where the model's own markers were taken out of it.
+        parts = before.rpartition(claim) if claim and claim in before else (before, "", "")
+        yield Passage(*parts, text[start:end], span)
+        position = end
+    yield Passage(text[position:])
+
+
+def claim_of(report: Report, span: Span) -> str:
+    return report["answer"][span["start"] : span["end"]]
+
+
+def quoted(reference: Reference, evidence: Iterable[Evidence]) -> list[tuple[int, int]]:
+    """The stretches of a reference that the evidence quotes, in order, with overlapping ones joined."""
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted((one["start"], one["end"]) for one in evidence if one["reference"] == reference["number"]):
+        if joined and start <= joined[-1][1] + 1:
+            start, earlier_end = joined.pop()
+            end = max(end, earlier_end)
+        joined.append((start, end))
+    return joined
+
+
+def cited(report: Report) -> list[tuple[Reference, list[tuple[int, int]]]]:
+    """The references behind the answer's markers, each with its quoted stretches."""
+    evidence: dict[int, list[Evidence]] = {}
+    for span in report["spans"]:
+        for one in span["evidence"]:
+            evidence.setdefault(one["reference"], []).append(one)
+    return [(one, quoted(one, evidence[one["number"]])) for one in report["references"] if one["number"] in evidence]
+
+
+def name_of(reference: Reference) -> str:
+    """The triple itself, or the document's title and headings."""
+    if reference["kind"] == "triple":
+        return reference["text"]
+    headings = reference["metadata"].get("headings")
+    trail = dict.fromkeys(
+        map(str, filter(None, [reference["title"], *(headings if isinstance(headings, list) else [])]))
+    )
+    return " › ".join(trail) or _origin(reference) or f"Source {(reference['source'] or 0) + 1}"
+
+
+def place_of(reference: Reference) -> str:
+    """Where to find the reference: its file or address, and its page."""
+    origin = _origin(reference) or (reference["title"] if reference["kind"] == "triple" else None)
+    page = None if reference["page"] is None else f"page {reference['page']}"
+    return ", ".join(part for part in (origin, page) if part and part != name_of(reference))
+
+
+def summary(report: Report) -> str:
+    """The status in words, with the counts behind it."""
+    verdicts = [span["verdict"] for span in report["spans"]]
+    if not verdicts:
+        return "No claims to check"
+    status = {"verified": "Verified", "partial": "Partly verified"}.get(report["status"], "Not verified")
+    counts = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in VERDICTS if verdict in verdicts)
+    return f"{status}: {counts}"
+
+
+def round_title(number: int, draft: Round) -> str:
+    return f"Round {number}" + ("" if draft["reliability"] is None else f", reliability {draft['reliability']:.2f}")
+
+
+def rounds_of(report: Report) -> list[Round]:
+    """The graph's rounds. The triples given to `check` count as one."""
+    if report["history"] or not report["triples"]:
+        return report["history"]
+    return [Round(injected=[], triples=[*report["triples"]], answer="", reliability=report["reliability"])]
+
+
+def _origin(reference: Reference) -> str:
+    return str(reference["url"] or reference["metadata"].get("source") or "")

@@ -1,0 +1,74 @@
+"""`--batch`: JSON Lines in, and one report or error a line out, in the same order."""
+
+import io
+import json
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cok_agent.errors import CokError, InputError
+from cok_agent.integrations.records import MAX_RECORD, Record, parse_json, read_record
+from cok_agent.report import Report
+
+_MOST_JOBS = 16
+_LONGEST_QUEUE = 45.0  # Seconds, well inside a model call's time-out.
+
+
+class Outcome(NamedTuple):
+    id: Any
+    question: str | None
+    report: Report | None
+    error: str | None
+    seconds: float
+
+
+def run_batch(name: str, work: Callable[[Record], Report], jobs: int | None) -> Iterator[Outcome]:
+    """Work through a file, `jobs` lines at a time.
+
+    With None, the first line runs alone. Its time tells how many the model's server could take in turn.
+    """
+    pending: deque[Future[Outcome]] = deque()
+    pool = ThreadPoolExecutor(jobs or _MOST_JOBS)
+    try:
+        for number, line in _lines(name):
+            pending.append(pool.submit(_attempt, work, number, line))
+            if len(pending) >= (jobs or 1):
+                yield (outcome := pending.popleft().result())
+                if jobs is None and outcome.report:
+                    jobs = max(1, min(_MOST_JOBS, int(_LONGEST_QUEUE / max(outcome.seconds, 0.01))))
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _attempt(work: Callable[[Record], Report], number: int, line: str) -> Outcome:
+    started, identifier = time.monotonic(), None
+    try:
+        fields = parse_json(line)
+        identifier = fields.get("id")
+        record = read_record(fields)
+        return Outcome(identifier, record.question, work(record), None, time.monotonic() - started)
+    except Exception as error:  # Whatever goes wrong with one line, the others still run.
+        cause = str(error) if isinstance(error, CokError) else f"{type(error).__name__}: {error}"
+        return Outcome(identifier, None, None, f"Line {number}: {cause}", 0)
+
+
+def _lines(name: str) -> Iterator[tuple[int, str]]:
+    """The lines that aren't blank. One past the limit is cut there, so that it is refused without being held."""
+    with io.BufferedReader(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:  # type: ignore[type-var]
+        encoding = json.detect_encoding(file.peek(4)[:4])
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD + 1), ""), 1):
+                rest = line
+                while rest and not rest.endswith("\n"):
+                    rest = text.readline(MAX_RECORD)
+                if line := line.removeprefix("\ufeff") if line.strip("\ufeff\x1a \t\n") else "":
+                    yield number, line
+        except UnicodeError as error:
+            raise InputError(f"{name} is not valid {encoding} text: save it as UTF-8.") from error

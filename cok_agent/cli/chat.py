@@ -1,0 +1,84 @@
+"""`cok chat`: a conversation in the terminal."""
+
+import argparse
+import secrets
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+from rich.console import Console
+
+from cok_agent.citation.terminal import print_report, printable
+from cok_agent.cli import options, threads
+from cok_agent.cli.console import complain, progress
+from cok_agent.errors import CokError, InputError
+
+_RECALLED_TURNS = 3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--thread", type=printable, metavar="NAME", help="resume this thread, or start it")
+    which.add_argument("--resume", action="store_true", help="resume the latest thread")
+    which.add_argument("--list", action="store_true", help="list the threads")
+    which.add_argument("--delete", type=printable, metavar="NAME", help="delete a thread")
+    parser.add_argument("--system", metavar="TEXT", help="instructions for the model, such as a tone")
+    parser.add_argument("-v", "--verbose", action="store_true", help="show each round's triples with their verdicts")
+    options.add_source_options(parser)
+    options.add_model_options(parser)
+    options.add_settings_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.list:
+        for name, question in threads.list_threads():
+            print(f"{name}\t{' '.join(question.split())[:100]}")
+        return 0
+    if args.delete:
+        threads.delete_thread(args.delete)
+        return 0
+    options.require_sources(args)
+    if args.resume and not threads.list_threads():
+        raise InputError("There is no thread to resume: leave out --resume to start one.")
+    name = threads.list_threads()[0][0] if args.resume else args.thread or secrets.token_hex(4)
+    return _converse(args, name)
+
+
+def _converse(args: argparse.Namespace, name: str) -> int:
+    turns, graph, console = threads.read_thread(name), options.graph_from(args), Console()
+    from cok_agent.integrations.turns import answer
+
+    print(f"Ctrl-D ends the chat, and --thread {shlex.quote(name)} resumes it.", file=sys.stderr)
+    for question, report in turns[-_RECALLED_TURNS:]:
+        print(f"\n> {question}\n{printable(report['text'])}", file=sys.stderr)
+    status = 0
+    for question in _questions():
+        messages = [("system", args.system)] if args.system else []
+        messages += [one for asked, report in turns for one in (("user", asked), ("assistant", report["answer"]))]
+        try:
+            with progress() as show:
+                report = answer(graph, [*messages, ("user", question)], show=show)
+            try:
+                threads.add_turn(name, question, report)
+            finally:  # A full disk is no reason to hide the answer.
+                turns.append((question, report))
+                console.print()
+                print_report(report, console, rounds=args.verbose)
+        except KeyboardInterrupt:
+            complain("Stopped.")
+        except CokError as error:
+            complain(str(error))
+            status = 1
+    return status
+
+
+def _questions() -> Iterator[str]:
+    prompt = "\n> " if sys.stdin.isatty() else ""
+    if prompt:
+        with suppress(ImportError):  # Gives `input` editing and history. Windows has its own.
+            import readline  # noqa: F401
+    with suppress(EOFError):
+        while (line := printable(input(prompt)).strip()) not in ("exit", "quit", "/exit", "/quit"):
+            if line:
+                yield line

@@ -1,0 +1,39 @@
+"""`cok check`: cite and check text that came from elsewhere."""
+
+import argparse
+from functools import partial
+
+from cok_agent.cli import options
+from cok_agent.cli.console import complain
+from cok_agent.cli.output import add_output_options, input_text, write_batch, write_report
+from cok_agent.integrations.records import Record, check_record
+from cok_agent.report import Report
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("answer", nargs="?", metavar="ANSWER", help="the text to check; - reads stdin")
+    parser.add_argument("--question", metavar="TEXT", help="what the text answers, which a short answer needs")
+    add_output_options(parser)
+    options.add_source_options(parser)
+    options.add_settings_options(parser, loop=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    answer = input_text(args, args.answer, "answer")
+    if not (args.batch or args.docs or args.kb or args.source):
+        complain(f"warning: {options.NO_SOURCE}")
+    work = partial(
+        check_record,
+        settings=options.settings_from(args),
+        knowledge=options.knowledge_from(args),
+        corpus=options.corpus_from(args),
+    )
+
+    def checked(record: Record) -> Report:
+        return work(record._replace(sources=[*record.sources, *args.source], question=record.question or args.question))
+
+    if args.batch:
+        write_batch(args, checked, jobs=1)
+    else:
+        write_report(args, args.question, checked(Record(answer=answer)))
+    return 0

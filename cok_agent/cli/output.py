@@ -1,0 +1,85 @@
+"""How `cok ask` and `cok check` take their input and give their reports."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from rich.console import Console
+
+from cok_agent.citation.terminal import print_report
+from cok_agent.cli.console import progress
+from cok_agent.errors import CokError, InputError
+from cok_agent.integrations.records import MAX_RECORD, Record
+from cok_agent.report import Report
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--source", action="append", default=[], metavar="TEXT", help="a source given as text")
+    parser.add_argument("--batch", metavar="FILE", help="read JSON Lines, and write one report a line; - reads stdin")
+    group = parser.add_argument_group("output")
+    group.add_argument("--json", action="store_true", help="print the report as JSON")
+    group.add_argument("--html", type=Path, metavar="FILE", help="also write a page where the markers can be clicked")
+    group.add_argument("-v", "--verbose", action="store_true", help="show each round's triples with their verdicts")
+
+
+def input_text(args: argparse.Namespace, given: str | None, what: str) -> str:
+    """The text on the command line, or on standard input for `-`. It is empty with `--batch`.
+
+    Options that would only fail after the work is done fail here.
+    """
+    if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
+        raise InputError(f"{args.html} can't be written: name a file in a folder that exists.")
+    if args.batch:
+        if given is not None:
+            raise InputError(f"Give either the {what} or --batch, not both.")
+        if args.batch != "-" and not Path(args.batch).exists():
+            raise InputError(f"{args.batch} does not exist: name a JSON Lines file.")
+        if args.html and args.html.exists() and args.batch != "-" and args.html.samefile(args.batch):
+            raise InputError(f"--html would overwrite {args.batch}: choose another name.")
+        return ""
+    if given == "-":
+        from cok_agent.documents.loading import decode
+
+        try:
+            given = decode(sys.stdin.buffer.read(MAX_RECORD))
+        except InputError as error:
+            raise InputError(f"Standard input {error}") from error
+    if not (given and given.strip()):
+        raise InputError(f"The {what} is empty: give it in quotes, or - to read standard input, or use --batch.")
+    return given
+
+
+def write_report(args: argparse.Namespace, question: str | None, report: Report) -> None:
+    if args.json:
+        print(json.dumps(report, indent=2 if sys.stdout.isatty() else None))
+    else:
+        print_report(report, Console(), rounds=args.verbose)
+    _write_page(args.html, [(question, report)])
+
+
+def write_batch(args: argparse.Namespace, work: Callable[[Record], Report], jobs: int | None) -> None:
+    """Print a line for each line of the batch. If any failed, say so at the end."""
+    from cok_agent.cli.batch import run_batch
+
+    pages, done, failed, first_error = [], 0, 0, None
+    with progress() as show:
+        for done, outcome in enumerate(run_batch(args.batch, work, jobs), 1):
+            print(json.dumps({"id": outcome.id, **(outcome.report or {"error": outcome.error})}), flush=True)
+            if outcome.report is None:
+                failed, first_error = failed + 1, first_error or outcome.error
+            elif args.html:
+                pages.append((outcome.question, outcome.report))
+            if not sys.stdout.isatty():
+                show(f"{done} done, {failed} failed")
+    _write_page(args.html, pages)
+    if failed:
+        raise CokError(f"{failed} of {done} lines failed. {first_error}")
+
+
+def _write_page(path: Path | None, reports: list[tuple[str | None, Report]]) -> None:
+    if path:
+        from cok_agent.citation.html import render_file
+
+        path.write_text(render_file(reports), encoding="utf-8", errors="replace")

@@ -1,0 +1,58 @@
+"""Tools with which an agent checks a claim and looks up facts."""
+
+from collections.abc import Sequence
+
+from langchain_core.documents import Document
+from langchain_core.retrievers import RetrieverLike
+from langchain_core.tools import BaseTool, tool
+
+from cok_agent.checking import check
+from cok_agent.citation import display
+from cok_agent.errors import InputError
+from cok_agent.knowledge import Knowledge, KnowledgeSource
+from cok_agent.settings import Settings
+
+TOOL_NAMES = ("check_claim", "look_up_facts")
+
+_MOST_FACTS = 12
+
+
+def create_tools(
+    *,
+    retriever: RetrieverLike | None = None,
+    knowledge: Sequence[KnowledgeSource] = (),
+    settings: Settings | None = None,
+) -> list[BaseTool]:
+    """`check_claim`, and with any knowledge also `look_up_facts`. Each result's artifact is its evidence."""
+    if retriever is None and not knowledge:
+        raise InputError("The tools need a source: pass retriever= or knowledge=.")
+    chosen = settings or Settings()
+
+    @tool(response_format="content_and_artifact")
+    def check_claim(claim: str) -> tuple[str, list[Document]]:
+        """Check whether the sources state a claim. Give one or more whole sentences, with names for pronouns."""
+        report = check(claim, retriever.invoke(claim) if retriever else [], knowledge=knowledge, settings=chosen)
+        doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
+        lines = [display.summary(report)]
+        lines += [f'"{display.claim_of(report, span)}": {display.VERDICTS[span["verdict"]]}' for span in doubts]
+        evidence = []
+        for reference, stretches in display.cited(report):
+            for start, end in stretches:
+                quote = reference["text"][start:end]
+                origin = {key: reference[key] for key in ("title", "url", "page") if reference[key]}
+                # The offsets in a chunk's metadata would be wrong for a quote from it.
+                kept = {key: value for key, value in reference["metadata"].items() if key not in ("start", "end")}
+                evidence.append(Document(quote, metadata=kept | origin))
+                lines.append(f"Evidence: {quote}")
+        return "\n".join([*lines, *report["warnings"]]), evidence
+
+    @tool(response_format="content_and_artifact")
+    def look_up_facts(question: str) -> tuple[str, list[Document]]:
+        """Look up facts in the knowledge graph. Give a question, or the name of a person, place or thing."""
+        view = Knowledge(knowledge, chosen.embedder)
+        facts = view.facts_for(question, _MOST_FACTS)
+        evidence = [Document(fact.sentence, metadata={"title": str(fact.triple)}) for fact in facts]
+        lines = [*(fact.sentence for fact in facts), *view.warnings]
+        return "\n".join(lines) or "The graph holds no fact about this, which does not make it false.", evidence
+
+    return [check_claim, look_up_facts] if knowledge else [check_claim]

@@ -1,0 +1,132 @@
+import os
+import zipfile
+
+import docx
+import pytest
+
+from cok_agent.documents import chunk, load_documents, loading
+from cok_agent.documents.markup import html_to_markdown
+from cok_agent.errors import InputError
+from tests.documents.files import SCAN, write_folder, write_pdf
+
+TEXT = "# Café Müller\n\nZoë paid €12 for “crème brûlée” – twice.\nIt was 4 °C.\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
+    path = tmp_path / "NOTES.TXT"
+    path.write_bytes(TEXT.replace("\n", newline).encode(encoding))
+    [document] = load_documents(path)
+    assert document.page_content == TEXT
+    assert document.metadata == {"title": "Café Müller", "source": str(path)}
+
+
+@pytest.mark.parametrize(
+    "text", ["é", "Łódź, 東京 and Київ", "┌─┬─┐\n│×│÷│\n└─┴─┘ ±±± ¶¶¶ §§§", "a;b;c|{}[]<>~~~^^^ ü"]
+)
+def test_short_or_odd_utf8_is_not_taken_for_another_encoding(text):
+    assert loading.decode(text.encode()) == text
+
+
+def test_pdf_keeps_page_numbers_and_joins_wrapped_lines(tmp_path):
+    sentence = "The bridge across the river Orlen was designed by Mira Tovald and Jonas Reit and opened in May 1932."
+    pages = load_documents(write_pdf(tmp_path / "a.pdf", "Contents", "", f"History\n{sentence}"))
+    assert [(page.metadata["page"], page.page_content) for page in pages] == [
+        (1, "Contents"),
+        (3, f"History\n{sentence}"),
+    ]
+
+
+def test_pdf_that_only_restricts_editing_is_read(tmp_path):
+    [page] = load_documents(write_pdf(tmp_path / "a.pdf", "Open to all.", password=""))
+    assert page.page_content == "Open to all."
+
+
+def test_docx_keeps_headings_lists_and_tables(tmp_path):
+    document = docx.Document()
+    document.add_heading("Drones", 0)
+    document.add_heading("Prices", 2)
+    document.add_paragraph("Cheap & small <1 kg", style="List Bullet")
+    table = document.add_table(2, 2)
+    for cell, text in zip(table._cells, ["Model", "Price", "Heron", "1,900"], strict=True):
+        cell.text = text
+    document.save(tmp_path / "a.docx")
+    [only] = chunk(load_documents(tmp_path / "a.docx"))
+    assert only.metadata["headings"] == ["Drones", "Prices"]
+    assert only.page_content.endswith("Cheap & small <1 kg\n\n| Model | Price |\n| --- | --- |\n| Heron | 1,900 |")
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>Un<b>brok</b>en\n <i>words</i> &amp; signs<p>Next", "Unbroken words & signs\n\nNext"),
+        ("<script>x = '<p>no'</script><style>p{}</style><!-- no -->Yes", "Yes"),
+        ("<h2><a>Top</a></h2><ul><li><p>One</p><li>Two</ul>", "## Top\n\n- One\n\n- Two"),
+        ("<h2></h2>Plain<br>line", "Plain\nline"),
+        ("<table><tr><td>1<td><p>2<p>3<tr><td>4<td>5</table>End", "| 1 | 2 3 |\n| --- | --- |\n| 4 | 5 |\n\nEnd"),
+        ("Opened in 1932<sup>4</sup>", "Opened in 1932^4"),
+        ("Run:<pre># comment\nls</pre>", "Run:\n\n    # comment\n    ls"),
+        ("<div>" * 50_000 + "Deep", "Deep"),
+    ],
+    ids=range(8),
+)
+def test_html_gives_its_visible_text(html, text):
+    assert html_to_markdown(html) == (text, None)
+
+
+def test_html_title_is_the_pages_and_not_an_icons():
+    assert html_to_markdown("<title>A\n page</title><svg><title>Icon</title></svg>Text") == ("Text", "A page")
+
+
+BROKEN = {
+    "scanned": lambda folder: write_pdf(folder / "bad.pdf", SCAN),
+    "encrypted": lambda folder: write_pdf(folder / "bad.pdf", "Secret", password="x"),
+    "damaged or no PDF": lambda folder: (folder / "bad.pdf").write_bytes(b"%PDF-1.4 cut"),
+    "no DOCX": lambda folder: (folder / "bad.docx").write_bytes(b"PK\x03\x04 cut"),
+    "not text": lambda folder: (folder / "bad.txt").write_bytes(bytes(range(256)) * 9),
+    "no text": lambda folder: (folder / "bad.txt").write_text(" \n"),
+    "unknown format": lambda folder: (folder / "bad.pptx").write_text("x"),
+    "not a regular file": lambda folder: os.mkfifo(folder / "bad.txt"),
+}
+
+
+@pytest.mark.parametrize("cause", BROKEN)
+def test_a_broken_file_is_an_error_alone_and_a_warning_among_others(tmp_path, caplog, cause):
+    BROKEN[cause](tmp_path)
+    with pytest.raises(InputError, match=f"bad.*{cause}"):
+        load_documents(*tmp_path.iterdir())
+    assert [one.page_content for one in load_documents(write_folder(tmp_path, good="Fine."))] == ["Fine."]
+    [warning] = caplog.messages
+    assert "bad." in warning and cause in warning
+
+
+def test_scanned_pages_among_others_are_named(tmp_path, caplog):
+    assert len(load_documents(write_pdf(tmp_path / "a.pdf", "Typed.", SCAN, "Typed too."))) == 2
+    assert "scanned pages, which are left out (2)" in caplog.text
+
+
+def test_files_past_the_limit_are_refused_unread(tmp_path):
+    with (tmp_path / "huge.txt").open("wb") as file:
+        file.truncate(60 << 20)
+    with zipfile.ZipFile(tmp_path / "huge.docx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("word/document.xml", b" " * (60 << 20))
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match="holds 60 MB, and the limit is 50 MB"):
+            load_documents(path)
+
+
+def test_a_folder_is_walked_past_hidden_files_and_loops(tmp_path, caplog):
+    write_folder(tmp_path, a="A", **{".hidden": "no", "~$lock": "no"})
+    write_folder(tmp_path / "below", b="B")
+    (tmp_path / "below" / "loop").symlink_to(tmp_path)
+    (tmp_path / "photo.png").write_bytes(b"\x89PNG")
+    assert [one.page_content for one in load_documents(tmp_path)] == ["A", "B"]
+    assert not caplog.messages
+
+
+def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):
+    with pytest.raises(InputError, match="nowhere does not exist"):
+        load_documents(tmp_path / "nowhere")
+    with pytest.raises(InputError, match="No readable document"):
+        load_documents(tmp_path)
