@@ -19,11 +19,13 @@ def run(args: argparse.Namespace) -> int:
     from cok_agent.models.embedded import EmbeddedChatModel, prepare_chat_model
     from cok_agent.models.embedder import load_embedder
     from cok_agent.models.entailment import load_entailer
+    from cok_agent.models.reader import load_reader
 
     settings = settings_from(args)
     if not args.no_chat and isinstance(model := resolve_model(args.model), EmbeddedChatModel):
         prepare_chat_model(model.model)
     load_embedder(settings.embedder)
     load_entailer(settings.entailer)
+    load_reader(settings.reader)
     print(f"The models are ready in {cache_folder()}.", file=sys.stderr)
     return 0

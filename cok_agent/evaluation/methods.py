@@ -142,7 +142,7 @@ def parse_method(name: str, settings: Settings) -> Method:
 
 
 def sweep(method: Method, sweeps: Sequence[str]) -> list[Method]:
-    """The method at each combination of values, from sweeps such as "theta=0.6,0.9". Only a loop has θ, γ and rounds."""
+    """The method at each combination of values in sweeps like "theta=0.6,0.9". Only a loop has θ, γ and rounds."""
     axes: dict[str, list[Any]] = {}
     for text in sweeps:
         setting, _, values = text.partition("=")

@@ -82,21 +82,21 @@ def model_errors() -> Iterator[None]:
         raise
     except Exception as error:
         problem, remedy = next(words for kind, words in _FAILURES.items() if isinstance(error, kind))
-        request = getattr(error, "request", None)
-        headers = getattr(request, "headers", None) or {}
-        keys = [headers.get(name, "").rpartition(" ")[2] for name in ("authorization", "x-api-key", "api-key")]
-        place = f" at {request.url}" if request is not None and hasattr(request, "url") else ""
-        detail = " ".join(redact(str(error), *keys).split())[:300].rstrip(".") or type(error).__name__
+        address = getattr(getattr(error, "request", None), "url", None)
+        subject = f"The chat model at {redact(str(address))}" if address else "The chat model"
+        if isinstance(error, exceptions.ModelAuthenticationError):  # Servers quote the key that they refuse.
+            raise ModelError(f"{subject} {problem}. {remedy}") from None
+        detail = " ".join(redact(str(error)).split())[:300].rstrip(".") or type(error).__name__
         trace = "".join(traceback.format_exception(error))
-        cause = error if redact(trace, *keys) == trace else None
-        raise ModelError(f"The chat model{redact(place, *keys)} {problem} ({detail}). {remedy}") from cause
+        raise ModelError(f"{subject} {problem} ({detail}). {remedy}") from (error if redact(trace) == trace else None)
 
 
-def redact(text: str, *keys: str) -> str:
-    """`text` without `keys`, the environment's secrets, or the password and query of any address."""
-    secrets = [value for name, value in os.environ.items() if re.search(r"KEY|TOKEN|SECRET|PASSWORD", name.upper())]
-    for key in sorted([*keys, *secrets], key=len, reverse=True):
-        if len(key) >= 6:  # Shorter ones are switches and placeholders, and would blank out ordinary words.
-            text = text.replace(key, "***")
-    text = re.sub(r"(?<=://)[^/\s]+@|\bsk-[\w*-]{6,}", "", text)
+def redact(text: str) -> str:
+    """`text` without the environment's secrets, whatever looks like a key, or the password and query of any address."""
+    secrets = [value.strip() for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSWORD", name)]
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= 6:  # Shorter ones are switches and placeholders, and would blank out ordinary words.
+            text = text.replace(secret, "***")
+    text = re.sub(r"(?<=Bearer )[^\s'\"]+|\bsk-[\w*-]{6,}", "***", text)
+    text = re.sub(r"(?<=://)[^/\s]+@", "", text)
     return re.sub(r"(https?://[^\s?]+)\?\S+", r"\1", text)

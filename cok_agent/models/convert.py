@@ -25,8 +25,6 @@ from cok_agent.models.checkpoint import Checkpoint, Floats
 
 FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
 MAX_CONTEXT = 32768
-# Without VNNI, x86 adds two products in 16 bits. 2 * 255 * 63 fits there; with weights up to 127 the sum would clip.
-WEIGHT_RANGE = 63
 BLOCK = 128  # The one rotation that can't be folded into weights is done at run time, in blocks of this many channels.
 CONTRIB = "com.microsoft"
 
@@ -37,6 +35,18 @@ def rotate(rows: Floats, block: int | None = None) -> Floats:
     signs = np.random.RandomState(0).choice(np.array([-1, 1], np.float32), width)
     rotated: Floats = dct(rows.reshape(-1, width) * signs, norm="ortho", overwrite_x=True, workers=-1)
     return rotated.reshape(rows.shape)
+
+
+def round_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Each row as 8-bit integers, and its scale.
+
+    Without VNNI, x86 multiplies neighbouring weights by inputs of up to 255 and adds the two in 16 bits. So that this
+    never clips, each pair's sum is kept in range too.
+    """
+    sums = np.abs(matrix[:, 0::2] + matrix[:, 1::2]).max(axis=1)
+    scales = np.max([sums, matrix.max(axis=1), -matrix.min(axis=1)], axis=0, initial=1e-12) / 127
+    steps = matrix / scales[:, None]
+    return np.rint(steps, out=steps).astype(np.int8), scales
 
 
 class Graph:
@@ -79,10 +89,8 @@ class Graph:
         levels = self.add("QuantizeLinear", self.add("Div", x, peak), step, zero)
         results = []
         for matrix in matrices:
-            scales = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-12) / WEIGHT_RANGE
-            matrix /= scales[:, None]
-            rounded = np.rint(matrix, out=matrix).astype(np.int8).T
-            product = self.add("MatMulIntegerToFloat", levels, rounded, step, scales, zero, domain=CONTRIB)
+            rounded, scales = round_rows(matrix)
+            product = self.add("MatMulIntegerToFloat", levels, rounded.T, step, scales, zero, domain=CONTRIB)
             results.append(self.add("Mul", product, peak))
         return results
 

@@ -80,7 +80,7 @@ def prepare_chat_model(name: str) -> Path:
                 f"Could not prepare the chat model {name} ({cause}). Check its name, the network and the disk."
             ) from error
 
-    return prepared(name, "chat1", build)
+    return prepared(name, "chat2", build)
 
 
 @once

@@ -1,8 +1,8 @@
 """OpenAI, and servers that speak its protocol."""
 
 import os
+import re
 from typing import Any
-from urllib.parse import urlsplit
 
 import tenacity
 from langchain_core.exceptions import ModelTimeoutError
@@ -25,7 +25,7 @@ def _passing(error: BaseException) -> bool:
 def _pause(state: tenacity.RetryCallState) -> float:
     response = getattr(state.outcome and state.outcome.exception(), "response", None)
     asked = "" if response is None else response.headers.get("retry-after", "")
-    return min(int(asked), LONGEST_PAUSE) if asked.isdecimal() else tenacity.wait_random_exponential(0.5)(state)
+    return min(int(asked) if asked.isdecimal() else tenacity.wait_random_exponential()(state), LONGEST_PAUSE)
 
 
 _retried = tenacity.retry(
@@ -49,7 +49,7 @@ def connect(name: str | None, base_url: str | None, timeout: float) -> ChatOpenA
     """A client for the model `name`. A server that has just one model needs neither a name nor a key."""
     base_url = base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE")
     key = os.environ.get("OPENAI_API_KEY", "").strip()
-    if base_url and (urlsplit(base_url).scheme not in ("http", "https") or not urlsplit(base_url).hostname):
+    if base_url and not re.match(r"https?://(\w|\[.+\])", base_url):
         raise InputError(f"{redact(base_url)!r} is not a server's address: write it as http://localhost:8080/v1.")
     if not base_url and not (key and name):
         raise InputError("OpenAI's models need a name, as in openai:gpt-4o-mini, and a key in OPENAI_API_KEY.")
