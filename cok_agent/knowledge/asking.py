@@ -1,0 +1,111 @@
+"""Asking several sources at once, so that one that is down or slow costs a bounded time and a warning."""
+
+import contextvars
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from cok_agent.errors import UnreachableError
+from cok_agent.knowledge.facts import Entity, Fact, Link
+from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.knowledge.store import KnowledgeBase
+
+T = TypeVar("T")
+
+PATIENCE = 30.0
+"""Seconds that one turn waits, in all, for a source that is not a local store."""
+
+
+class Remembering:
+    """A source that is asked nothing twice in one turn."""
+
+    def __init__(self, source: KnowledgeSource) -> None:
+        self.source, self.name = source, source.name
+        self._links: dict[Entity, list[Link]] = {}
+        self._replies: dict[object, Any] = {}
+
+    def _once(self, key: object, ask: Callable[[], T]) -> T:
+        if key not in self._replies:
+            self._replies[key] = ask()
+        reply: T = self._replies[key]
+        return reply
+
+    def entities(self, names: Sequence[str], guesses: Sequence[str] = ()) -> Mapping[str, Sequence[Entity]]:
+        return self._once(("entities", *names, None, *guesses), lambda: self.source.entities(names, guesses))
+
+    def search(self, name: str, limit: int) -> Sequence[Entity]:
+        return self._once(("search", name, limit), lambda: self.source.search(name, limit))
+
+    def links(self, entities: Sequence[Entity]) -> Sequence[Link]:
+        if new := [entity for entity in dict.fromkeys(entities) if entity not in self._links]:
+            links = self.source.links(new)
+            self._links |= {entity: [link for link in links if link.entity == entity] for entity in new}
+        return [link for entity in dict.fromkeys(entities) for link in self._links[entity]]
+
+    def facts(self, links: Sequence[Link], limit: int, among: Sequence[Entity] | None = None) -> Sequence[Fact]:
+        if not links:
+            return []
+        key = (*links, limit, None if among is None else tuple(among))
+        return self._once(key, lambda: self.source.facts(links, limit, among))
+
+
+class Panel:
+    """The sources of one turn. One that fails is left out for the rest of it."""
+
+    def __init__(self, sources: Sequence[KnowledgeSource], patience: float = PATIENCE) -> None:
+        self._patience = patience
+        self._left = {Remembering(source): patience for source in sources}
+        self.warnings = [text for source in sources if isinstance(source, KnowledgeBase) for text in source.warnings]
+
+    def ask(self, work: Callable[[KnowledgeSource], T]) -> list[T]:
+        """The results of the sources that answered, in their order."""
+        sources, began = list(self._left), time.monotonic()
+        remote = {source: _start(work, source) for source in sources if not isinstance(source.source, KnowledgeBase)}
+        results = {source: work(source) for source in sources if source not in remote}
+        for source, future in remote.items():
+            left = self._left.get(source, 0)
+            try:
+                results[source], spent = future.result(max(0, began + left - time.monotonic()))
+                self._left[source] = left - spent
+            except (UnreachableError, TimeoutError) as error:
+                cause = str(error) or f"it took over {self._patience:g} seconds"
+                if self._left.pop(source, None) is not None:
+                    self.warnings.append(f"{source.name} could not be used, so its facts are missing: {cause}.")
+        return [results[source] for source in sources if source in results]
+
+
+def _start(work: Callable[[KnowledgeSource], T], source: KnowledgeSource) -> "Future[tuple[T, float]]":
+    """Run in a daemon thread. A pool's threads would keep the process alive for as long as a server hangs."""
+    future: Future[tuple[T, float]] = Future()
+
+    def run() -> None:
+        began = time.monotonic()
+        try:
+            future.set_result((work(source), time.monotonic() - began))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return future
+
+
+@contextmanager
+def traced(name: str, **inputs: object) -> Iterator[dict[str, object]]:
+    """A child run in LangSmith, whose outputs the caller fills in. With tracing off, LangSmith is not even imported."""
+    outputs: dict[str, object] = {}
+    if "langsmith" in sys.modules or any(
+        os.environ.get(f"LANG{prefix}") == "true" for prefix in ("SMITH_TRACING", "CHAIN_TRACING_V2")
+    ):
+        from langsmith import trace, utils
+
+        if utils.tracing_is_enabled():
+            with trace(name, "tool", inputs=inputs) as run:
+                yield outputs
+                run.end(outputs=outputs)
+            return
+    yield outputs

@@ -1,0 +1,1 @@
+"""Names, wordings and sentences, matched against one knowledge source."""

@@ -1,0 +1,169 @@
+"""Choosing the few facts that a model should see."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from cok_agent.knowledge.facts import Entity, Fact, Link, Path
+from cok_agent.knowledge.matching.judging import Judge, Side
+from cok_agent.knowledge.matching.linking import Party
+from cok_agent.knowledge.matching.mentions import Mention, find_mentions, overlaps
+from cok_agent.knowledge.matching.questions import answer_parts
+from cok_agent.knowledge.matching.senses import meaning
+from cok_agent.knowledge.phrases import Phrase, root
+from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.language.words import tokenize, word_set
+
+Similarity = Callable[[str, Sequence[str]], Sequence[float]]
+"""The cosine between a text and each of several others."""
+
+_VAGUE = word_set("tell describe explain know give name list please information facts something anything everything")
+_PER_LINK = 3
+_ENTITIES = 24
+_NEAR = 0.3
+
+
+class Ranked(NamedTuple):
+    score: float
+    path: Path
+
+
+def flatten(ranked: Iterable[Ranked], limit: int) -> list[Fact]:
+    """The best paths' facts, each once. A path goes in whole or not at all."""
+    facts: dict[str, Fact] = {}
+    for _, path in sorted(ranked, key=lambda ranked: -ranked.score):
+        new = {key: fact for fact in path if (key := str(fact.triple).casefold()) not in facts}
+        if len(facts) + len(new) <= limit:
+            facts |= new
+    return list(facts.values())
+
+
+def for_question(question: str, judge: Judge, similarity: Similarity) -> list[Ranked]:
+    """The paths that answer the question or, where it cannot be read that closely, those nearest to its words."""
+    mentions = find_mentions(question, judge.source, question)
+    parts = answer_parts(question, mentions, judge)
+    answers = [answer for row in zip_longest(*parts) for answer in row if answer]
+    ranked = [Ranked(3.0, answer.path) for answer in answers]
+    return ranked if all(parts) else ranked + _nearby(question, mentions, judge.source, similarity)
+
+
+def for_triple(subject: Party, phrase: Phrase, object: Party, judge: Judge, similarity: Similarity) -> list[Ranked]:
+    """What the source says in place of a triple: the true object, else how its ends are related, else the nearest."""
+    source = judge.source
+    if instead := judge.walk(subject.entities, [phrase.asserted()]) or {
+        fact.tail: (fact,) for fact in judge.values(Side(subject, phrase, object))
+    }:
+        return [Ranked(3.0, path) for path in instead.values()]
+    ranked = [Ranked(2.0, (fact,)) for fact in _between(source, subject.entities, object.entities)]
+    others = judge.walk(object.entities, [phrase.asserted().reversed()])
+    if len(others) == 1:  # The object has one such partner, so the subject may be the wrong part.
+        ranked += [Ranked(1.5, path) for path in others.values()]
+    links = [link for link in source.links(subject.entities) if link.outgoing]
+    if ranked or not links:
+        return ranked
+    cosine, nearest = max(
+        zip(similarity(phrase.text, [link.relation.label for link in links]), range(len(links)), strict=True)
+    )
+    return [Ranked(cosine, (fact,)) for fact in source.facts([links[nearest]], _PER_LINK) if cosine >= 1.5 * _NEAR]
+
+
+def _between(source: KnowledgeSource, ours: Sequence[Entity], theirs: Sequence[Entity]) -> list[Fact]:
+    if not ours or not theirs:
+        return []
+    return [
+        fact
+        for starts, ends in ((ours, theirs), (theirs, ours))
+        for fact in source.facts([link for link in source.links(starts) if link.outgoing], _PER_LINK, ends)
+        if fact.head != fact.tail
+    ]
+
+
+def _anchors(mentions: Sequence[Mention]) -> list[Mention]:
+    """The names that the source knows. A question without names is about its common nouns."""
+    if names := [mention for mention in mentions if mention.is_name and not mention.party.value]:
+        if (linked := [mention for mention in names if mention.party.entities]) or any(name.start for name in names):
+            return linked
+    nouns: list[Mention] = []
+    for mention in mentions:
+        if not mention.is_name and not any(overlaps(mention, other) for other in nouns):
+            nouns.append(mention)
+    return nouns
+
+
+def _nearby(
+    question: str, mentions: Sequence[Mention], source: KnowledgeSource, similarity: Similarity
+) -> list[Ranked]:
+    anchors = _anchors(mentions)
+    entities = list(dict.fromkeys(chain.from_iterable(anchor.party.entities[:3] for anchor in anchors)))[:_ENTITIES]
+    if not entities:
+        return []
+    names = [anchor for anchor in anchors if anchor.is_name]
+    words = [word for word in tokenize(question) if not any(name.start <= word.start < name.end for name in names)]
+    asked = {root(word) for word in words if word.is_content and word.folded not in _VAGUE}
+    owners = {entity: anchor for anchor in anchors for entity in anchor.party.entities}
+    joining = (
+        [
+            fact
+            for fact in dict.fromkeys(_between(source, entities, entities))
+            if owners[fact.head] is not owners[fact.tail]
+        ]
+        if len(anchors) > 1
+        else []
+    )
+    links = list(source.links(entities))
+    if not names:  # Common nouns are joined in many ways, and only the whole fact shows which one matters.
+        facts = list(dict.fromkeys([*joining[:40], *source.facts([link for link in links if link.outgoing][:30], 2)]))
+        cosines = similarity(question, [fact.sentence for fact in facts])
+        return [
+            Ranked(cosine + 0.2 * (fact in joining), (fact,))
+            for fact, cosine in zip(facts, cosines, strict=True)
+            if cosine >= 1.5 * _NEAR
+        ]
+
+    ranked = [Ranked(2.0, (fact,)) for fact in joining]
+    if not asked:
+        about = sorted(links, key=lambda link: (not link.outgoing, not meaning(link.relation).senses))[:12]
+        return ranked + [Ranked(0.5, (fact,)) for fact in source.facts(about, 1)]
+    named = _named(links, asked)
+    for link, (score, used) in named.items():
+        for at, fact in enumerate(_current_first(source.facts([link], 12))[: _PER_LINK + 2]):
+            ranked.append(Ranked(1 + score - 0.3 * at, (fact,)))
+            if asked - used and at < _PER_LINK:
+                onward = _named(source.links([fact.tail if link.outgoing else fact.head]), asked - used)
+                seconds = source.facts([link for link in onward if link.outgoing], _PER_LINK)
+                ranked += [Ranked(1.5 + score - 0.3 * at, (fact, second)) for second in seconds if second != fact]
+    if asked - {word for _, used in named.values() for word in used}:
+        rest = [link for link in links if link not in named and link.outgoing]
+        cosines = similarity(" ".join(word.text for word in words), [link.relation.label for link in rest])
+        nearest = sorted(zip(cosines, range(len(rest)), strict=True), reverse=True)[: 1 if ranked else 2]
+        for cosine, at in nearest:
+            if cosine >= _NEAR * (1.5 if ranked else 1):
+                ranked += [Ranked(cosine, (fact,)) for fact in source.facts([rest[at]], 2)]
+    return ranked
+
+
+def _current_first(facts: Sequence[Fact]) -> list[Fact]:
+    return sorted(sorted(facts, key=lambda fact: fact.period, reverse=True), key=lambda fact: fact.has_ended)
+
+
+def _named(links: Sequence[Link], asked: set[str]) -> dict[Link, tuple[float, frozenset[str]]]:
+    """The links that some of these roots name best, each with a score and the roots that it uses."""
+    scored = []
+    for link in links:
+        wordings = meaning(link.relation).wordings
+        fits = [
+            (max(score for _, score in wordings[roots]) + 0.2 * (len(roots) - 1), roots)
+            for roots in wordings
+            if roots <= asked
+        ]
+        if fits:
+            score, roots = max(fits, key=lambda fit: fit[0])
+            scored.append((score - 0.12 * (not link.outgoing), roots, link))
+    top: Counter[tuple[Entity, str]] = Counter()
+    chosen = {}
+    for score, roots, link in sorted(scored, key=lambda scored: -scored[0]):
+        if len(chosen) < 6 and any(not top[link.entity, word] for word in roots):
+            chosen[link] = score, roots
+            top.update((link.entity, word) for word in roots)
+    return chosen

@@ -1,0 +1,253 @@
+"""Whether one source states a claim, excludes it, or is silent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from cok_agent.knowledge.facts import Entity, Fact, Link, Match, Path
+from cok_agent.knowledge.matching.linking import Party, sole_value
+from cok_agent.knowledge.matching.places import are_apart, climb, is_inside
+from cok_agent.knowledge.matching.senses import IMPLIED, SAME, meaning
+from cok_agent.knowledge.names import name_key
+from cok_agent.knowledge.phrases import Phrase
+from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.language.values import compare
+
+_VALUES = 50
+_MIDDLES = 20
+_PER_STEP = 0.95
+
+Resembles = Callable[[Phrase, Entity], float]
+"""Scores a wording that no name of the relation covers."""
+
+
+class Side(NamedTuple):
+    """A claim as seen from the subject of the facts that could state it."""
+
+    party: Party
+    phrase: Phrase
+    other: Party
+
+
+def best(matches: Sequence[Match]) -> Match:
+    """A statement beats an exclusion, and both beat silence."""
+    ranks = ("unknown", "contradicted", "supported")
+    return max(matches, key=lambda match: (ranks.index(match.verdict), match.score), default=Match())
+
+
+@dataclass(frozen=True)
+class Judge:
+    source: KnowledgeSource
+    resembles: Resembles | None = None
+
+    def claim(self, subject: Party, phrase: Phrase, object: Party) -> Match:
+        sides = (Side(subject, phrase, object), Side(object, phrase.reversed(), subject))
+        for test in (self._stated, self._implied, self._resembled, self._excluded):
+            for side in sides:
+                if not (side.party.value and not side.other.value and side is sides[1]) and (match := test(side)):
+                    return match
+        return Match()
+
+    def chain(self, start: Party, phrases: Sequence[Phrase], end: Party) -> Match:
+        """A claim that passes through things it does not name: "the developer of X is based in Y"."""
+        if len(phrases) == 1:
+            return self.claim(start, phrases[0], end)
+        if any(phrase.negated for phrase in phrases[:-1]):
+            return Match()
+        middles = self.walk(start.entities, phrases[:-1])
+        matches = []
+        for middle, path in list(middles.items())[:_MIDDLES]:
+            match = self.claim(Party(middle.label, self.source, known=[middle]), phrases[-1], end)
+            matches.append(replace(match, facts=(*path, *match.facts), score=match.score * _PER_STEP))
+            if match.verdict == "supported":
+                return matches[-1]
+        return matches[0] if matches and all(match.verdict == "contradicted" for match in matches) else Match()
+
+    def walk(self, starts: Sequence[Entity], phrases: Sequence[Phrase]) -> dict[Entity, Path]:
+        """Where the phrases lead, one after another. At each step only the closest wording is followed."""
+        paths: dict[Entity, Path] = dict.fromkeys(starts, ())
+        for phrase in phrases:
+            scores = {
+                link: found.score(phrase if link.outgoing else phrase.reversed())
+                for link in self.source.links(list(paths)[:_MIDDLES])
+                if (found := meaning(link.relation)).negated == phrase.negated
+            }
+            floor = SAME if max(scores.values(), default=0) >= SAME else IMPLIED
+            links = [link for link, score in scores.items() if score >= floor]
+            facts = _timely(self.source.facts(links, _VALUES), phrase)
+            paths = {
+                far: (*paths[near], fact)
+                for fact in facts
+                for near, far, outgoing in ((fact.head, fact.tail, True), (fact.tail, fact.head, False))
+                if Link(near, fact.predicate, outgoing) in links and fact not in paths[near] and _suits(phrase, far)
+            }
+        return paths
+
+    def values(self, side: Side, floor: float = IMPLIED) -> list[Fact]:
+        """All that the source states of this party under this wording."""
+        return list(self.source.facts([link for link, score in self._links(side) if score >= floor], _VALUES))
+
+    def _links(self, side: Side) -> Iterator[tuple[Link, float]]:
+        readings = [side.phrase]
+        if side.other.value and not side.phrase.slot and side.phrase.forward:  # (Kestrel, founded, 2015)
+            readings.append(replace(side.phrase, slot="in"))
+        for link in self.source.links(side.party.entities):
+            if link.outgoing and (score := max(map(meaning(link.relation).score, readings))):
+                yield link, score
+
+    def _stated(self, side: Side) -> Match | None:
+        scores = dict(self._links(side))
+        return self._found(side, scores) if scores else None
+
+    def _resembled(self, side: Side) -> Match | None:
+        if self.resembles is None:
+            return None
+        links = [link for link in self.source.links(side.party.entities) if link.outgoing]
+        if not links or not side.other.entities:
+            return None
+        joining = {Link(fact.head, fact.predicate, True) for fact in self.source.facts(links, 1, side.other.entities)}
+        scores = {link: score for link in joining if (score := self.resembles(side.phrase, link.relation))}
+        return self._found(side, scores) if scores else None
+
+    def _found(self, side: Side, scores: dict[Link, float]) -> Match | None:
+        """The verdict from the facts on these links that end at the other party, if there are any."""
+        everything = self.source.facts(list(scores), _VALUES)
+        facts = [fact for fact in everything if _is(side.other, fact.tail)]
+        if not facts and not side.other.value and side.other.entities:
+            facts = list(self.source.facts(list(scores), _VALUES, side.other.entities))
+        matches = []
+        for fact in _timely([*facts, *everything], side.phrase):
+            if fact in facts:
+                agrees = meaning(fact.predicate).negated == side.phrase.negated
+                score = scores[Link(fact.head, fact.predicate, True)]
+                matches.append(Match("supported", score, (fact,)) if agrees else Match("contradicted", 0, (fact,)))
+        return best(matches) if matches else None
+
+    def _implied(self, side: Side) -> Match | None:
+        """A claim that follows by a sound path: born in Basel, so born in Switzerland."""
+        if side.other.value:
+            return None
+        for end, path in self._paths(side):
+            if side.other.is_called(end) or end in side.other.entities:
+                if side.phrase.negated:
+                    return Match("contradicted", 0, path)
+                return Match("supported", IMPLIED * _PER_STEP ** (len(path) - 1), path)
+        return None
+
+    def _paths(self, side: Side) -> Iterator[tuple[Entity, Path]]:
+        source, phrase = self.source, side.phrase
+        links = [link for link, _ in self._links(side) if not meaning(link.relation).negated]
+        for link in links:
+            found = meaning(link.relation)
+            is_place = "place" in found.traits and phrase.slot in ("in", "from")
+            is_class = "instance of" in found.senses
+            if is_place or is_class or ("transitive" in found.traits and found.score(phrase) >= IMPLIED):
+                firsts: dict[Entity, Path] = {fact.tail: (fact,) for fact in _timely(source.facts([link], 12), phrase)}
+                follows = is_inside if is_place else _is_kind if is_class else _along(link.relation)
+                yield from climb(source, firsts, follows, sole=is_place).items()
+        if not links and phrase.nominal and phrase.roots <= {"countri", "contin"}:
+            for end, path in climb(source, dict.fromkeys(side.party.entities, ()), is_inside, sole=True).items():
+                if meaning(path[-1].predicate).score(phrase) >= SAME:
+                    yield end, path
+
+    def _excluded(self, side: Side) -> Match | None:
+        """A claim that gives another value where there is room for only one."""
+        if side.phrase.negated or side.phrase.tense == "former" or not side.party.entities:
+            return None
+        claimed = side.other.value
+        values = [fact for fact in self.values(side, SAME) if not meaning(fact.predicate).negated]
+        facts = [fact for fact in _timely(values, side.phrase) if bool(sole_value(fact.object)) == bool(claimed)]
+        # A namesake with no such fact may be the one meant, unless it is another sort of thing.
+        if (
+            not facts
+            or facts[0].head != side.party.entities[0]
+            and self._may_be_meant(side.party.entities[0], facts[0])
+        ):
+            return None
+        if claimed:
+            stated = [sole_value(fact.object) for fact in facts]
+            is_open = any(fact.period for fact in facts) and side.phrase.tense == "past" and not side.phrase.year
+            excluded = not is_open and all(value and compare(claimed, value) == "different" for value in stated)
+            excluded = excluded and (len(facts) == 1 or all(fact.period for fact in facts) or _are_single(facts))
+        elif not _are_single(facts) or any(_overlap(side.other, fact.tail) for fact in facts):
+            excluded = False
+        elif any("place" in meaning(fact.predicate).traits for fact in facts):
+            excluded = not _may_change(facts, side.phrase) and all(
+                are_apart(self.source, fact.tail, side.other.entities) for fact in facts[:5]
+            )
+        else:
+            excluded = not _may_change(facts, side.phrase)
+        return Match("contradicted", 0, tuple(facts[:3])) if excluded else None
+
+    def _may_be_meant(self, namesake: Entity, fact: Fact) -> bool:
+        ours, theirs = (
+            {link.relation for link in self.source.links([entity]) if link.outgoing} for entity in (namesake, fact.head)
+        )
+        return bool(ours & theirs)
+
+
+def _is_kind(link: Link) -> bool:
+    return link.outgoing and "subclass of" in meaning(link.relation).senses
+
+
+def _along(relation: Entity) -> Callable[[Link], bool]:
+    return lambda link: link.outgoing and link.relation == relation
+
+
+def _are_single(facts: Sequence[Fact]) -> bool:
+    return all("single" in meaning(fact.predicate).traits for fact in facts)
+
+
+def _may_change(facts: Sequence[Fact], phrase: Phrase) -> bool:
+    """Whether the claim is about the past of something that can change: who the mayor is says nothing of who was."""
+    changing = {
+        "capital",
+        "headquarters location",
+        "chief executive officer",
+        "chairperson",
+        "head of government",
+        "head of state",
+    }
+    is_past = phrase.tense == "past" and not phrase.year
+    return is_past and any(meaning(fact.predicate).senses & changing or fact.period for fact in facts)
+
+
+def _overlap(party: Party, entity: Entity) -> bool:
+    """Whether two names may be one thing written in two ways, as "New York" and "New York City" are."""
+    ours = set(party.keys[0].split())
+    return any(ours <= theirs or theirs <= ours for theirs in (set(name_key(name).split()) for name in entity.names))
+
+
+def _is(party: Party, entity: Entity) -> bool:
+    if party.value and (stated := sole_value(entity.label)):
+        return compare(party.value, stated) == "same"
+    return party.is_called(entity)
+
+
+def _suits(phrase: Phrase, entity: Entity) -> bool:
+    return not phrase.kind or (phrase.kind == "time") == bool(sole_value(entity.label))
+
+
+def _timely(facts: Sequence[Fact], phrase: Phrase) -> list[Fact]:
+    """The facts that hold at the time that the phrase speaks of."""
+    if phrase.year:
+        return [fact for fact in facts if fact.holds_in(int(phrase.year))]
+    if phrase.tense == "former":
+        return [fact for fact in facts if fact.has_ended]
+    if phrase.tense == "past":
+        return list(facts)
+    latest: dict[tuple[Entity, Entity], str] = {}
+    for fact in facts:
+        if fact.is_moment:
+            latest[fact.head, fact.predicate] = max(fact.period, latest.get((fact.head, fact.predicate), ""))
+    current = [
+        fact
+        for fact in facts
+        if not fact.has_ended
+        and not (fact.is_moment and sole_value(fact.object) and fact.period < latest[fact.head, fact.predicate])
+    ]
+    if phrase.tense == "present":
+        return current
+    # With no tense, (X, educated at, Y) is about the past, but (X, mayor, Y) is not if there is a mayor now.
+    held = {(fact.head, fact.predicate) for fact in current}
+    return [fact for fact in facts if fact in current or (fact.head, fact.predicate) not in held]

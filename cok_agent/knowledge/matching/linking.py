@@ -1,0 +1,161 @@
+"""From a name to the entities that it may stand for."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from cok_agent.knowledge.facts import Entity
+from cok_agent.knowledge.matching.senses import meaning
+from cok_agent.knowledge.names import name_key
+from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.language.values import Value, find_values
+from cok_agent.language.words import STOP_WORDS, stems, word_set
+
+_LEGAL_FORMS = word_set("inc incorporated corp corporation co company ltd limited llc plc gmbh ag sa oy ab nv")
+_TRADES = _LEGAL_FORMS | word_set(
+    "group holdings motor motors robotics systems technologies industries software electronics labs studios "
+    "entertainment records games airlines pharmaceuticals international"
+)
+_TITLES = word_set("mr mrs ms dr prof professor sir dame president chancellor senator")
+_QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
+_AROUND_A_VALUE = word_set(
+    "about around approximately roughly nearly almost circa over under above below before after more less fewer than "
+    "at least most up to the in on year people persons inhabitants residents employees staff"
+)
+
+
+class Party:
+    """One end of a claim: a name or a value. It is linked on first use, since that can cost a request."""
+
+    def __init__(self, text: str, source: KnowledgeSource, context: str = "", known: Sequence[Entity] = ()) -> None:
+        self.text, self._source, self._context, self._known = text.strip(), source, context, known
+
+    @cached_property
+    def value(self) -> Value | None:
+        return sole_value(self.text)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [name_key(name) for name in variants(self.text)]
+
+    @cached_property
+    def entities(self) -> Sequence[Entity]:
+        found = self._known or _named(self._source, self.text) or self._qualified() or self._partly_named()
+        return _meant(found, self.text, self._context)
+
+    def is_called(self, entity: Entity) -> bool:
+        return any(name_key(name) == self.keys[0] for name in entity.names)
+
+    def _qualified(self) -> Sequence[Entity]:
+        """The entity of "Paris, Texas" or "Mercury (planet)", if the source bears the qualifier out."""
+        if not (parts := _QUALIFIED.fullmatch(self.text)):
+            return []
+        wanted = set(stems(parts[2] or parts[3]))
+        found = []
+        for entity in _named(self._source, parts[1])[:5]:
+            links = [link for link in self._source.links([entity]) if link.outgoing]
+            telling = [link for link in links if _places_or_classes(link.relation)]
+            about = [name for fact in self._source.facts(telling, 5) for name in fact.tail.names]
+            if wanted <= set(stems(" ".join((entity.description, *about)))):
+                found.append(entity)
+        return found
+
+    def _partly_named(self) -> Sequence[Entity]:
+        words = name_key(self.text).split()
+        if self.value or not words or set(words) <= STOP_WORDS:
+            return []
+        searched = " ".join(word for word in words if len(word) > 1)
+        found = [entity for entity in self._source.search(searched, 20) if self._shortens(words, entity)]
+        in_context = [entity for entity in found if f" {name_key(entity.label)} " in f" {name_key(self._context)} "]
+        found = in_context or _meant(found, self.text, self._context)
+        return found if len({name_key(entity.label) for entity in found}) == 1 else []
+
+    def _shortens(self, words: list[str], entity: Entity) -> bool:
+        """Whether the words are a usual short form: Euler or Kestrel, but not York for New York."""
+        bare = _QUALIFIED.fullmatch(entity.label)
+        if bare and name_key(bare[1]).split() == words:
+            return True
+        full = name_key(entity.label).split()
+        if full[: len(words)] == words and set(full[len(words) :]) <= _TRADES:
+            return True
+        given = iter(full[:-1])
+        return (
+            full[-1:] == words[-1:]
+            and len(full) <= 5
+            and entity.label[0].isupper()
+            and not {"of", "the", "and", "in"} & set(full)
+            and all(any(word in (name, name[0]) for name in given) for word in words[:-1])
+            and self._is_person(entity)
+        )
+
+    def _is_person(self, entity: Entity) -> bool:
+        links = self._source.links([entity])
+        if any(not link.outgoing and meaning(link.relation).traits & {"place", "region"} for link in links):
+            return False
+        return any(("person" if link.outgoing else "to-person") in meaning(link.relation).traits for link in links)
+
+
+def _places_or_classes(relation: Entity) -> bool:
+    found = meaning(relation)
+    return "within" in found.traits or bool(found.senses & {"instance of", "occupation", "~capital"})
+
+
+def variants(name: str) -> list[str]:
+    """The name, then the other ways in which a source may write it: "a dog" and "dogs" are "dog"."""
+    found = [name]
+    words = name.split()
+    if len(words) > 1 and words[0].lower() in ("a", "an", "to") and words[1].islower():
+        words = words[1:]
+    if len(words) > 1 and name_key(words[0]) in _TITLES:
+        words = words[1:]
+    if len(words) > 1 and name_key(words[-1]) in _LEGAL_FORMS:
+        words = words[:-1]
+    found.append(" ".join(words))
+    if words and " ".join(words)[1:].islower():
+        *rest, last = words
+        endings = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
+        found += [
+            " ".join((*rest, last.removesuffix(old) + new)) for old, new in endings if last[3:] and last.endswith(old)
+        ]
+        if name.islower() and (stem := words[0].removesuffix("ing")) != words[0] and len(stem) > 2:
+            verbs = (stem, stem + "e", stem[:-1] if stem[-1] == stem[-2] else stem)
+            found += [" ".join((verb, *words[1:])) for verb in verbs]
+    return list(dict.fromkeys(found))
+
+
+def pick(name: str, found: dict[str, Sequence[Entity]]) -> Sequence[Entity]:
+    """The entities for a name among those looked up. Only a common noun has a plural: Williams is not William."""
+    exact, *others = variants(name)
+    if entities := found.get(name_key(exact)):
+        return entities
+    return [
+        entity
+        for other in others
+        for entity in found.get(name_key(other), ())
+        if entity.label.islower() or set(other.split()) <= set(name.split())
+    ]
+
+
+def _named(source: KnowledgeSource, name: str) -> Sequence[Entity]:
+    if not name_key(name):
+        return []
+    exact, *others = variants(name)
+    return pick(name, dict(source.entities([exact], others)))
+
+
+def _meant(namesakes: Sequence[Entity], name: str, context: str) -> list[Entity]:
+    """Those of several namesakes whose description the context bears out best. All of them if it tells nothing."""
+    if len(namesakes) < 2 or not context:
+        return list(namesakes)
+    said = set(stems(context)) - set(stems(name))
+    overlaps = [len(said & set(stems(f"{entity.label} {entity.description}"))) for entity in namesakes]
+    return [entity for entity, overlap in zip(namesakes, overlaps, strict=True) if overlap == max(overlaps)]
+
+
+def sole_value(text: str) -> Value | None:
+    """The date or quantity that the text consists of. "Persona 5" is a name."""
+    values = find_values(text) if len(text) < 80 else []
+    if len(values) != 1:
+        return None
+    rest = re.findall(r"\w+", re.sub(r"^T[\d:.+Z-]+", "", text[values[0].end :]) + " " + text[: values[0].start])
+    return values[0] if {word.lower() for word in rest} <= _AROUND_A_VALUE else None

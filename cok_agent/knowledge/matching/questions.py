@@ -1,0 +1,151 @@
+"""Reading a question as a statement with a gap, and finding what fills it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from cok_agent.knowledge.facts import Entity, Path
+from cok_agent.knowledge.matching.clauses import said
+from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, read_clause
+from cok_agent.knowledge.matching.judging import Judge
+from cok_agent.knowledge.matching.linking import Party, sole_value
+from cok_agent.knowledge.matching.mentions import Mention, Token, lay_out
+from cok_agent.knowledge.matching.places import climb, is_inside
+from cok_agent.knowledge.matching.senses import SAME, meaning
+from cok_agent.knowledge.phrases import BE, DO, HAVE, LINKING, read_phrase
+from cok_agent.language.words import word_set
+
+_ASKING = word_set("who whom what which where when how")
+_ORDERS = word_set("name list give identify")
+_COURTESIES = word_set("please can could you tell me do know and so then also")
+_AUXILIARIES = BE | DO | HAVE | {"can"}
+_TIMES = word_set("year date day month")
+_READINGS = 60
+
+
+class Answer(NamedTuple):
+    entity: Entity
+    path: Path
+
+
+class _Statement(NamedTuple):
+    tokens: Tokens
+    sort: str
+    """What is asked for: "where", "when", "how", a noun such as "country", or nothing."""
+
+
+def answer_parts(question: str, mentions: Sequence[Mention], judge: Judge) -> list[list[Answer]]:
+    """For each part of the question, the paths that use all its words. None of them is a guess."""
+    names = [mention for mention in mentions if mention.is_name]
+    for layout in [names] if names else [[mention] for mention in mentions[:8]]:
+        parts = _parts(lay_out(question, layout))
+        answers = [_answers(part, judge) for part in parts]
+        if names or any(answers):
+            return answers
+    return [[]]
+
+
+def _parts(tokens: Tokens) -> list[list[Token]]:
+    parts: list[list[Token]] = [[]]
+    for at, token in enumerate(tokens):
+        asks_again = token.text == "and" and any(ahead.text in _ASKING for ahead in tokens[at + 1 : at + 3])
+        if token.text in ("?", ".", ";") or asks_again:
+            parts.append([])
+        elif token.text != ",":
+            parts[-1].append(token)
+    named = [token for token in tokens if token.party]
+    if len(named) == 1:
+        stands_for = {"it": named, "its": [*named, *said("'s", named[0])]}
+        parts = [[new for token in part for new in stands_for.get(token.text, [token])] for part in parts]
+    return [part for part in parts if part] or [[]]
+
+
+def _answers(tokens: Tokens, judge: Judge) -> list[Answer]:
+    if len(positions(tokens)) != 1 or len(tokens) > 24:
+        return []
+    gap = Token("", 0, 0, Party("", judge.source))
+    tried = set()
+    for statement in _statements(tokens, gap):
+        for reading in islice(read_clause(statement.tokens), _READINGS):
+            start, phrases = reading.start, reading.phrases
+            if start is gap.party:
+                start, phrases = reading.end, tuple(phrase.reversed() for phrase in reversed(phrases))
+            # A word before the gap is part of the question, and "is a" answers only "what is X".
+            if any(
+                token.end and _next(statement.tokens, token) is not _anchor(tokens) for token in reading.unread[-1:]
+            ):
+                continue
+            if (key := (tuple(replace(phrase, text="") for phrase in phrases), statement.sort)) not in tried:
+                tried.add(key)
+                if answers := _of_sort(judge, judge.walk(start.entities, phrases), statement.sort):
+                    return answers
+    return []
+
+
+def _anchor(tokens: Tokens) -> Token:
+    return tokens[positions(tokens)[0]]
+
+
+def _next(tokens: Tokens, token: Token) -> Token:
+    return tokens[tokens.index(token) + 1]
+
+
+def _statements(tokens: Tokens, gap: Token) -> Iterator[_Statement]:
+    while tokens[0].text in _COURTESIES:
+        tokens = tokens[1:]
+    ending: Tokens = ()
+    if tokens[0].text in LINKING:  # "In which city ..."
+        ending, tokens = tokens[:1], tokens[1:]
+    asking, rest = tokens[0].text, tokens[1:]
+    if asking in _ORDERS or asking not in _ASKING:
+        yield _Statement([gap, *said("is", gap), *(rest if asking in _ORDERS else tokens)], "")
+        return
+    if asking == "how" and rest[0].text in ("many", "much"):
+        rest = rest[1:]
+    if len(rest) > 2 and rest[0].text in ("kind", "type", "sort") and rest[1].text == "of":
+        rest = rest[2:]
+    for count in range(4 if asking in ("what", "which", "how") else 1):
+        noun, clause = rest[:count], rest[count:]
+        if not are_nouns(noun):
+            return
+        sort = asking if asking in ("where", "when", "how") else noun[-1].text if noun else ""
+        sort = "when" if sort in _TIMES else sort
+        if clause[0].text in _AUXILIARIES:
+            yield from (_Statement(tokens, sort) for tokens in _uninverted(clause, noun, ending, asking, gap))
+        if not ending and (asking not in ("where", "when", "how") or clause[0].text in BE):
+            yield _Statement([gap, *clause], "place" if asking == "where" else sort)
+
+
+def _uninverted(clause: Tokens, noun: Tokens, ending: Tokens, asking: str, gap: Token) -> Iterator[Tokens]:
+    """From "is X named after" to "X is named after _", for each place where the subject could end."""
+    auxiliary, rest = clause[0], clause[1:]
+    if asking in ("where", "when") and rest[-1].text not in LINKING:
+        ending = said("in", gap)
+    for split in range(positions(rest)[0] + 1, len(rest) + 1):
+        subject, verb = rest[:split], [auxiliary, *rest[split:], *ending]
+        if noun:
+            yield [*subject, *verb, *noun, gap]
+        if split < len(rest) or ending or len(subject) == 1:
+            yield [*subject, *verb, gap]
+
+
+def _of_sort(judge: Judge, paths: dict[Entity, Path], sort: str) -> list[Answer]:
+    if sort in ("where", "when", "how", "place"):
+        paths = {end: path for end, path in paths.items() if bool(sole_value(end.label)) == (sort in ("when", "how"))}
+    if sort == "place":  # "Where is the capital of X" asks for it by name, but "where is the owner of X" does not.
+        paths = {end: path for end, path in paths.items() if _is_place(path)}
+    if sort in ("country", "continent") and paths:
+        asked = read_phrase(sort)
+        reached = paths | climb(judge.source, paths, is_inside, sole=True)
+        paths = {end: path for end, path in reached.items() if meaning(path[-1].predicate).score(asked) >= SAME} or {
+            end: path
+            for end, path in paths.items()
+            if "place" not in (traits := meaning(path[-1].predicate).traits) or "region" in traits
+        }
+    return [Answer(end, path) for end, path in paths.items()]
+
+
+def _is_place(path: Path) -> bool:
+    found = meaning(path[-1].predicate)
+    return "place" in found.traits or "capital" in found.senses

@@ -1,0 +1,32 @@
+"""How names are compared. Stores keep these keys, so a change here needs a new format version."""
+
+import re
+from urllib.parse import unquote
+
+from cok_agent.language.words import fold
+
+_UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "&": " and "})
+# Punctuation goes, except where it makes another name or number: C++, C#, -5, 1.5.
+_PART = re.compile(r"(?:(?<!\S)-(?=\d))?(?:[^\W_]|(?<=\d)\.(?=\d)|[\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])+[+#]*")
+_SILENT = re.compile(r"['ʻʼ]|(?<=\b[a-z])\.(?=[a-z]\b)")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+
+
+def name_key(name: str) -> str:
+    """A name without case, accents, punctuation or a leading "the"."""
+    folded = fold(name)
+    if not (folded.isascii() and folded.replace(" ", "").isalnum()):
+        folded = " ".join(_PART.findall(_SILENT.sub("", folded.translate(_UNACCENTED)))) or folded
+    return " ".join(folded.split()).removeprefix("the ")
+
+
+def spaced(identifier: str) -> str:
+    """A relation's name as words: "birthPlace" and "birth_place" give "birth place"."""
+    if " " in identifier or not _CAMEL_HUMP.search(identifier):
+        return identifier
+    return " ".join(_CAMEL_HUMP.sub(" ", identifier).lower().split())
+
+
+def local_name(iri: str) -> str:
+    """The label of something that has none: the last part of its IRI."""
+    return unquote(re.split(r"[/#]|^\w+:(?:\w+:)*(?!/)", iri.rstrip("/#"))[-1]).replace("_", " ").strip() or iri

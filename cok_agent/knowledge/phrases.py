@@ -1,0 +1,192 @@
+"""The grammar of a relation's wording.
+
+"Developer", "developed by", "develops" and "is the developer of" are one relation, read in two directions. A `Phrase`
+is what remains of each when the grammar is taken out, so this works for relations that no list holds.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+from cok_agent.knowledge.names import spaced
+from cok_agent.language.words import NEGATIONS, PREPOSITIONS, Word, tokenize, word_set
+
+BE = word_set("am is are was were be been being 's 're")
+HAVE = word_set("has have had having")
+DO = word_set("do does did")
+ARTICLES = word_set("a an the its his her their")
+LINKING = PREPOSITIONS | word_set("after before against under over near above below behind beside inside outside")
+_FILLERS = ARTICLES | word_set(
+    "also originally initially officially mainly mostly primarily chiefly commonly usually typically generally often "
+    "indeed actually really both and or that which who one ever first then later directly sometimes"
+)
+_FORMERLY = word_set("formerly former previously once ex")
+_CURRENTLY = word_set("currently current now presently still today")
+_SAME_SLOT = {"at": "in", "on": "in", "within": "in", "inside": "in", "upon": "in", "into": "to", "onto": "to"}
+_PLACES, _TIMES = word_set("place location site"), word_set("date year day")
+_SORT = re.compile(r"(?<=\b(?:in|at|on|to|om) )the (?:city|town|village|country|state|region|province|year)(?: of)?$")
+_UNTIL = re.compile(r" \(?(until|in) (\d{3,4})\)?$")
+
+_IRREGULAR_PAST = word_set(
+    "born borne built made held led known spoken spoke written wrote taught sold bought won run ran sung sang set shot "
+    "found drawn drew grown grew given gave taken took shown seen paid sent kept left met lost begun began became "
+    "flown flew driven drove worn wore eaten ate fought brought chosen chose came went put done"
+)
+# Alone, these say where or what the subject is, not what it did to the object.
+_STATES = word_set("born based located situated headquartered buried educated")
+_DOERS = word_set("coach host judge guide pilot chair head captain cause heir rival")
+_NO_DOERS = word_set(
+    "headquarters quarter number order border color colour gender diameter perimeter power water chapter center matter "
+    "continent event content patent current extent percent cover offer answer floor sector factor career"
+)
+_VERBS_IN_ER = word_set(
+    "sponsor mentor deliver monitor author enter administer honor favor transfer render trigger alter anchor tutor "
+    "mirror filter gather discover prefer refer consider conquer foster represent prevent invent grant assist"
+)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    roots: frozenset[str]
+    slot: str = ""
+    """The preposition that leads to the other party, if it is not simply acted on or had."""
+    forward: bool = True
+    """Whether the subject is the one that acts or has. False for "developed by" and "part of"."""
+    kind: Literal["place", "time", ""] = ""
+    nominal: bool = False
+    negated: bool = False
+    tense: Literal["present", "past", "former", ""] = ""
+    year: str = ""
+    text: str = ""
+
+    def reversed(self) -> "Phrase":
+        return replace(self, forward=not self.forward)
+
+    def asserted(self) -> "Phrase":
+        return replace(self, negated=False)
+
+    def said_with(self, verb: "Phrase") -> "Phrase":
+        """This noun, with the tense and negation of the verb that goes with it."""
+        return replace(self, negated=self.negated != verb.negated, tense=self.tense or verb.tense)
+
+    def agrees(self, other: "Phrase") -> bool:
+        """Whether the two name one relation, in whichever direction."""
+        if self.roots != other.roots or (self.kind and other.kind and self.kind != other.kind):
+            return False
+        # "Registration" is where one is "registered in", but "founded" is not "founded in".
+        return self.slot == other.slot or any(
+            noun.nominal and not noun.slot and verb.slot == "in" for noun, verb in ((self, other), (other, self))
+        )
+
+
+def is_past(word: Word) -> bool:
+    return word.folded in _IRREGULAR_PAST or (word.folded.endswith("ed") and not word.folded.endswith("eed"))
+
+
+def is_verb(word: Word) -> bool:
+    """Whether the word looks like a verb that can follow a subject."""
+    return word.folded in BE | HAVE | DO or is_past(word) or bool(re.search(r"[^sui']s$", word.folded))
+
+
+def _is_doer(word: Word) -> bool:
+    singular = word.folded.removesuffix("s")
+    if {word.folded, singular} & _NO_DOERS or (singular != word.folded and singular in _VERBS_IN_ER | _DOERS):
+        return False
+    return singular in _DOERS or bool(re.search(r"...(?:er|or|ist|ant|(?<!m)ent)$", singular))
+
+
+def root(word: Word) -> str:
+    """A stem that a verb shares with its nouns: found for founded, founder and foundation."""
+    if word.folded == "found":
+        return "find"
+    if word.folded.endswith(("ee", "ees")):  # An employee is no employer.
+        return word.folded.removesuffix("s")
+    stem = re.sub(r"(?<=...)(?:er|or|ment|ion|al)$", "", word.stem)
+    return re.sub(r"(?<=...)(?:at|e)$|(?<=(.))\1$", "", re.sub(r"(?<=...)y$", "i", stem))
+
+
+@lru_cache(maxsize=1 << 14)
+def read_phrase(wording: str) -> Phrase:
+    text = " ".join(spaced(wording.strip()).lower().replace("no longer", "formerly").split())
+    dated = _UNTIL.search(text)
+    text = _SORT.sub("", text[: dated.start()] if dated else text).strip()
+    words = tokenize(text)
+    said = {word.folded for word in words}
+    negated = sum(word.folded in NEGATIONS for word in words) % 2 == 1
+    ignored = _FILLERS | NEGATIONS | _FORMERLY | _CURRENTLY
+    kept = [word for word in words if word.folded not in ignored]
+    phrase = _core(kept)
+    tense: Literal["present", "past", "former", ""] = ""
+    if said & _FORMERLY or (dated and dated[1] == "until"):
+        tense = "former"
+    elif said & (_CURRENTLY | {"is", "are", "does"}):
+        tense = "present"
+    elif said & {"was", "were", "had", "did", "been"} or (
+        kept and is_past(kept[0]) and not phrase.slot and phrase.forward
+    ):
+        tense = "past"
+    elif kept and is_verb(kept[0]) and not is_past(kept[0]):
+        tense = "present"
+    plain = " ".join(word.text for word in words if word.folded not in NEGATIONS | DO | _FORMERLY | _CURRENTLY)
+    return replace(
+        phrase, negated=negated, tense=tense, year=dated[2] if dated and dated[1] == "in" else "", text=plain
+    )
+
+
+def _core(words: list[Word]) -> Phrase:
+    said = {word.folded for word in words}
+    ending = words[-1].folded if words and words[-1].folded in LINKING else ""
+    body = words[:-1] if ending else words
+    content = [word for word in body if word.folded not in BE | HAVE | DO | PREPOSITIONS | {"can"}]
+    if not content:
+        verb = "can" if "can" in said else "have" if said & HAVE else "be" if said & BE and not ending else ""
+        return Phrase(frozenset({verb}), _SAME_SLOT.get(ending, ending))
+
+    kind: Literal["place", "time", ""] = ""
+    if len(content) > 1 and not is_verb(content[0]):
+        for name, heads in (("place", _PLACES), ("time", _TIMES)):
+            if len(rest := [word for word in content if word.folded not in heads]) == len(content) - 1:
+                content, kind = rest, "place" if name == "place" else "time"
+    roots = frozenset(map(root, content))
+    last = content[-1]
+    # In "country of origin" the first noun is the head, and in "original broadcaster" the last.
+    head = next((body[at - 1] for at, word in enumerate(body) if at and word.folded == "of"), last)
+    is_passive = is_past(last) and (bool(said & BE) or last.folded in _STATES)
+    is_had = bool(said & HAVE) and not said & BE
+    # "Is the capital of" turns a noun around, but "holds the post of" and "works in the field of" do not.
+    has_own_verb = any(word.folded in LINKING - {"of"} for word in body) or (
+        len(content) > 1 and not said & BE and is_verb(content[0])
+    )
+    is_inverted = ending == "of" and not is_past(last) and not is_had and not has_own_verb
+
+    if kind and ending in ("", "of"):
+        return Phrase(roots, "in", not is_inverted, kind)
+    if ending == "by":
+        return Phrase(roots, forward=False)
+    if ending and (ending != "of" or is_past(last)):
+        return Phrase(roots, _SAME_SLOT.get(ending, ending), kind=kind)
+    if is_passive:
+        return Phrase(roots, "in")
+    if _is_doer(head) and not said & (DO | {"can"}) and not (has_own_verb and ending):
+        return Phrase(roots, forward=is_inverted)
+    return Phrase(roots, forward=not is_inverted, nominal=not is_verb(last) and not said & DO)
+
+
+def verbalize(subject: str, relation: str, object: str, *, past: bool = False) -> str:
+    """A triple as a plain English clause."""
+    words = tokenize(relation.lower())
+    if not words:
+        return f"{subject} {relation} {object}"
+    be = "was" if past else "is"
+    first, last = words[0], words[-1]
+    if first.folded == "not" and len(words) > 1:
+        rest = relation[words[1].start :]
+        return f"It is not true that {verbalize(subject, rest, object, past=past)}"
+    is_active = is_verb(first) and not is_past(first) and first.folded not in _NO_DOERS and not is_past(last)
+    if is_active or first.folded == "can" or (len(words) == 1 and is_past(first) and first.folded not in _STATES):
+        return f"{subject} {relation} {object}"
+    if last.folded in LINKING or first.folded in LINKING | _STATES:
+        is_noun = last.folded == "of" and not is_past(words[max(len(words) - 2, 0)]) and first.folded != "capable"
+        return f"{subject} {'was' if first.folded == 'born' else be} {'a ' * is_noun}{relation} {object}"
+    return f"The {relation} of {subject} {be} {object}"

@@ -1,0 +1,42 @@
+"""Source files, read as streams of rows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cok_agent.errors import InputError
+from cok_agent.knowledge.readers.rows import COMPRESSIONS, Reading, Row
+
+_RDF = {".ttl", ".turtle", ".nt", ".nq", ".trig", ".n3", ".jsonld", ".rdf", ".owl", ".xml"}
+_TABLES = {".csv", ".tsv", ".tab", ".txt"}
+_JSON = {".json", ".jsonl", ".ndjson"}
+
+
+def read_rows(reading: Reading) -> Iterator[Row]:
+    """The rows of a file. Its name gives the syntax, and its first bytes tell a dump from a plain table."""
+    suffix = _syntax(reading.path)
+    head = reading.head()
+    if suffix in _RDF or (suffix == ".json" and any(key in head for key in (b'"@context"', b'"@id"', b'"@graph"'))):
+        from cok_agent.knowledge.readers.rdf import read_rdf
+
+        return read_rdf(reading, ".jsonld" if suffix == ".json" else suffix)
+    if suffix in _TABLES and head.startswith(b"/a/["):
+        from cok_agent.knowledge.readers.conceptnet import read_conceptnet
+
+        return read_conceptnet(reading)
+    if suffix in _JSON and any(key in head for key in (b'"labels":', b'"claims":', b'"entities":')):
+        from cok_agent.knowledge.readers.wikidata_json import read_wikidata_json
+
+        return read_wikidata_json(reading)
+    from cok_agent.knowledge.readers.tables import read_json_lines, read_table
+
+    return read_json_lines(reading) if suffix in _JSON else read_table(reading)
+
+
+def _syntax(path: Path) -> str:
+    suffix = (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+    if suffix not in _RDF | _TABLES | _JSON:
+        raise InputError(
+            f"{path} is neither a store nor a known kind of source file: "
+            "give RDF (.ttl, .nt, .jsonld, .rdf), triples (.csv, .tsv, .jsonl) or a Wikidata or ConceptNet dump."
+        )
+    return suffix

@@ -1,0 +1,123 @@
+"""RDF in any common syntax. Oxigraph's parsers stream, and have no way to fetch anything."""
+
+import codecs
+import hashlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
+
+from cok_agent.errors import InputError
+from cok_agent.knowledge.names import local_name
+from cok_agent.knowledge.readers.rows import INVERSE, TRAIT, Reading, Row, note
+from cok_agent.knowledge.vocabulary import (
+    INVERSE_OF,
+    NAMING,
+    RDF_TYPE,
+    TRAITS,
+    WIKIDATA_DIRECT,
+    WIKIDATA_ENTITY,
+    literal_text,
+    naming,
+)
+
+_FORMATS = {
+    ".ttl": RdfFormat.TURTLE,
+    ".turtle": RdfFormat.TURTLE,
+    ".nt": RdfFormat.N_TRIPLES,
+    ".nq": RdfFormat.N_QUADS,
+    ".trig": RdfFormat.TRIG,
+    ".n3": RdfFormat.N3,
+    ".jsonld": RdfFormat.JSON_LD,
+}
+_LINE_BASED = (".nt", ".nq")
+_FACT, _TYPE, _SKIPPED = "fact", "type", "skipped"
+
+
+def read_rdf(reading: Reading, suffix: str) -> Iterator[Row]:
+    quads = _quads(reading, suffix)
+    if b"wikiba.se/ontology" in reading.head():
+        from cok_agent.knowledge.readers.wikidata_rdf import read_wikidata_rdf
+
+        return read_wikidata_rdf(quads, reading)
+    return _rows(quads, reading)
+
+
+def _quads(reading: Reading, suffix: str) -> Iterator[Any]:
+    has_mark = reading.head().startswith(codecs.BOM_UTF8)
+    with reading.open() as stream:
+        stream.read(len(codecs.BOM_UTF8) * has_mark)
+        base = None if suffix in _LINE_BASED else f"file:///{reading.path.name.replace(' ', '_')}"
+        parser = parse(stream, _FORMATS.get(suffix, RdfFormat.RDF_XML), base_iri=base, lenient=True)
+        while True:
+            try:
+                yield from parser
+                return
+            except SyntaxError as error:
+                cause = error.msg.split(": ", 1)[-1]
+                # Only a line-based syntax can be picked up again, and only if the fault kept to its line.
+                if suffix not in _LINE_BASED or (error.end_lineno or 0) > (error.lineno or 0) + 1:
+                    place = f", line {error.lineno}" if error.lineno else ""
+                    if "LoadDocumentCallback" in error.msg:
+                        cause = "its @context is at another address, which is never fetched: write it into the file"
+                    raise InputError(f"{reading.path}{place} is not valid RDF: {cause[:200]}.") from error
+                reading.reject(error.lineno, cause)
+            except MemoryError as error:
+                raise InputError(f"{reading.path} has a term of over 16 MB, which is the limit.") from error
+
+
+class _BlankNodes:
+    """Names that are the same each time a file is read, so that importing it twice adds nothing."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._path = reading.path
+        self._numbers: dict[str, int] = {}
+
+    @cached_property
+    def _scope(self) -> str:
+        with self._path.open("rb") as file:
+            return hashlib.file_digest(file, "sha1").hexdigest()[:12]
+
+    def term(self, node: BlankNode) -> str:
+        label = node.value
+        if len(label) > 24:  # The parser gives each `[]` a random label of up to 32 digits.
+            label = f"#{self._numbers.setdefault(label, len(self._numbers))}"
+        return f"_:{self._scope}-{label}"
+
+
+def _role(iri: str, reading: Reading) -> tuple[str, str]:
+    """A predicate's term, and what its triples are taken for."""
+    term = f"<{iri.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY)}>"
+    if iri in NAMING or iri == INVERSE_OF:
+        return term, NAMING.get(iri, INVERSE)
+    if reading.properties and not {iri, local_name(iri)} & reading.properties:
+        return term, _SKIPPED
+    return term, _TYPE if iri == RDF_TYPE else _FACT
+
+
+def _rows(quads: Iterator[Any], reading: Reading) -> Iterator[Row]:
+    roles: dict[NamedNode, tuple[str, str]] = {}
+    blanks = _BlankNodes(reading)
+    for quad in quads:
+        node, predicate, value = quad.subject, quad.predicate, quad.object
+        relation, role = roles.get(predicate) or roles.setdefault(predicate, _role(predicate.value, reading))
+        subject = f"<{node.value}>" if type(node) is NamedNode else blanks.term(node)
+        sort = type(value)
+        if sort is NamedNode and role is _FACT:
+            yield subject, relation, f"<{value.value}>", "", 1.0
+        elif role is _FACT or role is _TYPE:
+            if sort is BlankNode:
+                yield subject, relation, blanks.term(value), "", 1.0
+            elif sort is NamedNode and value.value in TRAITS:
+                yield note(subject, TRAIT, TRAITS[value.value])
+            elif sort is NamedNode:
+                yield subject, relation, f"<{value.value}>", "", 1.0
+            elif sort is Literal and naming(role, value.language, reading.language):
+                text = literal_text(value.value, value.datatype.value, from_wikidata=WIKIDATA_ENTITY in relation)
+                yield subject, relation, '"' + text, "", 1.0
+        elif role is INVERSE and sort is NamedNode:
+            yield note(subject, INVERSE, f"<{value.value}>")
+            yield note(f"<{value.value}>", INVERSE, subject)
+        elif sort is Literal and role is not _SKIPPED and (kind := naming(role, value.language, reading.language)):
+            yield note(subject.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY), kind, value.value)

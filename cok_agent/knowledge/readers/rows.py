@@ -1,0 +1,83 @@
+"""What every reader yields, and the state of one file as it is read."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from cok_agent.errors import InputError
+
+Row = tuple[str, str, str, str, float]
+"""Subject, relation, object, period and weight. A term is `<an IRI>`, `_:a blank node` or `"text`.
+
+These are plain tuples of strings because an import makes millions.
+"""
+
+# In place of a relation, these give the subject a name, a description or a trait. Stores keep their numbers.
+LABEL, OTHER_LABEL, ALIAS, LOCAL_NAME, DESCRIPTION, TRAIT, INVERSE = NOTES = "0", "1", "2", "3", "4", "5", "6"
+
+COMPRESSIONS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+MAX_LINE = 32_000_000
+"""Characters in one decompressed line. Wikidata's largest items take about 5 million."""
+
+
+def note(subject: str, kind: str, text: str) -> Row:
+    return subject, kind, text, "", 1.0
+
+
+@dataclass
+class Reading:
+    path: Path
+    language: str = "en"
+    properties: frozenset[str] = frozenset()
+    """The only relations to keep, by the last part of their IRI or by name. Empty keeps all."""
+    credit: str = ""
+    malformed: int = 0
+    first_malformed: str = ""
+    _raw: IO[bytes] | None = None
+
+    def reject(self, line: int | None, cause: str) -> None:
+        self.malformed += 1
+        self.first_malformed = self.first_malformed or f"line {line}: {cause[:200]}"
+
+    @property
+    def warning(self) -> str:
+        if not self.malformed:
+            return ""
+        rows = "1 malformed row was" if self.malformed == 1 else f"{self.malformed:,} malformed rows were"
+        return f"{rows} skipped in {self.path.name}. The first is {self.first_malformed.rstrip('.')}."
+
+    @property
+    def position(self) -> int:
+        """How many of the file's bytes have been read."""
+        return self._raw.tell() if self._raw and not self._raw.closed else self.path.stat().st_size
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        decompress = COMPRESSIONS.get(self.path.suffix.lower())
+        with self.path.open("rb") as self._raw:
+            try:
+                yield decompress(self._raw) if decompress else self._raw
+            except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+                raise InputError(f"{self.path} is damaged or cut short ({error}): fetch it again.") from error
+            except UnicodeError as error:
+                raise InputError(f"{self.path} is not UTF-8 text: save it as UTF-8.") from error
+
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(4096)
+
+    def lines(self) -> Iterator[str]:
+        encoding = json.detect_encoding(self.head())
+        with self.open() as stream, io.TextIOWrapper(stream, encoding) as text:
+            while line := text.readline(MAX_LINE):
+                if len(line) == MAX_LINE:
+                    raise InputError(f"{self.path} has a line of over {MAX_LINE:,} characters, which is the limit.")
+                yield line

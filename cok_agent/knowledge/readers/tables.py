@@ -1,0 +1,118 @@
+"""Triples in CSV, TSV and JSON Lines files."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from cok_agent.errors import InputError
+from cok_agent.knowledge.readers.rows import Reading, Row
+from cok_agent.language.words import word_set
+
+_HEADINGS = (
+    word_set("subject subj s head h source src from start entity entity1 node1 name item"),
+    word_set("relation rel r predicate pred p property relationship attribute edge type label verb"),
+    word_set("object obj o tail t target dst to end value entity2 node2"),
+)
+_PREVIEW = 50
+
+
+def read_table(reading: Reading) -> Iterator[Row]:
+    lines = reading.lines()
+    preview = list(islice(lines, _PREVIEW))
+    delimiter = max("\t;,|", key=lambda delimiter: _fit(preview, delimiter))
+    records = _records(chain(preview, lines), delimiter, reading)
+    first = list(islice(records, _PREVIEW))
+    header, columns, start = _layout([cells for _, cells in first], reading)
+    width = max(len(header), 3)
+    for line, cells in chain(first[start:], records):
+        if len(cells) > width:
+            reading.reject(line, f"it has {len(cells)} cells, not {width} (quote a cell that holds {delimiter!r})")
+        elif len(cells) <= max(columns) or not all(parts := [cells[column] for column in columns]):
+            reading.reject(line, "it lacks a subject, a relation or an object")
+        elif cells != header and (not reading.properties or parts[1] in reading.properties):
+            yield '"' + parts[0], '"' + parts[1], '"' + parts[2], "", 1.0
+
+
+def _fit(lines: list[str], delimiter: str) -> tuple[bool, int]:
+    """How well a delimiter splits the first lines: into a header, and into rows of three cells or more."""
+    rows = [[cell.strip(' \n"') for cell in line.split(delimiter)] for line in lines]
+    return any(map(_columns, rows)), sum(len(cells) >= 3 for cells in rows)
+
+
+def _records(lines: Iterable[str], delimiter: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, with its first line's number and without its empty last cells."""
+    # Programs write TSV with no quoting, where a quote that opens a name must not swallow the next rows.
+    is_tsv = delimiter == "\t"
+    quoting = csv.QUOTE_NONE if is_tsv else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+    line = 1
+    try:
+        for record in reader:
+            cells = [" ".join((_unquoted(cell) if is_tsv else cell).split()) for cell in record]
+            if reader.line_num > line and any(part.count(delimiter) >= 2 for part in "".join(record).split("\n")[1:]):
+                raise csv.Error("a quote opens here and takes in the next rows")
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{reading.path}, line {line}: {error}. Check that row's quotes and length.") from error
+
+
+def _unquoted(cell: str) -> str:
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    return cell[1:-1].replace('""', '"') if is_quoted else cell
+
+
+def _columns(cells: Sequence[str]) -> list[int] | None:
+    """Where a header has the subject, the relation and the object."""
+    names = [cell.strip("# :").lower().replace("_", "").replace(" ", "") for cell in cells]
+    columns = []
+    for usual, headings in zip(("subject", "relation", "object"), _HEADINGS, strict=True):
+        found = [at for at, name in enumerate(names) if name in headings]
+        if not found:
+            return None
+        columns.append(min(found, key=lambda at: names[at] not in (usual, "predicate")))
+    return columns
+
+
+def _layout(rows: list[list[str]], reading: Reading) -> tuple[list[str], list[int], int]:
+    """The header if there is one, the three columns, and the first row of data."""
+    for at, cells in enumerate(rows):
+        if columns := _columns(cells):
+            if all(sum(map(bool, above)) < 3 for above in rows[:at]) or at < 5:
+                return cells, columns, at + 1
+            return cells, columns, 0
+    if rows and 2 * sum(len(cells) == 3 for cells in rows) < sum(len(cells) > 1 for cells in rows) + (len(rows) == 1):
+        raise InputError(
+            f"{reading.path} does not have three columns: add a header that names subject, relation and object."
+        )
+    return [], [0, 1, 2], 0
+
+
+def read_json_lines(reading: Reading) -> Iterator[Row]:
+    """Each line is three strings, an object with such a `triple`, or one with `subject`, `relation` and `object`."""
+    for line, text in enumerate(reading.lines(), 1):
+        if not text.strip():
+            continue
+        try:
+            parts = _parts(json.loads(text, parse_int=str, parse_float=str))
+        except (ValueError, RecursionError) as error:
+            reading.reject(line, "it is not JSON" if isinstance(error, json.JSONDecodeError) else str(error))
+            continue
+        if not reading.properties or parts[1] in reading.properties:
+            yield '"' + parts[0], '"' + parts[1], '"' + parts[2], "", 1.0
+
+
+def _parts(record: object) -> list[str]:
+    if isinstance(record, dict):
+        values = list(record.values())
+        record = [values[at] for at in columns] if (columns := _columns(list(record))) else record.get("triple")
+    if not isinstance(record, list) or len(record) != 3:
+        raise ValueError("it does not hold a subject, a relation and an object")
+    parts = [json.dumps(part) if isinstance(part, bool) else part for part in record]
+    if not all(isinstance(part, str) and part.strip().encode() for part in parts):
+        raise ValueError("each part of a triple must be text or a number")
+    return [" ".join(part.split()) for part in parts]

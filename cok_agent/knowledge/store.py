@@ -1,0 +1,228 @@
+"""The local knowledge base."""
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cok_agent.errors import InputError
+from cok_agent.knowledge.facts import Entity, Fact, Link
+from cok_agent.knowledge.importing import Added, Progress, import_files, writing
+from cok_agent.knowledge.names import name_key, spaced
+from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, INVERSE, LOCAL_NAME, TRAIT, Reading
+from cok_agent.knowledge.schema import FORMAT, check_format, is_store, store_errors, term_id
+from cok_agent.knowledge.vocabulary import WIKIDATA_ENTITY
+from cok_agent.models.cache import cache_folder
+
+if TYPE_CHECKING:
+    from cok_agent.knowledge.plausibility.scorer import Scorer
+
+_NAMESAKES = 30
+_UNIT = re.compile(r"(\S+) (<http[^ >]+>)")
+_ANY = "(SELECT value FROM json_each(?))"
+# Steps from one relation to the next through the index, so an entity's 100,000 edges are never read.
+_RELATIONS = """WITH RECURSIVE step(p) AS (
+    SELECT min(p) FROM facts WHERE {end} = ?1
+    UNION ALL SELECT (SELECT min(p) FROM facts WHERE {end} = ?1 AND p > step.p) FROM step WHERE p NOTNULL
+) SELECT p FROM step WHERE p NOTNULL"""
+
+PathLike = str | os.PathLike[str]
+
+
+class KnowledgeBase:
+    """Facts in an indexed file. Safe to share between threads.
+
+    `path` is a store, or a source file, which is imported into the cache once and again only after it changes.
+    """
+
+    def __init__(self, path: PathLike, *, language: str = "en") -> None:
+        given = Path(path).expanduser()
+        if not given.is_file():
+            problem = "is a folder" if given.is_dir() else "does not exist"
+            raise InputError(f"{given} {problem}: name a file of triples, or a store made by `cok kb add`.")
+        self.name = given.name
+        self._is_source_file = not is_store(given)
+        self.path = _imported(given, language) if self._is_source_file else given.resolve()
+        self._local = threading.local()
+        self._scorer: tuple[str, Scorer | None] | None = None
+        self.warnings = [text for (text,) in self.query("SELECT warning FROM origins") if text and self._is_source_file]
+
+    @staticmethod
+    def add(
+        store: PathLike,
+        *sources: PathLike,
+        language: str = "en",
+        properties: Iterable[str] = (),
+        progress: Progress | None = None,
+    ) -> Added:
+        """Import source files into a store, which is made if need be. All of them go in, or none."""
+        path = Path(store).expanduser()
+        if path.is_dir() or (path.exists() and path.stat().st_size and not is_store(path)):
+            raise InputError(f"{path} is not a store: name the store first, then the files to add to it.")
+        readings = [Reading(Path(source).expanduser(), language.lower(), frozenset(properties)) for source in sources]
+        for reading in readings:
+            if not reading.path.is_file():
+                raise InputError(f"{reading.path} is not a file: name a file of triples.")
+        with writing(path.resolve()) as db:
+            return import_files(db, readings, progress)
+
+    def __len__(self) -> int:
+        return int(self.query("SELECT facts FROM about")[0][0])
+
+    def __repr__(self) -> str:
+        return f"KnowledgeBase({self.name!r})"
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        with store_errors(self.path):
+            if not hasattr(self._local, "db"):
+                # In a read-only folder SQLite cannot make its lock files, and nothing can change the store.
+                mode = "mode=rw" if os.access(self.path.parent, os.W_OK) else "immutable=1"
+                db = sqlite3.connect(f"{self.path.as_uri()}?{mode}", uri=True, timeout=30, isolation_level=None)
+                check_format(db, self.path)
+                self._local.db = db
+            return list(self._local.db.execute(sql, parameters))
+
+    def scorer(self) -> "Scorer | None":
+        """The trained embeddings, unless there are none or the facts have changed since."""
+        found = self.query("SELECT data FROM trained JOIN about USING (revision) WHERE name = 'run'")
+        if not found:
+            return None
+        if self._scorer is None or self._scorer[0] != found[0][0]:
+            from cok_agent.knowledge.plausibility.scorer import load_scorer
+
+            self._scorer = found[0][0], load_scorer(self)
+        return self._scorer[1]
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether facts were added after training."""
+        return bool(
+            self.query("SELECT 1 FROM trained, about WHERE name = 'run' AND trained.revision != about.revision")
+        )
+
+    def entities(self, names: Sequence[str], guesses: Sequence[str] = ()) -> dict[str, list[Entity]]:
+        keys = json.dumps(list({name_key(name) for name in (*names, *guesses)}))
+        rows = self.query(
+            f"""SELECT value, term FROM json_each(?) JOIN notes
+            ON notes.id IN (SELECT id FROM notes WHERE key = value ORDER BY kind LIMIT {_NAMESAKES})
+            WHERE EXISTS (SELECT 1 FROM facts WHERE s = term) OR EXISTS (SELECT 1 FROM facts WHERE o = term)
+            ORDER BY kind""",
+            keys,
+        )
+        loaded = self.load(term for _, term in rows)
+        found = defaultdict(list)
+        for key, term in dict.fromkeys(rows):
+            found[key].append(loaded[term])
+        return dict(found)
+
+    def search(self, name: str, limit: int) -> list[Entity]:
+        words = " ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", name_key(name)))
+        if not words:
+            return []
+        rows = self.query(
+            """SELECT term FROM notes WHERE id IN (SELECT rowid FROM words WHERE words MATCH ? LIMIT 2000)
+            GROUP BY term ORDER BY min(length(key)), min(kind) LIMIT ?""",
+            words,
+            limit,
+        )
+        loaded = self.load(term for (term,) in rows)
+        return [loaded[term] for (term,) in rows]
+
+    def links(self, entities: Sequence[Entity]) -> list[Link]:
+        rows = [
+            (entity, relation, end == "s")
+            for entity in entities
+            for end in "so"
+            for (relation,) in self.query(_RELATIONS.format(end=end), term_id(entity.id))
+        ]
+        relations = self.load((relation for _, relation, _ in rows), as_relations=True)
+        return [Link(entity, relations[relation], outgoing) for entity, relation, outgoing in rows]
+
+    def facts(self, links: Sequence[Link], limit: int, among: Sequence[Entity] | None = None) -> list[Fact]:
+        ends = [] if among is None else [json.dumps([term_id(entity.id) for entity in among])]
+        rows = []
+        for link in links:
+            near, far = "so" if link.outgoing else "os"
+            rows += [
+                (link, *row)
+                for row in self.query(
+                    f"""SELECT {far}, period, weight, name, credit FROM (
+                        SELECT * FROM facts WHERE {near} = ? AND p = ? {f"AND {far} IN {_ANY}" * len(ends)} LIMIT ?
+                    ) JOIN origins ON origins.id = origin ORDER BY weight DESC LIMIT ?""",
+                    term_id(link.entity.id),
+                    term_id(link.relation.id),
+                    *ends,
+                    max(limit, 200),
+                    limit,
+                )
+            ]
+        others = self.load(row[1] for row in rows)
+        facts = []
+        for link, other, period, weight, origin, credit in rows:
+            head, tail = (link.entity, others[other]) if link.outgoing else (others[other], link.entity)
+            facts.append(Fact(head, link.relation, tail, period, weight, origin, credit))
+        return facts
+
+    def load(self, ids: Iterable[int], *, as_relations: bool = False) -> dict[int, Entity]:
+        """The entities with these ids."""
+        if not (wanted := list(set(ids))):
+            return {}
+        notes: dict[tuple[int, str], list[tuple[str, str]]] = defaultdict(list)
+        for number, term, kind, text in self.query(
+            f"""SELECT terms.id, terms.text, kind, notes.text FROM terms LEFT JOIN notes ON term = terms.id
+            WHERE terms.id IN {_ANY} ORDER BY terms.id, kind""",
+            json.dumps(wanted),
+        ):
+            notes[number, term].append((str(kind), text))
+        return {number: self._entity(term, found, as_relations) for (number, term), found in notes.items()}
+
+    def _entity(self, term: str, notes: list[tuple[str, str]], is_relation: bool) -> Entity:
+        names = [text for kind, text in notes if kind <= ALIAS] or [text for kind, text in notes if kind == LOCAL_NAME]
+        if term[0] == '"':
+            names = [term[1:]]
+            if quantity := _UNIT.fullmatch(term, 1):  # A dump may name a unit long after it uses it.
+                units = self.load([term_id(quantity[2])]).values()
+                names = [f"{quantity[1]} {next((unit.label for unit in units), quantity[2])}"]
+        label, *aliases = dict.fromkeys(map(spaced, names) if is_relation and names else names or ["(unnamed)"])
+        inverses = [term_id(text) for kind, text in notes if kind == INVERSE]
+        inverse_names = (
+            self.query(f"SELECT text FROM notes WHERE term IN {_ANY} AND key NOTNULL", json.dumps(inverses))
+            if inverses
+            else []
+        )
+        return Entity(
+            term,
+            label,
+            tuple(aliases),
+            next((text for kind, text in notes if kind == DESCRIPTION), ""),
+            term[1:-1].replace(WIKIDATA_ENTITY, "https://www.wikidata.org/wiki/") if term.startswith("<http") else None,
+            frozenset(text for kind, text in notes if kind == TRAIT),
+            tuple(spaced(text) for (text,) in inverse_names),
+        )
+
+
+def _imported(file: Path, language: str) -> Path:
+    """The cached store for a source file."""
+    status = file.stat()
+    place, state = (
+        hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+        for identity in (
+            (str(file.resolve()), language),
+            (FORMAT, status.st_size, status.st_mtime_ns, status.st_ctime_ns),
+        )
+    )
+    store = cache_folder() / "knowledge" / f"{place}-{state}.db"
+    if not store.exists():
+        with writing(store) as db:
+            if not db.execute("SELECT 1 FROM origins").fetchone():  # Another process may have just done it.
+                import_files(db, [Reading(file, language)])
+        for outdated in store.parent.glob(f"{place}-*"):
+            if not outdated.name.startswith(store.name):
+                outdated.unlink(missing_ok=True)
+    return store
