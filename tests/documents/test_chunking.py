@@ -31,7 +31,7 @@ def test_chunks_are_slices_that_lose_nothing_and_fit(text, max_words):
 
 
 def test_chunks_keep_their_headings_and_their_documents_metadata():
-    text = "Drones\n======\n\n## Heron\n\nIt flies.\n\n```sh\n# no heading\n```\n\n## Wren ##\nIt hovers.\n\n# Staff\nNine."
+    text = "Drones\n======\n\n## Heron\n\nIt flies.\n\n```sh\n# no heading\n```\n\n## Wren ##\nHi.\n\n# Staff\n9"
     chunks = chunk([Document(text, id="d", metadata={"user": "ann"})])
     assert [one.metadata["headings"] for one in chunks] == [["Drones", "Heron"], ["Drones", "Wren"], ["Staff"]]
     assert {one.metadata["user"] for one in chunks} == {"ann"}

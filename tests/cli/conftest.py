@@ -1,0 +1,23 @@
+from types import SimpleNamespace
+
+import pytest
+
+from cok_agent.cli import main
+from tests.integrations.loopback import model_server
+from tests.integrations.scripts import sample_reply
+
+
+@pytest.fixture
+def cok(capsys):
+    def run(*arguments):
+        status = main(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def model():
+    with model_server(sample_reply) as server:
+        yield server

@@ -1,0 +1,93 @@
+"""Sixteen different questions at once against one, with a model on loopback that takes two seconds a call."""
+
+import asyncio
+import json
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import httpx
+
+from cok_agent import create_cok_graph
+from tests.integrations.loopback import cok_serve, model_server
+from tools.speed import Timing
+from tools.speed.commands import COK
+
+Case = dict[str, Any]
+
+_AT_ONCE, _ALONE = 16, 3
+
+
+def through_ainvoke(data: Path) -> Timing:
+    with _slow_model(data) as address, asyncio.Runner() as loop:
+        graph = create_cok_graph(address)
+
+        async def ask(cases: Sequence[Case]) -> None:
+            turns = [{"messages": [("user", case["question"])], "documents": case["sources"]} for case in cases]
+            await asyncio.gather(*map(graph.ainvoke, turns))
+
+        return _compare(data, lambda cases: loop.run(ask(cases)))
+
+
+def through_batch(data: Path) -> Timing:
+    """Each side includes the start of its process."""
+    with _slow_model(data) as address:
+
+        def ask(cases: Sequence[Case]) -> None:
+            command = [str(COK), "ask", "--batch", "-", "--jobs", str(_AT_ONCE), "--model", address]
+            subprocess.run(command, input="\n".join(map(json.dumps, cases)), text=True, capture_output=True, check=True)
+
+        return _compare(data, ask)
+
+
+def through_server(data: Path) -> Timing:
+    with (
+        _slow_model(data) as address,
+        cok_serve("--model", address) as server,
+        httpx.Client(base_url=server.url, timeout=120) as client,
+        ThreadPoolExecutor(_AT_ONCE) as pool,
+    ):
+
+        def ask(case: Case) -> None:
+            body = {"messages": [{"role": "user", "content": case["question"]}], "sources": case["sources"]}
+            client.post("/v1/chat/completions", json=body).raise_for_status()
+
+        return _compare(data, lambda cases: list(pool.map(ask, cases)))
+
+
+def _compare(data: Path, ask: Callable[[Sequence[Case]], object]) -> Timing:
+    def timed(cases: Sequence[Case]) -> float:
+        started = time.perf_counter()
+        ask(cases)
+        return time.perf_counter() - started
+
+    warm_up, *cases = _cases(data)
+    ask([warm_up])
+    return Timing(timed(cases[_ALONE:]), median(timed([case]) for case in cases[:_ALONE]))
+
+
+@cache
+def _cases(data: Path) -> list[Case]:
+    cases = map(json.loads, (data / "qa" / "squad2.jsonl").read_text().splitlines())
+    return [case for case in cases if case["answerable"]][: 1 + _ALONE + _AT_ONCE]
+
+
+@contextmanager
+def _slow_model(data: Path) -> Iterator[str]:
+    def reply(prompt: str) -> str:
+        time.sleep(2)
+        case = next(case for case in _cases(data) if case["question"].strip() in prompt)
+        answer = case["answers"][0]
+        stated = next((part for source in case["sources"] for part in source.split(". ") if answer in part), answer)
+        words = stated.replace(",", "").split()
+        triple = ", ".join(" ".join(part) for part in (words[:2], words[2:4], words[4:10]))
+        return f"Evidence triples:\n1. ({triple})\nExplanation hints: {' '.join(words[:10])}.\nA: {answer}."
+
+    with model_server(reply) as server:
+        yield f"{server.url}/v1"
