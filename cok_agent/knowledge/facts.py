@@ -41,10 +41,7 @@ class Fact:
     predicate: Entity
     tail: Entity
     period: str = ""
-    """When it held, as "start/end" in ISO dates. Either may be empty, and both are equal for a point in time.
-
-    An end of "?" is past, but not known.
-    """
+    """When it held, in ISO dates: one date, or "start/end". Either may be empty, and an end of "?" is past."""
     weight: float = field(default=1.0, compare=False)
     origin: str = field(default="", compare=False)
     """The file or service that states it."""
@@ -65,25 +62,25 @@ class Fact:
     @property
     def has_ended(self) -> bool:
         end = self.period.partition("/")[2]
-        return bool(end) and not self.is_moment and (end == "?" or end <= date.today().isoformat())
+        return bool(end) and (end == "?" or end <= date.today().isoformat())
 
     @property
     def is_moment(self) -> bool:
-        start, _, end = self.period.partition("/")
-        return bool(end) and start == end
+        return bool(self.period) and "/" not in self.period
 
     def holds_in(self, year: int) -> bool:
         """Whether the source says that it held in that year."""
         start, _, end = self.period.partition("/")
-        return bool(start) and end != "?" and start[:4] <= f"{year:04}" <= (end or date.today().isoformat())[:4]
+        end = start if self.is_moment else end or date.today().isoformat()
+        return bool(start) and end != "?" and start[:4] <= f"{year:04}" <= end[:4]
 
     @property
     def when(self) -> str:
         """The period in words, where leaving it out would mislead: "until 2017" or "in 2020"."""
         end = self.period.partition("/")[2]
         if self.has_ended:
-            return "formerly" if end == "?" else f"until {end[:4]}"
-        return f"in {end[:4]}" if self.is_moment else ""
+            return "formerly" if end in ("?", "0000") else f"until {int(end[:4])}"
+        return f"in {int(self.period[:4])}" if self.is_moment and self.period != "0000" else ""
 
     @property
     def triple(self) -> Triple:

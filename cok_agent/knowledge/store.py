@@ -7,24 +7,24 @@ import re
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cok_agent.errors import InputError
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.importing import Added, Progress, import_files, writing
-from cok_agent.knowledge.names import name_key, spaced
-from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, INVERSE, LOCAL_NAME, TRAIT, Reading
+from cok_agent.knowledge.names import name_key
+from cok_agent.knowledge.readers.rows import INVERSE, Reading
 from cok_agent.knowledge.schema import FORMAT, check_format, is_store, store_errors, term_id
-from cok_agent.knowledge.vocabulary import WIKIDATA_ENTITY
+from cok_agent.knowledge.vocabulary import described, unit_of
+from cok_agent.models import EMBEDDER
 from cok_agent.models.cache import cache_folder
 
 if TYPE_CHECKING:
     from cok_agent.knowledge.plausibility.scorer import Scorer
 
 _NAMESAKES = 30
-_UNIT = re.compile(r"(\S+) (<http[^ >]+>)")
 _ANY = "(SELECT value FROM json_each(?))"
 # Steps from one relation to the next through the index, so an entity's 100,000 edges are never read.
 _RELATIONS = """WITH RECURSIVE step(p) AS (
@@ -51,7 +51,7 @@ class KnowledgeBase:
         self.path = _imported(given, language) if self._is_source_file else given.resolve()
         self._local = threading.local()
         self._scorer: tuple[str, Scorer | None] | None = None
-        self.warnings = [text for (text,) in self.query("SELECT warning FROM origins") if text and self._is_source_file]
+        self.query("SELECT 1")
 
     @staticmethod
     def add(
@@ -72,6 +72,25 @@ class KnowledgeBase:
         with writing(path.resolve()) as db:
             return import_files(db, readings, progress)
 
+    def train(
+        self,
+        validation: PathLike | None = None,
+        *,
+        device: str | None = None,
+        embedder: str = EMBEDDER,
+        progress: Callable[[str], None] = lambda message: None,
+    ) -> float:
+        """Learn plausibility and keep it in the store. Returns the cross-validated accuracy of its calibration."""
+        from cok_agent.knowledge.plausibility.training import train
+
+        return train(self, Path(validation) if validation else None, device, embedder, progress)
+
+    @property
+    def warnings(self) -> list[str]:
+        """Rows that a source file lost, and training that is out of date."""
+        found = [text for (text,) in self.query("SELECT warning FROM origins") if text and self._is_source_file]
+        return found + [f"{self.name} has changed since it was trained: run `cok kb train` again."] * self.is_stale
+
     def __len__(self) -> int:
         return int(self.query("SELECT facts FROM about")[0][0])
 
@@ -79,6 +98,9 @@ class KnowledgeBase:
         return f"KnowledgeBase({self.name!r})"
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
+        return list(self.stream(sql, *parameters))
+
+    def stream(self, sql: str, *parameters: object) -> Iterator[Any]:
         with store_errors(self.path):
             if not hasattr(self._local, "db"):
                 # In a read-only folder SQLite cannot make its lock files, and nothing can change the store.
@@ -86,7 +108,7 @@ class KnowledgeBase:
                 db = sqlite3.connect(f"{self.path.as_uri()}?{mode}", uri=True, timeout=30, isolation_level=None)
                 check_format(db, self.path)
                 self._local.db = db
-            return list(self._local.db.execute(sql, parameters))
+            yield from self._local.db.execute(sql, parameters)
 
     def scorer(self) -> "Scorer | None":
         """The trained embeddings, unless there are none or the facts have changed since."""
@@ -183,28 +205,13 @@ class KnowledgeBase:
         return {number: self._entity(term, found, as_relations) for (number, term), found in notes.items()}
 
     def _entity(self, term: str, notes: list[tuple[str, str]], is_relation: bool) -> Entity:
-        names = [text for kind, text in notes if kind <= ALIAS] or [text for kind, text in notes if kind == LOCAL_NAME]
-        if term[0] == '"':
-            names = [term[1:]]
-            if quantity := _UNIT.fullmatch(term, 1):  # A dump may name a unit long after it uses it.
-                units = self.load([term_id(quantity[2])]).values()
-                names = [f"{quantity[1]} {next((unit.label for unit in units), quantity[2])}"]
-        label, *aliases = dict.fromkeys(map(spaced, names) if is_relation and names else names or ["(unnamed)"])
-        inverses = [term_id(text) for kind, text in notes if kind == INVERSE]
-        inverse_names = (
-            self.query(f"SELECT text FROM notes WHERE term IN {_ANY} AND key NOTNULL", json.dumps(inverses))
-            if inverses
-            else []
-        )
-        return Entity(
-            term,
-            label,
-            tuple(aliases),
-            next((text for kind, text in notes if kind == DESCRIPTION), ""),
-            term[1:-1].replace(WIKIDATA_ENTITY, "https://www.wikidata.org/wiki/") if term.startswith("<http") else None,
-            frozenset(text for kind, text in notes if kind == TRAIT),
-            tuple(spaced(text) for (text,) in inverse_names),
-        )
+        if unit := unit_of(term):  # A dump may name a unit long after it uses it.
+            label = self.load([term_id(unit)]).get(term_id(unit), described(unit, ())).label
+            return Entity(term, term[1:].replace(unit, label))
+        if inverses := [term_id(text) for kind, text in notes if kind == INVERSE]:
+            names = self.query(f"SELECT text FROM notes WHERE term IN {_ANY} AND key NOTNULL", json.dumps(inverses))
+            notes = [note for note in notes if note[0] != INVERSE] + [(INVERSE, name) for (name,) in names]
+        return described(term, notes, is_relation=is_relation)
 
 
 def _imported(file: Path, language: str) -> Path:

@@ -57,6 +57,10 @@ class Knowledge:
             lambda source: choosing.for_question(question, self._judge(source), self._similarity),
         )
 
+    def facts_about(self, name: str, limit: int) -> list[Fact]:
+        """Facts about whatever has this name or, failing that, a name with these words in it."""
+        return self._choose("knowledge.facts_about", name, limit, lambda source: choosing.for_name(name, source, limit))
+
     def answers(self, question: str) -> list[Answer]:
         """What the sources give as the answer, where a path accounts for every word of every part of the question."""
 
@@ -146,16 +150,8 @@ class Knowledge:
         return match
 
     def _plausibility(self, triple: Triple) -> float | None:
-        scores = []
-        for store in (source for source in self._sources if isinstance(source, KnowledgeBase)):
-            if scorer := store.scorer():
-                scores.append(scorer.score(triple))
-            elif (
-                store.is_stale
-                and (text := f"{store.name} has changed since it was trained: run `cok kb train` again.")
-                not in self.warnings
-            ):
-                self.warnings.append(text)
+        scorers = [source.scorer() for source in self._sources if isinstance(source, KnowledgeBase)]
+        scores = [scorer.score(triple) for scorer in scorers if scorer]
         return max((score for score in scores if score is not None), default=None)
 
 

@@ -1,6 +1,12 @@
-"""The RDF terms that describe things rather than state facts about them."""
+"""From RDF terms to names, descriptions and values, for files and endpoints alike."""
 
-from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, LABEL, OTHER_LABEL
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from cok_agent.knowledge.facts import Entity
+from cok_agent.knowledge.names import local_name, spaced
+from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, INVERSE, LABEL, OTHER_LABEL, TRAIT
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -36,20 +42,68 @@ TRAITS = {
 }
 INVERSE_OF = OWL + "inverseOf"
 
+_DATE = re.compile(r"([+-]?\d{1,16})-(0\d|1[0-2])-(\d\d)")
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_QUANTITY = re.compile(r'"\S+ (<http[^ >]+>)')
+
+
+def speaks(tag: str | None, language: str) -> bool:
+    """Whether text with this language tag is wanted. Untagged and `mul` text serves every language."""
+    return not tag or tag in (language, "mul") or tag.startswith(language + "-")
+
 
 def naming(kind: str, tag: str | None, language: str) -> str | None:
-    """What a name with this language tag counts as. Untagged and `mul` names serve every language."""
-    if tag == language:
-        return kind
-    if not tag or tag == "mul" or tag.startswith(language + "-"):
-        return OTHER_LABEL if kind == LABEL else kind
-    return None
+    """What a name with this language tag counts as: a label in the language itself comes before the others."""
+    if not speaks(tag, language):
+        return None
+    return OTHER_LABEL if kind == LABEL and tag != language else kind
 
 
 def literal_text(value: str, datatype: str, *, from_wikidata: bool = False) -> str:
     """A typed value as a person would write it."""
-    if datatype == XSD + "dateTime":
-        day = value.removeprefix("+").removesuffix("Z").removesuffix("T00:00:00")
+    if datatype == XSD + "dateTime" and from_wikidata and _DATE.match(value):
         # Wikidata's plain values pad a year or a month with ones, and must not claim that precision.
-        return day.removesuffix("-01").removesuffix("-01") if from_wikidata else day
+        return written_date(value, 9 if "-01-01T" in value else 10 if "-01T" in value else 11, has_year_zero=True)
+    if datatype == XSD + "gYearMonth" and _DATE.match(value + "-00"):
+        return written_date(value + "-00", 10, has_year_zero=True)
+    if datatype == XSD + "dateTime":
+        return value.removesuffix("Z").removesuffix("T00:00:00")
     return value.removeprefix("+") if datatype in (XSD + "decimal", XSD + "integer") else value
+
+
+def written_date(time: str, precision: int, *, has_year_zero: bool = False) -> str:
+    """A date with no more than its precision, which is Wikidata's: 11 a day, 10 a month, 9 a year, and so on."""
+    if not (parts := _DATE.match(time)):
+        raise ValueError(f"{time!r} is not a date")
+    year, month, day = map(int, parts.groups())
+    era = " BC" if year <= 0 else ""
+    year = abs(year) + (has_year_zero and year <= 0)
+    if precision in (6, 7):
+        count = (year - 1) // (100 if precision == 7 else 1000) + 1
+        ending = "th" if count % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(count % 10, "th")
+        return f"{count}{ending} {'century' if precision == 7 else 'millennium'}{era}"
+    if precision == 8:
+        return f"{year // 10 * 10}s{era}"
+    if precision < 10 or not month:
+        return f"{'about ' * (precision < 6)}{year}{era}"
+    return f"{f'{day} ' * (precision > 10 and day > 0)}{_MONTHS[month - 1]} {year}{era}"
+
+
+def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool = False) -> Entity:
+    """A term with its notes, each a kind and a text. An inverse's note holds that relation's name."""
+    texts: dict[str, list[str]] = defaultdict(list)
+    for kind, text in notes:
+        texts[kind].append(text)
+    fallback = local_name(term[1:-1]) if term[0] == "<" else term[1:] if term[0] == '"' else "(unnamed)"
+    names = [*(texts[LABEL] + texts[OTHER_LABEL] or texts[ALIAS] or [fallback]), *texts[ALIAS]]
+    label, *aliases = dict.fromkeys(map(spaced, names) if is_relation else names)
+    url = term[1:-1].replace(WIKIDATA_ENTITY, "https://www.wikidata.org/wiki/") if term.startswith("<http") else None
+    description = next(iter(texts[DESCRIPTION]), "")
+    return Entity(
+        term, label, tuple(aliases), description, url, frozenset(texts[TRAIT]), tuple(map(spaced, texts[INVERSE]))
+    )
+
+
+def unit_of(term: str) -> str | None:
+    """The unit's term, in a quantity such as `"1.96 <http://www.wikidata.org/entity/Q11573>`."""
+    return found[1] if (found := _QUANTITY.fullmatch(term)) else None

@@ -68,6 +68,12 @@ def for_triple(subject: Party, phrase: Phrase, object: Party, judge: Judge, simi
     return [Ranked(cosine, (fact,)) for fact in source.facts([links[nearest]], _PER_LINK) if cosine >= 1.5 * _NEAR]
 
 
+def for_name(name: str, source: KnowledgeSource, limit: int) -> list[Ranked]:
+    entities = (Party(name, source).entities or source.search(name, 5))[:5]
+    links = sorted(source.links(entities), key=lambda link: (entities.index(link.entity), not link.outgoing))[:limit]
+    return [Ranked(1.0, (fact,)) for fact in source.facts(links, max(_PER_LINK, limit // max(len(links), 1)))]
+
+
 def _between(source: KnowledgeSource, ours: Sequence[Entity], theirs: Sequence[Entity]) -> list[Fact]:
     if not ours or not theirs:
         return []

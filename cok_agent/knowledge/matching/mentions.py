@@ -15,7 +15,7 @@ _OPENERS = STOP_WORDS | word_set(
     "yes name list give tell describe explain identify please according based born founded located today currently "
     "originally after before answer question choices"
 )
-_JOINERS = word_set("of de van von der la le da di du am al bin")
+_JOINERS = word_set("of de van von der la le da di du am al bin the to 's ’s :")
 _BOUND = re.compile(r"(?:\w+ (?:than|least|most|to) |\w+\.? |[~<>≤≥] ?)$")
 _BREAK = re.compile(r"[,;:()?—]|\s[-–]\s|[.!](?=\s)")
 
@@ -127,13 +127,12 @@ def _capitalised_runs(text: str, words: Sequence[Word]) -> list[tuple[int, int]]
 
 def _likely_names(text: str, words: Sequence[Word], runs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """What is worth a request to a remote source, the likeliest first."""
-    joined = [
-        (first[0], second[1])
-        for first, second in zip(runs, runs[1:], strict=False)
-        if (between := text[first[1] : second[0]].split()) and set(between) <= _JOINERS | {"the", ":"}
-    ]
-    if runs:
-        return joined + runs
+    titles = runs[:1]
+    for start, end in runs[1:]:
+        between = text[titles[-1][1] : start].split()
+        titles.append((titles.pop()[0] if set(between) <= _JOINERS else start, end))
+    if runs:  # A plain run is looked up only if a reading comes to need it.
+        return [title for title in titles if title not in runs]
     stretches: list[tuple[int, int]] = []
     for word in words:
         if word.is_content and word.folded not in _OPENERS | NEGATIONS and not word.folded.endswith("ed"):

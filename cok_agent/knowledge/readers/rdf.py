@@ -20,6 +20,7 @@ from cok_agent.knowledge.vocabulary import (
     WIKIDATA_ENTITY,
     literal_text,
     naming,
+    speaks,
 )
 
 _FORMATS = {
@@ -113,7 +114,7 @@ def _rows(quads: Iterator[Any], reading: Reading) -> Iterator[Row]:
                 yield note(subject, TRAIT, TRAITS[value.value])
             elif sort is NamedNode:
                 yield subject, relation, f"<{value.value}>", "", 1.0
-            elif sort is Literal and naming(role, value.language, reading.language):
+            elif sort is Literal and speaks(value.language, reading.language):
                 text = literal_text(value.value, value.datatype.value, from_wikidata=WIKIDATA_ENTITY in relation)
                 yield subject, relation, '"' + text, "", 1.0
         elif role is INVERSE and sort is NamedNode:

@@ -55,9 +55,9 @@ class Reading:
         return f"{rows} skipped in {self.path.name}. The first is {self.first_malformed.rstrip('.')}."
 
     @property
-    def position(self) -> int:
-        """How many of the file's bytes have been read."""
-        return self._raw.tell() if self._raw and not self._raw.closed else self.path.stat().st_size
+    def share(self) -> float:
+        """How much of the file has been read, from 0 to 1."""
+        return self._raw.tell() / self.path.stat().st_size if self._raw and not self._raw.closed else 1.0
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

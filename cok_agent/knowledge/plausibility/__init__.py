@@ -1,0 +1,1 @@
+"""How likely a triple is that no source states. It feeds factuality, and never earns a citation."""

@@ -1,0 +1,87 @@
+"""A store's trained model, which turns a triple into a probability."""
+
+import io
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+import numpy as np
+
+from cok_agent.knowledge.matching.linking import Party
+from cok_agent.knowledge.matching.senses import SAME, meaning
+from cok_agent.knowledge.phrases import read_phrase
+from cok_agent.knowledge.plausibility.signals import Array, End, Signals
+from cok_agent.knowledge.schema import term_id
+from cok_agent.knowledge.store import KnowledgeBase
+from cok_agent.report import Triple
+
+_NAMESAKES = 4
+_CEILING = 0.99
+"""Only a fact that is stated scores 1."""
+
+
+class Scorer:
+    def __init__(self, store: KnowledgeBase, arrays: Mapping[str, Array], edges: Array) -> None:
+        self._store, self._arrays = store, arrays
+        self.signals = Signals(arrays, edges)
+        loaded = store.load(map(int, arrays["relations"]), as_relations=True)
+        self._relations = [loaded[int(relation)] for relation in arrays["relations"]]
+
+    def score(self, triple: Triple) -> float | None:
+        """From 0 to 1, decided at 0.5. None where the graph has nothing like the relation or one of the names."""
+        signals = self.measure(triple)
+        return None if signals is None else min(float(predict(self._arrays, np.array([signals]))[0]), _CEILING)
+
+    def measure(self, triple: Triple) -> list[float] | None:
+        phrase = read_phrase(triple[1])
+        fits = [
+            (found.score(way) + (relation.label == triple[1] and way is phrase), way is phrase, at)
+            for at, relation in enumerate(self._relations)
+            for way in (phrase, phrase.reversed())
+            if (found := meaning(relation)).negated == phrase.negated
+        ]
+        fit, is_forward, relation = max(fits, default=(0, True, 0))
+        if fit < SAME:
+            return None
+        subjects, objects = map(self._ends, triple[:: 2 if is_forward else -2])
+        if not (pairs := list(product(subjects, objects))):
+            return None
+        energies = self.signals.energies(np.array([one.vector - other.vector for one, other in pairs]), relation)
+        subject, object = pairs[int(energies.argmin())]
+        return self.signals.measure(subject, relation, object)
+
+    def _ends(self, name: str) -> Sequence[End]:
+        entities = self._arrays["entities"]
+        found = Party(name, self._store).entities
+        ids = [term_id(entity.id) for entity in [entity for entity in found if entity.label == name] or found]
+        rows = [row for id in ids if entities[row := int(entities.searchsorted(id)) % len(entities)] == id]
+        # What a common noun means shows in its words. What is true of an unknown name does not.
+        if rows or not name.islower() or not self._arrays["text"].shape[1]:
+            return [self.signals.end(row) for row in rows[:_NAMESAKES]]
+        from cok_agent.models.embedder import load_embedder
+
+        vector = load_embedder(str(self._arrays["embedder"])).embed([name])
+        return [self.signals.unseen(reduced(vector, self._arrays)[0])]
+
+
+def reduced(vectors: Array, arrays: Mapping[str, Array]) -> Array:
+    """Label embeddings on their principal axes, with length 1."""
+    projected = (vectors - arrays["text_mean"]) @ arrays["text_axes"]
+    unit: Array = projected / (np.linalg.norm(projected, axis=1, keepdims=True) + 1e-9)
+    return unit
+
+
+def predict(arrays: Mapping[str, Array], signals: Array) -> Array:
+    """The calibration: a linear part, and one layer of hidden units for the ways in which signals combine."""
+    scaled = ((signals - arrays["mean"]) / arrays["scale"]).clip(-6, 6)
+    hidden = np.maximum(scaled @ arrays["hidden"] + arrays["hidden_bias"], 0)
+    logits = np.c_[scaled, hidden] @ arrays["weights"] + arrays["bias"]
+    probabilities: Array = 1 / (1 + np.exp(-logits.clip(-30, 30)))
+    return probabilities
+
+
+def load_scorer(store: KnowledgeBase) -> Scorer | None:
+    parts = store.query("SELECT data FROM trained JOIN about USING (revision) WHERE name = 'model' ORDER BY part")
+    if not parts:
+        return None
+    arrays = dict(np.load(io.BytesIO(b"".join(data for (data,) in parts)), allow_pickle=False))
+    return Scorer(store, arrays, arrays["edges"])

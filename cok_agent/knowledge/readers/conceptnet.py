@@ -1,0 +1,34 @@
+"""ConceptNet's dump of assertions: tab-separated, despite its name."""
+
+import re
+from collections.abc import Iterator
+
+from cok_agent.knowledge.readers.rows import Reading, Row
+
+CREDIT = "ConceptNet 5 by the Commonsense Computing Initiative (https://conceptnet.io), CC BY-SA 4.0"
+
+_SITE = "https://conceptnet.io"
+_WEIGHT = re.compile(r'"weight": (-?\d+(?:\.\d+)?(?:e-?\d+)?)')
+
+
+def read_conceptnet(reading: Reading) -> Iterator[Row]:
+    reading.credit = CREDIT
+    prefix = f"/c/{reading.language}/"
+    for line, text in enumerate(reading.lines(), 1):
+        cells = text.split("\t")
+        if len(cells) != 5:
+            if text.strip():
+                reading.reject(line, f"it has {len(cells)} cells, not 5")
+            continue
+        _, relation, start, end, about = cells
+        if not (start.startswith(prefix) and end.startswith(prefix)):
+            continue
+        if reading.properties and relation.rpartition("/")[2] not in reading.properties:
+            continue
+        if not (weight := _WEIGHT.search(about)):
+            reading.reject(line, "it has no weight")
+            continue
+        # A word's senses (/c/en/test/n/wikt/en_1) become one entity, since text names only the word.
+        subject, object_ = (f"<{_SITE}{prefix}{node.split('/')[3]}>" for node in (start, end))
+        if subject != object_ and float(weight[1]) > 0:
+            yield subject, f"<{_SITE}{relation}>", object_, "", float(weight[1])
