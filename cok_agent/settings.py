@@ -24,12 +24,14 @@ class Settings:
     """The most times that the model is asked one question."""
     votes: int = 1
     """How many chains each round samples. Above 1, they vote on the answer."""
-    chunks: int = 6
+    chunks: int = 8
     """The most chunks taken from the retriever. Documents given with the question are all kept."""
     facts: int = 6
     """The most facts shown in the first round."""
+    small_model: bool | None = None
+    """Whether the model gets few passages, and the reader's guess at the answer. None means only the embedded one."""
     prompt_words: int | None = None
-    """The most words of documents in a prompt. None picks few for the embedded model and many for any other."""
+    """The most words of documents in a prompt, and of conversation. None fits it to the model."""
     sections: tuple[Section, ...] = ("triples", "explanation")
     """What the model writes before its answer."""
     exemplars: str | PathLike[str] | None = None

@@ -59,9 +59,10 @@ def parse_reply(reply: BaseMessage | str | list[Any], shown: Iterable[Triple] = 
     parts = _json_parts(text) or _text_parts(text)
     explanation = _prose(parts.get("explanation"))
     cut_off = _ran_out(message)
+    finished = not cut_off and text.rstrip('*`"”}\n ').endswith((".", "!", "?", ":", ")", "]"))
     return Reply(
         # A model that forgets the last heading has mostly answered in its explanation.
-        answer=_prose(parts.get("answer")) or ("" if cut_off else explanation),
+        answer=_prose(parts.get("answer")) or (explanation if finished else ""),
         triples=list(dict.fromkeys(_triples(parts.get("triples"), by_text)))[:MOST_TRIPLES],
         explanation=explanation or None,
         known_entities=_entities(parts.get("known_entities")),
@@ -156,7 +157,7 @@ def _prose(value: Any) -> str:
         return ", ".join(filter(None, map(_prose, value)))
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    text = "" if value is None or isinstance(value, dict) else str(value).strip()
+    text = "" if value is None or isinstance(value, dict) else str(value).strip().removesuffix("\n---").strip()
     # A heading set in bold together with its text leaves the closing stars behind.
     return text.removesuffix("**").strip() if text.count("**") == 1 else text
 

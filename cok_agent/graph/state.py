@@ -1,0 +1,53 @@
+"""What passes between the nodes. All of it checkpoints without registering a type."""
+
+from typing import Annotated, Any, NotRequired, TypedDict
+
+from langchain_core.documents import Document
+from langchain_core.messages import AnyMessage
+from langgraph.channels import EphemeralValue
+from langgraph.graph import add_messages
+from langgraph.managed import RemainingSteps
+
+from cok_agent.errors import InputError
+from cok_agent.reasoning.briefing import Brief
+from cok_agent.reasoning.conversation import Turn
+from cok_agent.reasoning.drafts import Draft
+from cok_agent.reasoning.rethinking import Advice
+from cok_agent.report import Report
+
+# Ephemeral, so that a checkpointer does not hand one turn's documents to the next.
+Documents = Annotated[list[str | Document] | None, EphemeralValue]
+
+
+class Input(TypedDict):
+    # No reducer: the graph hands back only its new message, which suits any parent's reducer.
+    messages: list[AnyMessage]
+    documents: NotRequired[Documents]
+
+
+class State(Input):
+    turn: Turn
+    chunks: list[Document]
+    """The documents given, then those retrieved. Claims are checked against all of them."""
+    brief: Brief
+    advice: list[Advice]
+    """One for each round after the first."""
+    chains: list[Draft]
+    """This round's drafts, one for each vote."""
+    drafts: list[Draft]
+    """The winner of each finished round."""
+    warnings: list[str]
+    remaining_steps: RemainingSteps
+
+
+class ChatState(TypedDict):
+    messages: Annotated[list[AnyMessage], add_messages]
+    documents: NotRequired[Documents]
+
+
+def with_report(schema: type, report_key: str | None) -> Any:
+    """The schema of what a graph with this state returns: its messages, and the report under the caller's key."""
+    if report_key in State.__annotations__:
+        raise InputError(f"The graph uses the key {report_key!r} itself: choose another report_key.")
+    keys = {"messages": schema.__annotations__["messages"], **({report_key: Report} if report_key else {})}
+    return TypedDict("Output", keys)  # type: ignore[operator]

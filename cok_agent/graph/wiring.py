@@ -1,0 +1,74 @@
+"""How the nodes join up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.retrievers import RetrieverLike
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer
+
+from cok_agent.graph.calls import waiting_node
+from cok_agent.graph.nodes import Nodes, route
+from cok_agent.graph.state import ChatState, Input, State, with_report
+from cok_agent.knowledge import KnowledgeSource
+from cok_agent.models.chat import resolve_model
+from cok_agent.settings import Settings
+
+Graph = CompiledStateGraph[Any, Any, Any, Any]
+
+
+def create_cok_graph(
+    model: BaseChatModel | str | None = None,
+    *,
+    retriever: RetrieverLike | None = None,
+    knowledge: Sequence[KnowledgeSource] | KnowledgeSource | None = (),
+    settings: Settings | None = None,
+    report_key: str | None = "report",
+    feedback: bool = False,
+    checkpointer: Checkpointer = None,
+) -> Graph:
+    """A graph that answers the last user message, and returns one message with `[n]` and `[?]`, and its report.
+
+    `report_key` names the report's state key; the report also rides on the message. `feedback` sends the scores to
+    LangSmith as feedback when tracing is on. Inside a parent, leave `checkpointer` out: the parent's applies.
+    """
+    sources = list(knowledge) if isinstance(knowledge, list | tuple) else [knowledge] if knowledge is not None else []
+    nodes = Nodes(resolve_model(model), retriever, sources, settings or Settings(), report_key, feedback)
+    graph = StateGraph(State, input_schema=Input, output_schema=with_report(Input, report_key))
+    graph.add_node("retrieve", waiting_node(nodes.retrieve, "gather"))
+    graph.add_node("generate", waiting_node(nodes.generate, "draft"))
+    graph.add_node("verify_faithfulness", nodes.verify_faithfulness)
+    graph.add_node("verify_factuality", nodes.verify_factuality)
+    graph.add_node("decide", nodes.decide)
+    graph.add_node("cite", nodes.cite)
+
+    graph.add_edge(START, "retrieve")
+    graph.add_edge("retrieve", "generate")
+    graph.add_edge("generate", "verify_faithfulness")
+    graph.add_edge("verify_faithfulness", "verify_factuality")
+    graph.add_edge("verify_factuality", "decide")
+    graph.add_conditional_edges("decide", route)
+    graph.add_edge("cite", END)
+    return graph.compile(checkpointer, name="cok")
+
+
+def create_chat_graph(
+    model: BaseChatModel | str | None = None,
+    *,
+    retriever: RetrieverLike | None = None,
+    knowledge: Sequence[KnowledgeSource] | KnowledgeSource | None = (),
+    settings: Settings | None = None,
+    report_key: str | None = "report",
+    feedback: bool = False,
+    checkpointer: Checkpointer = None,
+) -> Graph:
+    """The same graph in a parent that keeps the history. With a `checkpointer`, each `thread_id` is a conversation."""
+    answer = create_cok_graph(
+        model, retriever=retriever, knowledge=knowledge, settings=settings, report_key=report_key, feedback=feedback
+    )
+    graph = StateGraph(ChatState, output_schema=with_report(ChatState, report_key))
+    graph.add_node("answer", answer)
+    graph.add_edge(START, "answer")
+    return graph.compile(checkpointer, name="cok_chat")

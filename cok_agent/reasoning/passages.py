@@ -1,0 +1,131 @@
+"""Choosing the few sentences of the documents that a question needs."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import groupby
+
+from langchain_core.documents import Document
+
+from cok_agent.language.sentences import split_sentences
+from cok_agent.language.words import stems, tokenize
+from cok_agent.models.embedder import load_embedder
+from cok_agent.report import Triple
+
+_PIECE = re.compile(r"(?:\S{1,200}\s*){1,80}")  # A table or a log can be one endless sentence.
+_AFTER_SUBJECT = re.compile(r"[:(,]| (?:is|was|are|were) ")
+_POOL = 300
+_EMBEDDED = 48
+
+
+@dataclass(frozen=True)
+class Sentence:
+    document: int
+    position: int
+    text: str
+    stems: frozenset[str]
+    topic: frozenset[str]
+    """The stems of its document's title, or else of the subject of the opening sentence."""
+    context: frozenset[str]
+    """Those, and the stems of the sentence before: what its pronouns may stand for."""
+
+    @property
+    def words(self) -> int:
+        return max(len(self.text.split()), len(self.text) // 12)
+
+
+def select_passages(question: str, documents: Sequence[Document], most_words: int, embedder: str) -> list[str]:
+    """One passage for each document that has something to say, within `most_words` in all."""
+    sentences = list(sentences_of(documents))
+    if sum(sentence.words for sentence in sentences) > most_words:
+        sentences = _choose(question, sentences, most_words, embedder)
+    order = list(dict.fromkeys(sentence.document for sentence in sentences))
+    sentences.sort(key=lambda sentence: (order.index(sentence.document), sentence.position))
+    return [
+        _titled(_title(documents[document]), " ".join(sentence.text for sentence in group))
+        for document, group in groupby(sentences, lambda sentence: sentence.document)
+    ]
+
+
+def sentences_about(triple: Triple, documents: Sequence[Document]) -> list[str]:
+    """The sentence, if there is one, that speaks of the triple's relation and of one of its ends."""
+    subject, relation, object_ = (set(stems(part)) for part in triple)
+
+    def share(part: set[str], present: frozenset[str]) -> float:
+        return len(part & present) / len(part) if part else 0.0
+
+    def fit(sentence: Sentence) -> float:
+        about = (share(subject, sentence.stems) + share(subject, sentence.stems | sentence.context)) / 2
+        # A bare "is" leaves the meaning to the object.
+        return share(relation or object_, sentence.stems) * max(about, 0.9 * share(object_, sentence.stems))
+
+    best = max(sentences_of(documents), key=fit, default=None)
+    return [_titled(_title(documents[best.document]), best.text)] if best and fit(best) >= 0.25 else []
+
+
+def sentences_of(documents: Sequence[Document]) -> Iterator[Sentence]:
+    """The documents' sentences, each once although chunks overlap."""
+    seen = set()
+    for index, document in enumerate(documents):
+        content, title = document.page_content, _title(document)
+        texts = [
+            piece.strip() for start, end in split_sentences(content) for piece in _PIECE.findall(content, start, end)
+        ]
+        topic = frozenset(stems(title) or stems(_AFTER_SUBJECT.split("".join(texts[:1]))[0])[:5])
+        before: frozenset[str] = frozenset()
+        for position, text in enumerate(texts):
+            own = frozenset(stems(text))
+            if (topic, text) not in seen and not text.startswith("#"):
+                seen.add((topic, text))
+                yield Sentence(index, position, text, own, topic, topic | before)
+            before = own
+
+
+def _choose(question: str, sentences: list[Sentence], most_words: int, embedder: str) -> list[Sentence]:
+    """Pick greedily. Words that a pick covers then matter less, and documents about the names in it matter more."""
+    counts = Counter(stem for sentence in sentences for stem in sentence.stems)
+    rarity = {stem: math.log(1 + len(sentences) / count) for stem, count in counts.items()}
+    wanted = {stem: rarity.get(stem, 1.0) for stem in stems(question)}
+    total = sum(wanted.values()) or 1.0
+    mentions: dict[str, int] = {}
+
+    def overlap(sentence: Sentence) -> float:
+        own = sum(wanted.get(stem, 0) for stem in sentence.stems)
+        return (own + 0.6 * sum(wanted.get(stem, 0) for stem in sentence.context - sentence.stems)) / total
+
+    def score(sentence: Sentence) -> float:
+        mentioned = [stem for stem in sentence.topic if mentions.get(stem, sentence.document) != sentence.document]
+        link = sum(rarity.get(stem, 0) for stem in mentioned) / (sum(rarity.get(s, 0) for s in sentence.topic) or 1)
+        return overlap(sentence) + 0.4 * link**2 + 0.1 * (sentence.position == 0) + meaning.get(sentence, 0)
+
+    pool = nlargest(_POOL, sentences, overlap)
+    meaning: dict[Sentence, float] = {}
+    if overlap(pool[0]) < 0.5:  # The question is put in other words than the documents.
+        vectors = load_embedder(embedder).embed([question, *(sentence.text for sentence in pool[:_EMBEDDED])])
+        meaning = dict(zip(pool, (0.5 * (vectors[1:] @ vectors[0]).clip(0)).tolist(), strict=False))
+    chosen: list[Sentence] = []
+    while pool:
+        best = max(pool, key=score)
+        if (most_words := most_words - best.words) < 0 and chosen:
+            break
+        pool.remove(best)
+        chosen.append(best)
+        for stem in best.stems & wanted.keys():
+            wanted[stem] *= 0.6
+        if len(chosen) <= 2:
+            names = [word.stem for word in tokenize(best.text) if word.text[0].isupper()]
+            mentions |= {stem: best.document for stem in names if stem not in wanted}
+    return chosen
+
+
+def _title(document: Document) -> str:
+    headings = document.metadata.get("headings")
+    names = [document.metadata.get("title"), *(headings if isinstance(headings, list) else [])]
+    return ", ".join(dict.fromkeys(name[:120] for name in names if isinstance(name, str) and name))
+
+
+def _titled(title: str, text: str) -> str:
+    return text if title in text else f"{title}: {text}"

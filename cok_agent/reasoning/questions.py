@@ -1,0 +1,78 @@
+"""The separate things that one question asks."""
+
+import re
+from typing import Literal
+
+from cok_agent.language.sentences import split_sentences
+
+_WH = r"(?:who|whom|whose|what|when|where|which|why|how)"
+_OPENER = rf"(?:(?:(?:in|on|at|for|by|to|from|since|with) )?{_WH}|is|are|was|were|does|did|do|can|has|have|will)\b"
+_REQUEST = r"(?:name|list|give|tell|state|say|describe|explain|summari[sz]e|compare)\b"
+_ASKS = re.compile(rf"(?i)\W*(?:(?:and|also|please),? )?(?:{_OPENER}|{_REQUEST})")
+_AND = re.compile(
+    # Without a subject of its own, "and was" only goes on with a clause: "Who led it and was killed?"
+    rf"[,;]? (?:and|but|also|and also) (?=(?:(?:in|on|at|for|by|to|from|since|with) )?{_WH}\b"
+    r"|(?:is|are|was|were|does|did|do|can|has|will) (?:it|he|she|they|there)\b)"
+    rf"|, (?:and|but) (?={_OPENER})|; "
+)
+_COMMA = re.compile(rf", (?={_WH} (?:much|many|long|is|are|was|were|does|did|do|\w+ed)\b)")
+_TWO_OPENERS = re.compile(rf"(?i)({_WH}) and ({_WH}) (.+)")
+_NOUNS = r"[a-z]+(?: [a-z]+)?(?:, (?:the )?[a-z]+(?: [a-z]+)?){0,4},? and (?:the )?[a-z]+(?: [a-z]+)?"
+_ATTRIBUTES = re.compile(
+    rf"(?i:(?:what|who) (?:is|are|was|were)|give me|tell me) (?:the|[^,]{{1,60}}['’]s) ({_NOUNS})(?= of |$)"
+)
+
+_POLAR = re.compile(
+    r"(?i)\W*(?:is|are|was|were|does|did|do|can|could|has|have|had|will|would|should|must|may)(?:n['’]t)?\b"
+)
+_POLITE = re.compile(r"(?i)^(?:(?:can|could|would) you (?:please )?|do you know |please )(?:tell me (?!about))?")
+_OPEN_ENDED = re.compile(
+    r"(?i)\W*(?:why\b|how (?:to|do|does|did|is|are|was|were|can|could|should|would|will)\b|what happen"
+    r"|what (?:do|does|did|should|can) .* (?:do|say|know)\b|what(?: is|'s| are) the differences?"
+    r"|describe|explain|summari[sz]e|compare|write|tell me about|(?:what|who)(?: is|'s| are| was| were) (?!the ))"
+)
+
+Form = Literal["fact", "polar", "choice", "open"]
+
+MOST_PARTS = 8
+
+
+def form_of(part: str) -> Form:
+    """What kind of answer a part calls for: a name or value, yes or no, one of its own options, or prose."""
+    part = _POLITE.sub("", part)
+    if re.search(r"(?:[,:?] .*|[A-Z]\w+) or (?:the )?[A-Z]|, .* or \w+$", part) or (
+        _POLAR.match(part) and " or " in part
+    ):
+        return "choice"
+    if _POLAR.match(part):
+        return "polar"
+    if _OPEN_ENDED.match(part) or not re.search(rf"(?i)\b{_WH}\b|^name\b", part):
+        return "open"
+    return "fact"
+
+
+def split_question(question: str) -> list[str]:
+    """Each part as a question of its own, without closing punctuation. Sentences that only set the scene are left out."""
+    sentences = [" ".join(question[start:end].split()) for start, end in split_sentences(question)]
+    asking = [sentence for sentence in sentences if sentence.endswith("?") or _ASKS.match(sentence)] or sentences[-1:]
+    parts = [part for sentence in asking[-MOST_PARTS:] for part in _split_sentence(sentence.rstrip("?!. "))]
+    return list(filter(None, parts))[:MOST_PARTS]
+
+
+def _split_sentence(sentence: str) -> list[str]:
+    if both := _TWO_OPENERS.fullmatch(sentence):
+        return [f"{both[1]} {both[3]}", f"{both[2]} {both[3]}"]
+    clauses = _AND.split(sentence)
+    if not _ASKS.match(sentence) or any(len(clause.split()) < 2 for clause in clauses[:-1]):
+        return [sentence]
+    if len(clauses) > 1:  # Only in such a list does ", who" open a question rather than a relative clause.
+        clauses = [piece for clause in clauses[:-1] for piece in _COMMA.split(clause)] + clauses[-1:]
+    return [part for clause in clauses for part in _split_attributes(clause)]
+
+
+def _split_attributes(clause: str) -> list[str]:
+    """Turn "What are the price and weight of X" into a question for each."""
+    if not (listed := _ATTRIBUTES.match(clause)):
+        return [clause]
+    nouns = re.split(r",? and (?:the )?|, (?:the )?", listed[1])
+    return [clause[: listed.start(1)] + noun + clause[listed.end(1) :] for noun in nouns]

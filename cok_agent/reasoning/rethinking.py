@@ -1,0 +1,124 @@
+"""Whether a draft will do, what to tell the model if it won't, and which draft to keep."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypedDict
+
+from langchain_core.documents import Document
+
+from cok_agent.knowledge import Knowledge
+from cok_agent.reasoning.drafts import Draft
+from cok_agent.reasoning.passages import sentences_about
+from cok_agent.reasoning.prompts import UNREADABLE
+from cok_agent.reasoning.voting import vote
+from cok_agent.report import CheckedTriple, Triple
+from cok_agent.settings import Settings
+
+FACTS_A_FAULT = 2
+FACTS_A_ROUND = 6
+"""Too many facts make answers worse."""
+
+
+class Advice(TypedDict):
+    """What a round is told beyond the first prompt. It stays for the later rounds."""
+
+    facts: list[str]
+    notes: list[str]
+
+
+def is_accepted(draft: Draft, settings: Settings) -> bool:
+    if settings.verification == "off":
+        return True
+    reliable = draft["reliability"] is not None and draft["reliability"] >= settings.theta
+    if settings.verification == "paper":
+        return reliable
+    if not draft["answer"] or draft["cut_off"] or draft["gaps"] or _is_contradicted(draft):
+        return False
+    # Once the sources state every word of the answer, a triple that was only worded loosely is no reason to ask again.
+    return reliable or _is_verified(draft)
+
+
+def advise(
+    draft: Draft, told: Sequence[Advice], documents: Sequence[Document], knowledge: Knowledge, settings: Settings
+) -> Advice | None:
+    """What might mend the draft, or None if the model has been told all of it."""
+    facts = [fact for triple in _failed(draft, settings) for fact in _corrections(triple, documents, knowledge)]
+    notes = []
+    if settings.verification == "support":
+        facts += _stated_instead(draft)
+        facts += [lead for gap in draft["gaps"] for lead in gap["leads"]]
+        notes += [f"Be sure to answer this: {gap['part']}?" for gap in draft["gaps"] if gap["leads"]]
+        if not draft["answer"] or draft["cut_off"]:
+            notes.append(UNREADABLE)
+        elif draft["faithfulness"] is not None and draft["faithfulness"] < 0.5 and not _is_verified(draft):
+            facts += _supported(draft)
+    old = {line for advice in told for line in (*advice["facts"], *advice["notes"])}
+    advice = Advice(
+        facts=[fact for fact in dict.fromkeys(facts) if fact not in old][:FACTS_A_ROUND],
+        notes=[note for note in notes if note not in old],
+    )
+    return advice if advice["facts"] or advice["notes"] else None
+
+
+def elect(drafts: Sequence[Draft], question: str, settings: Settings) -> Draft:
+    """The winner among one round's chains. Those that were accepted vote, or all if none was."""
+    voters = [draft for draft in drafts if is_accepted(draft, settings)] or list(drafts)
+    voters.sort(key=lambda draft: _merit(draft, settings), reverse=True)
+    return voters[vote([draft["answer"] for draft in voters], question)]
+
+
+def best_draft(drafts: Sequence[Draft], settings: Settings) -> Draft:
+    """The best of the rounds. Of equals the later wins, since it was told more."""
+    return max(reversed(drafts), key=lambda draft: _merit(draft, settings))
+
+
+def _merit(draft: Draft, settings: Settings) -> tuple[float, ...]:
+    reliability = draft["reliability"] or 0.0
+    if settings.verification != "support":
+        return bool(draft["answer"]), reliability
+    doubted = any(span["verdict"] != "supported" for span in draft["report"]["spans"]) if draft["report"] else False
+    return (
+        bool(draft["answer"]),
+        is_accepted(draft, settings),
+        not _is_contradicted(draft),
+        not doubted,
+        -len(draft["gaps"]),
+        reliability,
+    )
+
+
+def _is_verified(draft: Draft) -> bool:
+    return draft["report"] is not None and draft["report"]["status"] == "verified"
+
+
+def _is_contradicted(draft: Draft) -> bool:
+    spans = draft["report"]["spans"] if draft["report"] else []
+    return "contradicted" in {*(triple["verdict"] for triple in draft["checked"]), *(span["verdict"] for span in spans)}
+
+
+def _failed(draft: Draft, settings: Settings) -> list[CheckedTriple]:
+    """The triples that call for a correction, contradicted ones first."""
+    failed = [
+        triple
+        for triple in draft["checked"]
+        if triple["verdict"] == "contradicted" or (triple["verdict"] == "unknown" and triple["score"] < settings.theta)
+    ]
+    return sorted(failed, key=lambda triple: triple["verdict"] != "contradicted")
+
+
+def _corrections(failed: CheckedTriple, documents: Sequence[Document], knowledge: Knowledge) -> list[str]:
+    triple = Triple(failed["subject"], failed["relation"], failed["object"])
+    facts = [str(fact.triple) for fact in knowledge.corrections(triple, FACTS_A_FAULT)]
+    return [*facts, *sentences_about(triple, documents)]
+
+
+def _stated_instead(draft: Draft) -> Iterator[str]:
+    report = draft["report"]
+    for span in report["spans"] if report else []:
+        if span["verdict"] == "contradicted":
+            yield from (evidence["quote"] for evidence in span["evidence"][:FACTS_A_FAULT])
+
+
+def _supported(draft: Draft) -> Iterator[str]:
+    for triple in draft["checked"]:
+        if triple["verdict"] == "supported":
+            yield str(Triple(triple["subject"], triple["relation"], triple["object"]))

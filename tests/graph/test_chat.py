@@ -1,0 +1,81 @@
+import pytest
+from langchain_core.documents import Document
+from langchain_core.runnables import RunnableLambda
+from langgraph.checkpoint.memory import InMemorySaver
+
+from cok_agent import Settings, create_chat_graph, create_cok_graph
+from tests.graph.scripted import QUESTION, RIGHT, WRONG, asking, reply, scripted
+
+OPENED = "The Orlen Bridge opened in 1931."
+DESIGNED = "The Orlen Bridge was designed by Mira Tovald."
+
+
+def chat(model, **settings):
+    queries = []
+
+    def search(query):
+        queries.append(query)
+        return [Document(DESIGNED if "design" in query else OPENED)]
+
+    graph = create_chat_graph(
+        model, retriever=RunnableLambda(search), settings=Settings(**settings), checkpointer=InMemorySaver()
+    )
+    return lambda text: graph.invoke({"messages": [("user", text)]}, {"configurable": {"thread_id": "1"}}), queries
+
+
+def test_follow_ups_stand_alone_and_each_turn_cites_its_own_references():
+    late = reply("The Orlen Bridge opened in 1950.", "Orlen Bridge, opened in, 1950")
+    model = scripted(late, reply(OPENED), "Who designed the Orlen Bridge?", reply(DESIGNED), reply("Mira Tovald."))
+    say, queries = chat(model)
+    turns = [say(text) for text in ("When did the bridge open?", "Who designed it?", "Say that more briefly.")]
+    assert queries == ["When did the bridge open?", "Who designed the Orlen Bridge?", "Who designed the Orlen Bridge?"]
+    assert [(t["report"]["status"], t["report"]["rounds"]) for t in turns] == [("verified", n) for n in (2, 1, 1)]
+    assert [t["report"]["references"][0]["text"] for t in turns] == [OPENED, DESIGNED, DESIGNED]
+    assert turns[2]["messages"][-1].text == "Mira Tovald [1]."
+    assert len(turns[2]["messages"]) == 6
+    last_prompt = model.prompts[-1][-1].text
+    assert "more briefly" in last_prompt and f"Assistant: {DESIGNED}" in last_prompt
+
+
+@pytest.mark.parametrize("rewrite", ["", "It was Bob.", "What is the capital of France?", reply(DESIGNED)])
+def test_a_failed_rewrite_falls_back_on_the_last_exchange(rewrite):
+    say, queries = chat(scripted(reply(OPENED), rewrite, reply(DESIGNED)))
+    say("When did the bridge open?")
+    assert say("Who designed it?")["report"]["status"] == "verified"
+    assert queries[1].startswith("Who designed it?") and "Orlen Bridge" in queries[1]
+
+
+def test_an_earlier_answer_is_never_evidence():
+    history = [("user", QUESTION), ("assistant", "Kestrel Robotics was founded by Peeter Oja [1]."), ("user", QUESTION)]
+    report = create_cok_graph(scripted(WRONG)).invoke({"messages": history})["report"]
+    assert (report["status"], report["references"]) == ("unverified", [])
+
+
+@pytest.mark.parametrize("greeting", ["Hi!", "Hello there, how are you?", "Thanks a lot, that's all.", "good morning"])
+def test_a_greeting_gets_a_plain_reply(greeting):
+    model = scripted("Hello! The Orlen Bridge opened in 1950. How can I help?")
+    say, queries = chat(model)
+    report = say(greeting)["report"]
+    assert (report["text"], report["status"]) == ("Hello! How can I help?", "no_claims")
+    assert (len(model.prompts), queries) == (1, [])
+
+
+def test_a_question_after_a_greeting_is_a_question():
+    say, _ = chat(scripted(reply(OPENED)))
+    assert say("Hi, when did the bridge open?")["report"]["status"] == "verified"
+
+
+def test_the_parents_system_message_is_honoured():
+    model = scripted(RIGHT)
+    create_cok_graph(model).invoke({**asking(), "messages": [("system", "Be formal."), ("user", QUESTION)]})
+    assert [message.type for message in model.prompts[0]].count("system") == 1
+    assert model.prompts[0][0].text.endswith("Be formal.")
+
+
+def test_a_long_history_is_trimmed_to_fit_the_model():
+    model = scripted(RIGHT, profile={"max_input_tokens": 2000})
+    history = [(role, f"Turn {turn}. " + "word " * 50) for turn in range(500) for role in ("user", "assistant")]
+    create_cok_graph(model).invoke({**asking(), "messages": [*history, ("user", QUESTION)]})
+    prompt = model.prompts[-1][-1].text
+    assert "Turn 499." in prompt
+    assert len(prompt.split()) < 500
