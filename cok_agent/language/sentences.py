@@ -4,12 +4,10 @@ import re
 
 from cok_agent.language.words import STOP_WORDS, word_set
 
-_TITLES = word_set(
-    "mr mrs ms dr prof sen rep gov gen lt col sgt capt rev hon mt ft vs v e.g i.e cf approx ca fig vol pp"
-)
+_TITLES = word_set("mr mrs ms dr prof sen rep gov gen lt col sgt capt rev hon mt ft vs v e.g i.e cf approx fig vol pp")
 # These can also close a sentence, which a following "The" or "It" gives away.
 _ABBREVIATIONS = word_set("st jr sr inc ltd co corp bros ave blvd rd etc a.m p.m al dept univ ph.d")
-_BEFORE_NUMBERS = word_set("no jan feb mar apr jun jul aug sep sept oct nov dec p art sec")
+_BEFORE_NUMBERS = word_set("no ca jan feb mar apr jun jul aug sep sept oct nov dec p art sec")
 
 _BOUNDARY = re.compile(
     r"""(?<![.!?])[.!?]++["'”’)*_]*+(?:\[\d{1,3}\])*+(?=\s|$|(?<=[a-z]{2}\.)[A-Z][a-z])|[。！？]++|\n"""

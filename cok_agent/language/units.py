@@ -73,6 +73,7 @@ _FACTORS: dict[str, dict[str, float]] = {
     "energy": {"wh": 1, "kwh kilowatt_hour": 1e3, "mwh megawatt_hour": 1e6, "gwh gigawatt_hour": 1e9},
     "frequency": {"hz hertz": 1, "khz kilohertz": 1e3, "mhz megahertz": 1e6, "ghz gigahertz": 1e9},
     "data": {"byte": 1, "kb kilobyte": 1e3, "mb megabyte": 1e6, "gb gigabyte": 1e9, "tb terabyte": 1e12},
+    "repetition": {"times": 1},
     "percent": {"% percent per_cent pct": 1},
     "percentage point": {"percentage_point": 1},
     "dollar": {"$ us$ usd dollar us_dollar": 1, "cent": 0.01},
@@ -84,8 +85,8 @@ _FACTORS: dict[str, dict[str, float]] = {
     "degree": {"° degree": 1},  # Heat on either scale, or an angle.
 }
 _TEMPERATURES = {
-    "°c ℃ degrees_c degrees_celsius degree_celsius celsius": Unit("temperature"),
-    "°f ℉ degrees_f degrees_fahrenheit degree_fahrenheit fahrenheit": Unit("temperature", 5 / 9, -160 / 9),
+    "c °c ℃ degrees_c degrees_celsius degree_celsius celsius": Unit("temperature"),
+    "f °f ℉ degrees_f degrees_fahrenheit degree_fahrenheit fahrenheit": Unit("temperature", 5 / 9, -160 / 9),
 }
 
 UNITS = {

@@ -27,6 +27,10 @@ class Value:
     """Year, month and day, as far as they are given. A bare number that could be a year has the year too."""
     spelled: bool = False
 
+    def anywhere(self) -> "Value":
+        """The value without its place in a text, so that equal values are one key."""
+        return replace(self, start=0, end=0)
+
 
 def _numbered(words: str, first: int, step: int = 1) -> dict[str, int]:
     return {word: first + step * index for index, word in enumerate(words.split())}
@@ -36,8 +40,8 @@ def _any(names: Iterable[str]) -> str:
     return "|".join(re.escape(name).replace(r"\ ", r"[\s-]") for name in sorted(names, key=len, reverse=True))
 
 
-_MONTH_NAMES = _numbered("january february march april may june july august september october november december", 1)
-_MONTHS = _MONTH_NAMES | {name[:3]: month for name, month in _MONTH_NAMES.items()} | {"sept": 9}
+MONTHS = _numbered("january february march april may june july august september october november december", 1)
+_MONTH_FORMS = MONTHS | {name[:3]: month for name, month in MONTHS.items()} | {"sept": 9}
 _ONES = _numbered("zero one two three four five six seven eight nine", 0)
 _TEENS = _numbered("ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen", 10)
 _TENS = _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
@@ -60,7 +64,7 @@ _BOUND_WORDS: dict[Bound, str] = {
 }
 _BOUNDS = {bound: re.compile(rf"(?<![a-z])(?:{words}) ?$", re.I) for bound, words in _BOUND_WORDS.items()}
 
-_MONTH = rf"(?=(?-i:[A-Z]))(?:{_any(_MONTHS)})\b"
+_MONTH = rf"(?=(?-i:[A-Z]))(?:{_any(_MONTH_FORMS)})\b"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?!\d|[.,:]\d{1,3}\b)(?:st|nd|rd|th)?\b"
 _SPELLED = rf"(?:(?:{_any(_TENS)})[ -](?:{_any(_ONES | _ORDINALS)})|{_any(_SMALL)})\b"
 _SCALE = rf"(?:{_any(_SCALES)})\b"
@@ -73,9 +77,11 @@ _VALUE = re.compile(
     | (?P<hour>2[0-4]|[01]?\d)
       (?:(?:[:.](?P<minute>[0-5]?\d))?\ ?(?P<half>[ap])(?:\.m\b\.?|m\b)|:(?P<minute24>[0-5]?\d)(?::\d\d)?(?!\d))
     | (?P<noon>noon|midnight)\b
+    | (?P<times>twice\b|thrice\b|once(?=\ (?:a\ (?:day|week|month|year)|per|every|daily|weekly)\b))
     | (?P<sign>(?<![\w%°)])(?<![\d%]\ )[-−](?=[\d$€£])|minus\ )?
       (?:(?P<currency>(?:US)?\$|[€£¥₹]|USD|EUR|GBP)\ ?)?
-      (?: (?P<digits>(?:\d{{1,3}}(?:[,\u202f\u00a0]\d{{3}}){{1,6}}(?!\d)|\d{{1,30}})(?:\.\d{{1,20}})?|(?<![\w.])\.\d{{1,20}})
+      (?: (?P<digits>(?:\d{{1,3}}(?:[,\u202f\u00a0]\d{{3}}){{1,6}}(?!\d)|\d{{1,30}})(?:\.\d{{1,20}})?
+                    |(?<![\w.])\.\d{{1,20}})
           (?:/(?P<divisor>[2-8])\b|\ ?(?P<fraction>[½¼¾⅓⅔])|\ (?P<mixed>[1-7]/[2-8])\b)?
           (?:(?P<ordinal>st|nd|rd|th|['’]?s)\b|(?P<short>[kmb])\b(?![/²³]))?
         | (?P<lone>[½¼¾⅓⅔])
@@ -93,7 +99,7 @@ def find_values(text: str, start: int = 0, end: int | None = None) -> list[Value
     values = [_read(match) for match in _VALUE.finditer(text, start, len(text) if end is None else end)]
     for index in range(len(values) - 1):
         low, high = values[index : index + 2]
-        if _RANGE.fullmatch(text, low.end, high.start) and low.kind == "number" and not low.spelled:
+        if _RANGE.fullmatch(text, low.end, high.start) and not low.spelled:
             values[index : index + 2] = _as_range(low, high, text)
     return values
 
@@ -104,6 +110,9 @@ def _read(match: re.Match[str]) -> Value:
     bound: Bound = next((bound for bound, words in _BOUNDS.items() if words.search(before)), "exact")
     if match["iso"] or match["numeric"] or match["named"]:
         return Value(start, end, "date", date=_date(match), bound=bound)
+    if match["times"]:
+        times = ("once", "twice", "thrice").index(match["times"].lower()) + 1
+        return Value(start, end, "number", times, unit=UNITS["times"], bound=bound, spelled=True)
     if match["noon"]:
         return Value(start, end, "time", 720 * (match["noon"].lower() == "noon"), spelled=True)
     if match["hour"]:
@@ -138,7 +147,7 @@ def _date(match: re.Match[str]) -> tuple[int | None, int | None, int | None]:
         first, second, year = numbers
         month_first = second > 12 or (first <= 12 and match["separator"] == "/")
         return (year, first, second) if month_first else (year, second, first)
-    month = next((_MONTHS[word] for word in re.findall(r"[a-z]+", match[0].lower()) if word in _MONTHS), None)
+    month = next((_MONTH_FORMS[word] for word in re.findall(r"[a-z]+", match[0].lower()) if word in _MONTH_FORMS), None)
     return next((n for n in numbers if n > 31), None), month, next((n for n in numbers if n <= 31), None)
 
 
@@ -167,6 +176,9 @@ def _amount(match: re.Match[str]) -> tuple[float, float]:
 
 def _as_range(low: Value, high: Value, text: str) -> tuple[Value, Value]:
     """Share between the ends of a range what is written once: "3 to 5 million euros", "1998–99", "9-11 am"."""
+    if low.kind != "number":
+        is_later_day = high.kind == "number" and not high.unit and (low.date[2] or 31) < high.amount <= 31
+        return low, replace(high, kind="date", date=(*low.date[:2], int(high.amount))) if is_later_day else high
     if (year := low.date[0]) is not None:
         if high.end - high.start == 2 and year % 100 < high.amount and text[low.end] in "-–":
             year += int(high.amount) - year % 100
@@ -234,12 +246,13 @@ def _follows(claimed: Value, stated: Value, amount: float, *, converted: bool) -
         return False
     if math.isclose(claimed.amount, amount, rel_tol=1e-9):
         return True
+    slack = 2 if stated.bound in ("exact", "about") else 1.1  # A bound far from the truth is true, but misleads.
     if claimed.bound in rising:
-        return claimed.amount < amount <= 2 * claimed.amount
+        return claimed.amount < amount <= slack * claimed.amount
     if claimed.bound in falling:
-        return claimed.amount / 2 <= amount < claimed.amount
+        return claimed.amount / slack <= amount < claimed.amount
     gap = abs(claimed.amount - amount)
     if claimed.bound == "about":
         return gap <= 0.1 * abs(amount)
     is_rounded = gap <= claimed.step / 2 and gap <= 0.03 * abs(amount)
-    return is_rounded or (converted and gap <= max(0.005 * abs(amount), min(claimed.step / 2, 0.1 * abs(amount))))
+    return is_rounded or (converted and gap <= max(0.01 * abs(amount), min(claimed.step / 2, 0.1 * abs(amount))))

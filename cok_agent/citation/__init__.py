@@ -1,0 +1,1 @@
+"""Markers, references and their renderers."""

@@ -1,0 +1,41 @@
+"""KFC's lists: the entities that the sources cover, and those that they lack."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from cok_agent.citation.marks import Mark, key_stretches
+from cok_agent.language.prose import Range
+from cok_agent.language.terms import read_terms
+from cok_agent.verification.claims import Reading
+
+
+def find_entities(
+    text: str, entities: Iterable[str], start: int = 0, end: int | None = None
+) -> list[tuple[Range, str]]:
+    """Where each entity occurs as whole words, in any case. Of two that overlap, the longer wins."""
+    names = sorted({entity for entity in entities if entity.strip()}, key=lambda name: (-len(name), name))
+    if not names:
+        return []
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(f'({re.escape(name.strip())})' for name in names)})(?!\w)", re.I)
+    matches = pattern.finditer(text, start, len(text) if end is None else end)
+    return [(match.span(), names[(match.lastindex or 1) - 1]) for match in matches]
+
+
+def mark_refusals(reading: Reading, unknown: Sequence[str]) -> Iterator[Mark]:
+    """A refusal makes no claim, but an unknown entity that it names carries `[?]`."""
+    for refusal in reading.refusals:
+        for (start, end), _ in find_entities(reading.prose.text, unknown, *refusal):
+            yield Mark(start, end, end, "unknown", 0.0, [])
+
+
+def name_entities(text: str, marks: Iterable[Mark]) -> list[str]:
+    """The names and values under these marks."""
+    names = []
+    for mark in marks:
+        words = text[mark.start : mark.end]
+        opens_sentence = not text[max(0, mark.start - 3) : mark.start].strip()[-1:].isalnum()
+        lead = "" if opens_sentence and mark.at - mark.start > len(words.split()[0]) else "a "
+        for stretch in key_stretches(read_terms(lead + words)):
+            if first := next((term for term in stretch if term.is_key), None):
+                names.append((lead + words)[first.word.start : stretch[-1].word.end])
+    return list(dict.fromkeys(names))

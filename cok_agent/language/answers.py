@@ -1,0 +1,82 @@
+"""A question and its short answer as one statement."""
+
+import re
+from itertools import pairwise
+
+from cok_agent.language.sentences import split_sentences
+from cok_agent.language.verbs import is_participle
+from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, Word, tokenize, word_set
+
+_ASKING = word_set("who whom whose what which when where why how")
+_DO = word_set("do does did")
+_STRANDED = PREPOSITIONS | word_set("after over under against")
+_LINKS = {"when": "in", "where": "in", "why": "because", "how": "by"}
+
+
+def main_question(question: str) -> str:
+    """The last sentence that asks something, without its question mark."""
+    sentences = [question[start:end] for start, end in split_sentences(question)] or [""]
+    return next((sentence for sentence in reversed(sentences) if sentence.endswith("?")), sentences[-1]).rstrip("?. ")
+
+
+def as_statement(question: str) -> str | None:
+    """What "yes" would assert, or None if the question takes no yes or no."""
+    question = main_question(question)
+    words = tokenize(question)
+    if len(words) < 3 or words[0].folded not in AUXILIARIES:
+        return None
+    rest = [word for word in words[1:] if word.folded != "n't"]
+    return re.sub(r"^it is true that |^it true is that ", "", _uninverted(question, words[0], rest))
+
+
+def frame_answer(question: str, answer: str) -> tuple[str, str]:
+    """The words that go before and after a short answer to make it a statement."""
+    question = main_question(question)
+    words = tokenize(question)
+    at = next((index for index, word in enumerate(words) if word.folded in _ASKING), None)
+    if at is None:
+        return f"{question}: ", ""
+    asking, rest = words[at], words[at + 1 :]
+    if at > 1 and not (rest and rest[0].folded in AUXILIARIES):  # "The bridge was designed by whom?"
+        at, asking = next((i, word) for i, word in reversed(list(enumerate(words))) if word.folded in _ASKING)
+        return question[: asking.start], re.sub(r"^ (?:many|much|year)\b", "", question[asking.end :])
+    verb = next((i for i, word in enumerate(rest) if word.folded in AUXILIARIES or is_participle(word)), None)
+    if asking.folded == "who" and verb != 0:
+        verb = None
+    topic = [word.text for word in rest[: verb or 0] if word.folded not in ("many", "much")]
+    counted = " ".join(topic) if rest and rest[0].folded == "many" else ""
+    tail = f" {counted}" if counted and counted.lower() not in answer.lower() else ""
+    if verb is None or verb + 1 == len(rest):
+        return "", question[asking.end :].removeprefix(" many")
+    if rest[verb].folded not in AUXILIARIES or is_participle(rest[verb + 1]) or rest[verb + 1].folded in PREPOSITIONS:
+        return "", f"{tail} {question[rest[verb].start :]}"  # The answer is the subject.
+    link = words[0].folded if at == 1 and words[0].folded in PREPOSITIONS else ""
+    if not topic or topic == ["year"]:
+        link = link or _LINKS.get("when" if topic else asking.folded, "")
+    if rest[-1].folded in _STRANDED or answer.split()[0].lower() in PREPOSITIONS | {"because"}:
+        link = ""
+    if asking.folded == "how" and len(topic) == 1 and rest[verb].folded not in _DO and not counted:
+        tail = "" if topic[0] in answer else f" {topic[0]}"  # "410 metres long"
+    statement = _uninverted(question, rest[verb], rest[verb + 1 :], closed=False)
+    return f"{question[: asking.start] if at > 1 else ''}{statement} {link}".rstrip() + " ", tail
+
+
+def _uninverted(question: str, auxiliary: Word, rest: list[Word], *, closed: bool = True) -> str:
+    """Put the auxiliary back behind the subject. In a `closed` question, some words must follow it."""
+    if auxiliary.folded in _DO:
+        return question[rest[0].start :]
+    cut = next((word for word in reversed(rest[1:]) if is_participle(word)), None)
+    if not closed and cut and any(word.is_content for word in rest if word.start > cut.start):
+        cut = None
+    if cut is None and closed:
+        cut = next((word for before, word in pairwise(rest) if _ends_subject(before, word)), rest[-1])
+    if cut is None and rest[-1].folded in _STRANDED:
+        cut = rest[-1]
+    position = cut.start if cut else len(question)
+    return f"{question[rest[0].start : position].rstrip()} {auxiliary.folded} {question[position:]}".rstrip()
+
+
+def _ends_subject(before: Word, word: Word) -> bool:
+    if before.folded in DETERMINERS | PREPOSITIONS | {"and", "both"} or word.folded in ("of", "and", "'s"):
+        return False
+    return word.folded in DETERMINERS | PREPOSITIONS or (before.text[0].isupper() and not word.text[0].isupper())

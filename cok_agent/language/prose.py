@@ -1,0 +1,58 @@
+"""The prose of a Markdown text: its words without code, addresses or decoration."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+Range = tuple[int, int]
+
+_CODE = re.compile(
+    r"^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n.*?(?:^[ \t]*(?P=fence)[ \t\r]*$|\Z)|(?<!`)(?P<ticks>`{1,3})[^`\n]+(?P=ticks)"
+    r"|\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]|\\\([^\n]{1,500}?\\\)",
+    re.M | re.S,
+)
+_LINK = re.compile(r"!?\[(?P<label>[^\[\]\n]{1,500})\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)")
+_ADDRESS = re.compile(r"<?\b(?:https?://|www\.)[^\s<>|]*[^\s<>|.,;:!?)\]*'\"]>?")
+_DECORATION = re.compile(
+    r"^[ \t]*+(?:>[ \t]?)*+(?:#{1,6}[ \t]|[-*+•][ \t](?:\[[ x]\] )?|•|(?:\d{1,3}|[a-z])[.)][ \t])?"
+    r"|(?<![\s*])\*++|(?<!\*)\*++(?=\S)|(?<!\w)_++(?=\S)|(?<=[^\s_])_++(?!\w)"
+    r"|\([1-9a-h]\) |~~|</?[a-z]{1,8}(?: [^<>\n]{0,200})?/?>|\r",
+    re.M,
+)
+
+
+class Prose(NamedTuple):
+    text: str
+    origin: list[int]
+    """Where each character stands in the text that it came from."""
+
+    def without(self, ranges: Iterable[Range]) -> "Prose":
+        kept = bytearray(b"\1" * len(self.text))
+        for start, end in ranges:
+            kept[start:end] = bytes(end - start)
+        positions = [index for index, keep in enumerate(kept) if keep]
+        return Prose("".join(self.text[index] for index in positions), [self.origin[index] for index in positions])
+
+    def locate(self, start: int, end: int) -> Range:
+        """A range of the prose, which must not be empty, as a range of the original."""
+        return self.origin[start], self.origin[end - 1] + 1
+
+
+def find_code(text: str) -> list[Range]:
+    """Code and formulas, in blocks and inline."""
+    return [match.span() for match in _CODE.finditer(text)]
+
+
+def find_links(text: str) -> list[Range]:
+    """Links and addresses, which nothing may be put inside."""
+    return sorted(match.span() for pattern in (_LINK, _ADDRESS) for match in pattern.finditer(text))
+
+
+def read_prose(text: str, skipped: Iterable[Range] = ()) -> Prose:
+    """The words that a reader of the rendered text would see, less code and the `skipped` ranges."""
+    prose = Prose(text, list(range(len(text)))).without([*skipped, *find_code(text)])
+    markup = [match.span() for pattern in (_ADDRESS, _DECORATION) for match in pattern.finditer(prose.text)]
+    for link in _LINK.finditer(prose.text):
+        is_image = link[0].startswith("!")
+        markup += [link.span()] if is_image else [(link.start(), link.start("label")), (link.end("label"), link.end())]
+    return prose.without(markup)

@@ -1,0 +1,1 @@
+"""The support check, and the scores that are built on it."""

@@ -1,0 +1,31 @@
+"""A way in which a claim departs from its evidence."""
+
+from typing import Literal, NamedTuple
+
+from cok_agent.verification.alignment import Link, Place
+
+Kind = Literal[
+    "value",  # No source has this value.
+    "borrowed",  # The evidence gives this value to something else.
+    "name",  # No source has this name.
+    "pronoun",  # The claim's "it" is something that its evidence's source never names.
+    "stitched",  # The sources have these names, but never near each other.
+    "stray",  # A name comes from a source that has nothing else to do with the claim.
+    "roles",  # Who did it and to whom have changed places.
+    "negation",
+    "hedge",  # The claim is sure of what the evidence only allows.
+    "opposite",
+    "reworded",  # The claim copies a passage but for a word or two.
+    "item",  # The claim copies a list and adds to it.
+    "field",  # A record's true or false field says otherwise.
+    "blank",  # A record's field is null.
+    "days",  # A timetable has other hours for one of the claim's days.
+]
+
+
+class Conflict(NamedTuple):
+    kind: Kind
+    links: list[Link]
+    """The claim's terms that are at fault."""
+    instead: Place | None = None
+    """What the evidence has in their place."""

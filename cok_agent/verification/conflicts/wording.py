@@ -1,0 +1,111 @@
+"""Small changes of wording that change the meaning."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+
+from cok_agent.language.words import stems, word_set
+from cok_agent.verification.alignment import Alignment, Link, Place
+from cok_agent.verification.conflicts.conflict import Conflict
+from cok_agent.verification.library import Entry
+
+_SOFTENERS = frozenset(
+    stems("sometimes often potential possible suggest claim allege accuse suspect believe report say plan expect hope")
+) | word_set("can should some")
+_OPPOSITES = [
+    [frozenset(stems(side)) for side in pair.split("/")]
+    for pair in (
+        "rise increase grow climb raise gain expand up higher/fall decrease drop decline shrink reduce down lower",
+        "more/less fewer",
+        "before earlier precede/after later follow",
+        "win/lose",
+        "buy acquire/sell",
+        "open/close shut",
+        "born/die",
+        "start begin/end finish stop",
+        "approve accept allow permit/reject ban forbid prohibit",
+        "import/export",
+        "north/south",
+        "east/west",
+        "above/below",
+        "largest biggest/smallest",
+        "oldest/youngest",
+        "highest maximum most/lowest minimum least",
+        "first/last",
+        "profit/loss",
+    )
+]
+
+
+def negation(alignment: Alignment) -> Iterator[Conflict]:
+    """The claim denies what the evidence asserts, or the reverse."""
+    echoes = _echoes(alignment)
+    if denied := [link for link in echoes if link.term.negated]:
+        if not any(_in_denial(place) for link in denied for place in link.places):
+            yield Conflict("negation", denied, echoes[denied[0]][0])
+        return
+    asserted = [link for link, places in echoes.items() if all(place.term.negated for place in places)]
+    if asserted and not any(term.negated for term in alignment.claim.terms):
+        yield Conflict("negation", asserted, echoes[asserted[0]][0])
+
+
+def _in_denial(place: Place) -> bool:
+    return any(term.negated for term in place.entry.passage.terms if term.phrase == place.term.phrase)
+
+
+def dropped_hedge(alignment: Alignment) -> Iterator[Conflict]:
+    """The claim repeats the words that a hedge governs, and has no hedge of its own."""
+    if any(term.hedged or term.word.stem in _SOFTENERS for term in alignment.claim.terms):
+        return
+    hedged = [link for link in _echoes(alignment) if all(place.term.hedged for place in link.places)]
+    if len(hedged) >= min(2, len(alignment.links) - 1) and any(_follows_hedge(link.places[0]) for link in hedged):
+        yield Conflict("hedge", hedged)
+
+
+def _follows_hedge(place: Place) -> bool:
+    """Whether this is the first thing said after the hedge."""
+    governed = [
+        term for term in place.entry.passage.terms[: place.at] if term.hedged and term.phrase == place.term.phrase
+    ]
+    return bool(governed) and not any(term.is_content for term in governed[1:])
+
+
+def _echoes(alignment: Alignment) -> dict[Link, list[Place]]:
+    """The places where the evidence has a word of the claim in the company of another. A lone match is chance."""
+    company: dict[tuple[Entry, int], set[Link]] = defaultdict(set)
+    for link in alignment.links:
+        for place in link.places:
+            company[place.entry, place.term.phrase].add(link)
+    least = min(2, len(alignment.links) - 1)
+    echoes = {
+        link: [place for place in link.places if len(company[place.entry, place.term.phrase]) >= least]
+        for link in alignment.links
+    }
+    return {link: places for link, places in echoes.items() if places and link.own}
+
+
+def opposites(alignment: Alignment) -> Iterator[Conflict]:
+    ours = {term.word.stem for term in alignment.claim.terms}
+    for entry in alignment.evidence[:1]:
+        theirs = {term.word.stem: at for at, term in enumerate(entry.passage.terms) if not term.name}
+        for link in (link for link in alignment.links if not link.stated):
+            for same, other in (sides for pair in _OPPOSITES for sides in (pair, pair[::-1])):
+                if link.term.word.stem in same and same.isdisjoint(theirs) and (met := other & theirs.keys() - ours):
+                    yield Conflict("opposite", [link], Place(entry, theirs[min(met)]))
+
+
+def small_changes(alignment: Alignment) -> Iterator[Conflict]:
+    """A near copy of one passage. Its high overlap says nothing for the words that differ."""
+    if not alignment.chosen:
+        return
+    best = alignment.chosen[0]
+    changed = [link for link in alignment.links if link.own and not link.matches[best]]
+    implied = [link for link in alignment.links if link.term.name and 0 < link.matches[best] < 1]
+    if len(changed) > 2 or len(changed) * 2 > len(alignment.links):
+        return
+    phrases = [list(run) for _, run in groupby(alignment.links, lambda link: link.term.phrase)]
+    for phrase in phrases if len(phrases) > 2 else ():
+        if all(not link.stated and link.resemblances[best] < 0.5 for link in phrase):
+            yield Conflict("item", phrase)
+    if changed or (implied and alignment.evidence[0].passage.antecedent):
+        yield Conflict("reworded", changed or implied)

@@ -1,0 +1,57 @@
+"""A knowledge graph's facts as passages, so that the one support check serves graphs and documents alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cok_agent.knowledge import Knowledge, Match
+from cok_agent.report import Quote
+from cok_agent.verification.claims import Claim
+from cok_agent.verification.library import Entry
+from cok_agent.verification.passages import Passage
+
+
+@dataclass
+class Findings:
+    """What the graph says of some claims."""
+
+    stated: list[Entry] = field(default_factory=list)
+    """The facts that state a claim or part of one, in the claim's own words."""
+    excluded: dict[Claim, Entry] = field(default_factory=dict)
+    """For a claim that the graph rules out, what it says instead."""
+
+
+def look_up(claims: Sequence[Claim], knowledge: Knowledge) -> Findings:
+    findings = Findings()
+    for claim in claims if knowledge else ():
+        matches = knowledge.statements(claim.statement)
+        supported = [match for match in matches if match.verdict == "supported"]
+        spans = [span for match in supported for span in match.spans]
+        content = (term.word for term in claim.terms if term.is_content or term.negated)
+        if supported and all(any(start <= word.start < end for start, end in spans) for word in content):
+            findings.stated.append(_entry(claim.statement, supported))
+        else:
+            findings.stated += [_entry(_wording(claim, match), [match]) for match in supported]
+        if excluding := [match for match in matches if match.verdict == "contradicted"]:
+            findings.excluded[claim] = _entry(claim.statement, excluding)
+    return findings
+
+
+def quote_facts(matches: Sequence[Match]) -> list[Quote]:
+    sources = {fact.source["text"]: fact.source for match in matches for fact in match.facts}
+    return [Quote(source=source, start=0, end=len(text)) for text, source in sources.items()]
+
+
+def _wording(claim: Claim, match: Match) -> str:
+    """The claim up to the end of what the match covers, less the content words that it does not."""
+    stop = max((end for _, end in match.spans), default=0)
+    kept = (
+        term.word.text
+        for term in claim.terms
+        if any(start <= term.word.start < end for start, end in match.spans)
+        or (term.word.start < stop and not term.is_content)
+    )
+    return " ".join(kept) or match.wording
+
+
+def _entry(wording: str, matches: Sequence[Match]) -> Entry:
+    return Entry(Passage(0, 0, wording), tuple(quote_facts(matches)), source=-1)

@@ -1,0 +1,66 @@
+"""Does a knowledge source or a document state each triple?"""
+
+from collections.abc import Sequence
+
+from cok_agent.knowledge import Knowledge, Match
+from cok_agent.report import CheckedTriple, Triple
+from cok_agent.settings import Settings
+from cok_agent.verification.claims import Claim
+from cok_agent.verification.facts import quote_facts
+from cok_agent.verification.grounds import Grounds
+from cok_agent.verification.sources import Given, as_sources
+from cok_agent.verification.wording import triple_sentence
+
+_MOST_PLAUSIBLE = 0.9  # However plausible, an unstated triple scores below a stated one.
+
+
+def verify_triples(
+    triples: Sequence[Triple],
+    documents: Sequence[Given],
+    knowledge: Knowledge,
+    *,
+    question: str | None,
+    settings: Settings,
+) -> list[CheckedTriple]:
+    return check_triples(triples, Grounds(as_sources(documents), knowledge, question or "", settings.entailer))
+
+
+def check_triples(triples: Sequence[Triple], grounds: Grounds) -> list[CheckedTriple]:
+    """The graph is asked first, and the documents for whatever it does not state."""
+    checked = []
+    for triple in triples:
+        match = grounds.knowledge.match(triple, grounds.question) if grounds.knowledge else Match()
+        verdict, score, quotes = match.verdict, match.score, quote_facts([match])
+        if verdict != "supported" and grounds.sources:
+            [judgement] = grounds.judge([Claim(triple_sentence(triple))], documents_only=True)
+            if judgement.verdict != "unknown":
+                verdict, score = judgement.verdict, judgement.score
+                quotes = [quote for entry in judgement.evidence for quote in entry.quotes]
+        if verdict != "supported":
+            score = _MOST_PLAUSIBLE * (match.plausibility or 0) if verdict == "unknown" else 0.0
+        subject, relation, object_ = triple
+        checked.append(
+            CheckedTriple(
+                subject=subject,
+                relation=relation,
+                object=object_,
+                verdict=verdict,
+                score=float(score),
+                plausibility=match.plausibility,
+                quotes=quotes if verdict != "unknown" else [],
+            )
+        )
+    return checked
+
+
+def score_factuality(checked: Sequence[CheckedTriple]) -> float | None:
+    """The mean over the triples, in which a stated one counts as 1."""
+    scores = [1.0 if triple["verdict"] == "supported" else triple["score"] for triple in checked]
+    return sum(scores) / len(scores) if scores else None
+
+
+def score_reliability(faithfulness: float | None, factuality: float | None, gamma: float) -> float | None:
+    """The two scores mixed by `gamma`. One that is None is left out."""
+    if faithfulness is None or factuality is None:
+        return factuality if faithfulness is None else faithfulness
+    return gamma * faithfulness + (1 - gamma) * factuality

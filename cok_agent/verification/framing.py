@@ -1,0 +1,81 @@
+"""Words that claim nothing about the world: greetings, lead-ins, refusals and talk of the sources."""
+
+import re
+
+from cok_agent.language.prose import Range
+
+_KINDS = (
+    r"(?:passage|source|document|context|text|article|excerpt|snippet|reference|search result|evidence|triple|fact"
+    r"|information|data|knowledge base|knowledge graph)s?"
+)
+_NUMBERS = r"(?: (?:ID )?#?\d{1,2}(?:(?:,|,? and|,? or| &) (?:passage |source |document )?\d{1,2}){0,9})"
+_GIVEN = r"(?:given|provided|available|retrieved|above|supplied|structured|first|second|third|last|other|three|two)"
+_SOURCES = (
+    rf"(?:(?:(?:the|these|this|your|my|all|both) (?:{_GIVEN} ){{0,2}}|{_GIVEN} ){_KINDS}{_NUMBERS}?"
+    rf"|{_KINDS}{_NUMBERS}|passages)(?: (?:provided|given|above|you provided|I have))?(?![\w-])"
+)
+_SAYS = (
+    r"(?:say|state|mention|note|suggest|indicate|explain|describe|show|report|recommend|provide|discuss|highlight"
+    r"|emphasi[sz]e|advise|list|confirm|believe|claim|add)(?:s|es)?\b"
+)
+_CREDIT = (
+    r"(?:(?:based|drawing) (?:solely )?(?:on|upon)|according to|as per"
+    r"|(?:as )?(?:stated|mentioned|described|noted|shown|explained|found|outlined) (?:in|by))"
+)
+_OPENINGS = (
+    rf"(?:in|from) {_SOURCES}, ",
+    rf"(?:{_SOURCES}|(?:one|another) source) (?:also )?{_SAYS}(?! no)(?: that)?[:,]? ",
+    r"it(?: is|'s) (?:also )?(?:important to note|worth (?:noting|mentioning)) that |(?:please )?note that ",
+    r"it (?:seems|appears) that |(?:so )?the (?:short |final |correct )?answer is:? ",
+    r"(?:step \d+|(?:passage|source) \d+|answer|note|summary|a): ",
+    r"(?:sure|of course|certainly|hello|hi|okay|ok|well|overall|in (?:summary|conclusion|short|addition)), ",
+    r"(?:however|additionally|therefore|furthermore|moreover|finally|first(?:ly)?|second(?:ly)?|next), ",
+)
+_FRAME = re.compile(
+    rf"\b(?<!not ){_CREDIT} {_SOURCES}(?: (?:in|from) {_SOURCES})?,? ?|(?:^|(?<=[.!?:,] ))(?:{'|'.join(_OPENINGS)})"
+    rf"|(?:(?<=passage)|(?<=passages)|(?<=source)|(?<=document)){_NUMBERS}\b(?![.,]\d)",
+    re.I | re.M,
+)
+_COURTESY = re.compile(
+    r"(?:hello|hi|hey|greetings|good (?:morning|afternoon|evening|luck|question)|sure(?: thing)?|of course|certainly"
+    r"|okay|ok|great(?: question)?|thanks(?: a lot)?|goodbye|bye|enjoy|welcome|sorry|no problem|my pleasure|absolutely"
+    r"|you(?:['’]re| are) (?:very )?welcome|take care|that['’]s (?:it|all|a (?:good|great) question))(?: \w+)?\W*$"
+    r"|(?:thank you|thanks for|(?:I )?hope (?:this|that|it|you)|(?:please |just )?(?:let me know|feel free)"
+    r"|(?:I(?:['’]m|['’]d| am| would)? (?:be )?)?(?:happy|glad|here) to|(?:nice|good) to (?:meet|hear|see)"
+    r"|I(?:['’]m| am) (?:doing |an? (?:AI|assistant|language model)|fine|well|sorry\W*$)|I apologi[sz]e|have a \w+ day"
+    r"|I(?:['’]ll| will| can) (?:help|try|look|check|answer|assist|provide)|let me \w+"
+    r"|if you (?:have|need|want|would like) (?:any|more|further|other|anything|additional))\b",
+    re.I,
+)
+_NOT = r"(?:(?:do|does|did|could|can|am|is|are|was|were|has|have)(?: not|n['’]t)|cannot|can['’]t)"
+_TELL = r"(?:answer|sa(?:y|id)|stat|mention|specif|provid|contain|includ|giv|cover|address|discuss|tell|indicat|offer)"
+_REFUSAL = re.compile(
+    rf"\b(?:I|we)(?: {_NOT}|['’]m not) (?:\w+ ){{0,2}}(?:know|find|answer|say|tell|determine|confirm|verify|have|see"
+    rf"|provide|help|locate|sure|able|aware|certain)|\bI (?:found|have|see) no\b"
+    rf"|(?:^|\bI(?: am|['’]m| was) |, )unable to (?:answer|find|determine|provide|say|confirm|verify|locate)"
+    rf"|{_SOURCES} (?:{_NOT} (?:\w+ ){{0,2}}{_TELL}|{_TELL}\w* no(?:thing)?\b|(?:is|are) silent)"
+    rf"|\b(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention|details?)\b"
+    rf"|\b(?:none of|nothing in) {_SOURCES}|\b{_NOT} (?:\w+ ){{0,2}}(?:{_TELL}\w*|found|available) (?:in|by) {_SOURCES}"
+    rf"|\b(?:not|n['’]t) (?:\w+ly )?(?:specified|stated|mentioned)\b|\bcannot be (?:determined|answered)"
+    rf"|^(?:unknown|unanswerable|not known|n/a)\W*$",
+    re.I,
+)
+_LEAD_IN = re.compile(
+    r"(?:here|below)(?: is| are|['’]s)\b[^:]*(?::|\.)?$|the (?:answer to|following)\b[^:]*:$"
+    rf"|(?:this|that)(?: \w+)? (?:is|can be|was)[ .]*(?:found)?[ .]*$|{_SOURCES}\W*$",
+    re.I,
+)
+
+
+def find_frames(text: str) -> list[Range]:
+    """Phrases such as "According to the passages," that stand around a claim and are no part of it."""
+    return [match.span() for match in _FRAME.finditer(text)]
+
+
+def is_refusal(text: str) -> bool:
+    return _REFUSAL.search(text) is not None
+
+
+def is_chatter(sentence: str) -> bool:
+    """Whether the sentence is a courtesy, a question or an announcement of what follows."""
+    return sentence.rstrip("\"'”)").endswith(("?", "？")) or bool(_COURTESY.match(sentence) or _LEAD_IN.match(sentence))

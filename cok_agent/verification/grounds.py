@@ -1,0 +1,41 @@
+"""The documents and knowledge that claims are checked against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from cok_agent.knowledge import Knowledge
+from cok_agent.models import Entailer
+from cok_agent.report import Source
+from cok_agent.verification import foreign
+from cok_agent.verification.claims import Claim
+from cok_agent.verification.facts import look_up
+from cok_agent.verification.library import Entry, Library, read_entries
+from cok_agent.verification.support import Judgement, judge
+
+
+@dataclass
+class Grounds:
+    sources: Sequence[Source]
+    knowledge: Knowledge
+    question: str
+    entailer: str | Entailer
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return read_entries(self.sources)
+
+    @cached_property
+    def _documents(self) -> Library:
+        return Library(self._entries)
+
+    def judge(self, claims: Sequence[Claim], *, documents_only: bool = False) -> list[Judgement]:
+        if not claims:
+            return []
+        findings = look_up([] if documents_only else claims, self.knowledge)
+        library = Library([*findings.stated, *self._entries]) if findings.stated else self._documents
+        judgements = judge(claims, library, self.question, self.entailer, findings.excluded)
+        if any(judgement.is_foreign for judgement in judgements):
+            self.warnings.append(foreign.WARNING)
+        return judgements

@@ -1,0 +1,173 @@
+"""An index of passages by word and value, which finds the few that cover a claim."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from cok_agent.language.abbreviations import OTHER_NAMES
+from cok_agent.language.terms import Term, find_names
+from cok_agent.language.values import MONTHS, Value, compare
+from cok_agent.models import EMBEDDER
+from cok_agent.models.encoder import Matrix
+from cok_agent.models.lexicon import load_lexicon
+from cok_agent.report import Quote, Source
+from cok_agent.verification.passages import Passage, split_passages
+
+_MOST_PASSAGES = 6
+_MOST_WORDS = 110
+_SIMILAR = 0.4
+_PEOPLES = ("ian", "ean", "ese", "ish", "ican", "aeli", "stani")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A passage, with what to quote for it: its own words, or the facts that it puts into words."""
+
+    passage: Passage
+    quotes: tuple[Quote, ...]
+    source: int
+    """Tells the sources apart, in an order that doesn't depend on how they were given."""
+
+
+def read_entries(sources: Sequence[Source]) -> list[Entry]:
+    return [
+        Entry(passage, (Quote(source=source, start=passage.start, end=passage.end),), number)
+        for number, source in enumerate(sorted(sources, key=lambda source: (source["text"], _title(source))))
+        for passage in split_passages(source["text"], _title(source))
+    ]
+
+
+def _title(source: Source) -> str:
+    headings = source["metadata"].get("headings")
+    parts = [source["title"], *(headings if isinstance(headings, list) else [])]
+    return ", ".join(dict.fromkeys(str(part)[:100] for part in parts if part))
+
+
+def spellings(terms: list[Term], *, sought: bool) -> list[set[str]]:
+    """The keys under which each term is filed or sought. Two terms match if they share one."""
+    keys = [{term.word.stem, term.word.folded} if not term.is_figure else set() for term in terms]
+    for index, (first, second) in enumerate(pairwise(terms)):
+        if second.word.start - first.word.end <= 1 and first.is_content and second.is_content:  # "Wi-Fi", "WiFi"
+            joined = f"{'+' if sought else '&'}{first.word.folded}{second.word.folded}"
+            keys[index].add(joined)
+            keys[index + 1].add(joined)
+    initials, acronym = ("^", "=") if sought else ("=", "^")
+    places = {id(term): index for index, term in enumerate(terms)}
+    for name in find_names([term for term in terms if term.word.folded not in ("of", "for")]):
+        for term in name:
+            own, folded = keys[places[id(term)]], term.word.folded
+            if sought and term is not name[0]:  # A surname has no stem: "Vargas" is not "Varga".
+                own -= {term.word.stem} - {folded}
+            if len(name) > 1:
+                own.add(initials + "".join(part.word.folded[0] for part in name))
+            if term.word.text.isupper():
+                own |= {acronym + folded, *(acronym + other for other in OTHER_NAMES.get(folded.upper(), ()))}
+            for ending in ("", *_PEOPLES):  # "Canadian", "Canada"
+                if folded.endswith(ending) and len(root := folded.removesuffix(ending).rstrip("aeiouy")) >= 3:
+                    own.add(f"{initials if ending else acronym}~{root}")
+    for term, own in zip(terms, keys, strict=True):
+        if not term.is_figure:
+            own.add(f"{'&' if sought else '+'}{term.word.folded}")
+        if sought:
+            own |= OTHER_NAMES.get(term.word.text.replace(".", ""), set())
+        elif term.value and term.value.date[1]:
+            own |= {month for month, number in MONTHS.items() if number == term.value.date[1]}
+    return keys
+
+
+def phrases(terms: list[Term]) -> Iterator[str]:
+    """A key for each two content words in a row."""
+    return (f"{first.word.stem} {second.word.stem}" for first, second in pairwise(t for t in terms if t.is_content))
+
+
+class Library:
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        self.lexicon = load_lexicon(EMBEDDER)
+        self.sources = np.array([entry.source for entry in entries], dtype=int)
+        self.spellings = [spellings(entry.passage.terms, sought=False) for entry in entries]
+        self.flags = [position for position, entry in enumerate(entries) if entry.passage.flag_terms]
+        self._lengths = np.array([len(entry.passage.terms) for entry in entries])
+        self._stated: dict[str | Value, list[int]] = defaultdict(list)
+        self._implied: dict[str | Value, list[int]] = defaultdict(list)
+        self._matching: dict[Value, list[Value]] = {}
+        words: dict[str, None] = {}
+        for position, entry in enumerate(entries):
+            terms, context = entry.passage.terms, entry.passage.context
+            for key in {*phrases(terms), *_keys(terms, self.spellings[position])}:
+                self._stated[key].append(position)
+            for key in _keys(context, spellings(context, sought=False)):
+                self._implied[key].append(position)
+            words |= dict.fromkeys(term.word.folded for term in terms if term.is_content and not term.is_figure)
+        self._values = [key for key in self._stated | self._implied if isinstance(key, Value)]
+        self._words = list(words)
+        self._vectors = self.lexicon.vectors(self._words)
+
+    def having(self, key: str) -> list[int]:
+        """The positions of the passages that have a stem or phrase."""
+        return self._stated.get(key, [])
+
+    def matches(self, term: Term, keys: set[str]) -> Matrix:
+        """For each passage: 1 if it has the term, 0.9 if its context has, and otherwise 0."""
+        row = np.zeros(len(self.entries), np.float32)
+        sought = [*keys, *(self.values_like(term.value) if term.value else ())]
+        for strength, postings in ((0.9, self._implied), (1.0, self._stated)):
+            for key in sought:
+                row[postings.get(key, [])] = strength
+        return row
+
+    def resemblances(self, vectors: Matrix) -> Matrix:
+        """For each word and passage, the cosine to the passage's most similar word, where that is notable."""
+        rows = np.zeros((len(vectors), len(self.entries)), np.float32)
+        for row, cosines in zip(rows, vectors @ self._vectors.T, strict=True):
+            close = np.flatnonzero(cosines > _SIMILAR / 2)
+            for index in close[np.argsort(cosines[close], kind="stable")][-8:]:
+                row[self._stated[self._words[index]]] = cosines[index]
+        return rows
+
+    def weight(self, term: Term, row: Matrix) -> float:
+        """How much finding the term says: more if it is rare in English and in these sources."""
+        rarity = 1.0 if term.is_key else self.lexicon.rarity(term.word.folded)
+        return (0.3 + rarity) / (1 + 0.25 * math.log(max(1, np.count_nonzero(row))))
+
+    def cover(self, terms: list[Term], strengths: Matrix, weights: Matrix) -> list[int]:
+        """The passages that between them hold most of the terms, in the order of what each adds."""
+        pairs = np.zeros(len(self.entries))
+        for key in phrases(terms):
+            pairs[self._stated.get(key, [])] += 0.25
+        appeal = pairs + 0.1 * weights @ strengths - 0.002 * self._lengths
+        chosen: list[int] = []
+        covered = np.zeros_like(weights)
+        room = _MOST_WORDS
+        while self.entries and len(chosen) < _MOST_PASSAGES:
+            gains = weights @ np.maximum(strengths - covered[:, None], 0)
+            useful = (gains > 0.35) & (self._lengths <= room) if chosen else gains > 0
+            if not useful.any():
+                break
+            best = int(np.where(useful, gains + appeal, -np.inf).argmax())
+            if not chosen:
+                appeal = appeal / 2 + 0.2 * (self.sources == self.sources[best])
+            appeal[max(0, best - 1) : best + 2] += 0.3
+            chosen.append(best)
+            covered, room = np.maximum(covered, strengths[:, best]), room - self._lengths[best]
+        return chosen
+
+    def values_like(self, claimed: Value) -> list[Value]:
+        claimed = claimed.anywhere()
+        if claimed not in self._matching:
+            year, *rest = claimed.date
+            found = [value for value in self._values if compare(claimed, value) == "same"]
+            if not found and year and any(rest) and any(value.date[0] == year for value in self._values):
+                # An article gives its year once, and its dates without it.
+                yearless = replace(claimed, date=(None, *claimed.date[1:]))
+                found = [value for value in self.values_like(yearless) if not value.date[0]]
+            self._matching[claimed] = found
+        return self._matching[claimed]
+
+
+def _keys(terms: list[Term], spelled: list[set[str]]) -> set[str | Value]:
+    return {*(key for keys in spelled for key in keys), *(term.value.anywhere() for term in terms if term.value)}
