@@ -5,6 +5,7 @@ Markers open native popovers, so a report needs no script. Every text passes thr
 
 import base64
 import hashlib
+import re
 import secrets
 from collections.abc import Sequence
 from html import escape
@@ -13,7 +14,7 @@ from importlib.resources import files
 from cok_agent.citation import display
 from cok_agent.report import Reference, Report, Round, Span, Triple
 
-_CONTEXT = 280  # Characters shown on each side of a quote.
+_CONTEXT = 180  # Characters shown on each side of a quote.
 
 
 def render_report(report: Report) -> str:
@@ -92,7 +93,7 @@ def _caption(reference: Reference) -> str:
     place, url = escape(display.place_of(reference)), reference["url"] or ""
     name = escape(display.name_of(reference))
     if url.lower().startswith(("http://", "https://")):
-        name = f'<a href="{escape(url)}" target="_blank" rel="noreferrer">{name}</a>'
+        place = f'<a href="{escape(url)}" target="_blank" rel="noreferrer">{place or "open"}</a>'
     return f'<b class="marker supported">[{reference["number"]}]</b> <bdi>{name}</bdi> <small>{place}</small>'
 
 
@@ -104,6 +105,7 @@ def _excerpt(text: str, start: int, end: int) -> str:
 
 
 def _highlighted(text: str, stretches: Sequence[tuple[int, int]]) -> str:
+    text = re.sub(r"(?<=[\w,])\n(?=[a-z])", " ", text)  # Lines wrapped at the source's width look ragged at ours.
     parts, position = [], 0
     for start, end in stretches:
         parts.append(f"{escape(text[position:start])}<mark>{escape(text[start:end])}</mark>")

@@ -60,7 +60,7 @@ def _attempt(work: Callable[[Record], Report], number: int, line: str) -> Outcom
 
 def _lines(name: str) -> Iterator[tuple[int, str]]:
     """The lines that aren't blank. One past the limit is cut there, so that it is refused without being held."""
-    with io.BufferedReader(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:  # type: ignore[type-var]
+    with Path(name).open("rb") if name != "-" else open(sys.stdin.fileno(), "rb", closefd=False) as file:
         encoding = json.detect_encoding(file.peek(4)[:4])
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
         try:
@@ -68,7 +68,7 @@ def _lines(name: str) -> Iterator[tuple[int, str]]:
                 rest = line
                 while rest and not rest.endswith("\n"):
                     rest = text.readline(MAX_RECORD)
-                if line := line.removeprefix("\ufeff") if line.strip("\ufeff\x1a \t\n") else "":
-                    yield number, line
+                if line.strip("\ufeff\x1a \t\n") or len(line) > MAX_RECORD:
+                    yield number, line.removeprefix("\ufeff")  # Files joined with `cat` keep their byte-order marks.
         except UnicodeError as error:
             raise InputError(f"{name} is not valid {encoding} text: save it as UTF-8.") from error

@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 
 from cok_agent.citation.terminal import print_report
-from cok_agent.cli.console import progress
+from cok_agent.cli.console import complain, progress
 from cok_agent.errors import CokError, InputError
 from cok_agent.integrations.records import MAX_RECORD, Record
 from cok_agent.report import Report
@@ -74,6 +74,8 @@ def write_batch(args: argparse.Namespace, work: Callable[[Record], Report], jobs
             if not sys.stdout.isatty():
                 show(f"{done} done, {failed} failed")
     _write_page(args.html, pages)
+    if not done:
+        complain("warning: The batch is empty.")
     if failed:
         raise CokError(f"{failed} of {done} lines failed. {first_error}")
 

@@ -86,10 +86,11 @@ class Corpus:
 
         texts = [query.encode(errors="replace").decode() for query in queries]
         vectors = load_embedder(self.embedder).embed(texts)
-        bitmap = np.packbits(allowed, bitorder="little")
-        selector = faiss.IDSelectorBitmap(bitmap)
+        # FAISS's type stubs describe its C++ constructors, and not these Python forms.
+        selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))  # type: ignore[call-arg, arg-type]
+        among = faiss.SearchParameters(sel=selector)  # type: ignore[call-arg]
         depth = min(max(_CANDIDATES, 2 * k), int(allowed.sum()))
-        nearest = self._faiss.search(vectors, depth, params=faiss.SearchParameters(sel=selector))[1]
+        nearest = self._faiss.search(vectors, depth, params=among)[1]
         results = []
         for text, vector, near in zip(texts, vectors, nearest, strict=True):
             matches = self._bm25(text, allowed)

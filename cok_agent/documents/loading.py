@@ -119,7 +119,7 @@ def source_name(path: Path) -> str:
 def decode(data: bytes) -> str:
     """Text as editors save it, with line feeds."""
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
-    if match is None:
+    if match is None or "\0" in str(match)[:100]:
         raise InputError("is not text in a known encoding: save it as UTF-8.")
     return re.sub(r"\r\n?", "\n", str(match))
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from functools import partial
 from typing import Any, NotRequired
 
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
-from langchain_core.runnables import RunnableConfig, RunnableLambda, run_in_executor
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda, run_in_executor
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.types import Command
 
@@ -14,9 +15,10 @@ from cok_agent.checking import check
 from cok_agent.errors import InputError, MissingExtraError
 from cok_agent.graph.message import report_message
 from cok_agent.graph.sources import as_documents
-from cok_agent.graph.tracing import record, traced
+from cok_agent.graph.tracing import record
 from cok_agent.integrations.tools import TOOL_NAMES
 from cok_agent.knowledge import KnowledgeSource
+from cok_agent.reasoning.conversation import LONGEST_QUESTION
 from cok_agent.reasoning.outcome import withhold
 from cok_agent.reasoning.parser import without_thoughts
 from cok_agent.report import Report
@@ -62,7 +64,10 @@ class CitationMiddleware(AgentMiddleware[CitedState, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> Response:
-        return self._cite(request, RunnableLambda(lambda _: handler(request)).invoke(None, _DRAFT))
+        def draft(_: None) -> ModelResponse[Any]:
+            return handler(request)
+
+        return self._cite(request, RunnableLambda(draft).invoke(None, _DRAFT))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
@@ -75,25 +80,25 @@ class CitationMiddleware(AgentMiddleware[CitedState, Any]):
 
     def _cite(self, request: ModelRequest[Any], response: ModelResponse[Any]) -> Response:
         *earlier, draft = response.result
-        is_answer = isinstance(draft, AIMessage) and not (draft.tool_calls or draft.invalid_tool_calls)
-        if not is_answer or response.structured_response is not None:
+        if not isinstance(draft, AIMessage) or response.structured_response is not None:
             return response
-        assert isinstance(draft, AIMessage)
-        answer, sources = without_thoughts(draft.text), list(self._sources(request.messages))
-        question = next((str(one.text) for one in reversed(request.messages) if isinstance(one, HumanMessage)), None)
-        report = traced(
-            "check",
-            answer,
-            lambda: check(answer, sources, question=question, knowledge=self.knowledge, settings=self.settings),
-        )
-        record(report, feedback=self.feedback)
-        if self.settings.on_unsupported == "refuse":
-            report = withhold(report)
+        if draft.tool_calls or draft.invalid_tool_calls:
+            return response
+        checker: Runnable[str, Report] = RunnableLambda(partial(self._check, request.messages), name="check")
+        report = checker.invoke(without_thoughts(draft.text))
         message = report_message(report)
         message.name, message.usage_metadata = draft.name, draft.usage_metadata
         kept = draft.response_metadata.keys() & {"finish_reason", "model_name", "stop_reason"}
         message.response_metadata |= {key: draft.response_metadata[key] for key in kept}
         return ExtendedModelResponse(ModelResponse([*earlier, message]), Command(update={"report": report}))
+
+    def _check(self, messages: Sequence[AnyMessage], answer: str) -> Report:
+        asked = next((str(one.text) for one in reversed(messages) if isinstance(one, HumanMessage)), "")
+        question = asked if len(asked) <= LONGEST_QUESTION else None  # Then it is pasted text.
+        sources = list(self._sources(messages))
+        report = check(answer, sources, question=question, knowledge=self.knowledge, settings=self.settings)
+        record(report, feedback=self.feedback)
+        return withhold(report) if self.settings.on_unsupported == "refuse" else report
 
     def _sources(self, messages: Sequence[AnyMessage]) -> Iterator[Document]:
         calls = {call["id"]: call for one in messages if isinstance(one, AIMessage) for call in one.tool_calls}

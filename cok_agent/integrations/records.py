@@ -41,7 +41,9 @@ def parse_json(text: str) -> dict[str, Any]:
         raise InputError(f"This is nested more than {MAX_NESTING} deep: flatten it.") from error
     except ValueError as error:
         cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else "number too long"
-        raise InputError(f"This is not valid JSON ({cause}): give one whole object.") from error
+        raise InputError(
+            f"This is not valid JSON ({cause}): give one whole object, and in a batch one a line."
+        ) from error
     if not isinstance(fields, dict):
         raise InputError('This is not a JSON object: give one such as {"question": "...", "sources": ["..."]}.')
     return {key.strip().lower(): value for key, value in fields.items()} | fields

@@ -50,7 +50,7 @@ def create_tools(
     def look_up_facts(question: str) -> tuple[str, list[Document]]:
         """Look up facts in the knowledge graph. Give a question, or the name of a person, place or thing."""
         view = Knowledge(knowledge, chosen.embedder)
-        facts = view.facts_for(question, _MOST_FACTS)
+        facts = view.facts_for(question, _MOST_FACTS) or view.facts_about(question, _MOST_FACTS)
         evidence = [Document(fact.sentence, metadata={"title": str(fact.triple)}) for fact in facts]
         lines = [*(fact.sentence for fact in facts), *view.warnings]
         return "\n".join(lines) or "The graph holds no fact about this, which does not make it false.", evidence

@@ -60,10 +60,10 @@ def test_one_run_is_one_trace_with_named_children_and_scores(langsmith, run):
     assert root["name"] == "cok" and {run["trace_id"] for run in runs} == {root["id"]}
     kinds = {run["name"]: run["run_type"] for run in runs}
     assert {"retrieve", "generate", "verify_faithfulness", "verify_factuality", "decide", "cite"} <= kinds.keys()
-    assert {"look_up_facts", "look_up_triples"} <= kinds.keys()
+    assert {"knowledge.facts_for", "knowledge.match"} <= kinds.keys()
     assert (kinds["DocumentIndex"], kinds["chain_of_knowledge"]) == ("retriever", "llm")
     metadata = next(run for run in runs if run["name"] == "cite")["extra"]["metadata"]
-    assert metadata["reliability"] == report["reliability"] and metadata["supported"] == len(report["spans"])
+    assert metadata["reliability"] == report["reliability"] and metadata["spans_supported"] == len(report["spans"])
     assert langsmith.bodies("/feedback") == []
 
 
@@ -79,7 +79,7 @@ def test_the_middlewares_check_is_part_of_the_agents_trace(langsmith):
         create_agent(Scripted(replies=["Liis Kask did."]), middleware=[CitationMiddleware()]).invoke(ASKED)
     runs = langsmith.runs()
     assert {"draft", "check"} <= {run["name"] for run in runs} and len({run["trace_id"] for run in runs}) == 1
-    assert any(run["extra"]["metadata"].get("unknown") for run in runs)
+    assert any(run["extra"]["metadata"].get("spans_unknown") for run in runs)
 
 
 def test_the_models_key_is_not_in_the_trace(langsmith, monkeypatch):
