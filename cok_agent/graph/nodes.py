@@ -8,16 +8,18 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.retrievers import RetrieverLike
 from langchain_core.runnables import RunnableLambda
 
+from cok_agent.graph import reports
 from cok_agent.graph.calls import Call, Steps, Update, ask
 from cok_agent.graph.message import report_message
 from cok_agent.graph.sources import as_documents
 from cok_agent.graph.state import State
 from cok_agent.graph.tracing import announce, record
 from cok_agent.knowledge import Knowledge, KnowledgeSource
-from cok_agent.reasoning import outcome, prompts
+from cok_agent.reasoning import prompts
 from cok_agent.reasoning.briefing import Briefer, fact_texts
 from cok_agent.reasoning.conversation import read_turn, search_query, standing_alone
 from cok_agent.reasoning.drafts import Draft, checked_triples, faithfulness_of, read_draft
+from cok_agent.reasoning.outcome import withhold
 from cok_agent.reasoning.rethinking import advise, best_draft, elect, is_accepted
 from cok_agent.reasoning.voting import sampling
 from cok_agent.report import Report, Triple
@@ -71,7 +73,7 @@ class Nodes:
         calls = {key: Call(search, query, {}) for key, search in searches.items() if search is not None}
         found = dict(zip(calls, (yield list(calls.values())), strict=True))
         chunks += as_documents(found.get("chunks"))[: self.settings.chunks]
-        brief = self.briefer.brief(turn, chunks, found.get("facts", []))
+        brief = self.briefer.brief(turn, chunks, found.get("facts", []), knowledge)
         announce("retrieved", question=turn["question"], documents=len(chunks), facts=fact_texts(brief))
         return {**fresh, "turn": turn, "chunks": chunks, "brief": brief, "warnings": list(knowledge.warnings)}
 
@@ -108,10 +110,10 @@ class Nodes:
         settings, knowledge, chunks = self.settings, self.view_for(state["turn"]["id"]), state["chunks"]
         question, chains = state["turn"]["question"], state["chains"]
         if settings.verification == "support":
-            chains = [outcome.review(chain, question, chunks, knowledge, settings) for chain in chains]
+            chains = [reports.review(chain, question, chunks, knowledge, settings) for chain in chains]
         draft = elect(chains, question, settings)
         accepted = is_accepted(draft, settings)
-        triples = outcome.round_of(draft, [])["triples"]
+        triples = reports.round_of(draft, [])["triples"]
         if settings.on_unsupported == "refuse":
             triples = [triple for triple in triples if triple["verdict"] == "supported"]
         announce("verified", round=draft["round"], triples=triples, reliability=draft["reliability"], accepted=accepted)
@@ -129,24 +131,24 @@ class Nodes:
     def cite(self, state: State) -> Update:
         turn, drafts = state["turn"], state["drafts"]
         if turn["kind"] == "small_talk":
-            report = outcome.small_talk(drafts[0]["answer"], self.settings)
+            report = reports.small_talk(drafts[0]["answer"], self.settings)
         else:
             report = self._report(state)
         record(report, feedback=self.feedback)
         if self.settings.on_unsupported == "refuse":
-            report = outcome.withhold(report)
+            report = withhold(report)
         update: Update = {"messages": [report_message(report, turn["question"])]}
         return {**update, self.report_key: report} if self.report_key else update
 
     def _report(self, state: State) -> Report:
         drafts, question = state["drafts"], state["turn"]["question"]
         best = best_draft(drafts, self.settings)
-        report = outcome.conclude(best, question, state["chunks"], self.view_for(state["turn"]["id"]), self.settings)
+        report = reports.conclude(best, question, state["chunks"], self.view_for(state["turn"]["id"]), self.settings)
         injected = [fact_texts(state["brief"]), *(advice["facts"] for advice in state["advice"])]
         return {
             **report,
             "rounds": len(drafts),
-            "history": [outcome.round_of(draft, facts) for draft, facts in zip(drafts, injected, strict=True)],
+            "history": [reports.round_of(draft, facts) for draft, facts in zip(drafts, injected, strict=True)],
             "warnings": list(dict.fromkeys([*state["warnings"], *report["warnings"]])),
         }
 

@@ -1,12 +1,13 @@
 """What passes between the nodes. All of it checkpoints without registering a type."""
 
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired
 
 from langchain_core.documents import Document
 from langchain_core.messages import AnyMessage
 from langgraph.channels import EphemeralValue
 from langgraph.graph import add_messages
 from langgraph.managed import RemainingSteps
+from typing_extensions import TypedDict  # Before Python 3.12, a server can describe only this kind.
 
 from cok_agent.errors import InputError
 from cok_agent.reasoning.briefing import Brief

@@ -7,9 +7,10 @@ from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
+from cok_agent.knowledge import Knowledge
 from cok_agent.reasoning.conversation import Turn, search_query
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
-from cok_agent.reasoning.leads import find_hints
+from cok_agent.reasoning.leads import NO_HINT, find_hints
 from cok_agent.reasoning.passages import select_passages
 from cok_agent.reasoning.prompts import answer_prompt
 from cok_agent.reasoning.questions import form_of, split_question
@@ -43,10 +44,11 @@ class Briefer:
         self.words: int = settings.prompt_words or (_FEW_WORDS if self._small else min(4000, tokens // 5))
         """The most words of documents in a prompt, and also of conversation."""
 
-    def brief(self, turn: Turn, documents: Sequence[Document], facts: list[list[str]]) -> Brief:
+    def brief(self, turn: Turn, documents: Sequence[Document], facts: list[list[str]], knowledge: Knowledge) -> Brief:
         settings, parts = self._settings, split_question(turn["question"])
-        hints = find_hints(turn["question"], documents, settings) if self._hinting else []
-        passages = select_passages(" ".join([search_query(turn), *hints]), documents, self.words, settings.embedder)
+        hints = find_hints(turn["question"], documents, knowledge, settings) if self._hinting else []
+        query = " ".join([search_query(turn), *(hint for hint in hints if hint != NO_HINT)])
+        passages = select_passages(query, documents, self.words, settings.embedder)
         if self._small and len(parts) == 1 and form_of(parts[0]) != "open":
             passages = passages[:_FEW_PASSAGES]
         return Brief(passages=passages, facts=facts, hints=hints)

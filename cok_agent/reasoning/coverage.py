@@ -12,13 +12,17 @@ from cok_agent.knowledge import Knowledge
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.matching.senses import meaning, senses_of
 from cok_agent.knowledge.phrases import read_phrase, root
+from cok_agent.language.answers import frame_answer
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import Word, stems, tokenize, word_set
 from cok_agent.reasoning.leads import Lead, find_lead, lead_in_documents
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.report import Report
 from cok_agent.settings import Settings
+from cok_agent.verification.claims import Claim
 from cok_agent.verification.framing import is_refusal
+from cok_agent.verification.grounds import Grounds
+from cok_agent.verification.sources import as_sources
 
 _FILLERS = word_set(
     "name list give tell say state please describ explain summar summaris compar much mani know exact kind"
@@ -58,7 +62,7 @@ def find_gaps(
         finding, leads = _judge(part, own, answer, documents, knowledge, settings)
         if admitted or finding != "answered":
             is_open = admitted or (finding == "open" and not attempted)
-            entities = _lacking(part, own, answer, documents) if is_open else []
+            entities = _lacking(part, own, answer, documents, knowledge) if is_open else []
             gaps.append(Gap(part=part, entities=entities, silent=is_open and not admitted, leads=leads))
     return gaps
 
@@ -125,6 +129,9 @@ def _judge(
             echo=len(asked & answer.stems) / (len(asked) or 1),
             cover=len(asked & (answer.stems | answer.grounds)) / (len(asked) or 1),
             lead=lead.words,
+            said=said.words,
+            sa=_fits(part, said.words or lead.words, documents, knowledge, settings),
+            sl=_fits(part, lead.words, documents, knowledge, settings),
         )
     )
     if lead.margin > 0 and answer.gives(lead.words, part):
@@ -136,6 +143,15 @@ def _judge(
     if not answer.cites_documents:
         return ("answered" if said.margin > 0 or not asked & answer.stems else "open"), leads
     return ("answered" if said.margin > 0 and lead.margin > -4 else "unsure" if said.margin > -4 else "open"), leads
+
+
+def _fits(part: str, words: str, documents: Sequence[Document], knowledge: Knowledge, settings: Settings) -> float:
+    """How well the sources support the question with `words` put in its gap."""
+    if not words:
+        return 0.0
+    grounds = Grounds(as_sources(documents), knowledge, f"{part}?", settings.entailer)
+    [judgement] = grounds.judge([Claim(words, 0, *frame_answer(f"{part}?", words), form="answer")])
+    return judgement.score
 
 
 def _asks_another_relation(part: str, answer: _Answer) -> bool:
@@ -181,10 +197,10 @@ def _occurs(name: str, known: set[str]) -> bool:
     return 2 * sum(found) > len(own)
 
 
-def _lacking(part: str, own: set[str], answer: _Answer, documents: Sequence[Document]) -> list[str]:
+def _lacking(part: str, own: set[str], answer: _Answer, documents: Sequence[Document], knowledge: Knowledge) -> list[str]:
     """The part's names that no source has; else its other words that none has; else what it asks."""
     known = {stem for document in documents for stem in stems(document.page_content)} | answer.grounds
-    if names := [name for name in _names(part) if not _occurs(name, known)]:
+    if names := [name for name in _names(part) if not _occurs(name, known) and not knowledge.facts_for(name, 1)]:
         return names
     words = tokenize(part)
     asks = [word.is_content and word.stem in own - _FILLERS and word.text[0].islower() for word in words]

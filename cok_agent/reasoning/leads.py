@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from langchain_core.documents import Document
 
+from cok_agent.knowledge import Knowledge
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import stems
 from cok_agent.models.reader import load_reader
 from cok_agent.reasoning.passages import select_passages
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.settings import Settings
+
+NO_HINT = "not in the sources"
 
 _WINDOW = 220  # Words that the reader takes in at once.
 _WORTH_A_HINT = -7.0  # Even this unsure, the reader is right more often than a small chat model.
@@ -33,11 +36,17 @@ def lead_in_documents(part: str, documents: Sequence[Document], settings: Settin
     return find_lead(part, " ".join(select_passages(part, documents, _WINDOW, settings.embedder)), settings.reader)
 
 
-def find_hints(question: str, documents: Sequence[Document], settings: Settings) -> list[str]:
+def find_hints(question: str, documents: Sequence[Document], knowledge: Knowledge, settings: Settings) -> list[str]:
     """The likely answer to each part that asks for a name or a value."""
-    parts = split_question(question)
-    leads = [lead_in_documents(part, documents, settings) for part in parts if form_of(part) == "fact"]
-    return list(dict.fromkeys(lead.words for lead in leads if lead.margin > (_WORTH_A_HINT if len(parts) == 1 else 0)))
+    parts, hints = split_question(question), []
+    for part in (part for part in parts if form_of(part) == "fact"):
+        if found := knowledge.answers(part):
+            hints.append(", ".join(answer.entity.label for answer in found[:3]))
+        elif (lead := lead_in_documents(part, documents, settings)).margin > (_WORTH_A_HINT if len(parts) == 1 else 0):
+            hints.append(lead.words)
+        elif len(parts) > 1 and lead.margin < _WORTH_A_HINT:
+            hints.append(NO_HINT)
+    return hints
 
 
 @lru_cache(maxsize=256)  # Each round of a turn asks again. The key holds the text, so a hit reveals nothing.

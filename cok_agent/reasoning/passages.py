@@ -72,7 +72,7 @@ def sentences_of(documents: Sequence[Document]) -> Iterator[Sentence]:
     for index, document in enumerate(documents):
         content, title = document.page_content, _title(document)
         texts = [
-            piece.strip() for start, end in split_sentences(content) for piece in _PIECE.findall(content, start, end)
+            " ".join(piece.split()) for start, end in split_sentences(content) for piece in _PIECE.findall(content, start, end)
         ]
         topic = frozenset(stems(title) or stems(_AFTER_SUBJECT.split("".join(texts[:1]))[0])[:5])
         before: frozenset[str] = frozenset()

@@ -1,0 +1,130 @@
+"""Knowing the unknown, with the real reader."""
+
+import pytest
+
+from cok_agent import KnowledgeBase, create_cok_graph
+from tests.graph.scripted import DOCUMENTS, FACTS, ROOT, asking, reply, scripted
+
+SAMPLE = [path.read_text(encoding="utf-8") for path in sorted((ROOT / "kb" / "docs").iterdir())]
+FLIES = "The Heron X2 flies for 42 minutes."
+TWO_PARTS = "How long does the Heron X2 fly, and how much does it cost?"
+
+
+def from_documents(question, *replies, documents=SAMPLE):
+    return create_cok_graph(scripted(*map(reply, replies))).invoke(asking(question, documents))["report"]
+
+
+def from_facts(question, *replies):
+    graph = create_cok_graph(scripted(*map(reply, replies)), knowledge=[KnowledgeBase(FACTS)])
+    return graph.invoke(asking(question, []))["report"]
+
+
+def doubted(report):
+    return [report["answer"][span["start"] : span["end"]] for span in report["spans"] if span["verdict"] != "supported"]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Who started Kestrel Robotics?", "Liis Kask founded Kestrel Robotics."),
+        ("who founded kestrel robotics", "Liis Kask."),
+        ("Where is Kestrel Robotics based?", "Its head office is in Tartu, Estonia."),
+        ("What's the flight time of the Heron X2?", FLIES),
+        ("How heavy is the Heron X2?", "It weighs 1.3 kilograms."),
+        ("How big is the staff at Kestrel Robotics?", "The company employs 84 people."),
+        ("Who runs the company that makes the Heron X2?", "Oskar Lepik has been its chief executive since 2022."),
+        ("Who bought the maker of the Heron X2?", "Norrvik Group bought Kestrel Robotics."),
+        ("When was Kestrel Robotics founded, and by whom?", "Liis Kask founded Kestrel Robotics in 2016."),
+        ("Who designed the Orlen Bridge and when did it open?", "Mira Tovald designed it. The bridge opened in 1931."),
+        ("What are the weight and flight time of the Heron X2?", f"{FLIES} It weighs 1.3 kilograms."),
+        ("Can the Heron X2 be flown in rain?", "It must not be flown in rain."),
+        ("Did Liis Kask found Kestrel Robotics?", "Yes, Liis Kask founded Kestrel Robotics."),
+        ("Tell me about the Heron X2.", f"The Heron X2 is a folding survey drone. {FLIES}"),
+        ("Summarise this in a line.", "Kestrel Robotics builds survey drones."),
+        ("How do I look after the drone?", "Replace the propellers after 200 hours of flight."),
+        ("Could you please tell me who designed the Orlen Brige?", "Mira Tovald designed the Orlen Bridge."),
+    ],
+)
+def test_an_answer_in_other_words_than_its_question_is_verified(question, answer):
+    report = from_documents(question, answer)
+    assert (report["status"], report["answer"], report["rounds"]) == ("verified", answer, 1)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Where is the owner of Kestrel Robotics headquartered?", "Norrvik Group is headquartered in Umeå."),
+        ("Where is the owner of Kestrel Robotics headquartered?", "Umeå."),
+        ("Which firm is behind the Heron X2?", "The Heron X2 is made by Kestrel Robotics."),
+        ("Who founded Kestrel and where was she born?", "Liis Kask founded Kestrel. Liis Kask was born in Pärnu."),
+        ("What do you know about Liis Kask?", "Liis Kask was born in Pärnu."),
+    ],
+)
+def test_an_answer_from_facts_is_verified(question, answer):
+    assert from_facts(question, answer)["status"] == "verified"
+
+
+@pytest.mark.parametrize(
+    ("question", "unknown"),
+    [
+        (TWO_PARTS, "cost"),
+        ("What are the flight time and colour of the Heron X2?", "colour"),
+        ("How long do the Heron X2 and the Osprey Mini fly?", "Osprey Mini"),
+    ],
+)
+def test_a_part_that_the_model_passes_over_is_named_and_marked(question, unknown):
+    report = from_documents(question, FLIES)
+    assert (report["status"], report["unknown_entities"], doubted(report)) == ("partial", [unknown], [unknown])
+    assert "42 minutes [1]" in report["text"]
+    assert report["rounds"] == 1
+
+
+def test_a_gap_that_the_model_admits_is_not_said_twice():
+    answer = f"{FLIES} The sources do not say how much it costs."
+    report = from_documents(TWO_PARTS, answer)
+    assert (report["status"], report["answer"], doubted(report)) == ("partial", answer, ["costs"])
+
+
+def test_the_models_own_list_of_unknown_entities_is_kept():
+    said = f"Known Entities: Heron X2\nUnknown Entities: price\nAnswer: {FLIES} The sources do not give its price."
+    report = create_cok_graph(scripted(said)).invoke(asking(TWO_PARTS))["report"]
+    assert (report["status"], report["unknown_entities"], doubted(report)) == ("partial", ["price"], ["price"])
+
+
+def test_a_dropped_part_that_the_sources_answer_is_asked_again():
+    report = from_documents(
+        "How long does the Heron X2 fly, and how much does it weigh?", FLIES, f"{FLIES} It weighs 1.3 kilograms."
+    )
+    assert (report["status"], report["rounds"]) == ("verified", 2)
+    assert "1.3 kilograms" in report["history"][1]["injected"][0]
+
+
+def test_a_needless_refusal_is_asked_again():
+    report = from_facts("Who founded Kestrel Robotics?", "I don't know.", "Liis Kask founded Kestrel Robotics.")
+    assert (report["status"], report["rounds"]) == ("verified", 2)
+
+
+@pytest.mark.parametrize(
+    ("ask", "question", "true"),
+    [
+        (from_documents, "What does the Heron X2 cost?", "The Heron X2 weighs 1.3 kilograms."),
+        (from_documents, "Who founded Kestrel Robotics?", "Kestrel Robotics builds survey drones."),
+        (from_documents, "Who founded Osprey Dynamics?", "Liis Kask founded Kestrel Robotics."),
+        (from_documents, "When did the Orlen Bridge collapse?", "The Orlen Bridge opened in 1931."),
+        (from_documents, "When did Oskar Lepik found Kestrel Robotics?", "Kestrel Robotics was founded in 2016."),
+        (from_documents, "Why did Kestrel Robotics go bankrupt?", "Norrvik Group bought Kestrel Robotics in 2023."),
+        (from_documents, "Does the Heron X2 have a thermal camera?", "The Heron X2 is a folding survey drone."),
+        (from_facts, "Where is the owner of Kestrel Robotics headquartered?", "Kestrel Robotics is based in Tartu."),
+        (from_facts, "Where was Kestrel Robotics formed?", "Kestrel Robotics is headquartered in Tartu."),
+        (from_facts, "Who owns the Orlen Bridge?", "The Orlen Bridge was designed by Mira Tovald."),
+    ],
+)
+def test_a_true_statement_beside_the_question_is_not_a_verified_answer(ask, question, true):
+    report = ask(question, true)
+    assert report["spans"][0]["verdict"] == "supported"
+    assert report["status"] == "partial"
+
+
+def test_a_false_premise_is_not_confirmed_by_being_repeated():
+    question, echo = "When did Peeter Oja found Kestrel Robotics?", "Peeter Oja founded Kestrel Robotics in 2016."
+    assert "Peeter Oja [?]" in from_documents(question, echo, documents=DOCUMENTS)["text"]
