@@ -72,6 +72,40 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from cok_agent.evaluation.cases import read_records
+    from cok_agent.evaluation.checks import is_check_case
+
+    kinds = {is_check_case(read_records(path)[0]) for path in args.files}
+    if len(kinds) > 1:
+        raise InputError("Some files hold questions and some check cases: measure each kind in a run of its own.")
+    return _measure_checks(args) if kinds.pop() else _measure_answers(args)
+
+
+def _measure_checks(args: argparse.Namespace) -> int:
+    from rich.console import Console
+    from rich.progress import track
+
+    from cok_agent.evaluation.cases import read_records, sample
+    from cok_agent.evaluation.checks import evaluate_checks
+    from cok_agent.evaluation.tables import table
+
+    if unused := [name for name in ("method", "sweep", "plot", "records", "docs", "model") if getattr(args, name)]:
+        raise InputError(f"Check cases bring their own answers and sources: leave out --{unused[0]}.")
+    knowledge, rows = knowledge_from(args), []
+    for path in args.files:
+        cases = sample(read_records(path), args.limit, args.seed)
+        try:
+            scores = evaluate_checks(
+                track(cases, "Checking", console=Console(stderr=True)), knowledge, settings_from(args)
+            )
+        except (LookupError, TypeError) as error:
+            raise InputError(f"A case in {path} lacks a field, or has one of the wrong type ({error}).") from error
+        rows.append({"file": path.stem, "cases": len(cases), **scores})
+    print("\n".join(map(json.dumps, rows)) if args.json else table(rows, decimals=3))
+    return 0
+
+
+def _measure_answers(args: argparse.Namespace) -> int:
     from cok_agent.evaluation.tables import table
 
     if args.plot:

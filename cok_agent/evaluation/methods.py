@@ -18,12 +18,11 @@ from cok_agent.graph import create_cok_graph
 from cok_agent.knowledge import Knowledge, KnowledgeSource
 from cok_agent.reasoning.exemplars import load_exemplars
 from cok_agent.reasoning.parser import parse_reply
-from cok_agent.reasoning.voting import vote
+from cok_agent.reasoning.voting import sampling, vote
 from cok_agent.report import Report
 from cok_agent.settings import Section, Settings
 
 VOTES = 5
-TEMPERATURE = 0.7
 
 PROMPTS = {
     "standard": "Answer the question. Give only the answer, in the same form as in the examples.",
@@ -108,8 +107,7 @@ class Method:
 
     def _vote(self, prompt: list[BaseMessage], question: str, model: BaseChatModel) -> str:
         votes = self.settings.votes
-        if votes > 1 and getattr(model, "temperature", None) == 0:
-            model = model.model_copy(update={"temperature": TEMPERATURE})
+        model = sampling(model) if votes > 1 else model
         replies = model.batch([prompt] * votes, [RunnableConfig(metadata={"cok_vote": n}) for n in range(votes)])
         answers = [parse_reply(reply).answer for reply in replies]
         return answers[vote(answers, question)]

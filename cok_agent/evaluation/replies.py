@@ -73,6 +73,11 @@ class CachedModel(BaseChatModel):
         return cls(inner=model, store=store, temperature=getattr(model, "temperature", None))
 
     @property
+    def label(self) -> str:
+        """The model's name, for people to read."""
+        return str(getattr(self.inner, "model", None) or self._llm_type)
+
+    @property
     def _llm_type(self) -> str:
         return self.inner._llm_type
 

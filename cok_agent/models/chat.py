@@ -46,8 +46,11 @@ def resolve_model(model: BaseChatModel | str | None, *, base_url: str | None = N
 
         return connect(name if provider == "openai" else model, base_url, _timeout())
     if not model or Path(model).is_dir() or re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
+        from cok_agent.models.citing import RECIPE_FILE, CitingModel
         from cok_agent.models.embedded import CHAT_MODEL, EmbeddedChatModel
 
+        if model and Path(model, RECIPE_FILE).exists():
+            return CitingModel.load(Path(model))
         return EmbeddedChatModel(model=model or CHAT_MODEL)
     if not name:
         raise InputError(

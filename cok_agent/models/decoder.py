@@ -99,7 +99,7 @@ class Decoder:
         random = np.random.default_rng(seed)
         reply: list[int] = []
         with self._lock:
-            prefix = self._rewind(prompt[:-1])
+            prefix = self.rewind(prompt[:-1])
             reused = len(prefix.tokens)
             prefix.reserve(len(prompt))
             while len(unread := prompt[len(prefix.tokens) :]) > STRIDE:
@@ -117,7 +117,7 @@ class Decoder:
                 del prefix.tokens[len(prompt) + len(reply) - 1 :]
                 unread = reply[-1:]
 
-    def _rewind(self, prompt: list[int]) -> Prefix:
+    def rewind(self, prompt: list[int]) -> Prefix:
         """The prefix that shares most with `prompt`, cut back to the shared part."""
         prefix = max(self._prefixes, key=lambda candidate: candidate.shared(prompt))
         if prefix.shared(prompt) < 64:  # Only the template's opening: this is another kind of prompt.

@@ -84,7 +84,7 @@ def prepare_chat_model(name: str) -> Path:
 
 
 @once
-def _load(name: str) -> tuple[ChatTemplate, Decoder]:
+def load_chat_model(name: str) -> tuple[ChatTemplate, Decoder]:
     folder = prepare_chat_model(name)
     return ChatTemplate(folder), Decoder(folder)
 
@@ -114,7 +114,7 @@ class EmbeddedChatModel(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **options: Any,
     ) -> ChatResult:
-        template, decoder = _load(self.model)
+        template, decoder = load_chat_model(self.model)
         prompt = template.encode(messages)
         if len(prompt) >= template.context:
             raise InputError(

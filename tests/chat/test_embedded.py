@@ -92,7 +92,7 @@ def test_too_long_a_prompt_is_refused(model):
 def likeness(name, reference):
     """The correlation of our logits with transformers', over a text read in pieces that outgrow the first buffer."""
     tokens = np.random.default_rng(0).integers(2, 250, 600).tolist()
-    prefix = decoder.Decoder(prepare_chat_model(str(name)))._rewind([])
+    prefix = decoder.Decoder(prepare_chat_model(str(name))).rewind([])
     ours = np.concatenate([prefix.read(piece, len(piece)) for piece in (tokens[:500], tokens[500:501], tokens[501:])])
     with torch.no_grad():
         return np.corrcoef(ours.ravel(), reference(torch.tensor([tokens])).logits.ravel())[0, 1]

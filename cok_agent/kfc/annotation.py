@@ -1,0 +1,43 @@
+"""Put markers on a gold answer by rule, with the cite node's own rules for finding entities and placing markers."""
+
+from collections.abc import Sequence
+
+from cok_agent.citation.entities import find_entities
+from cok_agent.citation.markers import label, marker_position
+from cok_agent.language.prose import Range, find_links
+from cok_agent.report import Report
+from cok_agent.verification.written import find_written
+
+
+def occurs(entity: str, text: str) -> bool:
+    return bool(find_entities(" ".join(text.split()), [entity]))
+
+
+def without_markers(answer: str) -> str:
+    for start, end in reversed(find_written(answer)):
+        answer = answer[:start] + answer[end:]
+    return answer
+
+
+def annotate(report: Report, chunks: Sequence[str], known: Sequence[str], unknown: Sequence[str]) -> str:
+    """The report's answer with a chunk's number after each known entity, and `[?]` after each unknown one."""
+    answer = report["answer"]
+    links = find_links(answer)
+    markers = {
+        marker_position(answer, place[1], links): None if entity in unknown else _number(entity, place, chunks, report)
+        for place, entity in find_entities(answer, [*known, *unknown])
+    }
+    for at in sorted(markers, reverse=True):
+        answer = f"{answer[:at]} {label(markers[at])}{answer[at:]}"
+    return answer
+
+
+def _number(entity: str, place: Range, chunks: Sequence[str], report: Report) -> int:
+    """Of the chunks that name the entity, the one that the check found to state the words at `place`, or the first."""
+    stating = [
+        report["references"][evidence["reference"] - 1]["source"]
+        for span in report["spans"]
+        if span["start"] < place[1] and place[0] < span["end"]
+        for evidence in span["evidence"]
+    ]
+    return 1 + next(n for n in [*stating, *range(len(chunks))] if n is not None and occurs(entity, chunks[n]))
