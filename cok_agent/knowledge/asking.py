@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 
 from cok_agent.errors import UnreachableError
 from cok_agent.knowledge.facts import Entity, Fact, Link
+from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.knowledge.store import KnowledgeBase
 
@@ -27,6 +29,8 @@ class Remembering:
     def __init__(self, source: KnowledgeSource) -> None:
         self.source, self.name = source, source.name
         self._links: dict[Entity, list[Link]] = {}
+        self.is_remote = not isinstance(source, KnowledgeBase)
+        self._met: dict[str, dict[Entity, None]] = defaultdict(dict)
         self._replies: dict[object, Any] = {}
 
     def _once(self, key: object, ask: Callable[[], T]) -> T:
@@ -36,6 +40,9 @@ class Remembering:
         return reply
 
     def entities(self, names: Sequence[str], guesses: Sequence[str] = ()) -> Mapping[str, Sequence[Entity]]:
+        # A name that came up in this turn's facts is the one meant, and needs no request.
+        if len(names) == 1 and self.is_remote and (met := self._met.get(name_key(names[0]))):
+            return {name_key(names[0]): list(met)}
         return self._once(("entities", *names, None, *guesses), lambda: self.source.entities(names, guesses))
 
     def search(self, name: str, limit: int) -> Sequence[Entity]:
@@ -51,7 +58,10 @@ class Remembering:
         if not links:
             return []
         key = (*links, limit, None if among is None else tuple(among))
-        return self._once(key, lambda: self.source.facts(links, limit, among))
+        facts = self._once(key, lambda: self.source.facts(links, limit, among))
+        for entity in (end for fact in facts for end in (fact.head, fact.tail) if self.is_remote and end.url):
+            self._met[name_key(entity.label)][entity] = None
+        return facts
 
 
 class Panel:
@@ -65,7 +75,7 @@ class Panel:
     def ask(self, work: Callable[[KnowledgeSource], T]) -> list[T]:
         """The results of the sources that answered, in their order."""
         sources, began = list(self._left), time.monotonic()
-        remote = {source: _start(work, source) for source in sources if not isinstance(source.source, KnowledgeBase)}
+        remote = {source: _start(work, source) for source in sources if source.is_remote}
         results = {source: work(source) for source in sources if source not in remote}
         for source, future in remote.items():
             left = self._left.get(source, 0)

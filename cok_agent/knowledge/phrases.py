@@ -7,6 +7,7 @@ is what remains of each when the grammar is taken out, so this works for relatio
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Literal
 
 from cok_agent.knowledge.names import spaced
@@ -19,25 +20,31 @@ ARTICLES = word_set("a an the its his her their")
 LINKING = PREPOSITIONS | word_set("after before against under over near above below behind beside inside outside")
 _FILLERS = ARTICLES | word_set(
     "also originally initially officially mainly mostly primarily chiefly commonly usually typically generally often "
-    "indeed actually really both and or that which who one ever first then later directly sometimes"
+    "indeed actually really both and or that which who one ever then later directly sometimes specific particular certain"
 )
 _FORMERLY = word_set("formerly former previously once ex")
 _CURRENTLY = word_set("currently current now presently still today")
 _SAME_SLOT = {"at": "in", "on": "in", "within": "in", "inside": "in", "upon": "in", "into": "to", "onto": "to"}
 _PLACES, _TIMES = word_set("place location site"), word_set("date year day")
 _SORT = re.compile(r"(?<=\b(?:in|at|on|to|om) )the (?:city|town|village|country|state|region|province|year)(?: of)?$")
+SORTS = word_set(
+    "type kind sort form class category style genre city town village district county province state region country"
+)
+"""Nouns for which "X is a type of Y" does not say that Y's type is X."""
+_SORT_OF = re.compile(rf"((?:^(?:is )?(?=type|kind|sort)|\b(?:a|an) )(?:{'|'.join(sorted(SORTS))})) of$")
 _UNTIL = re.compile(r" \(?(until|in) (\d{3,4})\)?$")
 
 _IRREGULAR_PAST = word_set(
     "born borne built made held led known spoken spoke written wrote taught sold bought won run ran sung sang set shot "
     "found drawn drew grown grew given gave taken took shown seen paid sent kept left met lost begun began became "
-    "flown flew driven drove worn wore eaten ate fought brought chosen chose came went put done"
+    "flown flew driven drove worn wore eaten ate fought brought chosen chose came went put done broadcast overcame beaten struck stole stolen threw thrown caught sought told hid hidden"
 )
 # Alone, these say where or what the subject is, not what it did to the object.
 _STATES = word_set("born based located situated headquartered buried educated")
+_ONE_OF_MANY = word_set("member instance subclass kind type form symbol student citizen")
 _DOERS = word_set("coach host judge guide pilot chair head captain cause heir rival")
 _NO_DOERS = word_set(
-    "headquarters quarter number order border color colour gender diameter perimeter power water chapter center matter "
+    "headquarters headquarter quarter number order border color colour gender diameter perimeter power water chapter center matter "
     "continent event content patent current extent percent cover offer answer floor sector factor career"
 )
 _VERBS_IN_ER = word_set(
@@ -76,7 +83,8 @@ class Phrase:
             return False
         # "Registration" is where one is "registered in", but "founded" is not "founded in".
         return self.slot == other.slot or any(
-            noun.nominal and not noun.slot and verb.slot == "in" for noun, verb in ((self, other), (other, self))
+            noun.nominal and not noun.slot and verb.slot == "in" and not verb.nominal
+            for noun, verb in ((self, other), (other, self))
         )
 
 
@@ -97,25 +105,44 @@ def _is_doer(word: Word) -> bool:
 
 
 def root(word: Word) -> str:
-    """A stem that a verb shares with its nouns: found for founded, founder and foundation."""
+    """What a verb shares with its nouns: found for founded, founder and foundation.
+
+    A stemmer goes too far here: it makes one word of author and authority, and of occupant and occupation.
+    """
     if word.folded == "found":
         return "find"
-    if word.folded.endswith(("ee", "ees")):  # An employee is no employer.
-        return word.folded.removesuffix("s")
-    stem = re.sub(r"(?<=...)(?:er|or|ment|ion|al)$", "", word.stem)
-    return re.sub(r"(?<=...)(?:at|e)$|(?<=(.))\1$", "", re.sub(r"(?<=...)y$", "i", stem))
+    text = word.stem if word.folded in _IRREGULAR_PAST | {"death", "dying", "children"} else word.folded
+    text = re.sub(r"(?<=..[^sui'])s$", "", text)
+    if (
+        text.endswith("ee") or text == "treatment"
+    ):  # An employee is no employer, and what has a treatment does not treat.
+        return text
+    text = re.sub(r"(?<=..)(?<!e)ed$|(?<=...)ing$", "", text)
+    text = (
+        re.sub(r"(?<=...)(?:(?:er|or){1,2}y?|ment|ion)$", "", text)
+        if text not in ("country", "territory", "category")
+        else text
+    )
+    return re.sub(r"(?<=...)ate?$|(?<=..)e$|(?<=(.))\1$", "", re.sub(r"(?<=..)(?:y|ie)$", "i", text))
 
 
 @lru_cache(maxsize=1 << 14)
 def read_phrase(wording: str) -> Phrase:
-    text = " ".join(spaced(wording.strip()).lower().replace("no longer", "formerly").split())
+    text = " ".join(
+        spaced(wording.strip()).lower().replace("no longer", "formerly").replace("cannot", "can not").split()
+    )
+    text = re.sub(r"^((?:never |not )?)used to (?=\w+ \w+$|be |speak|play|own)", r"did \1", text)
     dated = _UNTIL.search(text)
     text = _SORT.sub("", text[: dated.start()] if dated else text).strip()
-    words = tokenize(text)
+    words = tokenize(_SORT_OF.sub(r"\1 in", text))
     said = {word.folded for word in words}
     negated = sum(word.folded in NEGATIONS for word in words) % 2 == 1
     ignored = _FILLERS | NEGATIONS | _FORMERLY | _CURRENTLY
     kept = [word for word in words if word.folded not in ignored]
+    # "First broadcast by" is "broadcast by", but the first owner is not the owner.
+    kept = [
+        word for word, after in zip_longest(kept, kept[1:]) if word.folded != "first" or not after or not is_past(after)
+    ]
     phrase = _core(kept)
     tense: Literal["present", "past", "former", ""] = ""
     if said & _FORMERLY or (dated and dated[1] == "until"):
@@ -128,7 +155,7 @@ def read_phrase(wording: str) -> Phrase:
         tense = "past"
     elif kept and is_verb(kept[0]) and not is_past(kept[0]):
         tense = "present"
-    plain = " ".join(word.text for word in words if word.folded not in NEGATIONS | DO | _FORMERLY | _CURRENTLY)
+    plain = " ".join(word.text for word in tokenize(text) if word.folded not in NEGATIONS | DO | _FORMERLY | _CURRENTLY)
     return replace(
         phrase, negated=negated, tense=tense, year=dated[2] if dated and dated[1] == "in" else "", text=plain
     )
@@ -165,12 +192,15 @@ def _core(words: list[Word]) -> Phrase:
     if ending == "by":
         return Phrase(roots, forward=False)
     if ending and (ending != "of" or is_past(last)):
-        return Phrase(roots, _SAME_SLOT.get(ending, ending), kind=kind)
+        slot = "on" if (last.folded, ending) == ("based", "on") else _SAME_SLOT.get(ending, ending)
+        return Phrase(roots, slot, kind=kind, nominal=bool(said & BE) and not is_past(last))
     if is_passive:
         return Phrase(roots, "in")
     if _is_doer(head) and not said & (DO | {"can"}) and not (has_own_verb and ending):
         return Phrase(roots, forward=is_inverted)
-    return Phrase(roots, forward=not is_inverted, nominal=not is_verb(last) and not said & DO)
+    return Phrase(
+        roots, forward=not is_inverted, nominal=not (is_verb(last) or said & DO or last.folded.endswith("ing"))
+    )
 
 
 def verbalize(subject: str, relation: str, object: str, *, past: bool = False) -> str:
@@ -188,5 +218,6 @@ def verbalize(subject: str, relation: str, object: str, *, past: bool = False) -
         return f"{subject} {relation} {object}"
     if last.folded in LINKING or first.folded in LINKING | _STATES:
         is_noun = last.folded == "of" and not is_past(words[max(len(words) - 2, 0)]) and first.folded != "capable"
-        return f"{subject} {'was' if first.folded == 'born' else be} {'a ' * is_noun}{relation} {object}"
+        article = "" if first.folded == "part" else "a " if first.folded in _ONE_OF_MANY else "the "
+        return f"{subject} {'was' if first.folded == 'born' else be} {article if is_noun else ''}{relation} {object}"
     return f"The {relation} of {subject} {be} {object}"

@@ -12,12 +12,13 @@ from cok_agent.knowledge.matching.judging import Judge, best
 from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import find_mentions
 from cok_agent.knowledge.matching.questions import Answer, answer_parts
+from cok_agent.knowledge.matching.resemblance import Models
 from cok_agent.knowledge.matching.statements import distinct, find_statements
 from cok_agent.knowledge.names import name_key, spaced
 from cok_agent.knowledge.phrases import read_phrase
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.knowledge.store import KnowledgeBase
-from cok_agent.models import EMBEDDER
+from cok_agent.models import EMBEDDER, ENTAILER, Entailer
 from cok_agent.report import Triple
 
 _LONGEST = 2000
@@ -28,7 +29,12 @@ class Knowledge:
     """One turn's view of zero or more sources. Making one costs nothing."""
 
     def __init__(
-        self, sources: Sequence[KnowledgeSource] = (), embedder: str = EMBEDDER, *, patience: float = PATIENCE
+        self,
+        sources: Sequence[KnowledgeSource] = (),
+        embedder: str = EMBEDDER,
+        entailer: str | Entailer = ENTAILER,
+        *,
+        patience: float = PATIENCE,
     ) -> None:
         for source in sources:
             if not isinstance(source, KnowledgeBase | KnowledgeSource):
@@ -36,7 +42,7 @@ class Knowledge:
                     f"{source!r} is not a knowledge source: pass KnowledgeBase(path), Wikidata() or Sparql(url)."
                 )
         self._sources = list(sources)
-        self._embedder = embedder
+        self._models = Models(embedder, entailer)
         self._panel = Panel(sources, patience)
 
     def __bool__(self) -> bool:
@@ -54,7 +60,7 @@ class Knowledge:
             "knowledge.facts_for",
             question,
             limit,
-            lambda source: choosing.for_question(question, self._judge(source), self._similarity),
+            lambda source: choosing.for_question(question, self._judge(source), self._models.similarity),
         )
 
     def facts_about(self, name: str, limit: int) -> list[Fact]:
@@ -75,7 +81,9 @@ class Knowledge:
 
         def work(source: KnowledgeSource) -> list[choosing.Ranked]:
             subject, object = Party(triple[0], source), Party(triple[2], source)
-            return choosing.for_triple(subject, read_phrase(triple[1]), object, self._judge(source), self._similarity)
+            return choosing.for_triple(
+                subject, read_phrase(triple[1]), object, self._judge(source), self._models.similarity
+            )
 
         return self._choose("knowledge.corrections", str(triple), limit, work)
 
@@ -121,15 +129,7 @@ class Knowledge:
         return matches
 
     def _judge(self, source: KnowledgeSource) -> Judge:
-        return Judge(source)
-
-    def _similarity(self, text: str, others: Sequence[str]) -> list[float]:
-        from cok_agent.models.embedder import load_embedder
-
-        if not others:
-            return []
-        vectors = load_embedder(self._embedder).embed([text, *others])
-        return [float(cosine) for cosine in vectors[1:] @ vectors[0]]
+        return Judge(source, self._models.resemblance)
 
     def _choose(
         self, name: str, about: str, limit: int, work: Callable[[KnowledgeSource], list[choosing.Ranked]]

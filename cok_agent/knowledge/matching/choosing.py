@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, Link, Path
@@ -10,18 +10,18 @@ from cok_agent.knowledge.matching.judging import Judge, Side
 from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import Mention, find_mentions, overlaps
 from cok_agent.knowledge.matching.questions import answer_parts
-from cok_agent.knowledge.matching.senses import meaning
+from cok_agent.knowledge.matching.senses import meaning, names_a_sense
 from cok_agent.knowledge.phrases import Phrase, root
 from cok_agent.knowledge.sources import KnowledgeSource
-from cok_agent.language.words import tokenize, word_set
+from cok_agent.language.words import Word, tokenize, word_set
 
-Similarity = Callable[[str, Sequence[str]], Sequence[float]]
+Similarity = Callable[[str, list[str]], list[float]]
 """The cosine between a text and each of several others."""
 
 _VAGUE = word_set("tell describe explain know give name list please information facts something anything everything")
 _PER_LINK = 3
 _ENTITIES = 24
-_NEAR = 0.3
+_NEAR, _NEARER = 0.25, 0.45
 
 
 class Ranked(NamedTuple):
@@ -65,7 +65,7 @@ def for_triple(subject: Party, phrase: Phrase, object: Party, judge: Judge, simi
     cosine, nearest = max(
         zip(similarity(phrase.text, [link.relation.label for link in links]), range(len(links)), strict=True)
     )
-    return [Ranked(cosine, (fact,)) for fact in source.facts([links[nearest]], _PER_LINK) if cosine >= 1.5 * _NEAR]
+    return [Ranked(cosine, (fact,)) for fact in source.facts([links[nearest]], _PER_LINK) if cosine >= _NEARER]
 
 
 def for_name(name: str, source: KnowledgeSource, limit: int) -> list[Ranked]:
@@ -85,52 +85,49 @@ def _between(source: KnowledgeSource, ours: Sequence[Entity], theirs: Sequence[E
     ]
 
 
-def _anchors(mentions: Sequence[Mention]) -> list[Mention]:
-    """The names that the source knows. A question without names is about its common nouns."""
-    if names := [mention for mention in mentions if mention.is_name and not mention.party.value]:
-        if (linked := [mention for mention in names if mention.party.entities]) or any(name.start for name in names):
-            return linked
+def _nearby(
+    question: str, mentions: Sequence[Mention], source: KnowledgeSource, similarity: Similarity
+) -> list[Ranked]:
+    names = [mention for mention in mentions if mention.is_name and not mention.party.value]
+    if linked := [mention for mention in names if mention.party.entities]:
+        words = [word for word in tokenize(question) if not any(name.start <= word.start < name.end for name in linked)]
+        joining = [Ranked(2.0, (fact,)) for fact in _joining(source, linked)]
+        return joining + _around_names(words, source.links(_entities(linked)), source, similarity)
     nouns: list[Mention] = []
     for mention in mentions:
         if not mention.is_name and not any(overlaps(mention, other) for other in nouns):
             nouns.append(mention)
-    return nouns
-
-
-def _nearby(
-    question: str, mentions: Sequence[Mention], source: KnowledgeSource, similarity: Similarity
-) -> list[Ranked]:
-    anchors = _anchors(mentions)
-    entities = list(dict.fromkeys(chain.from_iterable(anchor.party.entities[:3] for anchor in anchors)))[:_ENTITIES]
-    if not entities:
+    # A short question about a name that the source lacks is not about its one or two nouns.
+    if not nouns or (len(nouns) < 3 and any(name.start for name in names)):
         return []
-    names = [anchor for anchor in anchors if anchor.is_name]
-    words = [word for word in tokenize(question) if not any(name.start <= word.start < name.end for name in names)]
-    asked = {root(word) for word in words if word.is_content and word.folded not in _VAGUE}
-    owners = {entity: anchor for anchor in anchors for entity in anchor.party.entities}
-    joining = (
-        [
-            fact
-            for fact in dict.fromkeys(_between(source, entities, entities))
-            if owners[fact.head] is not owners[fact.tail]
-        ]
-        if len(anchors) > 1
-        else []
-    )
-    links = list(source.links(entities))
-    if not names:  # Common nouns are joined in many ways, and only the whole fact shows which one matters.
-        facts = list(dict.fromkeys([*joining[:40], *source.facts([link for link in links if link.outgoing][:30], 2)]))
-        cosines = similarity(question, [fact.sentence for fact in facts])
-        return [
-            Ranked(cosine + 0.2 * (fact in joining), (fact,))
-            for fact, cosine in zip(facts, cosines, strict=True)
-            if cosine >= 1.5 * _NEAR
-        ]
+    # Common nouns are joined in many ways, and only the whole fact shows which one matters.
+    between = _joining(source, nouns)[:40]
+    links = [link for link in source.links(_entities(nouns)) if link.outgoing]
+    facts = list(dict.fromkeys([*between, *source.facts(links[:30], 2)]))
+    cosines = zip(facts, similarity(question, [fact.sentence for fact in facts]), strict=True)
+    return [Ranked(cosine + 0.2 * (fact in between), (fact,)) for fact, cosine in cosines if cosine >= _NEARER]
 
-    ranked = [Ranked(2.0, (fact,)) for fact in joining]
+
+def _entities(mentions: Sequence[Mention]) -> list[Entity]:
+    return list({entity: None for mention in mentions for entity in mention.party.entities[:3]})[:_ENTITIES]
+
+
+def _joining(source: KnowledgeSource, mentions: Sequence[Mention]) -> list[Fact]:
+    owners = {entity: mention for mention in mentions for entity in mention.party.entities}
+    entities = _entities(mentions) if len(mentions) > 1 else []
+    facts = dict.fromkeys(_between(source, entities, entities))
+    return [fact for fact in facts if owners[fact.head] is not owners[fact.tail]]
+
+
+def _around_names(
+    words: list[Word], links: Sequence[Link], source: KnowledgeSource, similarity: Similarity
+) -> list[Ranked]:
+    """The facts whose relations the other words of the question name, one or two steps out."""
+    asked = {root(word) for word in words if word.is_content and word.folded not in _VAGUE}
     if not asked:
         about = sorted(links, key=lambda link: (not link.outgoing, not meaning(link.relation).senses))[:12]
-        return ranked + [Ranked(0.5, (fact,)) for fact in source.facts(about, 1)]
+        return [Ranked(0.5, (fact,)) for fact in source.facts(about, 1)]
+    ranked = []
     named = _named(links, asked)
     for link, (score, used) in named.items():
         for at, fact in enumerate(_current_first(source.facts([link], 12))[: _PER_LINK + 2]):
@@ -141,10 +138,12 @@ def _nearby(
                 ranked += [Ranked(1.5 + score - 0.3 * at, (fact, second)) for second in seconds if second != fact]
     if asked - {word for _, used in named.values() for word in used}:
         rest = [link for link in links if link not in named and link.outgoing]
+        # A relation that is known to be another than the one asked for would only mislead.
+        rest = [link for link in rest if not (names_a_sense(asked) and meaning(link.relation).senses)]
         cosines = similarity(" ".join(word.text for word in words), [link.relation.label for link in rest])
-        nearest = sorted(zip(cosines, range(len(rest)), strict=True), reverse=True)[: 1 if ranked else 2]
-        for cosine, at in nearest:
-            if cosine >= _NEAR * (1.5 if ranked else 1):
+        floor, count = (_NEARER, 1) if ranked else (_NEAR, 2)
+        for cosine, at in sorted(zip(cosines, range(len(rest)), strict=True), reverse=True)[:count]:
+            if cosine >= floor:
                 ranked += [Ranked(cosine, (fact,)) for fact in source.facts([rest[at]], 2)]
     return ranked
 

@@ -12,9 +12,13 @@ from cok_agent.language.words import word_set
 _MARKS = word_set(", ; : ( ) — - – . !")
 _JOINS = _MARKS | word_set("and but while whereas because so")
 _RELATIVES = word_set("which who whose where")
-_PRONOUNS = word_set("it he she they")
+_ADVERBS = word_set("also then later now still currently originally")
+_AUXILIARIES = BE | HAVE | DO
 # A sentence with one of these does not assert its clauses.
-_UNASSERTED = word_set("if whether unless or neither nor false untrue incorrect myth wrongly falsely suppose ?")
+_UNASSERTED = word_set(
+    "if whether unless or neither nor false untrue incorrect myth wrongly falsely suppose allegedly supposedly "
+    "perhaps maybe possibly probably ?"
+)
 
 
 class Clause(NamedTuple):
@@ -34,6 +38,8 @@ def said(words: str, at: Token) -> list[Token]:
 def split_clauses(tokens: Tokens) -> Iterator[Clause]:
     if any(token.text in _UNASSERTED for token in tokens):
         return
+    if len(tokens) > 4 and tokens[0].text == "it" and tokens[2].party and tokens[3].text in ("that", "who"):
+        tokens = [tokens[2], *tokens[4:]] if tokens[1].text in BE else tokens  # "It was X that ..."
     sentence = _Sentence()
     for joins, segment in _segments(tokens):
         if joins & {".", "!", ";"}:
@@ -46,8 +52,7 @@ def _segments(tokens: Tokens) -> Iterator[tuple[set[str], list[Token]]]:
     joins: set[str] = set()
     segment: list[Token] = []
     for token in tokens:
-        follows_mention = bool(segment and segment[-1].party)
-        is_relative = token.text in _RELATIVES and (follows_mention or (not segment and "," in joins))
+        is_relative = token.text in _RELATIVES and bool(segment[-1].party if segment else "," in joins)
         if token.text in _JOINS or is_relative:
             if segment:
                 yield joins, segment
@@ -60,12 +65,18 @@ def _segments(tokens: Tokens) -> Iterator[tuple[set[str], list[Token]]]:
 
 
 def _is_bare(tokens: Tokens) -> bool:
-    return bool(tokens[-1].party) and all(token.text in ARTICLES | {"also"} for token in tokens[:-1])
+    return bool(tokens[-1].party) and all(token.text in ARTICLES | {"also", "both"} for token in tokens[:-1])
 
 
 def _starts_with_verb(tokens: Tokens) -> bool:
-    first = next((token for token in tokens if token.text not in ("also", "then", "later", "now", "still")), tokens[0])
-    return bool(first.word and (is_verb(first.word) or first.text in ("can", "never")))
+    first = next((token for token in tokens if token.text not in _ADVERBS), tokens[0])
+    if first.word is None or first.is_attached:
+        return False
+    return first.text in ("can", "cannot", "never") or is_verb(first.word)
+
+
+def _is_participle(token: Token) -> bool:
+    return token.word is not None and is_past(token.word)
 
 
 def _verb(wording: Tokens) -> Tokens:
@@ -75,105 +86,116 @@ def _verb(wording: Tokens) -> Tokens:
     return wording
 
 
+def _is_apposition(joins: set[str], segment: Tokens) -> bool:
+    """Like "the developer of Persona 5" or "a mathematician" after a name."""
+    if not joins <= _MARKS or len(positions(segment)) != 1 or any(token.text in _AUXILIARIES for token in segment):
+        return False
+    if _is_bare(segment):
+        return segment[0].text in ("a", "an")
+    return not segment[0].party or any(token.text == "'s" for token in segment)
+
+
+def _endings(trailing: Tokens) -> list[Tokens]:
+    """What a clause may take in after its object. Some words change what that stands for: "in Basel's twin town"."""
+    if not trailing:
+        return [()]
+    first, has_mention = trailing[0], bool(positions(trailing))
+    is_separate = first.text in (LINKING | {"too", "that"}) - {"of"} or (has_mention and _is_participle(first))
+    return [*([] if has_mention else [trailing]), *([()] if is_separate else [])]
+
+
 @dataclass
 class _Sentence:
+    """What has been said so far, which a later segment may lean on."""
+
     main: list[Tokens] = field(default_factory=list)
     """The subjects of the main clause."""
     subjects: list[Tokens] = field(default_factory=list)
     """Those of the latest clause."""
     wording: Tokens = ()
-    last: Token | None = None
+    last: list[Tokens] = field(default_factory=list)
+    """The mention that the latest segment ended with, if it did."""
     fronted: list[Tokens] = field(default_factory=list)
+    has_predicate: bool = False
+    """Whether the main subject was followed straight by its verb."""
 
     def read(self, joins: set[str], segment: Tokens) -> Iterator[Clause]:
-        found = positions(segment)
-        if self.last and joins & _RELATIVES:
-            yield from self._relative(joins, segment, self.last)
-        elif not found:
-            if len(self.subjects) == 2 and not self.wording:
-                yield from self._mutual(segment)
-            if _starts_with_verb(segment):
-                self.wording = ()
-        elif not self.main and not segment[0].party and self._is_fronted(segment):
-            self.fronted.append(segment)
-        elif self.last and _is_bare(segment):
-            yield from self._bare(joins, segment, self.last)
-        elif self.last and segment[0].text in _PRONOUNS and len(self.main) == 1:
-            yield from self._predicate(self.main, segment[1:])
-        elif self.last and _starts_with_verb(segment):
-            is_finite = (
-                segment[0].text in BE | HAVE | DO or segment[-1].party and segment[found[0] - 1].text not in LINKING
-            )
-            subjects = self.subjects if joins & {"and", "but"} else self.main if is_finite else [[self.last]]
-            yield from self._predicate(subjects, segment)
-            if subjects == [[self.last]] and not self.wording:
+        first = segment[0]
+        if joins & _RELATIVES:
+            yield from self._relative(joins, segment)
+        elif not positions(segment):
+            self.wording = () if _starts_with_verb(segment) else self.wording
+            if not _starts_with_verb(segment) and not self.wording:  # "Atlus, a studio, ..." is still about Atlus.
                 return
-        elif self.last and segment[0].text in LINKING and self.wording:
-            yield from self._predicate(self.subjects, segment, _verb(self.wording))
-        elif self.last and self._is_apposition(joins, segment):
-            yield Clause([self.last, *said("is", segment[0]), *segment], segment)
-        else:
-            yield from self._full(joins, segment)
-        if found and not (self.last and self._is_apposition(joins, segment)):
-            self.last = segment[found[-1]]
-
-    @staticmethod
-    def _is_fronted(segment: Tokens) -> bool:
-        return segment[0].text in LINKING or bool(segment[0].word and is_past(segment[0].word))
-
-    @staticmethod
-    def _is_apposition(joins: set[str], segment: Tokens) -> bool:
-        """Like "the developer of Persona 5" after a name."""
-        has_verb = any(token.text in BE | HAVE | DO for token in segment)
-        is_described = (
-            segment[0].text in ARTICLES or not segment[0].party or any(token.text == "'s" for token in segment)
-        )
-        return (
-            joins <= _MARKS and len(positions(segment)) == 1 and is_described and not has_verb and not _is_bare(segment)
-        )
-
-    def _relative(self, joins: set[str], segment: Tokens, last: Token) -> Iterator[Clause]:
-        if not positions(segment):
-            return
-        if "whose" in joins:
-            yield Clause([last, *said("'s", segment[0]), *segment], segment)
-        elif "where" in joins:
-            yield Clause([last, *said("is where", segment[0]), *segment], segment)
+        elif not self.main:
+            if first.text in LINKING or _is_participle(first):
+                self.fronted.append(segment)
+            else:
+                yield from self._with_subject(joins, segment)
+        elif first.text in ("it", "they", "he", "she"):
+            # After "X married Y", "she" may be either. After "X was born in Y", it cannot be.
+            is_clear = first.text in ("it", "they") or (self.wording and self.wording[-1].text in ("in", "on", "at"))
+            yield from self._predicate(self.main if is_clear and self.last else [], segment[1:])
         elif _starts_with_verb(segment):
-            yield from self._predicate([[last]], segment)
-
-    def _bare(self, joins: set[str], segment: Tokens, last: Token) -> Iterator[Clause]:
-        if self.wording:
-            if joins == {","} and self.wording[-1].text in ("in", "at", "from", *BE):  # "Basel, Switzerland"
-                yield Clause([last, *said("is located in", segment[0]), *segment], segment, is_guess=True)
-            for subject in self.subjects:
-                yield Clause([*subject, *self.wording, *segment], segment, is_guess=True)
-        elif joins <= _MARKS and len(self.main) == 1 and not _is_bare(self.main[0]):  # "The developer of X, Atlus,"
-            yield Clause([*self.main[0], *said("is", segment[0]), *segment], [*self.main[0], *segment])
-            self.main = self.subjects = [segment]
-        else:
-            self.main = self.subjects = [*self.main, segment]
-
-    def _full(self, joins: set[str], segment: Tokens) -> Iterator[Clause]:
-        """A segment with a subject of its own."""
-        first = positions(segment)[0]
-        verbs = (
-            at for at in range(first + 1, len(segment)) if _starts_with_verb(segment[at:]) and segment[at].text != "'s"
-        )
-        split = next(verbs, first + 1 if len(positions(segment)) > 1 else len(segment))
-        subject, rest = segment[:split], segment[split:]
-        if len(positions(subject)) > 1:
-            self.main, self.subjects, self.wording = [], [], ()
+            # After an object, "based in Z" is about that object. After an aside on the subject, it is the main verb.
+            is_reduced = _is_participle(first) and self.has_predicate
+            subjects = self.subjects if joins & {"and", "but"} else self.last if is_reduced else self.main
+            yield from self._predicate(subjects, segment)
+        elif first.text in LINKING:
+            yield from self._predicate(self.subjects if self.wording else [], segment, _verb(self.wording))
+        elif _is_apposition(joins, segment):
+            yield from (Clause([*last, *said("is", first), *segment], segment) for last in self.last)
             return
-        is_listed = "and" in joins and not self.wording and _is_bare(subject) and all(map(_is_bare, self.main))
+        elif _is_bare(segment):
+            yield from self._bare(joins, segment)
+        else:
+            yield from self._with_subject(joins, segment)
+        self.last = [segment[-1:]] if segment[-1].party else []
+        if not self.last and any(token.text in _RELATIVES | {"that"} for token in segment):
+            self.subjects = []
+
+    def _relative(self, joins: set[str], segment: Tokens) -> Iterator[Clause]:
+        if joins & {"whose", "where"}:
+            link = said("'s" if "whose" in joins else "is where", segment[0])
+            yield from (Clause([*last, *link, *segment], segment) for last in self.last)
+            self.subjects, self.wording = [], ()
+        else:
+            yield from self._predicate(self.last if _starts_with_verb(segment) else [], segment)
+
+    def _bare(self, joins: set[str], segment: Tokens) -> Iterator[Clause]:
+        """A name alone: another object, the name of what was just described, or another subject."""
+        if self.wording:
+            if joins == {","} and self.wording[-1].text in {"in", "at", "from"} | BE:  # "Basel, Switzerland"
+                inside = said("is located in", segment[0])
+                yield from (Clause([*last, *inside, *segment], segment, is_guess=True) for last in self.last)
+            for subject in self.subjects if self.last else ():
+                yield Clause([*subject, *self.wording, *segment], segment, is_guess=True)
+        elif joins <= _MARKS and len(self.main) == 1 and not _is_bare(self.main[0]):
+            yield from self._named(self.main[0], segment)
+        else:
+            self.main = self.subjects = [*self.main, segment] if self.last else [segment]
+
+    def _named(self, description: Tokens, name: Tokens) -> Iterator[Clause]:
+        """As in "the developer of Persona 5, Atlus," and "Tokyo-based Atlus"."""
+        self.main = self.subjects = [name]
+        yield Clause([*description, *said("is", name[0]), *name], [*description, *name])
+
+    def _with_subject(self, joins: set[str], segment: Tokens) -> Iterator[Clause]:
+        found = positions(segment)
+        is_listed = "and" in joins and not self.wording and bool(self.last) and _is_bare(segment[: found[0] + 1])
+        verbs = [at for at in range(found[0] + 1, len(segment)) if _starts_with_verb(segment[at:])]
+        split = found[0] + 1 if is_listed else verbs[0] if verbs else found[0] + 1 if found[1:] else len(segment)
+        subject, rest = segment[:split], segment[split:]
         self.main = self.subjects = [*self.main, subject] if is_listed else [subject]
-        self.wording = ()
+        self.wording, self.has_predicate = (), bool(rest)
+        if len(positions(subject)) > 1:
+            self.main = self.subjects = []
+            if subject[-1].party and len(subject) > found[0] + 2 and are_nouns(subject[found[0] + 1 : -1]):
+                yield from self._named(subject[:-1], subject[-1:])
         if positions(rest):
             yield from self._predicate(self.main, rest)
         elif rest and len(self.main) == 2:
             yield from self._mutual(rest)
-        elif rest:
-            self.wording = rest if rest[-1].text in LINKING | BE | {"include"} else ()
         for fronted in self.fronted:
             verb = _verb(self.wording) if fronted[0].text in LINKING else ()
             yield from _Sentence()._predicate(self.main, fronted, verb)
@@ -181,7 +203,7 @@ class _Sentence:
 
     def _mutual(self, wording: Tokens) -> Iterator[Clause]:
         """As in "A and B share a border"."""
-        one, other = self.subjects
+        one, other = self.main
         own = [*one, *other, *wording]
         wording = [token for token in wording if token.text not in ("each", "other")]
         for ending in ("", "with", "of", "to"):
@@ -189,48 +211,22 @@ class _Sentence:
 
     def _predicate(self, subjects: list[Tokens], tokens: Tokens, verb: Tokens = ()) -> Iterator[Clause]:
         """The clauses of "was founded by X in 2015": one for each mention, all with the same verb."""
+        self.subjects, self.wording = subjects, ()
         start = 0
         for at in positions(tokens):
-            piece, trailing = tokens[start : at + 1], tokens[at + 1 :]
-            if start == 0:
-                self.subjects, self.wording = subjects, [*verb, *piece[:-1]]
-                carried = verb
-            elif piece[0].text in LINKING and piece[0].text != "of":
-                carried = _verb(self.wording)
-            elif (
-                _starts_with_verb(piece)
-                and are_nouns(_verb(self.wording)[2:])
-                and len(self.wording) > 2
-                and self.wording[1].text in ("a", "an")
-            ):
-                carried = self.wording[:1]
+            piece, is_first, party = tokens[start : at + 1], start == 0, tokens[at].party
+            if is_first:
+                self.wording = [*verb, *piece[:-1]]
+            elif piece[0].text in LINKING - {"of"}:
+                verb = _verb(self.wording)
+            elif _is_participle(piece[0]) and [token.text for token in self.wording[1:2]] in (["a"], ["an"]):
+                verb = self.wording[:1]  # "is a studio founded by X"
             else:
                 return
             start = at + 1
-            # What follows may change what the mention stands for: "in Basel's twin town".
-            endings: list[Tokens] = [] if positions(trailing) or not trailing else [trailing]
-            if not trailing or (trailing[0].text in LINKING | {"too", "as", "that"} and trailing[0].text != "of"):
-                endings.append(())
-            elif (
-                _starts_with_verb(trailing)
-                and trailing[0].text != "'s"
-                and trailing[0].word
-                and is_past(trailing[0].word)
-                and positions(trailing)
-            ):
-                endings.append(())
             for subject in subjects:
-                for ending in endings:
-                    is_adjacent = (
-                        at == positions(tokens)[0]
-                        and not verb
-                        and len(subjects) == 1
-                        and piece[0].start - subject[-1].end in range(3)
-                        and subject[-1].end + 1 >= piece[0].start
-                    )
+                is_adjacent = is_first and subject[-1].end + 1 == piece[0].start
+                for ending in _endings(tokens[start:]):
                     own = [*(subject if is_adjacent else ()), *piece, *ending]
-                    yield Clause(
-                        [*subject, *carried, *piece, *ending],
-                        own,
-                        is_guess=at != positions(tokens)[0] and not (tokens[at].party and tokens[at].party.value),
-                    )
+                    is_guess = not is_first and not (party and party.value)
+                    yield Clause([*subject, *verb, *piece, *ending], own, is_guess=is_guess)

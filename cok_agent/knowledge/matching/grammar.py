@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import Token
-from cok_agent.knowledge.phrases import ARTICLES, BE, LINKING, Phrase, is_past, read_phrase
+from cok_agent.knowledge.matching.senses import senses_of
+from cok_agent.knowledge.phrases import ARTICLES, BE, LINKING, SORTS, Phrase, is_past, read_phrase
 from cok_agent.language.words import word_set
 
 Tokens = Sequence[Token]
@@ -58,18 +59,24 @@ def read_clause(tokens: Tokens) -> Iterator[Reading]:
         return
     first, second = found
     for start in range(first + 1, second):
-        subjects = list(_read_term(tokens[:start]))
-        for end in range(second, start, -1) if subjects else ():
-            for object_ in _read_term(tokens[end:]):
-                for steps, unread in _read_wording(tokens[start:end]):
-                    for subject in subjects:
-                        phrases = (*subject.steps, *steps, *(step.reversed() for step in reversed(object_.steps)))
-                        if not steps and phrases:
-                            phrases = _with_verb(phrases, len(subject.steps), tokens[start:end])
-                        if 0 < len(phrases) <= _STEPS:
-                            yield Reading(
-                                subject.party, phrases, object_.party, subject.unread + unread + object_.unread
-                            )
+        for subject in _read_term(tokens[:start]):
+            for wording, object_ in _read_predicate(tokens[start:], second - start):
+                for steps, unread in _read_wording(wording, subject):
+                    phrases = (*subject.steps, *steps, *(step.reversed() for step in reversed(object_.steps)))
+                    if not steps and phrases:
+                        phrases = _with_verb(phrases, len(subject.steps), wording)
+                    if 0 < len(phrases) <= _STEPS:
+                        yield Reading(subject.party, phrases, object_.party, subject.unread + unread + object_.unread)
+
+
+def _read_predicate(tokens: Tokens, at: int) -> Iterator[tuple[Tokens, Term]]:
+    """The ways to split off the object, whose mention is `at`."""
+    party, after = tokens[at].party, tokens[at + 1 :]
+    # The wording may go on after the object: "has 120 employees", "is 300 m long", "plays jazz music".
+    if party and 0 < len(after) < 3 and are_nouns(after) and (party.value or phrase_of(tokens[:at]).roots != {"be"}):
+        yield [*tokens[:at], *after], Term(party)
+    for end in range(at, 0, -1):
+        yield from ((tokens[:end], term) for term in _read_term(tokens[end:]))
 
 
 def _with_verb(phrases: tuple[Phrase, ...], subject_steps: int, verb: Tokens) -> tuple[Phrase, ...]:
@@ -78,9 +85,11 @@ def _with_verb(phrases: tuple[Phrase, ...], subject_steps: int, verb: Tokens) ->
     return (*phrases[:at], phrases[at].said_with(said), *phrases[at + 1 :])
 
 
-def _read_wording(tokens: Tokens) -> Iterator[tuple[tuple[Phrase, ...], tuple[Token, ...]]]:
+def _read_wording(tokens: Tokens, subject: Term) -> Iterator[tuple[tuple[Phrase, ...], tuple[Token, ...]]]:
     phrase = phrase_of(tokens)
-    if phrase.roots == {"be"}:
+    # "The headquarters of X are located in Y" says that they are Y.
+    is_placed = subject.steps and any("place" in sense.traits for sense in senses_of(subject.steps[-1]))
+    if phrase.roots == {"be"} or (is_placed and any(sense.name == "location" for sense in senses_of(phrase))):
         yield (), ()
     yield (phrase,), ()
     # "Is a video game developed by" says "is developed by", and something more that is left unread.
@@ -95,6 +104,9 @@ def _read_wording(tokens: Tokens) -> Iterator[tuple[tuple[Phrase, ...], tuple[To
 def _read_term(tokens: Tokens) -> Iterator[Term]:
     if len(tokens) > 2 and tokens[0].text == "one" and tokens[1].text == "of":
         tokens = tokens[2:]
+    if len(tokens) > 3 and tokens[0].text in ("a", "an") and tokens[1].text in SORTS and tokens[2].text == "of":
+        return
+    is_definite = tokens[0].text == "the"
     while tokens[0].text in ARTICLES | {"both"}:
         tokens = tokens[1:]
     (at,) = positions(tokens)
@@ -114,24 +126,35 @@ def _read_term(tokens: Tokens) -> Iterator[Term]:
     marks = [index for index in range(at + 1, len(tokens) - 1) if tokens[index].text == "'s"]
     if marks:
         yield from _then(tokens[: marks[-1]], phrase_of(tokens[marks[-1] + 1 :]))
-    elif after and not before and are_nouns(after):
-        yield Term(party, (phrase_of(after),))
+    elif after and not before and party.text and are_nouns(after):
+        step = phrase_of(after)
+        yield Term(party, (step.reversed() if after[0].is_attached and step.slot else step,))  # "Tokyo-based"
 
     for index, token in enumerate(before):
-        sort, rest = before[:index], tokens[index + 1 :]
+        sort = before[:index]
         if token.text == "of" and sort:  # "the developer of X"
-            yield from _then(rest, phrase_of(sort))
-        elif len(sort) > 3 or not are_nouns(sort):
-            continue
-        elif token.text == "where" or (token.text in LINKING and rest[0].text == "which"):  # "the city where X lies"
-            yield from _fronted(rest[token.text != "where" :], "in" if token.text == "where" else token.text)
-        elif sort and token.word and (token.text in _RELATIVES or is_past(token.word)):
-            # "the network that broadcast X", "the company owned by X" and "the company that X founded"
-            wording = rest if token.text in _RELATIVES else tokens[index:]
-            for split in range(1, positions(wording)[0] + 1):
-                yield from _then(wording[split:], phrase_of(wording[:split]).reversed())
-            if token.text in _RELATIVES:
-                yield from _fronted(rest, "")
+            yield from _then(tokens[index + 1 :], phrase_of(sort))
+        elif len(sort) <= 3 and are_nouns(sort):
+            for term in _read_relative(sort, tokens[index:]):
+                # "The studio that ..." takes its noun for granted, but "a studio that ..." claims it.
+                yield term if is_definite else term._replace(unread=(*term.unread, *sort))
+                if sort and sort[-1].text in ("country", "continent"):
+                    yield term._replace(steps=(*term.steps, phrase_of(sort[-1:])))
+
+
+def _read_relative(sort: Tokens, tokens: Tokens) -> Iterator[Term]:
+    """What follows the noun in "the city where X lies", "the network that broadcast X" or "the firm owned by X"."""
+    first, rest = tokens[0], tokens[1:]
+    if first.text == "where":
+        yield from _fronted(rest, "in")
+    elif first.text in LINKING and rest[0].text == "which":
+        yield from _fronted(rest[1:], first.text)
+    elif sort and first.word and (first.text in _RELATIVES or is_past(first.word)):
+        wording = rest if first.text in _RELATIVES else tokens
+        for split in range(1, positions(wording)[0] + 1):
+            yield from _then(wording[split:], phrase_of(wording[:split]).reversed())
+        if first.text in _RELATIVES:
+            yield from _fronted(rest, "")
 
 
 def _fronted(tokens: Tokens, ending: str) -> Iterator[Term]:
@@ -141,5 +164,5 @@ def _fronted(tokens: Tokens, ending: str) -> Iterator[Term]:
 
 def _then(tokens: Tokens, step: Phrase) -> Iterator[Term]:
     for term in _read_term(tokens):
-        if len(term.steps) < _STEPS - 1:
+        if len(term.steps) < _STEPS:
             yield term._replace(steps=(*term.steps, step))

@@ -117,7 +117,7 @@ class Judge:
             facts = list(self.source.facts(list(scores), _VALUES, side.other.entities))
         matches = []
         for fact in _timely([*facts, *everything], side.phrase):
-            if fact in facts:
+            if fact in facts and _suits(side.phrase, fact.tail):
                 agrees = meaning(fact.predicate).negated == side.phrase.negated
                 score = scores[Link(fact.head, fact.predicate, True)]
                 matches.append(Match("supported", score, (fact,)) if agrees else Match("contradicted", 0, (fact,)))
@@ -145,7 +145,7 @@ class Judge:
                 firsts: dict[Entity, Path] = {fact.tail: (fact,) for fact in _timely(source.facts([link], 12), phrase)}
                 follows = is_inside if is_place else _is_kind if is_class else _along(link.relation)
                 yield from climb(source, firsts, follows, sole=is_place).items()
-        if not links and phrase.nominal and phrase.roots <= {"countri", "contin"}:
+        if not links and phrase.nominal and phrase.text in ("country", "continent"):
             for end, path in climb(source, dict.fromkeys(side.party.entities, ()), is_inside, sole=True).items():
                 if meaning(path[-1].predicate).score(phrase) >= SAME:
                     yield end, path

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cok_agent.knowledge.matching.linking import Party, pick, variants
+from cok_agent.knowledge.phrases import is_past
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.language.values import find_values
 from cok_agent.language.words import NEGATIONS, STOP_WORDS, Word, tokenize, word_set
@@ -37,6 +38,8 @@ class Token(NamedTuple):
     end: int
     party: Party | None = None
     word: Word | None = None
+    is_attached: bool = False
+    """Whether it hangs on the word before, as in "Euler's" and "Tokyo-based"."""
 
 
 def find_mentions(text: str, source: KnowledgeSource, context: str = "") -> list[Mention]:
@@ -56,7 +59,7 @@ def find_mentions(text: str, source: KnowledgeSource, context: str = "") -> list
     common: list[Mention] = []
     for start, end in spans:
         if entities := pick(name := text[start:end], found):
-            is_name = any(_is_written_as(name, known, start) for entity in entities for known in entity.names)
+            is_name = any(_is_written_as(name, known) for entity in entities for known in entity.names)
             (names if is_name else common).append(Mention(start, end, Party(name, source, context, entities), is_name))
     for value in find_values(text):
         bound = _BOUND.search(text, max(0, value.start - 20), value.start) if value.bound != "exact" else None
@@ -65,6 +68,10 @@ def find_mentions(text: str, source: KnowledgeSource, context: str = "") -> list
             names.append(Mention(start, value.end, Party(text[start : value.end], source), True))
     known = {(mention.start, mention.end) for mention in common}
     names += [Mention(*run, Party(text[slice(*run)], source, context), True) for run in runs if run not in known]
+
+    if text.islower():  # With no capitals to go by, any stretch may be part of a name.
+        stretches = [span for span in _likely_names(text, words, runs)[:3] if span not in known]
+        common += [Mention(*span, Party(text[slice(*span)], source, context), False) for span in stretches]
 
     chosen: list[Mention] = []
     for mention in sorted(names, key=lambda mention: mention.start - mention.end):
@@ -99,9 +106,9 @@ def _may_be_name(words: Sequence[Word], text: str) -> bool:
     return words[-1].text[0].isupper() and not _opens(text, words[-1].start)
 
 
-def _is_written_as(text: str, name: str, start: int) -> bool:
+def _is_written_as(text: str, name: str) -> bool:
     """Whether the text is written as this proper name is, rather than as the ordinary words that spell it."""
-    if name.islower() and name.replace(" ", "").isalpha():
+    if name.islower() and name.replace(" ", "").replace("-", "").isalpha():
         return False
     words = text.split()
     is_capitalised = not words[0][0].islower() and not words[-1][0].islower()
@@ -114,11 +121,13 @@ def _capitalised_runs(text: str, words: Sequence[Word]) -> list[tuple[int, int]]
     runs: list[tuple[int, int]] = []
     for word in words:
         gap = text[runs[-1][1] : word.start] if runs else "?"
-        is_initial = gap == ". " and text[max(0, runs[-1][1] - 2) : runs[-1][1] - 1] in ("", " ")
+        is_initial = gap == ". " and bool(re.search(r"\b[A-Z]$", text[slice(*runs[-1])]))
         continues = gap in (" ", "-", "", "'", "’") or is_initial
         if any(value.start <= word.start < value.end for value in values):
             continue
-        if continues and (word.text[0].isupper() or word.text[0].isdigit() or (gap == "-" and word.folded != "based")):
+        if continues and (
+            word.text[0].isupper() or word.text[0].isdigit() or (gap == "-" and not word.folded.endswith("ed"))
+        ):
             runs[-1] = (runs[-1][0], _past_symbols(text, word.end))
         elif word.text[0].isupper() and _may_be_name([word], text) and word.is_content:
             runs.append((word.start, _past_symbols(text, word.end)))
@@ -135,7 +144,7 @@ def _likely_names(text: str, words: Sequence[Word], runs: list[tuple[int, int]])
         return [title for title in titles if title not in runs]
     stretches: list[tuple[int, int]] = []
     for word in words:
-        if word.is_content and word.folded not in _OPENERS | NEGATIONS and not word.folded.endswith("ed"):
+        if word.is_content and word.folded not in _OPENERS | NEGATIONS and not is_past(word):
             is_next = stretches and stretches[-1][1] + 1 == word.start
             stretches.append((stretches.pop()[0] if is_next else word.start, word.end))
     return stretches[::-1]
@@ -143,7 +152,10 @@ def _likely_names(text: str, words: Sequence[Word], runs: list[tuple[int, int]])
 
 def lay_out(text: str, mentions: Sequence[Mention]) -> list[Token]:
     """The text as tokens, with each of these mentions as one."""
-    tokens = [Token(word.folded, word.start, word.end, word=word) for word in tokenize(text)]
+    tokens = [
+        Token(word.folded, word.start, word.end, None, word, word.folded == "'s" or text[: word.start].endswith("-"))
+        for word in tokenize(text)
+    ]
     tokens += [Token(mark[0].strip(), *mark.span()) for mark in _BREAK.finditer(text)]
     tokens = [token for token in tokens if not any(mention.start <= token.start < mention.end for mention in mentions)]
     tokens += [Token("", mention.start, mention.end, mention.party) for mention in mentions]

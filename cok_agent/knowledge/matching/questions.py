@@ -71,10 +71,7 @@ def _answers(tokens: Tokens, judge: Judge) -> list[Answer]:
             start, phrases = reading.start, reading.phrases
             if start is gap.party:
                 start, phrases = reading.end, tuple(phrase.reversed() for phrase in reversed(phrases))
-            # A word before the gap is part of the question, and "is a" answers only "what is X".
-            if any(
-                token.end and _next(statement.tokens, token) is not _anchor(tokens) for token in reading.unread[-1:]
-            ):
+            if reading.unread and not _is_label(tokens, reading.unread):
                 continue
             if (key := (tuple(replace(phrase, text="") for phrase in phrases), statement.sort)) not in tried:
                 tried.add(key)
@@ -83,12 +80,10 @@ def _answers(tokens: Tokens, judge: Judge) -> list[Answer]:
     return []
 
 
-def _anchor(tokens: Tokens) -> Token:
-    return tokens[positions(tokens)[0]]
-
-
-def _next(tokens: Tokens, token: Token) -> Token:
-    return tokens[tokens.index(token) + 1]
+def _is_label(tokens: Tokens, unread: Tokens) -> bool:
+    """Whether the unread words only say what the name is, as in "the game Persona 5"."""
+    at = positions(tokens)[0]
+    return list(tokens[at - len(unread) : at]) == list(unread) and tokens[at - len(unread) - 1].text == "the"
 
 
 def _statements(tokens: Tokens, gap: Token) -> Iterator[_Statement]:

@@ -30,6 +30,7 @@ class Sense:
 
 @dataclass(frozen=True, eq=False)
 class Meaning:
+    label: str
     wordings: dict[frozenset[str], list[Wording]]
     """By their roots. Each runs from the relation's subject to its object."""
     traits: frozenset[str]
@@ -93,9 +94,13 @@ def senses_of(phrase: Phrase) -> dict[Sense, bool]:
     return {sense: known.forward == phrase.forward for known, sense in found}
 
 
+def names_a_sense(roots: Iterable[str]) -> bool:
+    return frozenset(roots) in _by_roots()
+
+
 def _tail(phrase: Phrase) -> tuple[str, str]:
     """What tells "works at" from "works in", and "date of birth" from "place of birth"."""
-    return (phrase.kind, "") if phrase.kind else ("", phrase.text.rpartition(" ")[2].replace("on", "in"))
+    return (phrase.kind, "") if phrase.kind else ("", phrase.text.rpartition(" ")[2])
 
 
 def meaning(relation: Entity) -> Meaning:
@@ -131,4 +136,4 @@ def _meaning(label: str, aliases: tuple[str, ...], inverses: tuple[str, ...], de
         SAME,
     )
     names = frozenset(sense.name if same_way else f"~{sense.name}" for sense, same_way in found.items())
-    return Meaning(dict(wordings), frozenset(traits), names, own.negated)
+    return Meaning(label, dict(wordings), frozenset(traits), names, own.negated)

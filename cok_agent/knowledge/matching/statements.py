@@ -1,8 +1,8 @@
 """Free text against one source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 from cok_agent.knowledge.facts import Match
 from cok_agent.knowledge.matching.clauses import Clause, split_clauses
@@ -13,6 +13,7 @@ from cok_agent.knowledge.matching.senses import meaning
 
 _LAYOUTS = 60
 _READINGS = 24
+_RESEMBLED_READINGS = 3
 
 
 def find_statements(claim: str, judge: Judge, context: str = "") -> list[Match]:
@@ -22,7 +23,7 @@ def find_statements(claim: str, judge: Judge, context: str = "") -> list[Match]:
     for layout in islice(_layouts(names, mentions[len(names) :], judge), _LAYOUTS):
         common = {mention.party for mention in layout if not mention.is_name}
         for clause in split_clauses(lay_out(claim, layout)):
-            if common <= {token.party for token in clause.tokens}:
+            if not common or common & {token.party for token in clause.tokens}:
                 matches.append(_judged(claim, clause._replace(is_guess=clause.is_guess or bool(common)), judge))
     return distinct(matches)
 
@@ -31,12 +32,9 @@ def distinct(matches: Sequence[Match]) -> list[Match]:
     """One verdict for each stretch of the claim, in its order. Support comes first, then the widest match."""
     kept: list[Match] = []
     for match in sorted(matches, key=lambda match: (match.verdict != "supported", -len(_covered(match)), -match.score)):
-        if match.verdict != "unknown" and not any(
-            _covered(match) <= _covered(other) or (match.verdict != other.verdict and match.wording == other.wording)
-            for other in kept
-        ):
+        if match.verdict != "unknown" and not any(_covered(match) <= _covered(other) for other in kept):
             kept.append(match)
-    return sorted(kept, key=lambda match: match.spans[-1])
+    return sorted(kept, key=lambda match: match.spans[-1][1])
 
 
 def _covered(match: Match) -> set[int]:
@@ -44,46 +42,66 @@ def _covered(match: Match) -> set[int]:
 
 
 def _layouts(names: list[Mention], common: list[Mention], judge: Judge) -> Iterator[list[Mention]]:
-    """The names alone; then with each common noun, and each pair of them that a fact joins."""
+    """The names alone; then with all the common nouns that a fact joins to a name; then with each one and each pair."""
     yield names
+    if not common:
+        return
+    ends = list({entity: None for mention in common for entity in mention.party.entities})[:_LAYOUTS]
+    starts = [entity for mention in names if not mention.party.value for entity in mention.party.entities] + ends
+    links = [link for link in judge.source.links(starts) if link.outgoing]
+    joined = {frozenset((fact.head, fact.tail)) for fact in judge.source.facts(links, _LAYOUTS, ends)}
+
+    def are_joined(one: Mention, other: Mention) -> bool:
+        return any(frozenset(pair) in joined for pair in product(one.party.entities, other.party.entities))
+
+    tied: list[Mention] = []
+    for mention in common:
+        if not any(overlaps(mention, other) for other in tied) and any(are_joined(name, mention) for name in names):
+            tied.append(mention)
+    if len(tied) > 1:
+        yield [*names, *tied]
     if names:
         yield from ([*names, mention] for mention in common)
-    if len(common) > 1:
-        entities = list({entity: None for mention in common for entity in mention.party.entities})[:_LAYOUTS]
-        links = [link for link in judge.source.links(entities) if link.outgoing]
-        joined = {frozenset((fact.head, fact.tail)) for fact in judge.source.facts(links, _LAYOUTS, entities)}
-        for one, other in combinations(common, 2):
-            pairs = (frozenset((ours, theirs)) for ours in one.party.entities for theirs in other.party.entities)
-            if not overlaps(one, other) and any(pair in joined for pair in pairs):
-                yield [*names, one, other]
+    yield from ([*names, *pair] for pair in combinations(common, 2) if not overlaps(*pair) and are_joined(*pair))
 
 
 def _judged(claim: str, clause: Clause, judge: Judge) -> Match:
+    """By known wordings if they settle the clause. The models are asked only about its plainest readings."""
+    readings = list(islice(dict.fromkeys(read_clause(clause.tokens)), _READINGS))
+    match = _best_reading(claim, clause, readings, Judge(judge.source))
+    if match.verdict == "unknown" and not clause.is_guess:
+        return _best_reading(claim, clause, readings[:_RESEMBLED_READINGS], judge)
+    return match
+
+
+def _best_reading(claim: str, clause: Clause, readings: Sequence[Reading], judge: Judge) -> Match:
     matches = []
-    for reading in islice(dict.fromkeys(read_clause(clause.tokens)), _READINGS):
+    for reading in sorted(readings, key=lambda reading: len(reading.unread)):
         match = judge.chain(reading.start, reading.phrases, reading.end)
         if match.verdict == "unknown" and len(reading.phrases) > 1:
-            match = judge.chain(reading.end, [phrase.reversed() for phrase in reversed(reading.phrases)], reading.start)
+            backwards = [phrase.reversed() for phrase in reversed(reading.phrases)]
+            match = judge.chain(reading.end, backwards, reading.start)
         if _stands(match, clause, reading):
-            spans = _spans(claim, [token for token in clause.tokens if token not in reading.unread])
-            own = _spans(claim, [token for token in clause.own if token not in reading.unread])
+            spans, own = (
+                _spans(claim, (token for token in tokens if token not in reading.unread))
+                for tokens in (clause.tokens, clause.own)
+            )
             matches.append(replace(match, wording=claim[slice(*own[-1])], spans=spans))
-            if match.verdict == "supported" and not reading.unread:
+            if match.verdict == "supported":
                 break
-    return best(matches[::-1])
+    return best(matches)
 
 
 def _stands(match: Match, clause: Clause, reading: Reading) -> bool:
-    if match.verdict != "supported":
-        return match.verdict == "contradicted" and (
-            not clause.is_guess
-            or any(phrase.negated for phrase in reading.phrases)
-            or any(meaning(fact.predicate).negated for fact in match.facts)
-        )
-    return not clause.is_mutual or all("symmetric" in meaning(fact.predicate).traits for fact in match.facts)
+    if match.verdict == "supported":
+        return not clause.is_mutual or all("symmetric" in meaning(fact.predicate).traits for fact in match.facts)
+    # A guess may deny a fact that was found, but finding none under a guess shows nothing.
+    is_denial = any(phrase.negated for phrase in reading.phrases)
+    is_denial = is_denial or any(meaning(fact.predicate).negated for fact in match.facts)
+    return match.verdict == "contradicted" and (is_denial or not clause.is_guess)
 
 
-def _spans(claim: str, tokens: Sequence[Token]) -> tuple[tuple[int, int], ...]:
+def _spans(claim: str, tokens: Iterable[Token]) -> tuple[tuple[int, int], ...]:
     """The stretches that the tokens fill, joined wherever no word lies between."""
     spans: list[tuple[int, int]] = []
     for start, end in sorted({(token.start, token.end) for token in tokens if token.end > token.start}):

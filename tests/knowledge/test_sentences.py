@@ -1,0 +1,248 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cok_agent.knowledge import Knowledge
+from cok_agent.language.words import tokenize
+from cok_agent.report import Triple
+from tests.knowledge.world import FACTS
+
+
+def cases(text):
+    return pytest.mark.parametrize("claim", [line.strip() for line in text.strip().splitlines()])
+
+
+def unverified(knowledge, claim):
+    """The content words that no supported match speaks for."""
+    spans = [span for match in knowledge.statements(claim) if match.verdict == "supported" for span in match.spans]
+    words = (word for word in tokenize(claim) if word.is_content)
+    return " ".join(word.text for word in words if not any(start <= word.start < end for start, end in spans))
+
+
+@cases("""
+    Euler was born in Basel.
+    euler was born in basel
+    Basel is where Euler was born.
+    Euler's birthplace is Basel.
+    The birthplace of Leonhard Euler was Basel, Switzerland.
+    Euler was born in Basel and died in Saint Petersburg.
+    Euler was born on 15 April 1707 in Basel.
+    Euler was born in Basel in 1707, and he died in 1783.
+    In 1707, Euler was born in Basel.
+    Born in Basel, Euler died in Saint Petersburg.
+    Euler, who was born in Basel, married Katharina Gsell.
+    Euler was a mathematician and physicist.
+    Euler, a mathematician, studied at the University of Basel.
+    Euler and Johann Bernoulli were born in Basel.
+    Euler and Katharina Gsell were married.
+    Euler was born in a twin town of Shanghai.
+    Émilie du Châtelet was born in Paris.
+    Switzerland borders France, Italy and Austria.
+    Switzerland and Italy share a border.
+    The capital of Switzerland is Bern.
+    Bern is Switzerland's capital.
+    Switzerland has a population of about 8.8 million.
+    German is an official language of Switzerland.
+    The developer of Persona 5 is headquartered in Tokyo.
+    Persona 5's developer is based in Tokyo, Japan.
+    Atlus, the developer of Persona 5, is based in Tokyo.
+    The developer of Persona 5, Atlus, is based in Tokyo.
+    Persona 5 developer Atlus is based in Tokyo.
+    Persona 5 was developed by Atlus, which is owned by Sega.
+    Persona 5 was developed by Atlus, whose headquarters are in Tokyo.
+    Atlus (owned by Sega) developed Persona 5.
+    The company that developed Persona 5 is owned by Sega.
+    Sega owns the studio that developed Persona 5.
+    The owner of the developer of Persona 5 is headquartered in Shinagawa.
+    The headquarters of Atlus are located in Tokyo.
+    Atlus's headquarters is in Tokyo.
+    Atlus has its headquarters in Tokyo.
+    Atlus is Tokyo-based.
+    Persona 5 take place in Tokyo
+    Persona 5 is a role-playing game developed by Atlus.
+    It was Atlus that developed Persona 5.
+    Kestrel Robotics was founded by Liis Kask in 2015.
+    Kestrel was founded in 2015 by Liis Kask and has 120 employees.
+    The Heron X2 weighs 1.2 kg and costs 1,900 euros.
+    The Heron X2 has a flight time of 42 minutes.
+    Kestrel Robotics ships goods to Finland.
+    Bjarne Stroustrup designed C++.
+    "The Hitchhiker's Guide to the Galaxy" was written by Douglas Adams.
+    Washington, D.C. is the capital of the United States.
+    Dogs are animals.
+    A dog can bark.
+    Penguins cannot fly.
+    A knife is used for cutting bread.
+""")
+def test_a_stated_sentence_is_covered_in_full(knowledge, claim):
+    assert unverified(knowledge, claim) == ""
+    assert {match.verdict for match in knowledge.statements(claim)} == {"supported"}
+
+
+@cases("""
+    Euler died in Basel.
+    Euler was not born in Basel.
+    Euler wasn't born in Basel.
+    Euler was born near Basel.
+    Euler was born outside Basel.
+    Euler may have been born in Basel.
+    Euler's father was born in Basel.
+    The father of Euler was born in Basel.
+    A friend of Euler was born in Basel.
+    Paul Euler was born in Basel.
+    Euler was born in Basel Street.
+    Euler was born in Basel's twin town.
+    Euler was born in a suburb of Basel.
+    It is false that Euler was born in Basel.
+    Some deny that Euler was born in Basel.
+    Nobody thinks Euler was born in Basel.
+    If Euler was born in Basel, so be it.
+    Was Euler born in Basel?
+    Euler was born in Basel or in Bern.
+    Unlike Euler, Gauss was born in Basel.
+    Euler met Gauss, who was born in Basel.
+    Euler met a baker who was born in Basel.
+    Euler had a cousin, who was born in Basel.
+    Euler had a cousin, and she was born in Basel.
+    Euler was a friend of the mathematician.
+    Basel was born in Euler.
+    Persona 5 developed Atlus.
+    Persona 5 Royal was developed by Atlus.
+    Persona 6 was developed by Atlus.
+    The sequel to Persona 5 was developed by Atlus.
+    The developer of Persona 5 owns Sega.
+    The publisher of Persona 5 is headquartered in Tokyo.
+    The owner of Atlus is headquartered in Tokyo.
+    Persona 5 is headquartered in Tokyo.
+    Atlus and Sega own each other.
+    Atlus is a rival of a company based in Tokyo.
+    Atlus is no longer owned by Sega.
+    Atlus will be owned by Sega.
+    Switzerland is the capital of Bern.
+    The capital of Switzerland is not Bern.
+    The former capital of Switzerland is Bern.
+    The Heron X2 costs 1,900 dollars.
+    Kestrel Robotics has 120 customers.
+    Bjarne Stroustrup designed C.
+    Animals are dogs.
+    Penguins can fly.
+    No dog can bark.
+""")
+def test_a_sentence_that_is_not_stated_gets_no_support(knowledge, claim):
+    assert [match.wording for match in knowledge.statements(claim) if match.verdict == "supported"] == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "left"),
+    [
+        ("Euler was born in Basel and died in Bern.", "died Bern"),
+        ("Euler was born in Basel in 1709.", "1709"),
+        ("The blind Euler was born in Basel.", "blind"),
+        ("Switzerland borders France, Spain and Italy.", "Spain"),
+        ("Persona 5 is a bestseller developed by Atlus.", "bestseller"),
+        ("Atlus, the developer of Tekken, is based in Tokyo.", "developer Tekken"),
+        ("Atlus is owned by Sega, which is based in Tokyo.", "based Tokyo"),
+        ("Euler and Gauss were born in Basel.", "Gauss"),
+    ],
+)
+def test_a_match_speaks_only_for_its_own_words(knowledge, claim, left):
+    assert unverified(knowledge, claim) == left
+
+
+def test_an_excluded_clause_shows_what_is_stated_instead(knowledge):
+    stated, excluded = knowledge.statements("Persona 5 was developed by Atlus, which is based in Osaka.")
+    assert (stated.verdict, stated.wording) == ("supported", "Persona 5 was developed by Atlus")
+    assert (excluded.verdict, excluded.wording) == ("contradicted", "is based in Osaka")
+    assert [fact.object for fact in excluded.facts] == ["Tokyo"]
+
+
+@pytest.mark.parametrize(
+    ("question", "answers"),
+    [
+        ("Where was Euler born?", {"Basel"}),
+        ("where was leonhard euler born", {"Basel"}),
+        ("When was Euler born?", {"1707-04-15"}),
+        ("In which country was Euler born?", {"Switzerland"}),
+        ("What year did Euler die?", {"1783"}),
+        ("Who was Euler's wife?", {"Katharina Gsell"}),
+        ("Where did Euler study?", {"University of Basel"}),
+        ("Who was born in Paris?", {"Émilie du Châtelet"}),
+        ("Which countries border Switzerland?", {"France", "Italy", "Austria"}),
+        ("What language is spoken in Switzerland?", {"German"}),
+        ("How many employees does Kestrel Robotics have?", {"120"}),
+        ("How much does the Heron X2 cost?", {"1,900 euros"}),
+        ("Who owns Atlus?", {"Sega"}),
+        ("What does Sega own?", {"Atlus"}),
+        ("Who owns Sega?", set()),
+        ("Which company developed Persona 5?", {"Atlus"}),
+        ("Where is the developer of Persona 5 headquartered?", {"Tokyo"}),
+        ("Where are the headquarters of the company that owns Atlus?", {"Shinagawa"}),
+        ("Who founded the manufacturer of the Heron X2?", {"Liis Kask"}),
+        ("Name a twin town of the city where Euler was born.", {"Shanghai"}),
+        ("What is the capital of the country where Euler was born?", {"Bern"}),
+        ("Who owns Atlus and where is it based?", {"Sega", "Tokyo"}),
+        ("Who owns Atlus and who founded it?", set()),
+        ("Where was Atlus founded?", set()),
+        ("Where was Euler's father born?", set()),
+        ("Who was the first owner of Atlus?", set()),
+        ("Why was Euler born in Basel?", set()),
+    ],
+)
+def test_a_question_is_answered_only_by_a_path_that_uses_all_its_words(knowledge, question, answers):
+    assert {answer.entity.label for answer in knowledge.answers(question)} == answers
+
+
+@pytest.mark.parametrize(
+    ("question", "objects"),
+    [
+        ("Where is the developer of Persona 5 headquartered?", ["Atlus", "Tokyo"]),
+        ("Was Euler born in Paris?", ["Basel"]),
+        ("Is Atlus owned by Sega?", ["Sega"]),
+        ("For how long can the Heron X2 stay in the air?", ["42 minutes"]),
+        ("I am writing about Persona 5. In which city does its developer have its headquarters?", ["Atlus", "Tokyo"]),
+        ("What would you use to cut bread? (A) knife (B) dog", ["cut bread"]),
+        ("Who founded Capcom?", []),
+        ("Who founded Zorblax?", []),
+    ],
+)
+def test_the_facts_for_a_question_are_few_and_start_with_its_answer(knowledge, question, objects):
+    facts = knowledge.facts_for(question, 6)
+    assert [fact.object for fact in facts][: len(objects) or None] == objects
+    assert len(facts) <= len(objects) + 2
+
+
+def test_a_path_is_injected_whole_or_not_at_all(knowledge):
+    assert knowledge.facts_for("Where is the developer of Persona 5 headquartered?", 1) == []
+
+
+@pytest.mark.parametrize(
+    ("failed", "correction"),
+    [
+        (("Euler", "was born in", "Bern"), ("Leonhard Euler", "place of birth", "Basel")),
+        (("Capcom", "developed", "Persona 5"), ("Persona 5", "developer", "Atlus")),
+        (("Atlus", "owns", "Sega"), ("Atlus", "owned by", "Sega")),
+        (("Kestrel", "founded", "2012"), ("Kestrel Robotics", "inception", "2015")),
+        (("Heron X2", "can fly for", "3 hours"), ("Heron X2", "flight time", "42 minutes")),
+    ],
+)
+def test_a_failed_triple_gets_the_fact_that_corrects_it(knowledge, failed, correction):
+    assert knowledge.corrections(Triple(*failed), 3)[0].triple == correction
+
+
+WORDS = sorted(
+    {*FACTS.split(), *"the of 's is was not and , . ? ( ) who which where what how it in a that name".split()}
+)
+
+
+@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=14).map(" ".join))
+def test_any_text_is_read_without_a_crash(world, text):
+    knowledge = Knowledge([world], entailer=Undecided())
+    for match in knowledge.statements(text):
+        assert match.wording in text
+    assert len(knowledge.facts_for(text, 4)) <= 4
+    assert knowledge.match(Triple(text, text, "Basel")).verdict in ("supported", "contradicted", "unknown")
+
+
+class Undecided:
+    def entail(self, pairs):
+        return [(0.0, 0.0)] * len(pairs)
