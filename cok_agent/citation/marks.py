@@ -4,15 +4,29 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from cok_agent.language.prose import Range
 from cok_agent.language.terms import Term
-from cok_agent.language.words import stems
+from cok_agent.language.verbs import is_verb
+from cok_agent.language.words import DETERMINERS, stems, word_set
 from cok_agent.report import Quote, Verdict
 from cok_agent.verification.alignment import Link
 from cok_agent.verification.library import Entry
 from cok_agent.verification.support import Judgement
 
 _NAME_JOINERS = ("of", "the", "de", "del", "la", "van", "von", "da", "al", "'s")
+_SWEEPING = (
+    "pronoun",
+    "stitched",
+    "stray",
+    "roles",
+    "denial",
+    "negation",
+    "hedge",
+    "opposite",
+)  # These leave no part sound.
+_MEASURES = word_set("long wide high tall deep thick old away")
 _RISKY = 0.1  # Below this, a word that no source has is taken for a mere rewording.
 
 
@@ -53,26 +67,29 @@ def key_stretches(terms: Sequence[Term]) -> list[list[Term]]:
     stretches: list[list[Term]] = [[]]
     for index, term in enumerate(terms):
         stretches[-1].append(term)
-        has_key = any(earlier.is_key for earlier in stretches[-1])
-        if has_key and not _goes_on(terms[max(0, index - 1) : index + 1], terms[index + 1 : index + 3]):
+        is_open = any(earlier.is_key for earlier in stretches[-1])
+        if is_open and not _goes_on(terms, index):
             stretches.append([])
     return [stretch for stretch in stretches if stretch]
 
 
-def _goes_on(so_far: Sequence[Term], ahead: Sequence[Term]) -> bool:
-    """Whether a name or value runs on into the next term: "Bank of Orlen", "4 crowns", "410-metre-long"."""
-    if not ahead:
+def _goes_on(terms: Sequence[Term], at: int) -> bool:
+    """Whether a name or value runs on into the next term: "Bank of Orlen", "4 crowns", "the Kessel ferry"."""
+    if at + 1 == len(terms) or terms[at + 1].phrase != terms[at].phrase:
         return False
-    last, following = so_far[-1], ahead[0]
-    if following.word.start == last.word.end:
+    last, following = terms[at], terms[at + 1]
+    if following.word.start == last.word.end and following.word.folded != "'s":
         return True
-    if following.phrase != last.phrase:
+    if following.is_key:
+        return last.name or not last.is_content
+    if last.name and following.word.folded in _NAME_JOINERS:
+        return at + 2 < len(terms) and terms[at + 2].name
+    if not following.is_content or is_verb([last.word, *(term.word for term in terms[at + 1 : at + 3])], 1):
         return False
-    if last.value and not following.is_key:
-        is_noun = following.is_content and not last.value.unit and not any(last.value.date)
-        return is_noun and last.value.kind == "number"
-    is_joiner = following.word.folded in _NAME_JOINERS and len(ahead) > 1 and ahead[1].name
-    return (following.is_key and (last.name or not last.is_content)) or (is_joiner and last.name)
+    if last.value:
+        is_count = last.value.kind == "number" and not last.value.unit and not any(last.value.date)
+        return is_count or following.word.folded in _MEASURES
+    return last.name and at > 0 and terms[at - 1].word.folded in DETERMINERS
 
 
 def _cited(judgement: Judgement, terms: list[Term]) -> Iterator[Mark]:
@@ -81,12 +98,35 @@ def _cited(judgement: Judgement, terms: list[Term]) -> Iterator[Mark]:
     is_slight = len(stretches) > 1 and not any(t.is_key for t in tail) and sum(t.is_content for t in tail) <= 1
     if is_slight:  # "Mira Tovald [1] designed it" needs no second marker.
         stretches.pop()
+    stretches = [part for stretch in stretches for part in _by_source(judgement, stretch)]
     for stretch in stretches:
         _, at = _extent(judgement, stretch)
         spoken_for = stretch + tail if is_slight and stretch is stretches[-1] else stretch
         links = [link for link in judgement.alignment.links if any(link.term is term for term in spoken_for)]
         score = judgement.score if judgement.verdict == "supported" else 0.5
         yield Mark(*_extent(judgement, spoken_for), at, "supported", score, _best_quotes(judgement, links))
+
+
+def _by_source(judgement: Judgement, terms: list[Term]) -> list[list[Term]]:
+    """A stretch in two, if its opening words come from one source and the rest from another."""
+    alignment = judgement.alignment
+    links = [link for link in alignment.links if any(link.term is term for term in terms)]
+    if len(links) < 4 or len(alignment.chosen) < 2:
+        return [terms]
+    found = np.array([link.matches[alignment.chosen] for link in links])
+    cuts = {
+        cut: (found[:cut].sum(0), found[cut:].sum(0))
+        for cut in range(2, len(links) - 1)
+        if not links[cut - 1].term.is_key
+    }
+    cut = max(cuts, key=lambda cut: sum(side.max() for side in cuts[cut]), default=None)
+    if cut is None:
+        return [terms]
+    first, second = (alignment.evidence[side.argmax()].source for side in cuts[cut])
+    if first == second or sum(side.max() for side in cuts[cut]) < found.sum(0).max() + 1.5:
+        return [terms]
+    at = next(index for index, term in enumerate(terms) if term is links[cut - 1].term) + 1
+    return [*_by_source(judgement, terms[:at]), *_by_source(judgement, terms[at:])]
 
 
 def _best_quotes(judgement: Judgement, links: list[Link]) -> list[Quote]:
@@ -99,7 +139,7 @@ def _best_quotes(judgement: Judgement, links: list[Link]) -> list[Quote]:
         in_a_row = sum(any(0 < b - a <= 3 for a in first for b in second) for first, second in pairwise(places))
         own = sum(link.matches[position] * link.weight * (3 if link.term.is_key else 1) for link in links)
         whole = sum(link.matches[position] * link.weight for link in alignment.links)
-        return float(own + in_a_row + 0.2 * whole) if own else 0.0
+        return float(own + in_a_row + 0.4 * whole) if own else 0.0
 
     ranked = sorted(alignment.chosen, key=merit, reverse=True)
     useful = [position for position in ranked if merit(position) or judgement.claim.form == "answer"] or ranked[:1]
@@ -118,11 +158,14 @@ def _quotes(entries: Sequence[Entry]) -> list[Quote]:
 def _doubted(judgement: Judgement, terms: list[Term]) -> set[int]:
     """The identities of the terms in doubt: those at fault, or all if the fault can't be pinned down."""
     alignment, everything = judgement.alignment, {id(term) for term in terms}
-    if any(fault.kind not in ("value", "borrowed", "name", "field", "blank") for fault in judgement.faults):
+    borrowed = [link for fault in judgement.faults if fault.kind == "borrowed" for link in fault.links]
+    if any(fault.kind in _SWEEPING and fault.links != borrowed for fault in judgement.faults):
         return everything
     risks = dict(zip(alignment.links, judgement.risks, strict=True))
     unstated = {link for link in alignment.links if not link.stated and (risks[link] > _RISKY or not judgement.faults)}
-    at_fault = {id(link.term) for link in judgement.faulty}
+    pinned = [link for fault in judgement.faults if fault.kind != "reworded" for link in fault.links]
+    unstated |= {link for link in pinned or judgement.faulty if not link.term.is_key}
+    at_fault = {id(link.term) for link in pinned if link.term.is_key}
     novel = {id(link.term) for link in unstated} - at_fault
     doubted: set[int] = set()
     for stretch in key_stretches(terms):

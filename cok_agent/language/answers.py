@@ -66,7 +66,7 @@ def _uninverted(question: str, auxiliary: Word, rest: list[Word], *, closed: boo
     if auxiliary.folded in _DO:
         return question[rest[0].start :]
     cut = next((word for word in reversed(rest[1:]) if is_participle(word)), None)
-    if not closed and cut and any(word.is_content for word in rest if word.start > cut.start):
+    if not closed and cut and any(w.is_content and w.folded not in _STRANDED for w in rest if w.start > cut.start):
         cut = None
     if cut is None and closed:
         cut = next((word for before, word in pairwise(rest) if _ends_subject(before, word)), rest[-1])

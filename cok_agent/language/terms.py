@@ -8,9 +8,10 @@ from cok_agent.language.values import Value, find_values
 from cok_agent.language.words import NEGATIONS, Word, fold, stems, tokenize, word_set
 
 _DENIALS = frozenset(stems("lack fail unable avoid refuse deny exclude except unavailable instead rather false"))
-_HEDGES = word_set(
+CONDITIONS = word_set("unknown unclear whether if unless would")
+_HEDGES = CONDITIONS | word_set(
     "may might could possibly perhaps probably likely maybe reportedly allegedly alleged supposedly rumoured rumored "
-    "unconfirmed unknown unclear whether if unless would"
+    "unconfirmed"
 )
 _INTENTIONS = frozenset(stems("plan hope expect intend aim propose want seek try attempt consider threaten promise"))
 _CONTRASTS = word_set("but while whereas although though however because yet which who when so")

@@ -41,9 +41,8 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
         return True
     after = words[index + 1].folded if index + 1 < len(words) else ""
     opens_object = after in DETERMINERS - {"that"} or after[:1].isdigit()
-    return (
-        word.is_content and word.folded.endswith("s") and bool(before and (opens_object or before.folded in _SUBJECTS))
-    )
+    follows_subject = before is not None and before.folded in _SUBJECTS
+    return word.is_content and word.folded.endswith("s") and (opens_object or follows_subject)
 
 
 def find_verb(words: Sequence[Word]) -> int | None:

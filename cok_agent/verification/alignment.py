@@ -62,23 +62,29 @@ class Alignment:
     @property
     def premise(self) -> str:
         """The evidence as one text, in reading order, with as much of its context as the claim draws on."""
+        drawn_on = {
+            position
+            for link in self.links
+            for position in self.chosen
+            if 0 < link.matches[position] < 1 and (link.term.is_key or not link.places)
+        }
         parts: list[str] = []
         heading = ""
         for position in sorted(self.chosen):
             entry = self.library.entries[position]
             passage = entry.passage
-            if any(0 < link.matches[position] < 1 and (link.term.is_key or not link.places) for link in self.links):
-                if passage.heading != heading and not passage.text.startswith(passage.heading):
-                    heading = passage.heading
-                    parts.append(f"{heading}:" if heading else "")
-                if passage.antecedent and passage.antecedent.text not in parts:
-                    parts.append(passage.antecedent.text)
+            # Once one heading is shown, a passage from under another needs its own.
+            if drawn_on and passage.heading != heading and not passage.text.startswith(passage.heading):
+                heading = passage.heading
+                parts.append(f"{heading}:")
+            if position in drawn_on and passage.antecedent and passage.antecedent.text not in parts:
+                parts.append(passage.antecedent.text)
             text = self._respelled(entry)
             parts.append(text if text[-1:] in '.!?:"”' else f"{text}.")
-        return " ".join(filter(None, parts))
+        return " ".join(parts)
 
     def _respelled(self, entry: Entry) -> str:
-        """The passage with values written as the claim writes them. Entailment models can't see that 21:45 is 9:45 pm."""
+        """The passage with values written as the claim writes them. The model can't see that 21:45 is 9:45 pm."""
         text = entry.passage.text
         plain = (
             link for link in self.links if link.term.is_figure and link.term.value and link.term.value.bound == "exact"

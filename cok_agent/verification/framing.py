@@ -12,7 +12,7 @@ _NUMBERS = r"(?: (?:ID )?#?\d{1,2}(?:(?:,|,? and|,? or| &) (?:passage |source |d
 _GIVEN = r"(?:given|provided|available|retrieved|above|supplied|structured|first|second|third|last|other|three|two)"
 _SOURCES = (
     rf"(?:(?:(?:the|these|this|your|my|all|both) (?:{_GIVEN} ){{0,2}}|{_GIVEN} ){_KINDS}{_NUMBERS}?"
-    rf"|{_KINDS}{_NUMBERS}|passages)(?: (?:provided|given|above|you provided|I have))?(?![\w-])"
+    rf"|{_KINDS}{_NUMBERS}|passages|sources)(?: (?:provided|given|above|you provided|I have))?(?![\w-])"
 )
 _SAYS = (
     r"(?:say|state|mention|note|suggest|indicate|explain|describe|show|report|recommend|provide|discuss|highlight"
@@ -24,7 +24,7 @@ _CREDIT = (
 )
 _OPENINGS = (
     rf"(?:in|from) {_SOURCES}, ",
-    rf"(?:{_SOURCES}|(?:one|another) source) (?:also )?{_SAYS}(?! no)(?: that)?[:,]? ",
+    rf"(?:{_SOURCES}|(?:one|another|some|other) sources?) (?:also )?{_SAYS}(?! no)(?: that)?[:,]? ",
     r"it(?: is|'s) (?:also )?(?:important to note|worth (?:noting|mentioning)) that |(?:please )?note that ",
     r"it (?:seems|appears) that |(?:so )?the (?:short |final |correct )?answer is:? ",
     r"(?:step \d+|(?:passage|source) \d+|answer|note|summary|a): ",
@@ -54,7 +54,7 @@ _REFUSAL = re.compile(
     rf"|provide|help|locate|sure|able|aware|certain)|\bI (?:found|have|see) no\b"
     rf"|(?:^|\bI(?: am|['’]m| was) |, )unable to (?:answer|find|determine|provide|say|confirm|verify|locate)"
     rf"|{_SOURCES} (?:{_NOT} (?:\w+ ){{0,2}}{_TELL}|{_TELL}\w* no(?:thing)?\b|(?:is|are) silent)"
-    rf"|\b(?:no|not enough|insufficient) (?:\w+ )?(?:information|mention|details?)\b"
+    rf"|\b(?:no|not enough|insufficient) (?:\w+ ){{0,2}}(?:information|mention|details?|answer)\b"
     rf"|\b(?:none of|nothing in) {_SOURCES}|\b{_NOT} (?:\w+ ){{0,2}}(?:{_TELL}\w*|found|available) (?:in|by) {_SOURCES}"
     rf"|\b(?:not|n['’]t) (?:\w+ly )?(?:specified|stated|mentioned)\b|\bcannot be (?:determined|answered)"
     rf"|^(?:unknown|unanswerable|not known|n/a)\W*$",

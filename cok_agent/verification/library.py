@@ -18,7 +18,7 @@ from cok_agent.report import Quote, Source
 from cok_agent.verification.passages import Passage, split_passages
 
 _MOST_PASSAGES = 6
-_MOST_WORDS = 110
+_MOST_WORDS = 180
 _SIMILAR = 0.4
 _PEOPLES = ("ian", "ean", "ese", "ish", "ican", "aeli", "stani")
 
@@ -136,13 +136,18 @@ class Library:
 
     def cover(self, terms: list[Term], strengths: Matrix, weights: Matrix) -> list[int]:
         """The passages that between them hold most of the terms, in the order of what each adds."""
-        pairs = np.zeros(len(self.entries))
-        for key in phrases(terms):
-            pairs[self._stated.get(key, [])] += 0.25
-        appeal = pairs + 0.1 * weights @ strengths - 0.002 * self._lengths
+        content = [term for term in terms if term.is_content]
+        pairs = np.zeros((len(content) - 1, len(self.entries)), np.float32)
+        for row, key in zip(pairs, phrases(terms), strict=True):
+            row[self.having(key)] = 1
+        appeal = 0.25 * pairs.sum(0) + 0.1 * weights @ strengths - 0.002 * self._lengths
+        # A name's words must be found together, and not one in this passage and one in that.
+        in_name = [first.name and second.name and first.phrase == second.phrase for first, second in pairwise(content)]
+        strengths = np.concatenate([strengths, pairs[in_name]])
+        weights = np.concatenate([weights, np.full(sum(in_name), 0.4, np.float32)])
         chosen: list[int] = []
         covered = np.zeros_like(weights)
-        room = _MOST_WORDS
+        room = min(_MOST_WORDS, 70 + 4 * len(content))
         while self.entries and len(chosen) < _MOST_PASSAGES:
             gains = weights @ np.maximum(strengths - covered[:, None], 0)
             useful = (gains > 0.35) & (self._lengths <= room) if chosen else gains > 0

@@ -18,13 +18,14 @@ from cok_agent.verification.foreign import is_foreign
 from cok_agent.verification.library import Entry, Library
 from cok_agent.verification.signals import Signals, add_surroundings, claim_signals, entailment_signals, word_signals
 
-DECISIVE = ("value", "name", "pronoun")
+DECISIVE = ("value", "name", "pronoun", "days")
 """Conflicts that settle a verdict whatever the models say."""
 OPEN_SCORES = (0.1, 0.9)
 """Outside these, the words alone are sure enough to spare the entailment model."""
 
 # The entailment that clears a claim of each other conflict. The model is weakest on roles and on values.
 _CLEARED_AT = {
+    "denial": 0.9,
     "negation": 0.3,
     "opposite": 0.5,
     "hedge": 0.97,
@@ -34,7 +35,6 @@ _CLEARED_AT = {
     "stray": 1.0,
     "reworded": 0.2,
     "item": 0.97,
-    "days": 1.0,
 }
 _CLOSE = 0.75  # The share of a claim that its evidence must state before a conflict with it means anything.
 
@@ -166,4 +166,4 @@ def _is_strict(judgement: Judgement) -> bool:
 
 def _is_about_the_same(alignment: Alignment) -> bool:
     """Entailment models call it a contradiction when two sentences are merely about different things."""
-    return all(link.matches[alignment.chosen[0]] for link in alignment.links if link.term.name)
+    return all(link.matches[alignment.chosen[0]] for link in alignment.links if link.term.is_key)

@@ -17,7 +17,8 @@ SOURCES = [
     "The couple had three children.",
     "Winter temperatures on Mount Sarn fall to -18°C. The summit trail is 12 km long. More than 4,000 people climb it "
     "each year. Lake Ister is deeper than Lake Vorn.",
-    "# Finch 3\n\nThe battery lasts 14 hours. The case is made of aluminium.\n\n# Finch 5\n\nThe battery lasts 22 hours.",
+    "# Finch 3\n\nThe battery lasts 14 hours. The case is made of aluminium.\n\n"
+    "# Finch 5\n\nThe battery lasts 22 hours.",
     "Police said that Dario Fenn allegedly stole the painting. Norvik plans to build a second runway. "
     "The Redhawks beat the Otters in the final. The library is closed on Sundays.",
 ]

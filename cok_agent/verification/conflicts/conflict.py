@@ -12,7 +12,8 @@ Kind = Literal[
     "stitched",  # The sources have these names, but never near each other.
     "stray",  # A name comes from a source that has nothing else to do with the claim.
     "roles",  # Who did it and to whom have changed places.
-    "negation",
+    "denial",  # The claim denies what the evidence asserts.
+    "negation",  # The claim asserts what the evidence denies.
     "hedge",  # The claim is sure of what the evidence only allows.
     "opposite",
     "reworded",  # The claim copies a passage but for a word or two.

@@ -7,6 +7,7 @@ from cok_agent.language.values import compare
 from cok_agent.verification.alignment import Alignment, Link, Place
 from cok_agent.verification.conflicts.conflict import Conflict
 
+_MARGIN = 0.2
 _IN_CONTEXT = 0.6  # How close a word of a heading is to each value below it.
 
 
@@ -23,7 +24,7 @@ def misplaced(alignment: Alignment) -> Iterator[Conflict]:
             is_fitting = any(_counts_the_same(terms, link.at, place) for place in link.places)
             if is_fitting and not _counts_the_same(terms, link.at, rival):
                 continue
-            if _affinity(alignment, link, rival) > held * (1.5 if rival in taken else 1.15) + 0.05:
+            if _affinity(alignment, link, rival) > held + (2 if rival in taken else 1) * _MARGIN:
                 yield Conflict("borrowed", [link], rival)
 
 
@@ -64,4 +65,4 @@ def _closeness(terms: list[Term], one: int, other: int) -> float:
     low, high = sorted((one, other))
     # "To" parts the two ends of a change: "from 4 in 2021 to 5 in 2022".
     steps = sum(1 if term.is_content else 2 if term.word.folded == "to" else 0.3 for term in terms[low + 1 : high])
-    return 1 / (1 + 0.15 * steps + 0.8 * (terms[high].phrase - terms[low].phrase))
+    return 1 / (1 + 0.15 * steps + 1.5 * (terms[high].phrase - terms[low].phrase))

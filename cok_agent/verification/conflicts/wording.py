@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from cok_agent.language.words import stems, word_set
+from cok_agent.language.terms import CONDITIONS
+from cok_agent.language.words import NEGATIONS, stems, word_set
 from cok_agent.verification.alignment import Alignment, Link, Place
 from cok_agent.verification.conflicts.conflict import Conflict
 from cok_agent.verification.library import Entry
@@ -38,11 +39,11 @@ _OPPOSITES = [
 
 
 def negation(alignment: Alignment) -> Iterator[Conflict]:
-    """The claim denies what the evidence asserts, or the reverse."""
     echoes = _echoes(alignment)
-    if denied := [link for link in echoes if link.term.negated]:
-        if not any(_in_denial(place) for link in denied for place in link.places):
-            yield Conflict("negation", denied, echoes[denied[0]][0])
+    if denied := [link for link in alignment.links if link.own and link.term.negated and link.places]:
+        has_not = any(term.word.folded in NEGATIONS for term in alignment.claim.terms)
+        if has_not and not any(_in_denial(place) for link in denied for place in link.places):
+            yield Conflict("denial", denied, denied[0].places[0])
         return
     asserted = [link for link, places in echoes.items() if all(place.term.negated for place in places)]
     if asserted and not any(term.negated for term in alignment.claim.terms):
@@ -67,7 +68,7 @@ def _follows_hedge(place: Place) -> bool:
     governed = [
         term for term in place.entry.passage.terms[: place.at] if term.hedged and term.phrase == place.term.phrase
     ]
-    return bool(governed) and not any(term.is_content for term in governed[1:])
+    return bool(governed) and governed[0].word.folded not in CONDITIONS and not any(t.is_content for t in governed[1:])
 
 
 def _echoes(alignment: Alignment) -> dict[Link, list[Place]]:
@@ -104,8 +105,9 @@ def small_changes(alignment: Alignment) -> Iterator[Conflict]:
     if len(changed) > 2 or len(changed) * 2 > len(alignment.links):
         return
     phrases = [list(run) for _, run in groupby(alignment.links, lambda link: link.term.phrase)]
-    for phrase in phrases if len(phrases) > 2 else ():
-        if all(not link.stated and link.resemblances[best] < 0.5 for link in phrase):
+    is_list = len(phrases) > 2 and alignment.evidence[0].passage.terms[-1].phrase >= 2
+    for phrase in phrases[1:] if is_list and all(len(phrase) <= 3 for phrase in phrases[1:]) else ():
+        if all(link.own and not link.stated and link.resemblances[best] < 0.5 for link in phrase):
             yield Conflict("item", phrase)
     if changed or (implied and alignment.evidence[0].passage.antecedent):
         yield Conflict("reworded", changed or implied)

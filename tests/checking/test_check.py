@@ -1,0 +1,174 @@
+import asyncio
+import json
+
+import numpy as np
+import pytest
+from langchain_core.documents import Document
+
+from cok_agent import CokError, KnowledgeBase, Settings, acheck, check
+from cok_agent.checking import MAX_ANSWER
+from cok_agent.evaluation.checks import evaluate_checks
+
+QUAY = "The Lysne quay opened in 1911. Amara Osei designed it."
+TRIPLES = [("Lysne quay", "opened in", "1911"), ("Lysne quay", "designed by", "Amara Osei")]
+
+
+def verdicts(report):
+    return {report["answer"][span["start"] : span["end"]]: span["verdict"] for span in report["spans"]}
+
+
+def test_a_contradiction_shows_what_the_source_says_and_an_unknown_shows_nothing():
+    report = check("The Lysne quay opened in 1921. It has 14 cranes.", [QUAY])
+    contradicted, unknown = report["spans"]
+    assert (contradicted["verdict"], unknown["verdict"]) == ("contradicted", "unknown")
+    assert contradicted["evidence"][0]["quote"] == "The Lysne quay opened in 1911."
+    assert unknown["evidence"] == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("The Lysne quay opened in 1911.", "verified"),
+        ("The Lysne quay opened in 1911 and has 14 cranes.", "partial"),
+        ("It has 14 cranes.", "unverified"),
+        ("Thanks! The documents don't mention cranes.", "no_claims"),
+        ("", "no_claims"),
+    ],
+)
+def test_status(answer, status):
+    assert check(answer, [QUAY])["status"] == status
+
+
+def test_entities_are_listed_as_known_or_unknown():
+    report = check("Amara Osei designed the Lysne quay. It has 14 cranes.", [QUAY])
+    assert (report["known_entities"], report["unknown_entities"]) == (["Amara Osei", "Lysne quay"], ["14 cranes"])
+
+
+def test_a_documents_metadata_reaches_its_reference_as_plain_json():
+    document = Document(QUAY, id="q", metadata={"title": "Port", "page": 3, "score": np.float32(0.5)})
+    [reference] = json.loads(json.dumps(check("The quay opened in 1911.", ["Gulls.", document])))["references"]
+    assert (reference["source"], reference["id"], reference["title"], reference["page"]) == (1, "q", "Port", 3)
+
+
+def test_a_title_gives_a_chunk_its_subject():
+    chunks = [
+        Document(f"It opened in {year}.", metadata={"title": name}) for name, year in [("Lysne", 1911), ("Vell", 1950)]
+    ]
+    assert check("Vell opened in 1950.", chunks)["status"] == "verified"
+    assert verdicts(check("Vell opened in 1911.", chunks))["1911"] == "contradicted"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "{}[3].",
+        "{} [1][2], [4].",
+        "{} [1-3].",
+        "{} [^a].\n\n[^a]: Port Monthly",
+        "{} (Source 2).",
+        "{} [doc1].",
+        "{} [Source: port.pdf].",
+        "{}【4:0†source】.",
+        "{} [[1]](https://example.org/port).",
+        "{} [?].",
+        "{}.\n\n**References**\n1. Port Monthly, 1999\n2. https://example.org",
+        "{}.\n\nSources: Port Monthly",
+        "{} [2].\n\n[2] Port Monthly",
+    ],
+)
+def test_the_models_own_markers_are_replaced(written):
+    report = check(written.format("The quay opened in 1911"), [QUAY])
+    assert report["text"] == "The quay opened in 1911 [1]."
+
+
+@pytest.mark.parametrize("content", ["the interval [0, 1]", "`a[1]`", "[a map](https://example.org/a_(b)[1])", "5 m²"])
+def test_brackets_that_are_content_stay(content):
+    assert content in check(f"The quay opened in 1911, see {content} for more.", [QUAY])["text"]
+
+
+def test_the_question_is_no_source():
+    assert check("The quay has 14 cranes.", [QUAY], question="Why has the quay 14 cranes?")["status"] == "unverified"
+
+
+@pytest.mark.parametrize(
+    "answer", ["Le quai de Lysne a été fermé en 1911.", "Le quai de Lysne n'a pas été ouvert en 1911."]
+)
+def test_another_language_is_never_passed_on_trust(answer):
+    report = check(answer, ["Le quai de Lysne a été ouvert en 1911."])
+    assert report["status"] == "unverified"
+    assert "not in English" in report["warnings"][0]
+
+
+def test_evidence_is_found_at_the_end_of_a_source_without_punctuation():
+    assert check("The Lysne quay opened in 1911.", ["gulls and more gulls " * 2000 + QUAY])["status"] == "verified"
+
+
+def test_triples_are_checked_against_documents():
+    triples = [*TRIPLES, ("Lysne quay", "opening year", "1921"), ("Lysne quay", "owner", "Vell Council")]
+    report = check("", [QUAY], triples=triples)
+    assert [t["verdict"] for t in report["triples"]] == ["supported", "supported", "contradicted", "unknown"]
+    assert report["factuality"] == 0.5
+
+
+def test_an_answer_is_cited_from_a_graph(tmp_path):
+    table = tmp_path / "facts.csv"
+    table.write_text("subject,relation,object\nAmara Osei,place of birth,Vell\nVell,country,Norland\n")
+    knowledge = [KnowledgeBase(table)]
+    report = check("Amara Osei was born in Vell.", knowledge=knowledge)
+    assert report["status"] == "verified"
+    assert report["references"][0]["text"] == "(Amara Osei, place of birth, Vell)"
+    assert check("Vell", question="Where was Amara Osei born?", knowledge=knowledge)["status"] == "verified"
+    assert check("Amara Osei died in Vell.", knowledge=knowledge)["status"] == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("explanation", "answer", "is_faithful"),
+    [
+        ("Amara Osei designed the Lysne quay, which opened in 1911.", "Amara Osei", True),
+        ("The Lysne quay opened in 1921.", "Amara Osei", False),
+        ("Amara Osei did not design the Lysne quay.", "Amara Osei", False),
+        ("Amara Osei designed the Lysne quay.", "Jonas Berg", False),
+        ("Bread rises faster in a warm kitchen.", "Amara Osei", False),
+    ],
+)
+def test_faithfulness_notices_a_departure_from_the_triples(explanation, answer, is_faithful):
+    report = check(answer, question="Who designed the Lysne quay?", triples=TRIPLES, explanation=explanation)
+    assert (report["faithfulness"] >= 0.5) == is_faithful
+
+
+def test_a_users_own_entailment_model_is_asked():
+    class Sceptic:
+        def entail(self, pairs):
+            return [(0.0, 0.0)] * len(pairs)
+
+    answer = "Amara Osei planned the Lysne quay."
+    assert check(answer, [QUAY])["status"] == "verified"
+    assert check(answer, [QUAY], settings=Settings(entailer=Sceptic()))["status"] == "unverified"
+
+
+def test_acheck_gives_the_same_report():
+    assert asyncio.run(acheck("The quay opened in 1911.", QUAY)) == check("The quay opened in 1911.", QUAY)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"answer": None}, "must be a string"),
+        ({"answer": "a" * (MAX_ANSWER + 1)}, "past the limit"),
+        ({"answer": "a", "sources": [3]}, "Source 0"),
+        ({"answer": "a", "triples": [("a", "b")]}, "three strings"),
+    ],
+)
+def test_bad_input_names_its_cause(arguments, cause):
+    with pytest.raises(CokError, match=cause):
+        check(**arguments)
+
+
+def test_measures_on_cases_with_known_results():
+    cases = [
+        {"sources": [QUAY], "answer": "The quay opened in 1911.", "supported": True, "unsupported": []},
+        {"sources": [QUAY], "answer": "The quay opened in 1921.", "supported": False, "unsupported": [[16, 23]]},
+        {"sources": [QUAY], "answer": "The quay opened in 1911.", "supported": False, "unsupported": []},
+    ]
+    measures = evaluate_checks(cases, [], Settings())
+    assert measures == pytest.approx({"balanced accuracy": 0.75, "answer F1": 2 / 3, "span F1": 8 / 11})

@@ -1,0 +1,37 @@
+"""Each kind of fault, with the real models."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from cok_agent import Settings
+from cok_agent.evaluation.checks import check_case, marker_faults
+from tests.checking.kinds import ANSWERS, KINDS, SOUND, as_case
+
+WRITTEN = [written for cases in KINDS.values() for written in cases]
+MARKER_CASES = [json.loads(line) for line in Path(__file__).with_name("marker_cases.jsonl").read_bytes().splitlines()]
+
+
+def faults(case):
+    return marker_faults(case, check_case(case, [], Settings()))
+
+
+@pytest.mark.parametrize("case", MARKER_CASES, ids=lambda case: case["id"])
+def test_marker_case(case):
+    assert faults(case) == []
+
+
+@pytest.mark.parametrize("written", WRITTEN)
+def test_claim_alone(written):
+    assert faults(as_case(written)) == []
+
+
+@pytest.mark.parametrize("written", [written for written in WRITTEN if "{" in written])
+def test_fault_does_not_hide_among_sound_claims(written):
+    assert faults(as_case(f"{written}\n\n{SOUND}")) == []
+
+
+@pytest.mark.parametrize(("question", "written"), ANSWERS)
+def test_short_answer_is_judged_against_its_question(question, written):
+    assert faults(as_case(written, question)) == []

@@ -1,0 +1,57 @@
+import pytest
+
+from cok_agent.language.answers import as_statement, frame_answer
+from cok_agent.language.clauses import split_clauses
+from cok_agent.language.sentences import split_sentences
+
+
+def sentences(text):
+    return [text[start:end] for start, end in split_sentences(text)]
+
+
+def clauses(text):
+    return [f"{c.subject} {text[c.start : c.end]}".strip() for c in split_clauses(text, 0, len(text))]
+
+
+def test_abbreviations_and_decimals_end_no_sentence():
+    text = "Dr. J. Osei paid $2.5 million, e.g. in cash, in the U.S. It was May."
+    assert sentences(text) == ["Dr. J. Osei paid $2.5 million, e.g. in cash, in the U.S.", "It was May."]
+
+
+def test_a_wrapped_line_goes_on_and_a_list_item_does_not():
+    wrapped = "The harbour at Lysne handles most of the timber that\nleaves the region."
+    assert sentences(f"{wrapped}\nTimber\nIron") == [wrapped, "Timber", "Iron"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Lysne opened in 1911 and handles the timber.", ["Lysne opened in 1911", "Lysne handles the timber."]),
+        ("Osei founded Lysne, which has two quays.", ["Osei founded Lysne", "Lysne has two quays."]),
+        ("It was cold, but the ships sailed on.", ["It was cold", "the ships sailed on."]),
+        ("It serves grilled fish and baked potatoes.", ["It serves grilled fish and baked potatoes."]),
+        ("If it is cold and it is dark, ships wait.", ["If it is cold and it is dark, ships wait."]),
+    ],
+)
+def test_clauses_stand_alone(sentence, expected):
+    assert clauses(sentence) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "statement"),
+    [
+        ("Who founded Lysne?", "Osei", "Osei founded Lysne"),
+        ("Where is Lysne Timber based?", "Vell", "Lysne Timber is based in Vell"),
+        ("How long is the quay?", "90 m", "the quay is 90 m long"),
+        ("What is Lysne named after?", "A river", "Lysne is named after A river"),
+        ("Lysne was founded by whom?", "Osei", "Lysne was founded by Osei"),
+    ],
+)
+def test_a_short_answer_becomes_a_statement(question, answer, statement):
+    before, after = frame_answer(question, answer)
+    assert before + answer + after == statement
+
+
+def test_only_a_closed_question_proposes_a_statement():
+    assert as_statement("Is Lysne Timber a mill?") == "Lysne Timber is a mill"
+    assert as_statement("What is Lysne Timber?") is None

@@ -1,0 +1,77 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cok_agent.language.values import compare, find_values
+
+
+def outcome(claimed, stated):
+    [ours], [theirs] = find_values(claimed), find_values(stated)
+    return compare(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("claimed", "stated"),
+    [
+        ("$2,500,000", "$2.5m"),
+        ("two hundred and five", "205"),
+        ("1.5 cups", "1 1/2 cups"),
+        ("5 kg", "5,000 grams"),
+        ("100°C", "212 degrees Fahrenheit"),
+        ("10 pounds", "£10"),
+        ("10 pounds", "10 lb"),
+        ("12 per cent", "12%"),
+        ("2.5 million", "2,480,000"),
+        ("about 400 m", "410 metres"),
+        ("over 400 m", "410 metres"),
+        ("2019", "March 2019"),
+        ("Sept. 4, 2021", "2021-09-04"),
+        ("the 1930s", "1932"),
+        ("before 1940", "1932"),
+        ("9:30 p.m.", "21:30"),
+        ("twice", "2 times"),
+    ],
+)
+def test_a_value_follows_from_another_form_of_it(claimed, stated):
+    assert outcome(claimed, stated) == "same"
+
+
+@pytest.mark.parametrize(
+    ("claimed", "stated"),
+    [
+        ("50 g", "50 mg"),
+        ("$5", "€5"),
+        ("4°C", "-4°C"),
+        ("400 m", "410 m"),
+        ("under 400 m", "over 400 m"),
+        ("5%", "5 percentage points"),
+        ("1933", "1932"),
+        ("after 1940", "1932"),
+        ("5 March 2019", "4 March 2019"),
+        ("9 am", "21:00"),
+    ],
+)
+def test_a_changed_value_is_different(claimed, stated):
+    assert outcome(claimed, stated) == "different"
+
+
+def test_a_claim_cannot_be_more_precise_than_its_source():
+    assert outcome("4 March 2019", "March 2019") == "unrelated"
+
+
+def test_the_ends_of_a_range_share_scale_and_unit():
+    low, high = find_values("3 to 5 million euros")
+    assert (low.amount, low.unit) == (3e6, high.unit)
+    assert [value.date[0] for value in find_values("1998–99")] == [1998, 1999]
+
+
+@given(
+    st.lists(st.sampled_from([*"0159.,:/-$% ", "May ", "million", "two ", "km", "pm", "½", "to "]), max_size=30).map(
+        "".join
+    )
+)
+def test_any_text_gives_values_in_order_that_can_be_compared(text):
+    values = find_values(text)
+    edges = [edge for value in values for edge in (value.start, value.end)]
+    assert edges == sorted(edges)
+    assert {compare(a, b) for a in values for b in values} <= {"same", "different", "unrelated"}
