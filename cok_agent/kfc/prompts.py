@@ -1,6 +1,7 @@
 """What the labelling model is told. Each step has worked examples, which small models follow better than orders."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
@@ -19,29 +20,56 @@ _REEF = [
 ]
 _REEF_TRIPLES = [Triple("staghorn coral", "grows", "20 cm a year"), Triple("warm water", "makes coral expel", "algae")]
 
-# Chunks, their triples, a question, its known and unknown entities, its answer in short and in full.
+
+class _Example(NamedTuple):
+    chunks: list[str]
+    triples: list[Triple]
+    question: str
+    known: list[str]
+    unknown: list[str]
+    short_answer: str | None
+    answer: str
+
+
+# These tables are keyed by whether the question is answerable.
 _EXAMPLES = {
     True: [
-        (
-            *(_BRIDGE, _BRIDGE_TRIPLES, "Where did the designer of the Orlen Bridge study?"),
-            *(["Orlen Bridge", "Mira Tovald", "Dalby College"], [], "Dalby College"),
+        _Example(
+            _BRIDGE,
+            _BRIDGE_TRIPLES,
+            "Where did the designer of the Orlen Bridge study?",
+            ["Orlen Bridge", "Mira Tovald", "Dalby College"],
+            [],
+            "Dalby College",
             "The Orlen Bridge was designed by Mira Tovald, who studied at Dalby College.",
         ),
-        (
-            *(_REEF, _REEF_TRIPLES, "How fast does staghorn coral grow, and what makes it turn white?"),
-            *(["staghorn coral", "20 cm", "warm water"], [], "20 cm a year; warm water"),
+        _Example(
+            _REEF,
+            _REEF_TRIPLES,
+            "How fast does staghorn coral grow, and what makes it turn white?",
+            ["staghorn coral", "20 cm", "warm water"],
+            [],
+            "20 cm a year; warm water",
             "Staghorn coral grows up to 20 cm a year, and warm water makes it turn white.",
         ),
     ],
     False: [
-        (
-            *(_BRIDGE, _BRIDGE_TRIPLES, "What was the construction cost of the Orlen Bridge?"),
-            *(["Orlen Bridge"], ["construction cost"], ""),
+        _Example(
+            _BRIDGE,
+            _BRIDGE_TRIPLES,
+            "What was the construction cost of the Orlen Bridge?",
+            ["Orlen Bridge"],
+            ["construction cost"],
+            None,
             "The sources do not mention the construction cost of the Orlen Bridge.",
         ),
-        (
-            *(_REEF, _REEF_TRIPLES, "How do parrotfish affect staghorn coral?"),
-            *(["staghorn coral"], ["parrotfish"], ""),
+        _Example(
+            _REEF,
+            _REEF_TRIPLES,
+            "How do parrotfish affect staghorn coral?",
+            ["staghorn coral"],
+            ["parrotfish"],
+            None,
             "The sources do not say how parrotfish affect staghorn coral.",
         ),
     ],
@@ -76,8 +104,8 @@ def question_prompt(chunks: Sequence[str], triples: Sequence[Triple], answerable
     return _few_shot(
         f"{_QUESTIONS[answerable]} Then list its entities. {_LISTS}",
         [
-            (references(texts) + _listed(facts), f"Question: {question}\n{entity_lists(known, unknown)}")
-            for texts, facts, question, known, unknown, _, _ in _EXAMPLES[answerable]
+            (references(e.chunks) + _listed(e.triples), f"Question: {e.question}\n{entity_lists(e.known, e.unknown)}")
+            for e in _EXAMPLES[answerable]
         ],
         references(chunks) + _listed(triples),
     )
@@ -89,8 +117,8 @@ def answer_prompt(
     return _few_shot(
         _ANSWERS[answerable],
         [
-            (f"{references(texts)}{entity_lists(there, lacking)}\nQuestion: {asked}", f"Answer: {answer}")
-            for texts, _, asked, there, lacking, _, answer in _EXAMPLES[answerable]
+            (f"{references(e.chunks)}{entity_lists(e.known, e.unknown)}\nQuestion: {e.question}", f"Answer: {e.answer}")
+            for e in _EXAMPLES[answerable]
         ],
         f"{references(chunks)}{entity_lists(known, unknown)}\nQuestion: {question}",
     )
@@ -105,8 +133,8 @@ def pair_prompt(chunks: Sequence[str], question: str, answer: str | None) -> lis
     return _few_shot(
         f"List the question's entities. {_LISTS} {_ANSWERS[answer is not None]}",
         [
-            (request(texts, asked, short), lay_out(known, unknown, full))
-            for texts, _, asked, known, unknown, short, full in _EXAMPLES[answer is not None]
+            (request(e.chunks, e.question, e.short_answer), lay_out(e.known, e.unknown, e.answer))
+            for e in _EXAMPLES[answer is not None]
         ],
         request(chunks, question, answer),
     )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 STRIDE = 256  # Prompt tokens in one pass. Attention's scratch memory grows with it.
 GROWTH = 512  # A prefix's memory grows by this many tokens at a time.
 PREFIXES = 3  # One each for the prompts that rewrite a follow-up, answer from documents and answer from facts.
+KEPT = 4096  # The most tokens that they hold together, unless one prompt alone is longer.
 # How many tokens to guess after a repeat of 0, 1, 2... tokens. Checking five costs about half a step more than none.
 GUESSES = (0, 1, 3, 3, 5, 5, 5, 5, 11)
 
@@ -42,12 +43,16 @@ class Prefix:
         shapes = [value.shape for value in session.get_inputs() if value.name.startswith("past.")]
         self.caches = [np.zeros((1, heads, 0, size), np.float32) for _, heads, _, size in shapes]
 
+    @property
+    def room(self) -> int:
+        return int(self.caches[0].shape[2])
+
     def shared(self, tokens: Sequence[int]) -> int:
         differing = (index for index, (ours, theirs) in enumerate(zip(self.tokens, tokens)) if ours != theirs)  # noqa: B905
         return next(differing, min(len(self.tokens), len(tokens)))
 
     def reserve(self, length: int) -> None:
-        if (missing := length - self.caches[0].shape[2]) <= 0:
+        if (missing := length - self.room) <= 0:
             return
         for index, cache in enumerate(self.caches):
             self.caches[index] = cache = np.pad(cache, [(0, 0), (0, 0), (0, missing + -missing % GROWTH), (0, 0)])
@@ -123,6 +128,8 @@ class Decoder:
         if prefix.shared(prompt) < 64:  # Only the template's opening: this is another kind of prompt.
             prefix = self._prefixes[0]
         self._prefixes.remove(prefix)
+        if max(len(prompt), prefix.room) + sum(other.room for other in self._prefixes) > KEPT:
+            self._prefixes = [Prefix(other.session) for other in self._prefixes]
         self._prefixes.append(prefix)
         del prefix.tokens[prefix.shared(prompt) :]
         return prefix
