@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from cok_agent.report import Evidence, Reference, Report, Round, Span, Verdict
+from cok_agent.report import Evidence, Reference, Report, Round, Span, Triple, Verdict
 
 VERDICTS: dict[Verdict, str] = {
     "supported": "A source states this.",
@@ -89,6 +89,15 @@ def summary(report: Report) -> str:
 
 def round_title(number: int, draft: Round) -> str:
     return f"Round {number}" + ("" if draft["reliability"] is None else f", reliability {draft['reliability']:.2f}")
+
+
+def round_rows(draft: Round) -> Iterator[tuple[str, str]]:
+    """What the round was given, each triple after its verdict, and its draft."""
+    yield from (("given", fact) for fact in draft["injected"])
+    for triple in draft["triples"]:
+        yield triple["verdict"], str(Triple(triple["subject"], triple["relation"], triple["object"]))
+    if draft["answer"]:
+        yield "draft", draft["answer"]
 
 
 def rounds_of(report: Report) -> list[Round]:

@@ -12,7 +12,7 @@ from html import escape
 from importlib.resources import files
 
 from cok_agent.citation import display
-from cok_agent.report import Reference, Report, Round, Span, Triple
+from cok_agent.report import Reference, Report, Round, Span
 
 _CONTEXT = 180  # Characters shown on each side of a quote.
 
@@ -118,11 +118,7 @@ def _rounds(history: Sequence[Round]) -> str:
         return ""
     sections = []
     for number, draft in enumerate(history, 1):
-        rows = [("given", fact) for fact in draft["injected"]]
-        rows += [
-            (one["verdict"], str(Triple(one["subject"], one["relation"], one["object"]))) for one in draft["triples"]
-        ]
-        rows += [("draft", draft["answer"])] if draft["answer"] else []
+        rows = display.round_rows(draft)
         listed = "".join(f'<dt class="{kind}">{kind}</dt><dd dir="auto">{escape(text)}</dd>' for kind, text in rows)
         sections.append(f"<h3>{display.round_title(number, draft)}</h3><dl>{listed}</dl>")
     count = "1 round" if len(history) == 1 else f"{len(history)} rounds"

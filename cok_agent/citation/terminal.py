@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from cok_agent.citation import display
-from cok_agent.report import Report, Round, Triple, Verdict
+from cok_agent.report import Report, Round, Verdict
 
 # Control characters, and the overrides that reorder a line. Tabs and line feeds are harmless.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -17,8 +17,11 @@ _MARKERS: dict[Verdict, str] = {
     "contradicted": "bold reverse red",
     "unknown": "bold reverse yellow",
 }
-_COLOURS: dict[Verdict, str] = {"supported": "green", "contradicted": "red", "unknown": "yellow"}
+_COLOURS = {"supported": "green", "contradicted": "red", "unknown": "yellow"}
 _LONGEST_QUOTE = 400
+
+Row = tuple[Text, Text]  # A label, and the text that hangs beside it.
+_FLUSH, _INDENT = Text(), Text("   ")
 
 
 def printable(text: str) -> str:
@@ -29,24 +32,24 @@ def printable(text: str) -> str:
 def print_report(report: Report, console: Console, *, rounds: bool = False) -> None:
     """Print the cited answer, its references, why each `[?]` is there, and on request each round."""
     history = display.rounds_of(report) if rounds else []
+    warnings = [(_line("Warning:", "yellow"), _line(warning)) for warning in report["warnings"]]
     blocks = [
-        [(0, _answer(report))],
+        [(_FLUSH, _answer(report))],
         list(_references(report)),
         list(_doubts(report)),
         *(list(_round(number, draft)) for number, draft in enumerate(history, 1)),
-        [
-            *((0, _line(f"Warning: {warning}", "yellow")) for warning in report["warnings"]),
-            (0, _line(display.summary(report), "dim")),
-        ],
+        [*warnings, (_FLUSH, _line(display.summary(report), "dim"))],
     ]
     for number, block in enumerate(filter(None, blocks)):
         if number:
             console.print()
-        for indent, text in block:
+        for label, text in block:
+            margin = label + " " if label else label
             # A pipe gets whole lines, so that grep finds a phrase wherever it falls.
-            for line in text.wrap(console, console.width - indent) if console.is_terminal else [text]:
+            for line in text.wrap(console, max(20, console.width - len(margin))) if console.is_terminal else [text]:
                 line.rstrip()
-                console.print(Text(" " * indent) + line, soft_wrap=True)
+                console.print(margin + line, soft_wrap=True)
+                margin = Text(" " * len(margin))
 
 
 def _answer(report: Report) -> Text:
@@ -60,38 +63,31 @@ def _answer(report: Report) -> Text:
     return answer
 
 
-def _references(report: Report) -> Iterator[tuple[int, Text]]:
+def _references(report: Report) -> Iterator[Row]:
     for reference, stretches in display.cited(report):
-        heading = _line(f"[{reference['number']}]", _MARKERS["supported"]) + " "
-        heading += _line(display.name_of(reference), "bold")
-        if place := display.place_of(reference):
-            heading += Text("  ") + _line(place, "dim")
-        yield 0, heading
+        heading = Text.assemble(
+            _line(display.name_of(reference), "bold"), "  ", _line(display.place_of(reference), "dim")
+        )
+        yield _line(f"[{reference['number']}]", _MARKERS["supported"]), heading
         if reference["kind"] == "document":
-            yield from ((4, _line(_quote(reference["text"][start:end]), "italic")) for start, end in stretches)
+            yield from ((_INDENT, _line(_quote(reference["text"][start:end]), "italic")) for start, end in stretches)
 
 
-def _doubts(report: Report) -> Iterator[tuple[int, Text]]:
+def _doubts(report: Report) -> Iterator[Row]:
     for span in report["spans"]:
-        if span["verdict"] != "supported":
-            claim = _line(display.claim_of(report, span), _COLOURS[span["verdict"]])
-            yield 0, _line("[?]", _MARKERS[span["verdict"]]) + " " + claim
-            if span["verdict"] == "contradicted" and span["evidence"]:
+        if (verdict := span["verdict"]) != "supported":
+            yield _line("[?]", _MARKERS[verdict]), _line(display.claim_of(report, span), _COLOURS[verdict])
+            if verdict == "contradicted" and span["evidence"]:
                 instead = span["evidence"][0]
-                yield 4, _line(f"[{instead['reference']}] says otherwise: {_quote(instead['quote'])}")
+                yield _INDENT, _line(f"[{instead['reference']}] says otherwise: {_quote(instead['quote'])}")
             else:
-                yield 4, _line(display.VERDICTS[span["verdict"]])
+                yield _INDENT, _line(display.VERDICTS[verdict])
 
 
-def _round(number: int, draft: Round) -> Iterator[tuple[int, Text]]:
-    yield 0, _line(display.round_title(number, draft), "bold")
-    for fact in draft["injected"]:
-        yield 4, Text.assemble(("given".ljust(14), "dim"), _line(fact))
-    for triple in draft["triples"]:
-        statement = Triple(triple["subject"], triple["relation"], triple["object"])
-        yield 4, Text.assemble((triple["verdict"].ljust(14), _COLOURS[triple["verdict"]]), _line(str(statement)))
-    if draft["answer"]:
-        yield 4, Text.assemble(("draft".ljust(14), "dim"), _line(draft["answer"]))
+def _round(number: int, draft: Round) -> Iterator[Row]:
+    yield _FLUSH, _line(display.round_title(number, draft), "bold")
+    for kind, text in display.round_rows(draft):
+        yield Text.assemble((f"    {kind:13}", _COLOURS.get(kind, "dim"))), _line(text)
 
 
 def _quote(text: str) -> str:

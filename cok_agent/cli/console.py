@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
+from rich.control import Control
 from rich.text import Text
 
 from cok_agent.citation.terminal import printable
 
 
 def complain(message: str) -> None:
+    _show_status("")
     print("cok:", " ".join(printable(message).split()), file=sys.stderr)
 
 
@@ -33,22 +35,16 @@ def warnings_shown() -> Iterator[None]:
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """A function that says what is happening, on one line that is gone at the end. Logs get nothing."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield lambda message: None
-        return
-    from rich.live import Live
-    from rich.spinner import Spinner
-
-    spinner = Spinner("dots")
-    # Results must stay on standard output, where Rich would otherwise fetch them from.
-    live = Live(spinner, console=console, transient=True, refresh_per_second=10, redirect_stdout=False)
-
-    def show(message: str) -> None:
-        spinner.update(text=Text(printable(message), "dim"))
-        live.start()
-
     try:
-        yield show
+        yield _show_status
     finally:
-        live.stop()
+        _show_status("")
+
+
+def _show_status(message: str) -> None:
+    # No animation: a thread that redraws the line would fight with the bars of model downloads.
+    if (console := Console(stderr=True)).is_terminal:
+        line = Text(" ".join(printable(message).split()) + "…" if message else "", "dim")
+        line.truncate(console.width - 1, overflow="ellipsis", pad=True)
+        console.print(line, end="")
+        console.control(Control.move_to_column(0))

@@ -1,6 +1,7 @@
 """Cut documents into chunks that keep their offsets and headings."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from langchain_core.documents import Document
 
 from cok_agent.errors import InputError
 from cok_agent.language.sentences import split_sentences, trim
+from cok_agent.language.tables import find_tables
 
 Stretch = tuple[int, int]
 
@@ -23,12 +25,14 @@ _STRUCTURE = re.compile(
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
 _LINE = re.compile(r"\S.*")
 _WORD = re.compile(r"\S{1,100}")
+_HEADER = re.compile(r"(?:.{1,1000}\n){1,2}")
 
 
 def chunk(documents: Iterable[Document | str], *, max_words: int = MAX_WORDS) -> list[Document]:
     """Chunks of at most `max_words` words, cut at headings, then paragraphs, then sentences.
 
     Each is the slice `start:end` of its document. Those two and `headings`, outermost first, join its metadata.
+    A chunk that goes on with a Markdown table repeats the table's header before its slice.
     """
     if max_words < 1:
         raise InputError(f"max_words must be at least 1, not {max_words!r}.")
@@ -36,16 +40,23 @@ def chunk(documents: Iterable[Document | str], *, max_words: int = MAX_WORDS) ->
     for given in documents:
         document = Document(given) if isinstance(given, str) else given
         text = document.page_content
+        tables = [(table.start, table.end) for table in find_tables(text)] if "|" in text else []
         for section, headings in _sections(text):
             for start, end in _pack(text, _pieces(text, section, max_words), max_words):
                 chunks.append(
                     Document(
-                        text[start:end],
+                        _header_above(text, start, tables) + text[start:end],
                         id=f"{document.id}:{start}" if document.id else None,
                         metadata={**document.metadata, "start": start, "end": end, "headings": list(headings)},
                     )
                 )
     return chunks
+
+
+def _header_above(text: str, position: int, tables: list[Stretch]) -> str:
+    start, end = tables[bisect(tables, (position,)) - 1] if tables else (0, 0)
+    header = _HEADER.match(text, start, position) if start < position < end else None
+    return header[0] if header else ""
 
 
 def _sections(text: str) -> Iterator[tuple[Stretch, list[str]]]:
@@ -74,8 +85,11 @@ def _pieces(text: str, section: Stretch, max_words: int) -> Iterator[Stretch]:
         if _size(text, paragraph) <= max_words // 2:  # Longer ones are split too, or chunks would be half empty.
             yield paragraph
             continue
-        # Cut where sentences end, so that bullets and whatever else lies between them are kept.
-        cuts = [start, *(start + right for _, right in split_sentences(text[start:end])[:-1]), end]
+        # Cut where sentences or rows end, so that bullets and whatever else lies between them are kept.
+        part = text[start:end]
+        is_table = "|" in part and any(find_tables(part))
+        units = _matches(_LINE, part, (0, len(part))) if is_table else split_sentences(part)
+        cuts = [start, *(start + right for _, right in units[:-1]), end]
         for sentence in pairwise(cuts):
             for line in [sentence] if _size(text, sentence) <= max_words else _matches(_LINE, text, sentence):
                 yield from [line] if _size(text, line) <= max_words else _matches(_WORD, text, line)

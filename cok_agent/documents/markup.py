@@ -13,8 +13,8 @@ _LINES = {"br": "", "dd": "", "dt": "", "figcaption": "", "li": "- ", "option": 
 def html_to_markdown(html: str) -> tuple[str, str | None]:
     """A page's text and its title."""
     reader = _Reader()
-    reader.feed(html)
-    reader.close()
+    # The extra tag flushes the last text. `close` would too, but takes quadratic time on unfinished tags.
+    reader.feed(html + "<br>")
     reader.end_row()
     return "".join(reader.parts).strip(), " ".join(reader.title.split()) or None
 

@@ -44,7 +44,14 @@ def _unwrap(text: str) -> str:
     full = max(30, 0.8 * widths[len(widths) * 3 // 4])
     joined = [lines[0]]
     for previous, line in pairwise(lines):
-        starts_item = re.match(r"[•◦▪*–-] |\d{1,2}[.)] ", line)
-        wrapped = previous and line and not starts_item and (len(previous) >= full or line[0].islower())
+        starts_item = re.match(r"[•◦▪*–-] |\d{1,2}[.)] |\d{1,2}(\.\d{1,2})+\.? [A-Z]", line)
+        is_full = len(previous) >= full and not (_is_row(previous) and _is_row(line))
+        wrapped = previous and line and not starts_item and (is_full or line[0].islower())
         joined.append((" " if wrapped else "\n") + line)
     return "".join(joined)
+
+
+def _is_row(line: str) -> bool:
+    """Whether a line is likely a table's. Joined, two rows would lend each other their figures."""
+    words = line.split()
+    return 4 * sum(any(map(str.isdigit, word)) for word in words) >= len(words)

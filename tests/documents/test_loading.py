@@ -38,6 +38,11 @@ def test_pdf_keeps_page_numbers_and_joins_wrapped_lines(tmp_path):
     ]
 
 
+def test_pdf_keeps_the_rows_of_a_table_apart(tmp_path):
+    rows = "Heron X1 folding drone for forests 31 1,400 2019\nHeron X2 folding drone for bridges 42 1,900 2024"
+    assert load_documents(write_pdf(tmp_path / "a.pdf", rows))[0].page_content == rows
+
+
 def test_pdf_that_only_restricts_editing_is_read(tmp_path):
     [page] = load_documents(write_pdf(tmp_path / "a.pdf", "Open to all.", password=""))
     assert page.page_content == "Open to all."
@@ -68,8 +73,9 @@ def test_docx_keeps_headings_lists_and_tables(tmp_path):
         ("Opened in 1932<sup>4</sup>", "Opened in 1932^4"),
         ("Run:<pre># comment\nls</pre>", "Run:\n\n    # comment\n    ls"),
         ("<div>" * 50_000 + "Deep", "Deep"),
+        ("Cut off" + "<a " * 50_000, "Cut off"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_html_gives_its_visible_text(html, text):
     assert html_to_markdown(html) == (text, None)
