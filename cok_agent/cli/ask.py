@@ -11,7 +11,7 @@ from cok_agent.report import Report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("question", nargs="?", metavar="QUESTION", help="what to ask; - reads stdin")
+    parser.add_argument("question", nargs="?", type=options.text, metavar="QUESTION", help="what to ask; - reads stdin")
     add_output_options(parser)
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="lines of a batch to run at once (default: up to 16, by the model's pace)"

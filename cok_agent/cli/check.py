@@ -11,8 +11,12 @@ from cok_agent.report import Report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("answer", nargs="?", metavar="ANSWER", help="the text to check; - reads stdin")
-    parser.add_argument("--question", metavar="TEXT", help="what the text answers, which a short answer needs")
+    parser.add_argument(
+        "answer", nargs="?", type=options.text, metavar="ANSWER", help="the text to check; - reads stdin"
+    )
+    parser.add_argument(
+        "--question", type=options.text, metavar="TEXT", help="what the text answers, which a short answer needs"
+    )
     add_output_options(parser)
     options.add_source_options(parser)
     options.add_settings_options(parser, loop=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
     from cok_agent.knowledge import KnowledgeSource
 
 NO_SOURCE = "No source is named: add --docs with a document or a folder, or --kb with a file of triples or 'wikidata'."
+
+
+def text(argument: str) -> str:
+    """An argument that is prose. Python keeps bytes that it couldn't decode as half characters, which models reject."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", argument)
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:

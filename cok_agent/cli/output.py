@@ -9,6 +9,7 @@ from pathlib import Path
 from rich.console import Console
 
 from cok_agent.citation.terminal import print_report
+from cok_agent.cli import options
 from cok_agent.cli.console import complain, progress
 from cok_agent.errors import CokError, InputError
 from cok_agent.integrations.records import MAX_RECORD, Record
@@ -16,7 +17,9 @@ from cok_agent.report import Report
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--source", action="append", default=[], metavar="TEXT", help="a source given as text")
+    parser.add_argument(
+        "--source", action="append", default=[], type=options.text, metavar="TEXT", help="a source given as text"
+    )
     parser.add_argument("--batch", metavar="FILE", help="read JSON Lines, and write one report a line; - reads stdin")
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print the report as JSON")

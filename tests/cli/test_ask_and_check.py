@@ -70,6 +70,10 @@ def test_bad_input_gives_one_line_and_a_failure(cok, arguments, words):
     assert (result.status, result.out) == (1, "") and words in line
 
 
+def test_an_argument_that_is_not_utf8_is_still_checked(cok):
+    assert "1950 [?]" in cok("check", "The caf\udce9 opened in 1950.", "--source", "The caf\udce9 opened in 1931.").out
+
+
 def test_a_wrong_key_and_an_unreachable_model_give_one_line(cok, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "very-secret-key")
     with socket.socket() as unanswered:
