@@ -137,10 +137,9 @@ def _merge(db: sqlite3.Connection, reading: Reading) -> int:
         db.execute("DROP INDEX facts_by_object")
         db.execute("DROP INDEX notes_by_key")
     db.execute("INSERT OR IGNORE INTO terms SELECT * FROM new_terms ORDER BY id")
-    added = db.execute("INSERT OR IGNORE INTO facts SELECT *, '', 1, ? FROM new_facts ORDER BY s", (origin,)).rowcount
-    added += db.execute(
-        "INSERT OR IGNORE INTO facts SELECT *, ? FROM new_qualified ORDER BY s, weight DESC", (origin,)
-    ).rowcount
+    added = 0
+    for rows in ("*, ? FROM new_qualified ORDER BY s, weight DESC", "*, '', 1, ? FROM new_facts ORDER BY s"):
+        added += db.execute(f"INSERT OR IGNORE INTO facts SELECT {rows}", (origin,)).rowcount
 
     (last_note,) = db.execute("SELECT coalesce(max(id), 0) FROM notes").fetchone()
     insert = "INSERT OR IGNORE INTO notes(term, kind, text, key)"

@@ -65,6 +65,7 @@ class Phrase:
     negated: bool = False
     tense: Literal["present", "past", "former", ""] = ""
     year: str = ""
+    """When it is said to have held or, if the tense is "former", ended."""
     text: str = ""
 
     def reversed(self) -> "Phrase":
@@ -156,9 +157,7 @@ def read_phrase(wording: str) -> Phrase:
     elif kept and is_verb(kept[0]) and not is_past(kept[0]):
         tense = "present"
     plain = " ".join(word.text for word in tokenize(text) if word.folded not in NEGATIONS | DO | _FORMERLY | _CURRENTLY)
-    return replace(
-        phrase, negated=negated, tense=tense, year=dated[2] if dated and dated[1] == "in" else "", text=plain
-    )
+    return replace(phrase, negated=negated, tense=tense, year=dated[2] if dated else "", text=plain)
 
 
 def _core(words: list[Word]) -> Phrase:

@@ -47,8 +47,8 @@ class KnowledgeBase:
             problem = "is a folder" if given.is_dir() else "does not exist"
             raise InputError(f"{given} {problem}: name a file of triples, or a store made by `cok kb add`.")
         self.name = given.name
-        self._is_source_file = not is_store(given)
-        self.path = _imported(given, language) if self._is_source_file else given.resolve()
+        self._source = None if is_store(given) else (given.resolve(), language.lower())
+        self.path = _imported(*self._source) if self._source else given.resolve()
         self._local = threading.local()
         self._scorer: tuple[str, Scorer | None] | None = None
         self.query("SELECT 1")
@@ -88,7 +88,7 @@ class KnowledgeBase:
     @property
     def warnings(self) -> list[str]:
         """Rows that a source file lost, and training that is out of date."""
-        found = [text for (text,) in self.query("SELECT warning FROM origins") if text and self._is_source_file]
+        found = [text for (text,) in self.query("SELECT warning FROM origins") if text and self._source]
         return found + [f"{self.name} has changed since it was trained: run `cok kb train` again."] * self.is_stale
 
     def __len__(self) -> int:
@@ -103,12 +103,17 @@ class KnowledgeBase:
     def stream(self, sql: str, *parameters: object) -> Iterator[Any]:
         with store_errors(self.path):
             if not hasattr(self._local, "db"):
-                # In a read-only folder SQLite cannot make its lock files, and nothing can change the store.
-                mode = "mode=rw" if os.access(self.path.parent, os.W_OK) else "immutable=1"
-                db = sqlite3.connect(f"{self.path.as_uri()}?{mode}", uri=True, timeout=30, isolation_level=None)
-                check_format(db, self.path)
-                self._local.db = db
+                self._local.db = self._connect()
             yield from self._local.db.execute(sql, parameters)
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._source and not self.path.exists():  # The file changed, and its newer import replaced this one.
+            self.path = _imported(*self._source)
+        # In a read-only folder SQLite cannot make its lock files, and nothing can change the store.
+        mode = "mode=rw" if os.access(self.path.parent, os.W_OK) else "immutable=1"
+        db = sqlite3.connect(f"{self.path.as_uri()}?{mode}", uri=True, timeout=30, isolation_level=None)
+        check_format(db, self.path)
+        return db
 
     def scorer(self) -> "Scorer | None":
         """The trained embeddings, unless there are none or the facts have changed since."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions
+from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, trailing_year
 from cok_agent.knowledge.matching.mentions import Token
 from cok_agent.knowledge.phrases import ARTICLES, BE, DO, HAVE, LINKING, is_past, is_verb
 from cok_agent.language.words import word_set
@@ -225,6 +225,8 @@ class _Sentence:
                 return
             start = at + 1
             for subject in subjects:
+                if not is_first and trailing_year(tokens[:start]):
+                    yield Clause([*subject, *tokens[:start]], piece, is_guess=True)
                 is_adjacent = is_first and subject[-1].end + 1 == piece[0].start
                 for ending in _endings(tokens[start:]):
                     own = [*(subject if is_adjacent else ()), *piece, *ending]

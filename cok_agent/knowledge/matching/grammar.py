@@ -5,6 +5,7 @@ its words must then name a relation in the graph.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from cok_agent.knowledge.matching.linking import Party
@@ -52,9 +53,19 @@ def are_nouns(tokens: Tokens) -> bool:
     return all(token.word and token.word.is_content and token.text not in LINKING | _DISTANCING for token in tokens)
 
 
+def trailing_year(tokens: Tokens) -> str:
+    party = tokens[-1].party if len(tokens) > 2 and tokens[-2].text in ("in", "until") else None
+    return party.text if party and party.text.isdecimal() and len(party.text) == 4 else ""
+
+
 def read_clause(tokens: Tokens) -> Iterator[Reading]:
     """Readings of "term, wording, term", the plainest first."""
     found = positions(tokens)
+    if len(found) == 3 and (year := trailing_year(tokens)):  # "X was the mayor of Y in 2012"
+        for reading in read_clause(tokens[:-2]):
+            if len(reading.phrases) == 1:
+                tense = "former" if tokens[-2].text == "until" else reading.phrases[0].tense
+                yield reading._replace(phrases=(replace(reading.phrases[0], year=year, tense=tense),))
     if len(found) != 2 or len(tokens) > _LONGEST:
         return
     first, second = found

@@ -214,7 +214,7 @@ def _may_change(facts: Sequence[Fact], phrase: Phrase) -> bool:
 
 def _overlap(party: Party, entity: Entity) -> bool:
     """Whether two names may be one thing written in two ways, as "New York" and "New York City" are."""
-    ours = set(party.keys[0].split())
+    ours = set(party.key.split())
     return any(ours <= theirs or theirs <= ours for theirs in (set(name_key(name).split()) for name in entity.names))
 
 
@@ -230,10 +230,10 @@ def _suits(phrase: Phrase, entity: Entity) -> bool:
 
 def _timely(facts: Sequence[Fact], phrase: Phrase) -> list[Fact]:
     """The facts that hold at the time that the phrase speaks of."""
+    if phrase.tense == "former":
+        return [fact for fact in facts if fact.has_ended and (not phrase.year or fact.when == f"until {phrase.year}")]
     if phrase.year:
         return [fact for fact in facts if fact.holds_in(int(phrase.year))]
-    if phrase.tense == "former":
-        return [fact for fact in facts if fact.has_ended]
     if phrase.tense == "past":
         return list(facts)
     latest: dict[tuple[Entity, Entity], str] = {}

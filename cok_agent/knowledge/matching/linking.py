@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import lru_cache
 
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.matching.senses import meaning
@@ -29,22 +29,19 @@ class Party:
 
     def __init__(self, text: str, source: KnowledgeSource, context: str = "", known: Sequence[Entity] = ()) -> None:
         self.text, self._source, self._context, self._known = text.strip(), source, context, known
+        self.key, self.value = name_key(text), sole_value(self.text)
+        self._entities: Sequence[Entity] | None = None
 
-    @cached_property
-    def value(self) -> Value | None:
-        return sole_value(self.text)
-
-    @cached_property
-    def keys(self) -> list[str]:
-        return [name_key(name) for name in variants(self.text)]
-
-    @cached_property
+    @property
     def entities(self) -> Sequence[Entity]:
-        found = self._known or _named(self._source, self.text) or self._qualified() or self._partly_named()
-        return _meant(found, self.text, self._context)
+        # Python 3.11's `cached_property` has one lock for all instances, so a slow source would hold up the others.
+        if self._entities is None:
+            found = self._known or _named(self._source, self.text) or self._qualified() or self._partly_named()
+            self._entities = _meant(found, self.text, self._context)
+        return self._entities
 
     def is_called(self, entity: Entity) -> bool:
-        return any(name_key(name) == self.keys[0] for name in entity.names)
+        return self.key in map(name_key, entity.names)
 
     def _qualified(self) -> Sequence[Entity]:
         """The entity of "Paris, Texas" or "Mercury (planet)", if the source bears the qualifier out."""
@@ -61,7 +58,7 @@ class Party:
         return found
 
     def _partly_named(self) -> Sequence[Entity]:
-        words = name_key(self.text).split()
+        words = self.key.split()
         if self.value or not words or set(words) <= STOP_WORDS:
             return []
         searched = " ".join(word for word in words if len(word) > 1)
@@ -152,6 +149,7 @@ def _meant(namesakes: Sequence[Entity], name: str, context: str) -> list[Entity]
     return [entity for entity, overlap in zip(namesakes, overlaps, strict=True) if overlap == max(overlaps)]
 
 
+@lru_cache(maxsize=4096)
 def sole_value(text: str) -> Value | None:
     """The date or quantity that the text consists of. "Persona 5" is a name."""
     values = find_values(text) if len(text) < 80 else []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Path
 from cok_agent.knowledge.matching.clauses import said
-from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, read_clause
+from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, read_clause, trailing_year
 from cok_agent.knowledge.matching.judging import Judge
 from cok_agent.knowledge.matching.linking import Party, sole_value
 from cok_agent.knowledge.matching.mentions import Mention, Token, lay_out
@@ -62,7 +62,7 @@ def _parts(tokens: Tokens) -> list[list[Token]]:
 
 
 def _answers(tokens: Tokens, judge: Judge) -> list[Answer]:
-    if len(positions(tokens)) != 1 or len(tokens) > 24:
+    if len(positions(tokens)) != 1 + bool(trailing_year(tokens) and positions(tokens)[1:]) or len(tokens) > 24:
         return []
     gap = Token("", 0, 0, Party("", judge.source))
     tried = set()

@@ -10,6 +10,7 @@ from cok_agent.knowledge.plausibility.signals import Array
 _HIDDEN = 64
 _STEPS = 300
 _FOLDS = 5
+_DECAY = 2.0
 
 
 def calibrate(signals: Array, holds: Array) -> dict[str, Array]:
@@ -25,14 +26,11 @@ def calibrate(signals: Array, holds: Array) -> dict[str, Array]:
         logits = output(torch.cat([scaled, functional.dropout(hidden(scaled).relu(), 0.3)], 1))[:, 0]
         size = hidden.weight.square().sum() + output.weight.square().sum()
         optimizer.zero_grad()
-        (functional.binary_cross_entropy_with_logits(logits, targets) + DECAY * size / len(holds)).backward()  # type: ignore[no-untyped-call]
+        (functional.binary_cross_entropy_with_logits(logits, targets) + _DECAY * size / len(holds)).backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         schedule.step()
     fitted = {"hidden": hidden.weight.T, "hidden_bias": hidden.bias, "weights": output.weight[0], "bias": output.bias}
     return {"mean": mean, "scale": scale} | {name: values.detach().numpy() for name, values in fitted.items()}
-
-
-DECAY = 4.0
 
 
 def cross_validate(signals: Array, holds: Array) -> Array:

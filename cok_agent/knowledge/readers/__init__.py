@@ -27,9 +27,9 @@ def read_rows(reading: Reading) -> Iterator[Row]:
         from cok_agent.knowledge.readers.wikidata_json import read_wikidata_json
 
         return read_wikidata_json(reading)
-    from cok_agent.knowledge.readers.tables import read_json_lines, read_table
+    from cok_agent.knowledge.readers.tables import read_json, read_table
 
-    return read_json_lines(reading) if suffix in _JSON else read_table(reading)
+    return read_json(reading) if suffix in _JSON else read_table(reading)
 
 
 def _syntax(path: Path) -> str:

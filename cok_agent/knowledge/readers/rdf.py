@@ -2,15 +2,17 @@
 
 import codecs
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, ValuesView
 from functools import cached_property
 from typing import Any
+from xml.parsers import expat
 
+import orjson
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from cok_agent.errors import InputError
 from cok_agent.knowledge.names import local_name
-from cok_agent.knowledge.readers.rows import INVERSE, TRAIT, Reading, Row, note
+from cok_agent.knowledge.readers.rows import INVERSE, MAX_WHOLE, TRAIT, Reading, Row, note
 from cok_agent.knowledge.vocabulary import (
     INVERSE_OF,
     NAMING,
@@ -32,17 +34,46 @@ _FORMATS = {
     ".n3": RdfFormat.N3,
     ".jsonld": RdfFormat.JSON_LD,
 }
+_DEEPEST = 100
 _LINE_BASED = (".nt", ".nq")
 _FACT, _TYPE, _SKIPPED = "fact", "type", "skipped"
 
 
 def read_rdf(reading: Reading, suffix: str) -> Iterator[Row]:
+    if suffix == ".jsonld":
+        _check_nesting(reading)
+    elif suffix not in _FORMATS:
+        _check_entities(reading)
     quads = _quads(reading, suffix)
     if b"wikiba.se/ontology" in reading.head():
         from cok_agent.knowledge.readers.wikidata_rdf import read_wikidata_rdf
 
         return read_wikidata_rdf(quads, reading)
     return _rows(quads, reading)
+
+
+def _check_nesting(reading: Reading) -> None:
+    """The JSON-LD parser recurses without a limit."""
+    try:
+        level = [orjson.loads("".join(reading.lines(MAX_WHOLE)))]
+    except orjson.JSONDecodeError as error:
+        cause = "it is nested past the limit" if "depth" in error.msg or "recursion" in error.msg else error.msg
+        raise InputError(f"{reading.path}, line {error.lineno}, is not usable JSON: {cause}.") from error
+    for _ in range(_DEEPEST):
+        nodes = (node.values() if isinstance(node, dict) else node for node in level)
+        level = [child for children in nodes if isinstance(children, list | ValuesView) for child in children]
+    if level:
+        raise InputError(f"{reading.path} is nested over {_DEEPEST} levels deep, which is the limit.")
+
+
+def _check_entities(reading: Reading) -> None:
+    """Expat stops entities that expand without bound, and the RDF/XML parser does not."""
+    with reading.open() as stream:
+        try:
+            expat.ParserCreate().ParseFile(stream)
+        except expat.ExpatError as error:
+            cause = "its entities expand past the limit" if "amplification" in str(error) else error
+            raise InputError(f"{reading.path} is not valid XML: {cause}.") from error
 
 
 def _quads(reading: Reading, suffix: str) -> Iterator[Any]:

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import math
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ LABEL, OTHER_LABEL, ALIAS, LOCAL_NAME, DESCRIPTION, TRAIT, INVERSE = NOTES = "0"
 COMPRESSIONS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_LINE = 32_000_000
 """Characters in one decompressed line. Wikidata's largest items take about 5 million."""
+MAX_WHOLE = 200_000_000
+"""Characters in a JSON document, which cannot be streamed."""
 
 
 def note(subject: str, kind: str, text: str) -> Row:
@@ -74,10 +77,13 @@ class Reading:
         with self.open() as stream:
             return stream.read(4096)
 
-    def lines(self) -> Iterator[str]:
-        encoding = json.detect_encoding(self.head())
+    def lines(self, most: float = math.inf) -> Iterator[str]:
+        """`most` limits the characters in all, for a reader that must hold the whole file."""
+        encoding, left = json.detect_encoding(self.head()), most
         with self.open() as stream, io.TextIOWrapper(stream, encoding) as text:
             while line := text.readline(MAX_LINE):
                 if len(line) == MAX_LINE:
                     raise InputError(f"{self.path} has a line of over {MAX_LINE:,} characters, which is the limit.")
+                if (left := left - len(line)) < 0:
+                    raise InputError(f"{self.path} is over {most:,} characters, the limit for its format: split it.")
                 yield line

@@ -2,11 +2,12 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from cok_agent.errors import InputError
-from cok_agent.knowledge.readers.rows import Reading, Row
+from cok_agent.knowledge.readers.rows import MAX_WHOLE, Reading, Row
 from cok_agent.language.words import word_set
 
 _HEADINGS = (
@@ -92,18 +93,28 @@ def _layout(rows: list[list[str]], reading: Reading) -> tuple[list[str], list[in
     return [], [0, 1, 2], 0
 
 
-def read_json_lines(reading: Reading) -> Iterator[Row]:
-    """Each line is three strings, an object with such a `triple`, or one with `subject`, `relation` and `object`."""
-    for line, text in enumerate(reading.lines(), 1):
-        if not text.strip():
-            continue
+def read_json(reading: Reading) -> Iterator[Row]:
+    """Each record is three strings, an object with such a `triple`, or one with `subject`, `relation` and `object`."""
+    for line, record in _json_records(reading):
         try:
-            parts = _parts(json.loads(text, parse_int=str, parse_float=str))
-        except (ValueError, RecursionError) as error:
-            reading.reject(line, "it is not JSON" if isinstance(error, json.JSONDecodeError) else str(error))
+            parts = _parts(record)
+        except ValueError as error:
+            reading.reject(line, str(error))
             continue
         if not reading.properties or parts[1] in reading.properties:
             yield '"' + parts[0], '"' + parts[1], '"' + parts[2], "", 1.0
+
+
+def _json_records(reading: Reading) -> Iterator[tuple[int, object]]:
+    """The lines of JSON Lines, or the items of one array, which are numbered in place of lines."""
+    is_array = re.match(r"\s*\[\s*[\[{]", "".join(islice(reading.lines(), 3)))
+    for line, text in enumerate(["".join(reading.lines(MAX_WHOLE))] if is_array else reading.lines(), 1):
+        try:
+            if text.strip():
+                parsed = json.loads(text, parse_int=str, parse_float=str)
+                yield from enumerate(parsed, 1) if is_array else [(line, parsed)]
+        except (ValueError, RecursionError) as error:
+            reading.reject(getattr(error, "lineno", 1) if is_array else line, "it is not JSON")
 
 
 def _parts(record: object) -> list[str]:

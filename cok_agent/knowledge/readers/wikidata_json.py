@@ -1,21 +1,18 @@
 """Wikidata's JSON: a dump, which has one entity a line, or a saved reply of its API."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import orjson
 
 from cok_agent.errors import InputError
-from cok_agent.knowledge.readers.rows import Reading, Row
+from cok_agent.knowledge.readers.rows import MAX_WHOLE, Reading, Row
 from cok_agent.knowledge.wikibase import CREDIT, entity_rows
-
-_REPLY_LINES = 2_000_000
 
 
 def read_wikidata_json(reading: Reading) -> Iterator[Row]:
     reading.credit = CREDIT
     is_reply = b'"entities"' in reading.head()[:40]
-    records = ["".join(islice(reading.lines(), _REPLY_LINES))] if is_reply else reading.lines()
+    records = ["".join(reading.lines(MAX_WHOLE))] if is_reply else reading.lines()
     for line, text in enumerate(records, 1):
         if (text := text.strip().removesuffix(",")) in ("", "[", "]"):
             continue

@@ -1,0 +1,98 @@
+"""Knowledge services on loopback: a stand-in for Wikidata's API, a real Oxigraph, and servers that misbehave."""
+
+import json
+import socket
+import subprocess
+import sysconfig
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+
+@contextmanager
+def serve(respond):
+    """Yields the address and a list of the requests. `respond(request)` writes the reply."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            self.fields, self.time = dict(parse_qsl(self.body or urlsplit(self.path).query)), time.monotonic()
+            requests.append(self)
+            with suppress(ConnectionError):
+                respond(self)
+
+        def do_POST(self):
+            self.do_GET()
+
+        def do_PATCH(self):
+            self.do_GET()
+
+        def reply(self, body, status=200, length=None, **headers):
+            data = body if isinstance(body, bytes) else json.dumps(body).encode()
+            self.send_response(status)
+            for name, value in {"Content_Length": length or len(data), **headers}.items():
+                self.send_header(name.replace("_", "-"), str(value))
+            self.end_headers()
+            self.wfile.write(data)
+
+        def log_message(self, *parts):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/api", requests
+        finally:
+            server.shutdown()
+
+
+def wikidata_api(entities):
+    """Answers as the Action API does, from entities in its JSON. A key may be a redirect to another id."""
+
+    def respond(request):
+        fields = request.fields
+        if fields["action"] == "wbsearchentities":
+            hits = [hit for id, entity in entities.items() if id == entity["id"] if (hit := _hit(entity, fields))]
+            return request.reply({"searchinfo": {"search": fields["search"]}, "search": hits[:7], "success": 1})
+        ids = fields["ids"].split("|")
+        if len(ids) > 50:
+            return request.reply({"error": {"code": "toomanyvalues"}})
+        wanted = {"id", "type", *fields["props"].split("|")}
+        found = {id: {key: entities[id][key] for key in wanted & entities[id].keys()} for id in ids if id in entities}
+        return request.reply({"entities": {id: found.get(id, {"id": id, "missing": ""}) for id in ids}, "success": 1})
+
+    return respond
+
+
+def _hit(entity, fields):
+    labels = [name["value"] for tag in ("en", "mul") if (name := entity["labels"].get(tag))]
+    aliases = [name["value"] for tag in ("en", "mul") for name in entity.get("aliases", {}).get(tag, [])]
+    matched = next((name for name in labels + aliases if name.lower().startswith(fields["search"].lower())), None)
+    if matched is None or entity["id"].startswith("P"):
+        return None
+    about = {"description": name["value"] for name in [entity.get("descriptions", {}).get("en")] if name}
+    return {"id": entity["id"], "label": (labels + aliases)[0], "match": {"language": "en", "text": matched}, **about}
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def oxigraph(turtle, folder):
+    """Yields the query address of a real server that holds this Turtle file. It would accept updates too."""
+    program, port = Path(sysconfig.get_path("scripts"), "oxigraph"), free_port()
+    subprocess.run([program, "load", "--location", folder, "--file", turtle], check=True, capture_output=True)
+    command = [program, "serve", "--location", folder, "--bind", f"127.0.0.1:{port}"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            assert b"Listening" in process.stderr.readline()
+            yield f"http://127.0.0.1:{port}/query"
+        finally:
+            process.kill()
