@@ -46,7 +46,7 @@ def check(
     graphs = knowledge if isinstance(knowledge, Sequence) else [knowledge] if knowledge is not None else []
     is_one = isinstance(sources, str) or hasattr(sources, "page_content")
     documents: list[Given] = [sources] if is_one else list(sources or ())  # type: ignore[list-item, arg-type]
-    grounds = _grounds(documents, Knowledge(graphs, settings.embedder), question, settings)
+    grounds = _grounds(documents, Knowledge(graphs, settings.embedder, settings.entailer), question, settings)
     checked = check_triples(stated, grounds)
     faithfulness = score_faithfulness(stated, explanation, answer, question=question, settings=settings)
     return _report(answer, grounds, settings, checked, faithfulness, explanation, ())

@@ -3,7 +3,9 @@
 Offsets count code points and the end is exclusive, as in a Python slice.
 """
 
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple
+
+from typing_extensions import TypedDict  # Pydantic cannot describe the standard one before Python 3.12.
 
 Verdict = Literal["supported", "contradicted", "unknown"]
 Status = Literal["verified", "partial", "unverified", "no_claims"]

@@ -1,7 +1,7 @@
 """Which words of a claim each marker speaks for."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,8 @@ from cok_agent.language.verbs import is_verb
 from cok_agent.language.words import DETERMINERS, stems, word_set
 from cok_agent.report import Quote, Verdict
 from cok_agent.verification.alignment import Link
+from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.library import Entry
-from cok_agent.verification.support import Judgement
 
 _NAME_JOINERS = ("of", "the", "de", "del", "la", "van", "von", "da", "al", "'s")
 _SWEEPING = (
@@ -24,6 +24,7 @@ _SWEEPING = (
     "denial",
     "negation",
     "hedge",
+    "condition",
     "opposite",
 )  # These leave no part sound.
 _MEASURES = word_set("long wide high tall deep thick old away")
@@ -75,15 +76,18 @@ def key_stretches(terms: Sequence[Term]) -> list[list[Term]]:
 
 def _goes_on(terms: Sequence[Term], at: int) -> bool:
     """Whether a name or value runs on into the next term: "Bank of Orlen", "4 crowns", "the Kessel ferry"."""
-    if at + 1 == len(terms) or terms[at + 1].phrase != terms[at].phrase:
+    if at + 1 == len(terms):
         return False
     last, following = terms[at], terms[at + 1]
+    if following.phrase != last.phrase:
+        return last.name and following.name and len(following.word.folded) == 2  # "Washington, D.C."
     if following.word.start == last.word.end and following.word.folded != "'s":
         return True
     if following.is_key:
-        return last.name or not last.is_content
-    if last.name and following.word.folded in _NAME_JOINERS:
-        return at + 2 < len(terms) and terms[at + 2].name
+        return last.name or not last.is_content or (following.name and not (last.value and last.value.unit))
+    if following.word.folded in _NAME_JOINERS and (last.name or not last.is_content):
+        rest = (term for term in terms[at + 2 : at + 4] if term.word.folded != "the")
+        return any(term.name for term in islice(rest, 1))
     if not following.is_content or is_verb([last.word, *(term.word for term in terms[at + 1 : at + 3])], 1):
         return False
     if last.value:
@@ -163,7 +167,9 @@ def _doubted(judgement: Judgement, terms: list[Term]) -> set[int]:
         return everything
     risks = dict(zip(alignment.links, judgement.risks, strict=True))
     unstated = {link for link in alignment.links if not link.stated and (risks[link] > _RISKY or not judgement.faults)}
-    pinned = [link for fault in judgement.faults if fault.kind != "reworded" for link in fault.links]
+    pinned = [
+        link for fault in judgement.faults if fault.kind not in ("reworded", "rearranged") for link in fault.links
+    ]
     unstated |= {link for link in pinned or judgement.faulty if not link.term.is_key}
     at_fault = {id(link.term) for link in pinned if link.term.is_key}
     novel = {id(link.term) for link in unstated} - at_fault
@@ -197,10 +203,12 @@ def _stands_alone(judgement: Judgement, stretch: list[Term], terms: list[Term], 
     sound = [term for term in terms if id(term) not in doubted]
     in_doubt = {term.phrase for term in terms if id(term) in doubted}
     stated = {id(link.term) for link in judgement.alignment.links if link.stated}
-    if judgement.is_foreign or not any(id(term) in stated for term in stretch):
+    has_strangers = any(term.is_key and id(term) not in stated for term in stretch)
+    if judgement.is_foreign or has_strangers or not any(id(term) in stated for term in stretch):
         return False
     keys = sum(any(term.is_key for term in part) for part in key_stretches(sound))
-    is_own_phrase = any(id(term) in stated and term.phrase not in in_doubt for term in stretch)
+    apart = [term for term in stretch if id(term) in stated and term.phrase not in in_doubt]
+    is_own_phrase = len(apart) > 1 or any(term.is_key or terms[-1].phrase - terms[0].phrase > 1 for term in apart)
     return is_own_phrase or keys >= 2 or sum(id(term) in stated for term in sound) >= 5
 
 

@@ -10,13 +10,18 @@ from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, Wor
 _ASKING = word_set("who whom whose what which when where why how")
 _DO = word_set("do does did")
 _STRANDED = PREPOSITIONS | word_set("after over under against")
+_POLITE = re.compile(
+    r"^(?:(?:can|could|would|do) you )?(?:please )?(?:tell me|know|say|explain|remind me),? (?=wh|how)|,? please\b",
+    re.I,
+)
 _LINKS = {"when": "in", "where": "in", "why": "because", "how": "by"}
 
 
 def main_question(question: str) -> str:
     """The last sentence that asks something, without its question mark."""
     sentences = [question[start:end] for start, end in split_sentences(question)] or [""]
-    return next((sentence for sentence in reversed(sentences) if sentence.endswith("?")), sentences[-1]).rstrip("?. ")
+    asked = next((sentence for sentence in reversed(sentences) if sentence.endswith("?")), sentences[-1])
+    return _POLITE.sub("", asked).rstrip("?. ")
 
 
 def as_statement(question: str) -> str | None:

@@ -48,6 +48,8 @@ def _subject_after(joint: re.Match[str], left: list[Word], right: list[Word], su
     """What the words after the joint need in front of them, or None if they are no clause."""
     if joint["semicolon"]:
         return "" if find_verb(right) else None
+    if joint["joint"] == "yet" and not joint["comma"]:
+        return None
     first = 1 if right[0].folded in _FILLERS else 0
     opens_with_verb = is_verb(right, first)
     if joint["joint"] in ("which", "who"):
@@ -69,12 +71,19 @@ def _subject_after(joint: re.Match[str], left: list[Word], right: list[Word], su
 def _shared_subject(subject: str, left: list[Word], right: list[Word]) -> str | None:
     verb, after = right[0], right[1] if len(right) > 1 else right[0]
     if verb.folded in AUXILIARIES or verb.folded.endswith("s"):
-        return subject.rpartition(", ")[2] or None
+        return _head(subject)
     # "grilled fish and baked potatoes" and "written and directed by" hold no second clause.
     takes_object = after.folded in DETERMINERS | PREPOSITIONS or not after.text.islower()
     if not takes_object or is_verb(left, len(left) - 1) or after.folded == "by":
         return None
-    return subject.rpartition(", ")[2] or None
+    return _head(subject)
+
+
+def _head(subject: str) -> str | None:
+    """The subject without an opening phrase ("In 1911, Osei") or a closing one ("Osei, who")."""
+    parts = [part for part in subject.rstrip(",").split(", ") if part.strip()]
+    asides = PREPOSITIONS | word_set("who whose which while although when after before")
+    return next((part for part in parts if part.split()[0].lower() not in asides), None)
 
 
 def _closing_name(text: str, words: list[Word]) -> str | None:

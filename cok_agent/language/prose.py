@@ -11,6 +11,8 @@ _CODE = re.compile(
     r"|\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]|\\\([^\n]{1,500}?\\\)",
     re.M | re.S,
 )
+# An indented block under a list item is more of that item.
+_INDENTED = re.compile(r"^(?![\s*+\d-])[^\n]++\n\r?\n(?P<code>(?:(?:    |\t)(?![*+-] |\d+[.)] )[^\n]*+\n?)++)", re.M)
 _LINK = re.compile(r"!?\[(?P<label>[^\[\]\n]{1,500})\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)")
 _ADDRESS = re.compile(r"<?\b(?:https?://|www\.)[^\s<>|]*[^\s<>|.,;:!?)\]*'\"]>?")
 _DECORATION = re.compile(
@@ -40,7 +42,8 @@ class Prose(NamedTuple):
 
 def find_code(text: str) -> list[Range]:
     """Code and formulas, in blocks and inline."""
-    return [match.span() for match in _CODE.finditer(text)]
+    blocks = [match.span("code") for match in _INDENTED.finditer(text)]
+    return blocks + [match.span() for match in _CODE.finditer(text)]
 
 
 def find_links(text: str) -> list[Range]:

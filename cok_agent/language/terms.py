@@ -53,14 +53,18 @@ def read_terms(text: str) -> list[Term]:
         terms.append(Term(word, value, is_figure=not _is_idiom(text, value)))
         position = value.end
     terms += map(Term, tokenize(text, position))
-    for before, term in pairwise(terms):
+    openers = [0] if terms else []
+    for index, (before, term) in enumerate(pairwise(terms), 1):
         gap = text[before.word.end : term.word.start]
         term.phrase = before.phrase + bool(term.word.folded in _PHRASE_WORDS or _PHRASE_MARK.search(gap))
-        opens_sentence = any(mark in gap for mark in ':"“|\n')
-        term.name = _is_capitalised(term) and not (opens_sentence and term.word.text.istitle())
-    if terms and _is_capitalised(terms[0]):
-        joins_name = len(terms) > 1 and terms[1].name and terms[1].phrase == 0
-        terms[0].name = not terms[0].word.text.istitle() or (joins_name and not terms[0].word.folded.endswith("ing"))
+        term.name = _is_capitalised(term)
+        if any(mark in gap for mark in ':"“|\n'):
+            openers.append(index)
+    for index in openers:  # Here any word has a capital, so it takes a second to make a name.
+        term, following = terms[index], terms[index + 1 : index + 2]
+        joins_name = any(other.name and other.phrase == term.phrase for other in following)
+        is_plain = term.word.text.istitle() and not (joins_name and not term.word.folded.endswith("ing"))
+        term.name = _is_capitalised(term) and not is_plain
     _mark_scopes(terms)
     return terms
 

@@ -20,9 +20,9 @@ class Lexicon:
         self._tokenizer.no_padding()
         self._vocabulary = self._tokenizer.get_vocab()
 
-    def knows(self, word: str) -> bool:
-        """Whether a lower-case word is among the 20,000 or so commonest in English."""
-        return word in self._vocabulary
+    def knows(self, *forms: str) -> bool:
+        """Whether some form of a word, in lower case, is among the 20,000 or so commonest in English."""
+        return any(form in self._vocabulary for form in forms)
 
     def rarity(self, word: str) -> float:
         """From 0 for "the" to 1 for a word that the vocabulary lacks."""

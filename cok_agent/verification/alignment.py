@@ -86,14 +86,13 @@ class Alignment:
     def _respelled(self, entry: Entry) -> str:
         """The passage with values written as the claim writes them. The model can't see that 21:45 is 9:45 pm."""
         text = entry.passage.text
-        plain = (
-            link for link in self.links if link.term.is_figure and link.term.value and link.term.value.bound == "exact"
-        )
+        figures = [link for link in self.links if link.term.is_figure]
+        written = {link.term.word.text for link in figures}
         swaps = {
             place.term.word: link.term.word.text
-            for link in plain
+            for link in figures
             for place in link.places
-            if place.entry is entry and _is_alike(link.term, place.term)
+            if place.entry is entry and place.term.word.text not in written and _is_alike(link.term, place.term)
         }
         for word in sorted(swaps, key=lambda word: -word.start):
             text = text[: word.start] + swaps[word] + text[word.end :]
@@ -121,8 +120,10 @@ class Alignment:
 
 
 def _is_alike(ours: Term, theirs: Term) -> bool:
-    """Whether one value can stand in for the other without adding or dropping a unit."""
-    return bool(ours.value and theirs.value and bool(ours.value.unit) == bool(theirs.value.unit))
+    """Whether one value can stand in for the other without losing a unit or a bound."""
+    if ours.value is None or theirs.value is None:
+        return False
+    return ours.value.bound == "exact" and bool(ours.value.unit) == bool(theirs.value.unit)
 
 
 def _second_opinions(content: list[tuple[int, Term]], matches: Matrix, weights: Matrix, chosen: list[int]) -> list[int]:
@@ -164,4 +165,12 @@ def align(claim: Claim, library: Library) -> Alignment:
         links.append(
             Link(term, at, owned[row], weights[row], vectors[row], matches[row], resemblances[row], places, stated)
         )
+    _note_opening_name(links[0], library)
     return Alignment(claim, library, chosen, links)
+
+
+def _note_opening_name(first: Link, library: Library) -> None:
+    """A sentence's first word is a name after all if it is no common word, or if the evidence has it as one."""
+    word = first.term.word
+    if first.at == 0 and word.text.istitle() and not first.term.value and first.places:
+        first.term.name |= not library.lexicon.knows(word.stem, word.folded) or any(p.term.name for p in first.places)

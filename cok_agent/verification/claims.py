@@ -13,12 +13,18 @@ from cok_agent.language.sentences import split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
 from cok_agent.language.verbs import find_verb
-from cok_agent.language.words import tokenize, word_set
+from cok_agent.language.words import DETERMINERS, tokenize, word_set
 from cok_agent.verification.framing import find_frames, is_chatter, is_refusal
 
 Form = Literal["clause", "answer", "yes", "no", "item", "heading"]
 
 _YES_OR_NO = re.compile(r"(?:(?P<yes>yes|yeah|yep|true|correct)|no|nope|false|incorrect)(?=$|[.,;:!]| ?[-–—] |—)", re.I)
+_POINTS_AHEAD = re.compile(
+    r"\b(?:follow(?:s|ing)?|these|here|below|several|some|various)\b|\b(?:is|are|to|include|either):$"
+)
+_IT_IS = re.compile(
+    r"(?:[Ii]t|[Tt]hat)(?: is| was|['’]s| would be) (?=(?:in |on |the )?[A-Z\d])(?![^.]* (?:long|high|wide|old))"
+)
 _PRONOUNS = word_set("he she it they his her its their")
 _SHORT_ANSWER_WORDS = 12
 
@@ -94,17 +100,30 @@ def _read_sentences(reading: Reading, answer: str, offset: int, stop: int, quest
             continue
         if sentence.endswith(":") or _is_heading(answer, *reading.prose.locate(start, end)):
             lead_in = f"{sentence.rstrip(':')}: "
-            if _hides_claim(sentence) or (find_verb(words) and any(term.is_key for term in read_terms(sentence))):
+            names_something = find_verb(words) and any(term.is_key for term in read_terms(sentence))
+            if _hides_claim(sentence) or (names_something and not _POINTS_AHEAD.search(sentence)):
                 reading.claims.append(Claim(sentence, start, form="heading"))
+        elif not reading.claims and not lead_in and (short := _short_answer(text, start, end, question)):
+            reading.claims.append(short)
         elif find_verb(words) or len(words) > _SHORT_ANSWER_WORDS or is_refusal(sentence):
             _read_clauses(reading, start, end)
         elif lead_in:
             reading.claims.append(Claim(sentence, start, lead_in[-200:], form="item"))
-        elif question.strip() and not reading.claims and not text[end:].strip().count(" ") > 60:
-            sentence = sentence.rstrip(".!")
-            reading.claims.append(Claim(sentence, start, *frame_answer(question, sentence), form="answer"))
         else:
             _read_clauses(reading, start, end)
+
+
+def _short_answer(text: str, start: int, end: int, question: str) -> Claim | None:
+    """An opening such as "In 1932." or "It was Mira Tovald.", which says nothing without its question."""
+    if opening := _IT_IS.match(text, start, end):
+        start = opening.end()
+    answer = text[start:end].rstrip(".!")
+    words = tokenize(answer)
+    is_order = len(words) > 3 and words[0].is_content and words[1].folded in DETERMINERS
+    is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not find_verb(words) and not is_order
+    if not (question.strip() and is_fragment) or is_refusal(answer) or len(text) - end > 400:
+        return None
+    return Claim(answer, start, *frame_answer(question, answer), form="answer")
 
 
 def _read_clauses(reading: Reading, start: int, end: int) -> None:
@@ -128,7 +147,8 @@ def _read_clauses(reading: Reading, start: int, end: int) -> None:
 
 
 def _is_courtesy(clause: str) -> bool:
-    return is_chatter(clause) and not _hides_claim(clause)
+    presents_name = clause.lower().startswith("here") and clause[-1] != ":" and any(t.name for t in read_terms(clause))
+    return is_chatter(clause) and not presents_name and not _hides_claim(clause)
 
 
 def _hides_claim(framing: str) -> bool:

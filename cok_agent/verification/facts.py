@@ -20,10 +20,10 @@ class Findings:
     """For a claim that the graph rules out, what it says instead."""
 
 
-def look_up(claims: Sequence[Claim], knowledge: Knowledge) -> Findings:
+def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str) -> Findings:
     findings = Findings()
     for claim in claims if knowledge else ():
-        matches = knowledge.statements(claim.statement)
+        matches = knowledge.statements(claim.statement, question)
         supported = [match for match in matches if match.verdict == "supported"]
         spans = [span for match in supported for span in match.spans]
         content = (term.word for term in claim.terms if term.is_content or term.negated)

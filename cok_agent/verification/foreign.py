@@ -23,5 +23,5 @@ def is_foreign(terms: list[Term], lexicon: Lexicon) -> bool:
     lower = [word for word in words if word.text.islower()]
     english = sum(word.folded in STOP_WORDS and len(word.folded) > 2 for word in words)
     foreign = sum(word.folded in _FUNCTION_WORDS or not word.text.isascii() for word in lower)
-    unknown = sum(not (lexicon.knows(word.folded) or lexicon.knows(word.stem)) for word in lower)
+    unknown = sum(not lexicon.knows(word.folded, word.stem) for word in lower)
     return foreign + unknown >= max(2, len(lower) * 0.6) and (foreign > english or (not english and unknown > 2))

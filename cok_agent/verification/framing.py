@@ -6,7 +6,7 @@ from cok_agent.language.prose import Range
 
 _KINDS = (
     r"(?:passage|source|document|context|text|article|excerpt|snippet|reference|search result|evidence|triple|fact"
-    r"|information|data|knowledge base|knowledge graph)s?"
+    r"|information|material|data|knowledge base|knowledge graph)s?"
 )
 _NUMBERS = r"(?: (?:ID )?#?\d{1,2}(?:(?:,|,? and|,? or| &) (?:passage |source |document )?\d{1,2}){0,9})"
 _GIVEN = r"(?:given|provided|available|retrieved|above|supplied|structured|first|second|third|last|other|three|two)"
@@ -27,7 +27,7 @@ _OPENINGS = (
     rf"(?:{_SOURCES}|(?:one|another|some|other) sources?) (?:also )?{_SAYS}(?! no)(?: that)?[:,]? ",
     r"it(?: is|'s) (?:also )?(?:important to note|worth (?:noting|mentioning)) that |(?:please )?note that ",
     r"it (?:seems|appears) that |(?:so )?the (?:short |final |correct )?answer is:? ",
-    r"(?:step \d+|(?:passage|source) \d+|answer|note|summary|a): ",
+    r"(?:let me \w+|thanks for asking|here(?: is|['’]s) the answer|step \d+|(?:passage|source) \d+|answer|note|summary|a): ",
     r"(?:sure|of course|certainly|hello|hi|okay|ok|well|overall|in (?:summary|conclusion|short|addition)), ",
     r"(?:however|additionally|therefore|furthermore|moreover|finally|first(?:ly)?|second(?:ly)?|next), ",
 )
@@ -43,7 +43,7 @@ _COURTESY = re.compile(
     r"|(?:thank you|thanks for|(?:I )?hope (?:this|that|it|you)|(?:please |just )?(?:let me know|feel free)"
     r"|(?:I(?:['’]m|['’]d| am| would)? (?:be )?)?(?:happy|glad|here) to|(?:nice|good) to (?:meet|hear|see)"
     r"|I(?:['’]m| am) (?:doing |an? (?:AI|assistant|language model)|fine|well|sorry\W*$)|I apologi[sz]e|have a \w+ day"
-    r"|I(?:['’]ll| will| can) (?:help|try|look|check|answer|assist|provide)|let me \w+"
+    r"|I(?:['’]ll| will| can) (?:help|try|look|check|answer|assist|provide)|let(?: me|['’]s| us) \w+|see +for"
     r"|if you (?:have|need|want|would like) (?:any|more|further|other|anything|additional))\b",
     re.I,
 )
@@ -52,11 +52,13 @@ _TELL = r"(?:answer|sa(?:y|id)|stat|mention|specif|provid|contain|includ|giv|cov
 _REFUSAL = re.compile(
     rf"\b(?:I|we)(?: {_NOT}|['’]m not) (?:\w+ ){{0,2}}(?:know|find|answer|say|tell|determine|confirm|verify|have|see"
     rf"|provide|help|locate|sure|able|aware|certain)|\bI (?:found|have|see) no\b"
-    rf"|(?:^|\bI(?: am|['’]m| was) |, )unable to (?:answer|find|determine|provide|say|confirm|verify|locate)"
+    rf"|(?:^|\b(?:I|it)(?: am|['’]m| was| is) |[,:] )(?:unable|impossible|not possible) to "
+    rf"(?:answer|find|determine|provide|say|confirm|verify|locate)|\bit {_NOT} (?:\w+ly )?(?:mention|specify|say|explain)"
+    rf"|{_NOT} (?:provide|give|contain) (?:\w+ ){{0,2}}(?:information|instructions|details)"
     rf"|{_SOURCES} (?:{_NOT} (?:\w+ ){{0,2}}{_TELL}|{_TELL}\w* no(?:thing)?\b|(?:is|are) silent)"
     rf"|\b(?:no|not enough|insufficient) (?:\w+ ){{0,2}}(?:information|mention|details?|answer)\b"
     rf"|\b(?:none of|nothing in) {_SOURCES}|\b{_NOT} (?:\w+ ){{0,2}}(?:{_TELL}\w*|found|available) (?:in|by) {_SOURCES}"
-    rf"|\b(?:not|n['’]t) (?:\w+ly )?(?:specified|stated|mentioned)\b|\bcannot be (?:determined|answered)"
+    rf"|\b(?:not|n['’]t) (?:\w+ly )?(?:specified|stated|mentioned|known$|known\.)|\b(?:is|are) unknown\W*$|\bcannot be (?:determined|answered)"
     rf"|^(?:unknown|unanswerable|not known|n/a)\W*$",
     re.I,
 )

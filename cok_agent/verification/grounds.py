@@ -10,8 +10,9 @@ from cok_agent.report import Source
 from cok_agent.verification import foreign
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.facts import look_up
+from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.library import Entry, Library, read_entries
-from cok_agent.verification.support import Judgement, judge
+from cok_agent.verification.support import judge
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Grounds:
     def judge(self, claims: Sequence[Claim], *, documents_only: bool = False) -> list[Judgement]:
         if not claims:
             return []
-        findings = look_up([] if documents_only else claims, self.knowledge)
+        findings = look_up([] if documents_only else claims, self.knowledge, self.question)
         library = Library([*findings.stated, *self._entries]) if findings.stated else self._documents
         judgements = judge(claims, library, self.question, self.entailer, findings.excluded)
         if any(judgement.is_foreign for judgement in judgements):

@@ -64,7 +64,8 @@ def spellings(terms: list[Term], *, sought: bool) -> list[set[str]]:
                 own -= {term.word.stem} - {folded}
             if len(name) > 1:
                 own.add(initials + "".join(part.word.folded[0] for part in name))
-            if term.word.text.isupper():
+            if term.word.text.removesuffix("s").isupper():
+                folded = folded[: len(term.word.text.removesuffix("s"))]
                 own |= {acronym + folded, *(acronym + other for other in OTHER_NAMES.get(folded.upper(), ()))}
             for ending in ("", *_PEOPLES):  # "Canadian", "Canada"
                 if folded.endswith(ending) and len(root := folded.removesuffix(ending).rstrip("aeiouy")) >= 3:

@@ -4,7 +4,8 @@ import re
 
 SOURCES = [
     "The Tarn Observatory was founded in 1887 by Ilse Varga. It houses a 61 cm refractor. Visitors may not use flash "
-    "photography. The dome could be replaced in 2031 if the trustees find a donor.",
+    "photography. The dome could be replaced in 2031 if the trustees find a donor. "
+    "The trustees refund the ticket if the sky is overcast.",
     "Brandt Foods sued Okoro Mills in June 2016 and won damages of £3.4 million. Okoro Mills did not appeal. "
     "Exports climbed from 120 tonnes in 2014 to 310 tonnes in 2018.",
     "Dalmerin lowers blood pressure. Adults take 200 mg twice a day, while teenagers take 75 mg. Pregnant women "
@@ -119,6 +120,7 @@ KINDS = {
         "Dario Fenn {stole the painting}.",
         "Norvik {built a second runway}.",
         "Norvik plans to build a second <runway:9>.",
+        "{The trustees refund the ticket}.",
     ],
     "wrong_name": [
         "{Petra Lund founded the Tarn Observatory}.",
@@ -163,6 +165,9 @@ KINDS = {
         "- **Founded:** <1887:0>\n- **Founder:** <Ilse Varga:0>",
         "Sure! According to the documents, the summit trail is <12 km:7> long. I hope this helps!",
         "I don't know who runs it, but the Tarn Observatory was founded in {1901}.",
+        "Here is the founder, {Anna Berg}.",
+        "Let me explain: {Anna Berg} founded it.",
+        "Founded: <1887:0>\nFounder: {Anna Berg}",
         "Here is why the dome collapsed in {1999}:",
     ],
 }
@@ -170,6 +175,8 @@ KINDS = {
 ANSWERS = [
     ("Who founded the Tarn Observatory?", "<Ilse Varga:0>"),
     ("Who founded the Tarn Observatory?", "{Petra Lund}."),
+    ("Could you please tell me who founded the Tarn Observatory?", "It was <Ilse Varga:0>."),
+    ("Who founded the Tarn Observatory?", "It was {Petra Lund}."),
     ("Where did Petra Lund die?", "In <Oslo:6>."),
     ("Where was Petra Lund born?", "{Oslo}"),
     ("When did Petra Lund marry?", "<1964:6>"),

@@ -17,6 +17,8 @@ Kind = Literal[
     "hedge",  # The claim is sure of what the evidence only allows.
     "opposite",
     "reworded",  # The claim copies a passage but for a word or two.
+    "rearranged",  # The claim puts together what a passage keeps apart.
+    "condition",  # The claim copies a passage and leaves out its "if".
     "item",  # The claim copies a list and adds to it.
     "field",  # A record's true or false field says otherwise.
     "blank",  # A record's field is null.

@@ -17,7 +17,7 @@ def missing(alignment: Alignment) -> Iterator[Conflict]:
 def _is_name(alignment: Alignment, link: Link) -> bool:
     """A capital proves little at the start of a sentence, or in a label such as "Dry Climate: ..."."""
     claim, word, lexicon = alignment.claim, link.term.word, alignment.library.lexicon
-    is_common = lexicon.knows(word.folded) or lexicon.knows(word.stem)
+    is_common = lexicon.knows(word.folded, word.stem)
     if link.at > 0:
         in_label = claim.form != "answer" and word.start < claim.statement.find(": ")
         return link.term.name and len(word.text) > 1 and not (in_label and is_common)

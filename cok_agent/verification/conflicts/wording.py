@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from cok_agent.language.terms import CONDITIONS
 from cok_agent.language.words import NEGATIONS, stems, word_set
@@ -13,6 +13,7 @@ from cok_agent.verification.library import Entry
 _SOFTENERS = frozenset(
     stems("sometimes often potential possible suggest claim allege accuse suspect believe report say plan expect hope")
 ) | word_set("can should some")
+_PROVISOS = word_set("if unless except")
 _OPPOSITES = [
     [frozenset(stems(side)) for side in pair.split("/")]
     for pair in (
@@ -109,5 +110,34 @@ def small_changes(alignment: Alignment) -> Iterator[Conflict]:
     for phrase in phrases[1:] if is_list and all(len(phrase) <= 3 for phrase in phrases[1:]) else ():
         if all(link.own and not link.stated and link.resemblances[best] < 0.5 for link in phrase):
             yield Conflict("item", phrase)
+    if _drops_condition(alignment):
+        yield Conflict("condition", [])
+    if not changed and (apart := _kept_apart(alignment)):
+        yield Conflict("rearranged", apart)
     if changed or (implied and alignment.evidence[0].passage.antecedent):
         yield Conflict("reworded", changed or implied)
+
+
+def _kept_apart(alignment: Alignment) -> list[Link]:
+    """Neighbours in the claim that the best passage has in different phrases."""
+    best = alignment.evidence[0]
+    homes = [{place.term.phrase for place in link.places if place.entry is best} for link in alignment.links]
+    pairs = zip(pairwise(alignment.links), pairwise(homes), strict=True)
+    return [
+        b
+        for (a, b), (ours, theirs) in pairs
+        if a.term.phrase == b.term.phrase and ours and theirs and not ours & theirs
+    ]
+
+
+def _drops_condition(alignment: Alignment) -> bool:
+    best, terms = alignment.evidence[0], alignment.evidence[0].passage.terms
+    if any(term.hedged or term.word.folded in _PROVISOS | {"when"} for term in alignment.claim.terms):
+        return False
+    used = {place.at for link in alignment.links for place in link.places if place.entry is best}
+    for at in (at for at, term in enumerate(terms) if term.word.folded in _PROVISOS):
+        proviso = {later for later in range(at, len(terms)) if terms[later].phrase == terms[at].phrase}
+        is_beside = any(abs(terms[other].phrase - terms[at].phrase) <= 1 for other in used)
+        if is_beside and used.isdisjoint(proviso) and not (at and terms[at - 1].word.folded in ("even", "as")):
+            return True
+    return False

@@ -1,0 +1,88 @@
+"""From a claim's score, conflicts and entailment to its verdict."""
+
+import math
+
+from cok_agent.verification.conflicts import Conflict, Kind
+from cok_agent.verification.judgement import DECISIVE, Judgement
+from cok_agent.verification.signals import entailment_signals
+from cok_agent.verification.weights import Weights
+
+OPEN_SCORES = (0.12, 0.85)
+"""Outside these, the words alone are sure enough to spare the entailment model."""
+
+# The entailment that clears a claim of a conflict: when it is alone, and when it is one of many. Each further claim
+# is a further chance of a false alarm, so a long answer's conflicts count only where the model is surer of them.
+_CLEARED_AT: dict[Kind, tuple[float, float]] = {
+    "roles": (1.0, 1.0),
+    "stray": (1.0, 1.0),
+    "condition": (1.0, 0.2),
+    "hedge": (0.97, 0.97),
+    "item": (0.97, 0.97),
+    "denial": (0.9, 0.5),
+    "borrowed": (0.9, 0.2),
+    "opposite": (0.5, 0.2),
+    "negation": (0.5, 0.02),
+    "rearranged": (0.5, 0.0),
+    "reworded": (0.25, 0.0),
+    "stitched": (0.1, 0.01),
+}
+_REFUTED_AT = (0.95, 0.995)
+_MANY = 5
+_CLOSE = 0.75  # The share of a claim that its evidence must state before a conflict with it means anything.
+_FAR = 0.25  # With less than this share, a claim is new unless the model says otherwise.
+
+
+def needs_entailment(judgement: Judgement) -> bool:
+    if judgement.is_settled:
+        return False
+    low, high = OPEN_SCORES
+    is_suspect = any(_cleared_at(judgement, conflict) > 0 for conflict in _suspicions(judgement))
+    return low < judgement.score < high or is_suspect or _must_follow(judgement) > 0
+
+
+def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: Weights) -> None:
+    """Give the verdict. `outcome` is the entailment model's, if it was asked."""
+    alignment = judgement.alignment
+    judgement.faults = [conflict for conflict in judgement.conflicts if conflict.kind in DECISIVE]
+    is_refuted = False
+    if judgement.is_settled:
+        judgement.score = float(alignment.is_verbatim and not judgement.faults)
+    elif outcome:
+        entailed, contradicted = outcome
+        judgement.score = weights.support(judgement.signals | entailment_signals(entailed, contradicted))
+        judgement.faults = [c for c in _suspicions(judgement) if entailed < _cleared_at(judgement, c) + 1e-6]
+        is_refuted = contradicted > _for_length(judgement, *_REFUTED_AT) and alignment.share() > 0.6
+        if judgement.faults or is_refuted or entailed < _must_follow(judgement):
+            judgement.score = min(judgement.score, entailed, 0.4)
+    if judgement.score >= 0.5:
+        judgement.verdict = "supported"
+        return
+    judgement.faults += [conflict for conflict in judgement.conflicts if conflict.kind in ("field", "blank")]
+    judgement.instead = [fault.instead.entry for fault in judgement.faults if fault.instead]
+    is_opposed = bool(judgement.instead) and alignment.share(without=judgement.faulty) > _CLOSE
+    # The model also calls it a contradiction when two sentences are merely about different things.
+    is_refuted &= all(link.matches[alignment.chosen[:1]].any() for link in alignment.links if link.term.is_key)
+    judgement.verdict = "contradicted" if is_opposed or is_refuted else "unknown"
+
+
+def _suspicions(judgement: Judgement) -> list[Conflict]:
+    """The conflicts that the entailment model must clear."""
+    share = judgement.alignment.share
+    return [c for c in judgement.conflicts if c.kind in _CLEARED_AT and share(without=frozenset(c.links)) > _CLOSE]
+
+
+def _cleared_at(judgement: Judgement, conflict: Conflict) -> float:
+    return _for_length(judgement, *_CLEARED_AT[conflict.kind])
+
+
+def _must_follow(judgement: Judgement) -> float:
+    """The least entailment that the claim needs, whatever its score."""
+    if judgement.claim.form in ("answer", "yes", "no"):
+        return 0.5  # Its words are nearly all the question's, so that their presence in a source proves little.
+    borrowed = frozenset(link for link in judgement.alignment.links if not link.own)
+    return _for_length(judgement, 0.5, 0.0) if judgement.alignment.share(without=borrowed) < _FAR else 0.0
+
+
+def _for_length(judgement: Judgement, alone: float, among_many: float) -> float:
+    part = min(1.0, judgement.signals["claims"] / math.log(_MANY))
+    return alone + (among_many - alone) * part
