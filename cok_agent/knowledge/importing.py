@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,7 +17,7 @@ from cok_agent.knowledge.readers import read_rows
 from cok_agent.knowledge.readers.rows import DESCRIPTION, LABEL, LOCAL_NAME, NOTES, Reading
 from cok_agent.knowledge.schema import SCHEMA, check_format, store_errors, term_id
 
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 5_000
 _REMEMBERED_TERMS = 300_000
 _LONGEST_NAME = 200
 
@@ -65,6 +65,7 @@ def writing(store: Path) -> Iterator[sqlite3.Connection]:
 def import_files(db: sqlite3.Connection, readings: Sequence[Reading], progress: Progress | None = None) -> Added:
     db.execute("PRAGMA cache_size = -32000")
     db.execute("PRAGMA threads = 2")
+    db.execute("PRAGMA secure_delete = OFF")
     db.create_function("name_key", 1, name_key, deterministic=True)
     db.create_function("local_name", 1, local_name, deterministic=True)
     added = 0
@@ -91,21 +92,23 @@ def _stage(db: sqlite3.Connection, reading: Reading, progress: Progress | None) 
     for table in ("new_terms(id, text)", "new_notes(term, kind, text, key)", "new_facts(s, p, o)"):
         db.execute(f"CREATE TEMP TABLE {table}")
     db.execute("CREATE TEMP TABLE new_qualified(s, p, o, period, weight)")
-    ids, rows, is_empty = _Ids(), read_rows(reading), True
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        is_empty = False
-        facts: list[object] = []
+    ids, rows, is_empty = _Ids(), read_rows(reading), False
+    for batch in count():
+        facts: list[str] = []
         qualified: list[object] = []
         notes: list[object] = []
-        for subject, relation, object_, period, weight in batch:
+        for subject, relation, object_, period, weight in islice(rows, _ROWS_AT_ONCE):
             if relation in NOTES:
                 key = name_key(object_) if relation < DESCRIPTION else None
                 notes += (ids[subject], int(relation), object_, key)
-            elif period or weight != 1:
+            elif period or weight != 1.0:
                 qualified += (ids[subject], ids[relation], ids[object_], period, weight)
             else:
-                facts += (ids[subject], ids[relation], ids[object_])
-        _append(db, "new_facts", 3, facts)
+                facts += (subject, relation, object_)
+        if not (facts or qualified or notes):
+            is_empty = batch == 0
+            break
+        _append(db, "new_facts", 3, list(map(ids.__getitem__, facts)))
         _append(db, "new_qualified", 5, qualified)
         _append(db, "new_notes", 4, notes)
         _append(db, "new_terms", 2, ids.new)
@@ -121,11 +124,15 @@ def _stage(db: sqlite3.Connection, reading: Reading, progress: Progress | None) 
 
 def _append(db: sqlite3.Connection, table: str, width: int, cells: list[object]) -> None:
     """Insert many rows a statement, which takes half the time of one each."""
-    row = f"({','.join('?' * width)})"
-    step = 500 * width
-    for start in range(0, len(cells), step):
-        part = cells[start : start + step]
-        db.execute(f"INSERT INTO {table} VALUES {','.join([row] * (len(part) // width))}", part)
+    for start in range(0, len(cells), 500 * width):
+        part = cells[start : start + 500 * width]
+        # A few sizes of statement are compiled once and reused, and the odd rows at the end go in one by one.
+        whole = len(part) // (50 * width) * 50
+        row = f"({','.join('?' * width)})"
+        if whole:
+            db.execute(f"INSERT INTO {table} VALUES {','.join([row] * whole)}", part[: whole * width])
+        rest = [part[at : at + width] for at in range(whole * width, len(part), width)]
+        db.executemany(f"INSERT INTO {table} VALUES {row}", rest)
 
 
 def _merge(db: sqlite3.Connection, reading: Reading) -> int:

@@ -32,6 +32,8 @@ SORTS = word_set(
 )
 """Nouns for which "X is a type of Y" does not say that Y's type is X."""
 _SORT_OF = re.compile(rf"((?:^(?:is )?(?=type|kind|sort)|\b(?:a|an) )(?:{'|'.join(sorted(SORTS))})) of$")
+_BRITISH = re.compile(r"(?<=pract)i[sc]|(?<=....)is(?=e|ing|ation)|(?<=...)our(?!c|n|t|s.)|(?<=..)tre")
+_AMERICAN = {"is": "iz", "ic": "iz", "our": "or", "tre": "ter"}
 _UNTIL = re.compile(r" \(?(until|in) (\d{3,4})\)?$")
 
 _IRREGULAR_PAST = word_set(
@@ -113,7 +115,7 @@ def root(word: Word) -> str:
     if word.folded == "found":
         return "find"
     text = word.stem if word.folded in _IRREGULAR_PAST | {"death", "dying", "children"} else word.folded
-    text = re.sub(r"(?<=..[^sui'])s$", "", text)
+    text = re.sub(r"(?<=..[^sui'])s$", "", _BRITISH.sub(lambda found: _AMERICAN[found[0]], text))
     if (
         text.endswith("ee") or text == "treatment"
     ):  # An employee is no employer, and what has a treatment does not treat.
@@ -133,6 +135,9 @@ def read_phrase(wording: str) -> Phrase:
         spaced(wording.strip()).lower().replace("no longer", "formerly").replace("cannot", "can not").split()
     )
     text = re.sub(r"^((?:never |not )?)used to (?=\w+ \w+$|be |speak|play|own)", r"did \1", text)
+    text = re.sub(r"\b(?:serves?|acts?|functions?) as (?=.* of$)", "is ", text)
+    text = re.sub(r"\b(?:served|acted|functioned) as (?=.* of$)", "was ", text)
+    text = re.sub(r"(?<=^did )first ", "", text)
     dated = _UNTIL.search(text)
     text = _SORT.sub("", text[: dated.start()] if dated else text).strip()
     words = tokenize(_SORT_OF.sub(r"\1 in", text))
@@ -170,7 +175,7 @@ def _core(words: list[Word]) -> Phrase:
         return Phrase(frozenset({verb}), _SAME_SLOT.get(ending, ending))
 
     kind: Literal["place", "time", ""] = ""
-    if len(content) > 1 and not is_verb(content[0]):
+    if len(content) > 1 and not is_verb(content[0]) and ending in ("", "of"):
         for name, heads in (("place", _PLACES), ("time", _TIMES)):
             if len(rest := [word for word in content if word.folded not in heads]) == len(content) - 1:
                 content, kind = rest, "place" if name == "place" else "time"
@@ -186,13 +191,13 @@ def _core(words: list[Word]) -> Phrase:
     )
     is_inverted = ending == "of" and not is_past(last) and not is_had and not has_own_verb
 
-    if kind and ending in ("", "of"):
+    if kind:
         return Phrase(roots, "in", not is_inverted, kind)
     if ending == "by":
         return Phrase(roots, forward=False)
-    if ending and (ending != "of" or is_past(last)):
+    if ending and (ending != "of" or is_past(last) or root(last) in ("consist", "di", "approv")):
         slot = "on" if (last.folded, ending) == ("based", "on") else _SAME_SLOT.get(ending, ending)
-        return Phrase(roots, slot, kind=kind, nominal=bool(said & BE) and not is_past(last))
+        return Phrase(roots, slot, nominal=bool(said & BE) and not is_past(last))
     if is_passive:
         return Phrase(roots, "in")
     if _is_doer(head) and not said & (DO | {"can"}) and not (has_own_verb and ending):

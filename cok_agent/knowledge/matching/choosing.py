@@ -127,6 +127,8 @@ def _around_names(
     if not asked:
         about = sorted(links, key=lambda link: (not link.outgoing, not meaning(link.relation).senses))[:12]
         return [Ranked(0.5, (fact,)) for fact in source.facts(about, 1)]
+    if words[0].folded == "who":  # "Developed in" a country is no answer to who developed something.
+        links = [link for link in links if not (link.outgoing and "place" in meaning(link.relation).traits)]
     ranked = []
     named = _named(links, asked)
     for link, (score, used) in named.items():

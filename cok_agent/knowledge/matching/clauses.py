@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, trailing_year
 from cok_agent.knowledge.matching.mentions import Token
-from cok_agent.knowledge.phrases import ARTICLES, BE, DO, HAVE, LINKING, is_past, is_verb
+from cok_agent.knowledge.phrases import ARTICLES, BE, DO, HAVE, LINKING, is_verb
 from cok_agent.language.words import word_set
 
 _MARKS = word_set(", ; : ( ) — - – . !")
@@ -75,10 +75,6 @@ def _starts_with_verb(tokens: Tokens) -> bool:
     return first.text in ("can", "cannot", "never") or is_verb(first.word)
 
 
-def _is_participle(token: Token) -> bool:
-    return token.word is not None and is_past(token.word)
-
-
 def _verb(wording: Tokens) -> Tokens:
     """The wording without the preposition that led to its object."""
     while wording and wording[-1].text in LINKING | ARTICLES:
@@ -100,7 +96,7 @@ def _endings(trailing: Tokens) -> list[Tokens]:
     if not trailing:
         return [()]
     first, has_mention = trailing[0], bool(positions(trailing))
-    is_separate = first.text in (LINKING | {"too", "that"}) - {"of"} or (has_mention and _is_participle(first))
+    is_separate = first.text in (LINKING | {"too", "that"}) - {"of"} or (has_mention and first.is_past)
     return [*([] if has_mention else [trailing]), *([()] if is_separate else [])]
 
 
@@ -128,7 +124,7 @@ class _Sentence:
             if not _starts_with_verb(segment) and not self.wording:  # "Atlus, a studio, ..." is still about Atlus.
                 return
         elif not self.main:
-            if first.text in LINKING or _is_participle(first):
+            if first.text in LINKING or first.is_past:
                 self.fronted.append(segment)
             else:
                 yield from self._with_subject(joins, segment)
@@ -138,7 +134,7 @@ class _Sentence:
             yield from self._predicate(self.main if is_clear and self.last else [], segment[1:])
         elif _starts_with_verb(segment):
             # After an object, "based in Z" is about that object. After an aside on the subject, it is the main verb.
-            is_reduced = _is_participle(first) and self.has_predicate
+            is_reduced = first.is_past and self.has_predicate
             subjects = self.subjects if joins & {"and", "but"} else self.last if is_reduced else self.main
             yield from self._predicate(subjects, segment)
         elif first.text in LINKING:
@@ -219,7 +215,7 @@ class _Sentence:
                 self.wording = [*verb, *piece[:-1]]
             elif piece[0].text in LINKING - {"of"}:
                 verb = _verb(self.wording)
-            elif _is_participle(piece[0]) and [token.text for token in self.wording[1:2]] in (["a"], ["an"]):
+            elif piece[0].is_past and [token.text for token in self.wording[1:2]] in (["a"], ["an"]):
                 verb = self.wording[:1]  # "is a studio founded by X"
             else:
                 return

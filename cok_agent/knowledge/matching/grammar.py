@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import Token
 from cok_agent.knowledge.matching.senses import senses_of
-from cok_agent.knowledge.phrases import ARTICLES, BE, LINKING, SORTS, Phrase, is_past, read_phrase
+from cok_agent.knowledge.phrases import ARTICLES, BE, LINKING, SORTS, Phrase, read_phrase
 from cok_agent.language.words import word_set
 
 Tokens = Sequence[Token]
@@ -106,9 +106,8 @@ def _read_wording(tokens: Tokens, subject: Term) -> Iterator[tuple[tuple[Phrase,
     # "Is a video game developed by" says "is developed by", and something more that is left unread.
     if len(tokens) > 3 and tokens[0].text in BE and tokens[1].text in ("a", "an", "the"):
         for at in range(3, len(tokens)):
-            word = tokens[at].word
-            if are_nouns(tokens[2:at]) and word and (is_past(word) or word.folded in _RELATIVES | {"in", "from", "by"}):
-                is_relative = word.folded in _RELATIVES
+            if are_nouns(tokens[2:at]) and (tokens[at].is_past or tokens[at].text in _RELATIVES | {"in", "from", "by"}):
+                is_relative = tokens[at].text in _RELATIVES
                 yield (phrase_of([*tokens[: not is_relative], *tokens[at:]]),), tuple(tokens[2:at])
 
 
@@ -137,13 +136,13 @@ def _read_term(tokens: Tokens) -> Iterator[Term]:
     marks = [index for index in range(at + 1, len(tokens) - 1) if tokens[index].text == "'s"]
     if marks:
         yield from _then(tokens[: marks[-1]], phrase_of(tokens[marks[-1] + 1 :]))
-    elif after and not before and party.text and are_nouns(after):
+    elif after and not before and party.text and are_nouns(after) and (after[0].is_attached or not after[-1].is_past):
         step = phrase_of(after)
         yield Term(party, (step.reversed() if after[0].is_attached and step.slot else step,))  # "Tokyo-based"
 
     for index, token in enumerate(before):
         sort = before[:index]
-        if token.text == "of" and sort:  # "the developer of X"
+        if token.text in ("of", "for") and sort and tokens[index + 1].text != "which":  # "the developer of X"
             yield from _then(tokens[index + 1 :], phrase_of(sort))
         elif len(sort) <= 3 and are_nouns(sort):
             for term in _read_relative(sort, tokens[index:]):
@@ -160,7 +159,7 @@ def _read_relative(sort: Tokens, tokens: Tokens) -> Iterator[Term]:
         yield from _fronted(rest, "in")
     elif first.text in LINKING and rest[0].text == "which":
         yield from _fronted(rest[1:], first.text)
-    elif sort and first.word and (first.text in _RELATIVES or is_past(first.word)):
+    elif sort and (first.text in _RELATIVES or first.is_past):
         wording = rest if first.text in _RELATIVES else tokens
         for split in range(1, positions(wording)[0] + 1):
             yield from _then(wording[split:], phrase_of(wording[:split]).reversed())

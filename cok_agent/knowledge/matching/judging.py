@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, Link, Match, Path
-from cok_agent.knowledge.matching.linking import Party, sole_value
+from cok_agent.knowledge.matching.linking import Party, stated_value
 from cok_agent.knowledge.matching.places import are_apart, climb, is_inside
 from cok_agent.knowledge.matching.senses import IMPLIED, SAME, meaning
 from cok_agent.knowledge.names import name_key
@@ -156,7 +156,7 @@ class Judge:
             return None
         claimed = side.other.value
         values = [fact for fact in self.values(side, SAME) if not meaning(fact.predicate).negated]
-        facts = [fact for fact in _timely(values, side.phrase) if bool(sole_value(fact.object)) == bool(claimed)]
+        facts = [fact for fact in _timely(values, side.phrase) if bool(stated_value(fact.tail)) == bool(claimed)]
         # A namesake with no such fact may be the one meant, unless it is another sort of thing.
         if (
             not facts
@@ -165,7 +165,7 @@ class Judge:
         ):
             return None
         if claimed:
-            stated = [sole_value(fact.object) for fact in facts]
+            stated = [stated_value(fact.tail) for fact in facts]
             is_open = any(fact.period for fact in facts) and side.phrase.tense == "past" and not side.phrase.year
             excluded = not is_open and all(value and compare(claimed, value) == "different" for value in stated)
             excluded = excluded and (len(facts) == 1 or all(fact.period for fact in facts) or _are_single(facts))
@@ -219,13 +219,13 @@ def _overlap(party: Party, entity: Entity) -> bool:
 
 
 def _is(party: Party, entity: Entity) -> bool:
-    if party.value and (stated := sole_value(entity.label)):
+    if party.value and party.text != entity.label and (stated := stated_value(entity)):
         return compare(party.value, stated) == "same"
     return party.is_called(entity)
 
 
 def _suits(phrase: Phrase, entity: Entity) -> bool:
-    return not phrase.kind or (phrase.kind == "time") == bool(sole_value(entity.label))
+    return not phrase.kind or (phrase.kind == "time") == bool(stated_value(entity))
 
 
 def _timely(facts: Sequence[Fact], phrase: Phrase) -> list[Fact]:
@@ -244,7 +244,7 @@ def _timely(facts: Sequence[Fact], phrase: Phrase) -> list[Fact]:
         fact
         for fact in facts
         if not fact.has_ended
-        and not (fact.is_moment and sole_value(fact.object) and fact.period < latest[fact.head, fact.predicate])
+        and not (fact.is_moment and stated_value(fact.tail) and fact.period < latest[fact.head, fact.predicate])
     ]
     if phrase.tense == "present":
         return current

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from cok_agent.knowledge.facts import Entity
-from cok_agent.knowledge.matching.senses import meaning
+from cok_agent.knowledge.matching.senses import meaning, relation_roots
 from cok_agent.knowledge.names import name_key
+from cok_agent.knowledge.phrases import root
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.language.values import Value, find_values
-from cok_agent.language.words import STOP_WORDS, stems, word_set
+from cok_agent.language.words import STOP_WORDS, stems, tokenize, word_set
 
 _LEGAL_FORMS = word_set("inc incorporated corp corporation co company ltd limited llc plc gmbh ag sa oy ab nv")
 _TRADES = _LEGAL_FORMS | word_set(
@@ -144,9 +145,22 @@ def _meant(namesakes: Sequence[Entity], name: str, context: str) -> list[Entity]
     """Those of several namesakes whose description the context bears out best. All of them if it tells nothing."""
     if len(namesakes) < 2 or not context:
         return list(namesakes)
-    said = set(stems(context)) - set(stems(name))
-    overlaps = [len(said & set(stems(f"{entity.label} {entity.description}"))) for entity in namesakes]
+    # A word that relations are worded with says nothing of the name, unless it stands before it: "the film Persona".
+    before = set(re.findall(rf"(\w+) {re.escape(name)}", context))
+    words = [word for word in tokenize(context) if word.is_content and not word.text[0].isupper()]
+    said = {word.stem for word in words if word.text in before or root(word) not in relation_roots()}
+    others = set(re.findall(r"(?<=[a-z,] )[A-Z]\w+(?: [A-Z]\w+)*", context)) - {name}
+    overlaps = [
+        len(said & set(stems(entity.description))) + sum(other in entity.description for other in others)
+        for entity in namesakes
+    ]
     return [entity for entity, overlap in zip(namesakes, overlaps, strict=True) if overlap == max(overlaps)]
+
+
+def stated_value(entity: Entity) -> Value | None:
+    """A source's value. Of 03/05/1984 only the year is certain, and 1,71 has a decimal comma."""
+    text = re.sub(r"^(?:0?\d|1[0-2])/(?:0?\d|1[0-2])/(?=\d{4}$)", "", entity.label)
+    return sole_value(re.sub(r"^(-?\d+),(?=\d\d?(?!\d))", r"\1.", text))
 
 
 @lru_cache(maxsize=4096)

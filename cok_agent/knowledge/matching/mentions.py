@@ -41,6 +41,10 @@ class Token(NamedTuple):
     is_attached: bool = False
     """Whether it hangs on the word before, as in "Euler's" and "Tokyo-based"."""
 
+    @property
+    def is_past(self) -> bool:
+        return self.word is not None and is_past(self.word)
+
 
 def find_mentions(text: str, source: KnowledgeSource, context: str = "") -> list[Mention]:
     """Names and values, which never overlap, and then every common noun or phrase that the source knows."""
@@ -59,6 +63,8 @@ def find_mentions(text: str, source: KnowledgeSource, context: str = "") -> list
     common: list[Mention] = []
     for start, end in spans:
         if entities := pick(name := text[start:end], found):
+            marks = max(re.sub(r".*?([.!?]*)$", r"\1", entity.label, count=1) for entity in entities)  # "Yahoo!"
+            end += len(marks) * text.startswith(marks, end)
             is_name = any(_is_written_as(name, known) for entity in entities for known in entity.names)
             (names if is_name else common).append(Mention(start, end, Party(name, source, context, entities), is_name))
     for value in find_values(text):

@@ -1,6 +1,6 @@
 """Reading a question as a statement with a gap, and finding what fills it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -9,18 +9,22 @@ from cok_agent.knowledge.facts import Entity, Path
 from cok_agent.knowledge.matching.clauses import said
 from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, read_clause, trailing_year
 from cok_agent.knowledge.matching.judging import Judge
-from cok_agent.knowledge.matching.linking import Party, sole_value
+from cok_agent.knowledge.matching.linking import Party, stated_value
 from cok_agent.knowledge.matching.mentions import Mention, Token, lay_out
 from cok_agent.knowledge.matching.places import climb, is_inside
-from cok_agent.knowledge.matching.senses import SAME, meaning
-from cok_agent.knowledge.phrases import BE, DO, HAVE, LINKING, read_phrase
+from cok_agent.knowledge.matching.senses import SAME, Meaning, meaning
+from cok_agent.knowledge.phrases import ARTICLES, BE, DO, HAVE, LINKING, read_phrase
 from cok_agent.language.words import word_set
 
 _ASKING = word_set("who whom what which where when how")
+_WHO = word_set("who whom")
 _ORDERS = word_set("name list give identify")
 _COURTESIES = word_set("please can could you tell me do know and so then also")
 _AUXILIARIES = BE | DO | HAVE | {"can"}
 _TIMES = word_set("year date day month")
+_VAGUE = word_set("in of to with associated affiliated connected linked belong have")
+_NAMED_SORTS = word_set("language religion currency era period genre sport award instrument industry")
+"""Sorts of thing that only a relation of that name leads to: "made in" may give a language, but also a country."""
 _READINGS = 60
 
 
@@ -57,7 +61,10 @@ def _parts(tokens: Tokens) -> list[list[Token]]:
     named = [token for token in tokens if token.party]
     if len(named) == 1:
         stands_for = {"it": named, "its": [*named, *said("'s", named[0])]}
-        parts = [[new for token in part for new in stands_for.get(token.text, [token])] for part in parts]
+        parts = [
+            part if positions(part) else [new for token in part for new in stands_for.get(token.text, [token])]
+            for part in parts
+        ]
     return [part for part in parts if part] or [[]]
 
 
@@ -81,9 +88,11 @@ def _answers(tokens: Tokens, judge: Judge) -> list[Answer]:
 
 
 def _is_label(tokens: Tokens, unread: Tokens) -> bool:
-    """Whether the unread words only say what the name is, as in "the game Persona 5"."""
-    at = positions(tokens)[0]
-    return list(tokens[at - len(unread) : at]) == list(unread) and tokens[at - len(unread) - 1].text == "the"
+    """Whether the unread words only say what something is: "the game Persona 5", or "a city that ..."."""
+    start = tokens.index(unread[0])
+    if list(tokens[start : start + len(unread)]) != list(unread) or tokens[start - 1].text not in ARTICLES:
+        return False
+    return len(unread) == 1 or start + len(unread) == positions(tokens)[0]
 
 
 def _statements(tokens: Tokens, gap: Token) -> Iterator[_Statement]:
@@ -93,23 +102,27 @@ def _statements(tokens: Tokens, gap: Token) -> Iterator[_Statement]:
     if tokens[0].text in LINKING:  # "In which city ..."
         ending, tokens = tokens[:1], tokens[1:]
     asking, rest = tokens[0].text, tokens[1:]
-    if asking in _ORDERS or asking not in _ASKING:
+    if tokens[-1].text in _ASKING:
+        yield _Statement([*tokens[:-1], gap], "")
+        return
+    if asking not in _ASKING:
         yield _Statement([gap, *said("is", gap), *(rest if asking in _ORDERS else tokens)], "")
         return
     if asking == "how" and rest[0].text in ("many", "much"):
         rest = rest[1:]
     if len(rest) > 2 and rest[0].text in ("kind", "type", "sort") and rest[1].text == "of":
         rest = rest[2:]
-    for count in range(4 if asking in ("what", "which", "how") else 1):
+    counts = [count for count in range(4 if asking in ("what", "which", "how") else 1) if are_nouns(rest[:count])]
+    counts = [count for count in counts if rest[count].text not in LINKING or asking == "how" or count == 1]
+    # The noun that is asked for ends at an auxiliary, if there is one. Otherwise any word may be the verb.
+    for count in [count for count in counts if rest[count].text in _AUXILIARIES] or counts:
         noun, clause = rest[:count], rest[count:]
-        if not are_nouns(noun):
-            return
-        sort = asking if asking in ("where", "when", "how") else noun[-1].text if noun else ""
+        sort = asking if asking in ("where", "when", "how") else noun[-1].text if noun else "who" * (asking in _WHO)
         sort = "when" if sort in _TIMES else sort
+        if not ending and clause[0].text not in DO and (asking not in ("where", "when", "how") or clause[0].text in BE):
+            yield _Statement([gap, *clause], "place" if asking == "where" else sort)
         if clause[0].text in _AUXILIARIES:
             yield from (_Statement(tokens, sort) for tokens in _uninverted(clause, noun, ending, asking, gap))
-        if not ending and (asking not in ("where", "when", "how") or clause[0].text in BE):
-            yield _Statement([gap, *clause], "place" if asking == "where" else sort)
 
 
 def _uninverted(clause: Tokens, noun: Tokens, ending: Tokens, asking: str, gap: Token) -> Iterator[Tokens]:
@@ -119,28 +132,33 @@ def _uninverted(clause: Tokens, noun: Tokens, ending: Tokens, asking: str, gap: 
         ending = said("in", gap)
     for split in range(positions(rest)[0] + 1, len(rest) + 1):
         subject, verb = rest[:split], [auxiliary, *rest[split:], *ending]
-        if noun:
+        if noun and (len(verb) > 1 or asking == "how"):
             yield [*subject, *verb, *noun, gap]
-        if split < len(rest) or ending or len(subject) == 1:
+        if noun and {token.text for token in verb[1:]} <= _VAGUE:  # "Which sport is X associated with?"
+            yield [*subject, *said("has", gap), *noun, gap]
+        if len(verb) > 1 or len(subject) == 1:
             yield [*subject, *verb, gap]
 
 
 def _of_sort(judge: Judge, paths: dict[Entity, Path], sort: str) -> list[Answer]:
-    if sort in ("where", "when", "how", "place"):
-        paths = {end: path for end, path in paths.items() if bool(sole_value(end.label)) == (sort in ("when", "how"))}
-    if sort == "place":  # "Where is the capital of X" asks for it by name, but "where is the owner of X" does not.
-        paths = {end: path for end, path in paths.items() if _is_place(path)}
-    if sort in ("country", "continent") and paths:
-        asked = read_phrase(sort)
-        reached = paths | climb(judge.source, paths, is_inside, sole=True)
-        paths = {end: path for end, path in reached.items() if meaning(path[-1].predicate).score(asked) >= SAME} or {
-            end: path
-            for end, path in paths.items()
-            if "place" not in (traits := meaning(path[-1].predicate).traits) or "region" in traits
-        }
+    """The answers that are the sort of thing asked for, as far as their relations show it."""
+
+    def having(test: Callable[[Meaning], object], among: dict[Entity, Path] = paths) -> dict[Entity, Path]:
+        return {end: path for end, path in among.items() if test(meaning(path[-1].predicate))}
+
+    asked = read_phrase(sort)
+    if sort in ("where", "when", "how"):
+        paths = {end: path for end, path in paths.items() if bool(stated_value(end)) == (sort != "where")}
+    elif sort == "who":
+        paths = having(lambda found: "place" not in found.traits)
+    elif sort == "place":  # "Where is the capital of X" asks for it by name, but "where is the owner of X" does not.
+        paths = having(lambda found: "place" in found.traits or found.senses & {"capital"})
+    elif sort in ("country", "continent"):
+        reached = having(
+            lambda found: found.score(asked) >= SAME, paths | climb(judge.source, paths, is_inside, sole=True)
+        )
+        paths = reached or having(lambda found: "place" not in found.traits or "region" in found.traits)
+    elif sort:
+        fitting = having(lambda found: found.score(asked) or asked.roots <= read_phrase(found.label).roots)
+        paths = fitting if fitting or sort in _NAMED_SORTS else paths
     return [Answer(end, path) for end, path in paths.items()]
-
-
-def _is_place(path: Path) -> bool:
-    found = meaning(path[-1].predicate)
-    return "place" in found.traits or "capital" in found.senses

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,13 +90,19 @@ def _by_roots() -> dict[frozenset[str], list[tuple[Phrase, Sense]]]:
 def senses_of(phrase: Phrase) -> dict[Sense, bool]:
     """The senses that a phrase names, each with whether it runs the same way. Closer wordings shut out the rest."""
     found = [(known, sense) for known, sense in _by_roots().get(phrase.roots, ()) if known.agrees(phrase)]
-    for is_close in (lambda known: _tail(known) == _tail(phrase), lambda known: known.slot == phrase.slot):
-        found = [(known, sense) for known, sense in found if is_close(known)] or found
+    for form in (attrgetter("text"), _tail, attrgetter("slot")):
+        found = [(known, sense) for known, sense in found if form(known) == form(phrase)] or found
     return {sense: known.forward == phrase.forward for known, sense in found}
 
 
 def names_a_sense(roots: Iterable[str]) -> bool:
     return frozenset(roots) in _by_roots()
+
+
+@cache
+def relation_roots() -> frozenset[str]:
+    """The roots of all the words that relations are commonly worded with."""
+    return frozenset().union(*_by_roots())
 
 
 def _tail(phrase: Phrase) -> tuple[str, str]:

@@ -22,7 +22,8 @@ These are plain tuples of strings because an import makes millions.
 """
 
 # In place of a relation, these give the subject a name, a description or a trait. Stores keep their numbers.
-LABEL, OTHER_LABEL, ALIAS, LOCAL_NAME, DESCRIPTION, TRAIT, INVERSE = NOTES = "0", "1", "2", "3", "4", "5", "6"
+LABEL, OTHER_LABEL, ALIAS, LOCAL_NAME, DESCRIPTION, TRAIT, INVERSE = "0", "1", "2", "3", "4", "5", "6"
+NOTES = frozenset("0123456")
 
 COMPRESSIONS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_LINE = 32_000_000
