@@ -13,7 +13,7 @@ from cok_agent.errors import InputError
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
     for name, summary, add_options, action in (
-        ("build", "Label documents or question-and-answer pairs with a chat model.", _build_options, _build),
+        ("build", "Make a data set from documents, or from question-and-answer pairs.", _build_options, _build),
         ("train", "Train a LoRA adapter to cite.", _train_options, _train),
         ("eval", "Score the citations of a model, the graph or a file of replies.", _eval_options, _eval),
     ):
@@ -58,13 +58,23 @@ def _build(args: argparse.Namespace) -> int:
     if not instances:
         reasons = ", ".join(f"{reason}: {count}" for reason, count in dropped.most_common())
         raise InputError(f"Every instance was dropped ({reasons}). Use more documents or a stronger model.")
-    sides = split(instances, args.seed)
+    sides, labels = split(instances, args.seed), instances[0].labels
     answerable = sum(instance.answerable for instance in instances)
     kept = {"answerable": answerable, "unanswerable": len(instances) - answerable}
     sizes = {name: len(side) for name, side in sides.items()}
-    save_dataset(args.out, sides, {"labelled_by": model.label, "kept": kept, "splits": sizes, "dropped": dropped})
+    save_dataset(
+        args.out,
+        sides,
+        {
+            "labels": labels,
+            "model": model.label if model.replies else None,
+            "kept": kept,
+            "splits": sizes,
+            "dropped": dropped,
+        },
+    )
     counts = {**kept, **sizes, **{f"dropped: {reason}": count for reason, count in dropped.most_common()}}
-    print(table([{"model-labelled instances": name, "count": count} for name, count in counts.items()]))
+    print(table([{f"instances ({labels})": name, "count": count} for name, count in counts.items()]))
     return int(FAILED in dropped)
 
 

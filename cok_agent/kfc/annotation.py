@@ -1,16 +1,35 @@
 """Put markers on a gold answer by rule, with the cite node's own rules for finding entities and placing markers."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from cok_agent.citation.entities import find_entities
 from cok_agent.citation.markers import label, marker_position
+from cok_agent.citation.marks import key_stretches
 from cok_agent.language.prose import Range, find_links
+from cok_agent.language.terms import read_terms
+from cok_agent.language.words import stems, tokenize
 from cok_agent.report import Report
 from cok_agent.verification.written import find_written
 
 
 def occurs(entity: str, text: str) -> bool:
     return bool(find_entities(" ".join(text.split()), [entity]))
+
+
+def names_in(text: str) -> list[str]:
+    """The names and values, as the cite node would mark them."""
+    keys = ([term.word for term in stretch if term.is_key] for stretch in key_stretches(read_terms(text)))
+    return [text[words[0].start : words[-1].end] for words in keys if words]
+
+
+def lacking(question: str, chunks: Sequence[str]) -> list[str]:
+    """What the question speaks of and the chunks never do: its names if any, or else its runs of other words."""
+    present = set(stems(" ".join(chunks)))
+    names = [name for name in names_in(question) if not present.issuperset(stems(name))]
+    runs = groupby(tokenize(question), lambda word: word.is_content and word.stem not in present)
+    absent = [list(words) for is_absent, words in runs if is_absent]
+    return list(dict.fromkeys(names or [question[words[0].start : words[-1].end] for words in absent]))
 
 
 def without_markers(answer: str) -> str:

@@ -88,7 +88,7 @@ def save_dataset(folder: Path, sides: Mapping[str, Sequence[Instance]], about: M
         write_lines(folder / f"{name}.jsonl", map(asdict, instances))
         write_lines(folder / "sft" / f"{name}.jsonl", (trl_row(one.prompt, completion=one.reply) for one in instances))
         write_lines(folder / "preference" / f"{name}.jsonl", pairs)
-    manifest = {"format": FORMAT, "labels": Instance.labels, **about}
+    manifest = {"format": FORMAT, **about}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 

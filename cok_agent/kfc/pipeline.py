@@ -6,20 +6,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage
 
 from cok_agent.checking import check
 from cok_agent.errors import CokError
 from cok_agent.evaluation.concurrency import work_through
 from cok_agent.kfc import prompts
-from cok_agent.kfc.annotation import annotate, occurs, without_markers
+from cok_agent.kfc.annotation import annotate, lacking, names_in, occurs, without_markers
 from cok_agent.kfc.instances import Instance
 from cok_agent.kfc.seeds import Seed
+from cok_agent.language.sentences import split_sentences
+from cok_agent.language.words import fold
 from cok_agent.reasoning.parser import Reply, parse_reply, without_thoughts
 from cok_agent.settings import Settings
+from cok_agent.verification.framing import is_refusal
 
 MOST_ENTITIES = 5
 FAILED = "a model call failed"
+UNREADABLE = "a reply could not be read"
 
 
 class DroppedError(CokError):
@@ -54,43 +57,41 @@ class Pipeline:
 
     def _attempt(self, seed: Seed) -> Instance | str:
         try:
-            instance = self._label(seed)
+            instance = self._check(_from_pair(seed) if seed.question else self._write(seed))
         except DroppedError as reason:
             return str(reason)
         rejected = without_thoughts(self.model.invoke(instance.prompt).text) if self.second_answers else ""
         return replace(instance, rejected=rejected if rejected not in ("", instance.reply) else None)
 
-    def _label(self, seed: Seed) -> Instance:
-        if seed.question:
-            question, entities = seed.question, [seed.answer] if seed.answer else []
-            gold = self._ask(prompts.pair_prompt(seed.chunks, question, seed.answer if seed.answerable else None))
-            known, unknown = _sound_lists(gold, question, seed)
-        else:
-            found = [self._extract(chunk) for chunk in seed.chunks]
-            entities = [entity for reply in found for entity in reply.known_entities]
-            triples = [triple for reply in found for triple in reply.triples]
-            asked = self.model.invoke(prompts.question_prompt(seed.chunks, triples, seed.answerable))
-            question = _question(asked.text)
-            known, unknown = _sound_lists(parse_reply(asked), question, seed)
-            gold = self._ask(prompts.answer_prompt(seed.chunks, question, known, unknown, seed.answerable))
-        answer = " ".join(without_markers(gold.answer).split())
-        if not answer:
-            raise DroppedError("a reply could not be read")
-        if seed.answerable and seed.answer and not occurs(seed.answer, answer) and not _is_polar(seed.answer, answer):
-            raise DroppedError("the gold answer lacks the given one")
-
-        report = check(answer, sources=seed.chunks, question=question, settings=self.settings)
-        if report["status"] != "verified" and (seed.answerable or report["status"] != "no_claims"):
-            raise DroppedError("the gold answer is not supported")
-        for entity in entities:  # The answer may bring in entities that the question did not name.
-            if occurs(entity, answer) and _in_any(entity, seed.chunks) and not _in_any(entity, known):
-                known.append(entity)
-        cited = annotate(report, seed.chunks, known, unknown)
-        if not re.search(r"\[\d+\]" if seed.answerable else r"\[\?\]", cited):
-            raise DroppedError("the gold answer names none of its entities")
-        return Instance(
-            seed.id, seed.document, seed.domain, seed.chunks, question, seed.answerable, known, unknown, cited
+    def _write(self, seed: Seed) -> Instance:
+        """The model's question, lists and gold answer."""
+        found = [self._extract(chunk) for chunk in seed.chunks]
+        triples = [triple for reply in found for triple in reply.triples]
+        asked = self.model.invoke(prompts.question_prompt(seed.chunks, triples, seed.answerable))
+        question, lists = _question(asked.text), parse_reply(asked)
+        known = [entity for entity in lists.known_entities if _in_any(entity, seed.chunks)]
+        unknown = [] if seed.answerable else _truly_unknown(lists.unknown_entities, seed.chunks)
+        gold = parse_reply(
+            self.model.invoke(prompts.answer_prompt(seed.chunks, question, known, unknown, seed.answerable))
         )
+        if gold.cut_off or not (answer := " ".join(without_markers(gold.answer).split())):
+            raise DroppedError(UNREADABLE)
+        # The answer may bring in entities that the question did not name.
+        known += [entity for reply in found for entity in reply.known_entities if occurs(entity, answer)]
+        return _instance(seed, question, known, unknown, answer)
+
+    def _check(self, instance: Instance) -> Instance:
+        """The instance with markers on its answer, if that answer is sound."""
+        answer, answerable = instance.answer, instance.answerable
+        if not answerable and not any(is_refusal(answer[start:end]) for start, end in split_sentences(answer)):
+            raise DroppedError("an unanswerable question was answered")
+        report = check(answer, sources=instance.chunks, question=instance.question, settings=self.settings)
+        if report["status"] != "verified" and (answerable or report["status"] != "no_claims"):
+            raise DroppedError("the gold answer is not supported")
+        cited = annotate(report, instance.chunks, instance.known_entities, instance.unknown_entities)
+        if not re.search(r"\[\d+\]" if answerable else r"\[\?\]", cited):
+            raise DroppedError("the gold answer names none of its entities")
+        return replace(instance, answer=cited)
 
     def _extract(self, chunk: str) -> Reply:
         """The entities and triples that are worded as in the chunk."""
@@ -99,11 +100,25 @@ class Pipeline:
         triples = [triple for triple in reply.triples if occurs(triple.subject, chunk) and occurs(triple.object, chunk)]
         return Reply(known_entities=entities, triples=triples[:MOST_ENTITIES])
 
-    def _ask(self, prompt: list[BaseMessage]) -> Reply:
-        reply = parse_reply(self.model.invoke(prompt))
-        if reply.cut_off or not reply.answer:
-            raise DroppedError("a reply could not be read")
-        return reply
+
+def _from_pair(seed: Seed) -> Instance:
+    """The given answer is the gold one, and rules find the lists."""
+    question = seed.question or ""
+    if seed.answerable:
+        unknown, answer = [], " ".join((seed.answer or "").split())
+        entities = [answer.strip(" .,;:")] if _in_any(answer.strip(" .,;:"), seed.chunks) else names_in(answer)
+    else:
+        unknown, entities = _truly_unknown(lacking(question, seed.chunks), seed.chunks), []
+        answer = f"The sources do not mention {' or '.join(unknown)}."
+    known = [entity for entity in [*names_in(question), *entities] if _in_any(entity, seed.chunks)]
+    return replace(_instance(seed, question, known, unknown, answer), labels="rule-labelled, from given answers")
+
+
+def _instance(seed: Seed, question: str, known: list[str], unknown: list[str], answer: str) -> Instance:
+    distinct = list({fold(entity): entity for entity in known}.values())
+    return Instance(
+        seed.id, seed.document, seed.domain, seed.chunks, question, seed.answerable, distinct, unknown, answer
+    )
 
 
 def _asking(seed: Seed, answerable: bool) -> Seed:
@@ -119,25 +134,17 @@ def _imbalance(instances: Sequence[Instance]) -> tuple[bool, int]:
 
 def _question(reply: str) -> str:
     if not (found := re.search(r"^\W*(?:Question\W*)?(\w.*\?)", without_thoughts(reply), re.MULTILINE | re.IGNORECASE)):
-        raise DroppedError("a reply could not be read")
+        raise DroppedError(UNREADABLE)
     return found[1]
 
 
-def _sound_lists(reply: Reply, question: str, seed: Seed) -> tuple[list[str], list[str]]:
-    """The known entities that the chunks hold, and the unknown ones."""
-    known = [entity for entity in reply.known_entities if _in_any(entity, seed.chunks)]
-    if seed.answerable:
-        return known, []
-    if any(_in_any(entity, seed.chunks) for entity in reply.unknown_entities):
+def _truly_unknown(entities: list[str], chunks: Sequence[str]) -> list[str]:
+    if any(_in_any(entity, chunks) for entity in entities):
         raise DroppedError("an unknown entity is in the chunks")
-    if not reply.unknown_entities:
+    if not entities:
         raise DroppedError("an unanswerable question has no unknown entity")
-    return known, list(reply.unknown_entities)
+    return entities
 
 
 def _in_any(entity: str, texts: Sequence[str]) -> bool:
     return any(occurs(entity, text) for text in texts)
-
-
-def _is_polar(short: str, answer: str) -> bool:
-    return short.lower() in ("yes", "no") and answer.lower().startswith(short.lower())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from cok_agent.kfc.instances import entity_lists, lay_out
+from cok_agent.kfc.instances import entity_lists
 from cok_agent.models.citing import references
 from cok_agent.report import Triple
 
@@ -27,7 +27,6 @@ class _Example(NamedTuple):
     question: str
     known: list[str]
     unknown: list[str]
-    short_answer: str | None
     answer: str
 
 
@@ -40,7 +39,6 @@ _EXAMPLES = {
             "Where did the designer of the Orlen Bridge study?",
             ["Orlen Bridge", "Mira Tovald", "Dalby College"],
             [],
-            "Dalby College",
             "The Orlen Bridge was designed by Mira Tovald, who studied at Dalby College.",
         ),
         _Example(
@@ -49,7 +47,6 @@ _EXAMPLES = {
             "How fast does staghorn coral grow, and what makes it turn white?",
             ["staghorn coral", "20 cm", "warm water"],
             [],
-            "20 cm a year; warm water",
             "Staghorn coral grows up to 20 cm a year, and warm water makes it turn white.",
         ),
     ],
@@ -60,7 +57,6 @@ _EXAMPLES = {
             "What was the construction cost of the Orlen Bridge?",
             ["Orlen Bridge"],
             ["construction cost"],
-            None,
             "The sources do not mention the construction cost of the Orlen Bridge.",
         ),
         _Example(
@@ -69,7 +65,6 @@ _EXAMPLES = {
             "How do parrotfish affect staghorn coral?",
             ["staghorn coral"],
             ["parrotfish"],
-            None,
             "The sources do not say how parrotfish affect staghorn coral.",
         ),
     ],
@@ -121,22 +116,6 @@ def answer_prompt(
             for e in _EXAMPLES[answerable]
         ],
         f"{references(chunks)}{entity_lists(known, unknown)}\nQuestion: {question}",
-    )
-
-
-def pair_prompt(chunks: Sequence[str], question: str, answer: str | None) -> list[BaseMessage]:
-    """For a question that exists, one call gives both lists and the gold answer. `None` says that it has no answer."""
-
-    def request(texts: Sequence[str], asked: str, short: str | None) -> str:
-        return f"{references(texts)}Question: {asked}" + (f"\nShort answer: {short}" if short else "")
-
-    return _few_shot(
-        f"List the question's entities. {_LISTS} {_ANSWERS[answer is not None]}",
-        [
-            (request(e.chunks, e.question, e.short_answer), lay_out(e.known, e.unknown, e.answer))
-            for e in _EXAMPLES[answer is not None]
-        ],
-        request(chunks, question, answer),
     )
 
 

@@ -62,7 +62,13 @@ def from_pairs(path: Path, size: int) -> list[Seed]:
         kept.append((case, name, str(record.get("domain", path.stem)), chunks))
     return [
         Seed(
-            case.id, sharing.group(name), domain, chunks, case.answerable, case.question, next(iter(case.answers), None)
+            case.id,
+            sharing.group(name),
+            domain,
+            chunks,
+            case.answerable,
+            case.question,
+            next(iter(case.answers), None),
         )
         for case, name, domain, chunks in kept
     ]

@@ -28,10 +28,6 @@ def labelling(request, **faults):
             "never mention",
             f"**Question:** What is the height of {tower}?\nKnown Entities: {tower}\nUnknown Entities: height",
         ),
-        "pair": (
-            "List the question's",
-            f"Known Entities: {tower}\nUnknown Entities: none\nAnswer: {tower} was built by {builder}.",
-        ),
         "gold": ("short sentences", f"Answer: {tower} was built by {builder} [7]."),
         "refusal": ("what they lack", f"Answer: The sources do not mention the height of {tower}."),
         "second": (
@@ -90,6 +86,7 @@ def test_documents_become_a_balanced_data_set_and_no_call_is_repeated(build, tmp
     [
         ({"gold": "Answer: It was built by Otto Berg in 1850."}, "the gold answer is not supported"),
         ({"unanswerable": "Question: What tower?\nUnknown Entities: tower"}, "an unknown entity is in the chunks"),
+        ({"refusal": "Answer: The height is great."}, "an unanswerable question was answered"),
         ({"answerable": "```\n{{{"}, "a reply could not be read"),
     ],
 )
@@ -110,22 +107,23 @@ def test_a_folder_with_other_files_is_refused_before_any_call(build, tmp_path):
     assert (requests, (tmp_path / "data" / "train.jsonl").read_text()) == ([], "mine")
 
 
-def test_existing_pairs_need_one_call_each(build, tmp_path):
-    pair = {
-        "question": "Who built Arden Tower?",
-        "sources": ["Cats purr.", "Dogs bark.", "Arden Tower was built by Ida Lund."],
-    }
+def test_existing_pairs_keep_their_answers_and_need_no_call(build, tmp_path):
+    sources = ["Cats purr.", "Dogs bark.", "Arden Tower was built by Ida Lund."]
+    pairs = [
+        ("Who built Arden Tower?", ["Ida Lund"]),
+        ("Who built Arden Tower?", ["Bo"]),
+        ("Did Jon Weil build Arden Tower?", []),
+    ]
     (path := tmp_path / "pairs.json").write_text(
-        json.dumps([pair | {"answers": ["Ida Lund"]}, pair | {"answers": ["Bo"]}])
+        json.dumps([{"question": q, "answers": a, "sources": sources} for q, a in pairs])
     )
     with model_server(labelling) as (address, requests):
         assert build(address, "--pairs", "--chunks", "2", "--no-preferences", source=path) == 0
-    [instance] = built(tmp_path)
-    assert (instance["answer"], instance["rejected"], len(requests)) == (
-        "Arden Tower [2] was built by Ida Lund [2].",
-        None,
-        2,
-    )
+    assert [(one["known_entities"], one["answer"]) for one in built(tmp_path)] == [
+        (["Arden Tower", "Ida Lund"], "Ida Lund [2]"),
+        (["Arden Tower"], "The sources do not mention Jon Weil [?]."),
+    ]
+    assert not requests
 
 
 def test_seeds_that_share_a_chunk_share_a_document(tmp_path):
