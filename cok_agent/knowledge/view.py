@@ -118,12 +118,17 @@ class Knowledge:
 
         return self._match("knowledge.match_exactly", triple, work)
 
-    def statements(self, claim: str, context: str = "") -> list[Match]:
-        """The facts and paths that a sentence states or goes against, in its order."""
+    def statements(self, claim: str, context: str = "", earlier: str = "") -> list[Match]:
+        """The facts and paths that a sentence states or goes against, in its order.
+
+        `earlier` is the sentence or question before it, which shows what an opening pronoun stands for.
+        """
         if not self or len(claim) > _LONGEST:
             return []
         with traced("knowledge.statements", claim=claim) as outputs:
-            found = self._panel.ask(lambda source: find_statements(claim, self._judge(source), context))
+            found = self._panel.ask(
+                lambda source: find_statements(claim, self._judge(source), context, earlier[-_LONGEST:])
+            )
             matches = distinct(list(chain.from_iterable(found)))
             outputs["matches"] = [_shown(match) for match in matches]
         return matches

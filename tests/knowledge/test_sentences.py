@@ -69,6 +69,16 @@ def unverified(knowledge, claim):
     Bjarne Stroustrup designed C++.
     "The Hitchhiker's Guide to the Galaxy" was written by Douglas Adams.
     Washington, D.C. is the capital of the United States.
+    Euler was Swiss.
+    Euler was a Swiss citizen.
+    Euler (1707–1783) was a Swiss mathematician who was born in Basel.
+    Atlus is a subsidiary of Sega.
+    Switzerland's neighbors include France as well as Italy.
+    Countries that border Switzerland include France and Italy.
+    France, Italy and Austria border Switzerland.
+    Switzerland borders: France, Italy.
+    The Heron X2 flies for 42 minutes.
+    New York is in the USA.
     Dogs are animals.
     A dog can bark.
     Penguins cannot fly.
@@ -124,6 +134,10 @@ def test_a_stated_sentence_is_covered_in_full(knowledge, claim):
     The Heron X2 costs 1,900 dollars.
     Kestrel Robotics has 120 customers.
     Bjarne Stroustrup designed C.
+    Euler was German.
+    The critic praised Euler and was born in Basel.
+    Euler married a Swiss painter.
+    The Heron X2 recharges in 42 minutes.
     Animals are dogs.
     Penguins can fly.
     No dog can bark.
@@ -142,11 +156,32 @@ def test_a_sentence_that_is_not_stated_gets_no_support(knowledge, claim):
         ("Persona 5 is a bestseller developed by Atlus.", "bestseller"),
         ("Atlus, the developer of Tekken, is based in Tokyo.", "developer Tekken"),
         ("Atlus is owned by Sega, which is based in Tokyo.", "based Tokyo"),
+        ("Euler married Katharina Gsell, and she was born in Basel.", "born Basel"),
+        ("Euler was born and raised in Basel.", "raised"),
+        ("Liis Kask is the founder and owner of Kestrel Robotics.", "owner"),
+        ("Atlus is a Japanese bank headquartered in Tokyo.", "bank"),
+        ("Switzerland borders five countries, including France and Italy.", "five countries"),
         ("Euler and Gauss were born in Basel.", "Gauss"),
     ],
 )
 def test_a_match_speaks_only_for_its_own_words(knowledge, claim, left):
     assert unverified(knowledge, claim) == left
+
+
+@pytest.mark.parametrize(
+    ("earlier", "claim", "is_supported"),
+    [
+        ("Where was Euler born?", "He was born in Basel.", True),
+        ("Euler died in Saint Petersburg.", "His birthplace was Basel.", True),
+        ("The developer of Persona 5 is Atlus.", "They are based in Tokyo.", True),
+        ("Euler married Katharina Gsell.", "She was born in Basel.", False),
+        ("Atlus is owned by Sega.", "It is based in Shinagawa.", False),
+        ("Where is the owner of Atlus based?", "It is based in Tokyo.", False),
+        ("", "He was born in Basel.", False),
+    ],
+)
+def test_an_opening_pronoun_is_followed_only_where_it_is_clear(knowledge, earlier, claim, is_supported):
+    assert any(match.verdict == "supported" for match in knowledge.statements(claim, earlier=earlier)) == is_supported
 
 
 def test_an_excluded_clause_shows_what_is_stated_instead(knowledge):

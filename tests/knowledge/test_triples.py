@@ -29,6 +29,8 @@ def cases(text):
     Euler | born on | April 15, 1707
     Euler | born | April 1707
     Euler | was a | mathematician
+    Euler | nationality | Swiss
+    Basel | has twinned administrative bodies with | Shanghai
     Euler | passed away in | Saint Petersburg
     Euler | studied under | Johann Bernoulli
     Katharina Gsell | was married to | Euler
@@ -95,6 +97,7 @@ def test_an_excluded_claim_is_contradicted_with_what_is_stated(knowledge, claim)
     Euler | died on | 18 September 1783
     Euler | place of birth | 1707
     Euler | occupation | astronomer
+    Euler | speaks | Swiss
     Euler | educated at | Basel
     Euler | was a friend of | Johann Bernoulli
     Johann Bernoulli | studied under | Euler

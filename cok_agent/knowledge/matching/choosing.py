@@ -10,7 +10,7 @@ from cok_agent.knowledge.matching.judging import Judge, Side
 from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import Mention, find_mentions, overlaps
 from cok_agent.knowledge.matching.questions import answer_parts
-from cok_agent.knowledge.matching.senses import meaning, names_a_sense
+from cok_agent.knowledge.matching.senses import IMPLIED, SAME, meaning, names_a_sense
 from cok_agent.knowledge.phrases import Phrase, root
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.language.words import Word, tokenize, word_set
@@ -51,13 +51,12 @@ def for_question(question: str, judge: Judge, similarity: Similarity) -> list[Ra
 def for_triple(subject: Party, phrase: Phrase, object: Party, judge: Judge, similarity: Similarity) -> list[Ranked]:
     """What the source says in place of a triple: the true object, else how its ends are related, else the nearest."""
     source = judge.source
-    if instead := judge.walk(subject.entities, [phrase.asserted()]) or {
-        fact.tail: (fact,) for fact in judge.values(Side(subject, phrase, object))
-    }:
-        return [Ranked(3.0, path) for path in instead.values()]
+    sides = (Side(subject, phrase, object), Side(object, phrase.reversed(), subject))
+    if instead := next(filter(None, (judge.values(side, floor) for floor in (SAME, IMPLIED) for side in sides)), None):
+        return [Ranked(3.0, (fact,)) for fact in _current_first(instead)]
     ranked = [Ranked(2.0, (fact,)) for fact in _between(source, subject.entities, object.entities)]
-    others = judge.walk(object.entities, [phrase.asserted().reversed()])
-    if len(others) == 1:  # The object has one such partner, so the subject may be the wrong part.
+    # What else the subject did in this way is worth telling only if it is one or two things.
+    if len(others := judge.walk(subject.entities, [phrase.asserted()])) <= 2:
         ranked += [Ranked(1.5, path) for path in others.values()]
     links = [link for link in source.links(subject.entities) if link.outgoing]
     if ranked or not links:

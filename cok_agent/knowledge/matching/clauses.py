@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cok_agent.knowledge.matching.countries import COUNTRIES
 from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, trailing_year
+from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import Token
 from cok_agent.knowledge.phrases import ARTICLES, BE, DO, HAVE, LINKING, is_verb
 from cok_agent.language.words import word_set
 
 _MARKS = word_set(", ; : ( ) — - – . !")
-_JOINS = _MARKS | word_set("and but while whereas because so")
+_JOINS = _MARKS | word_set("and but while whereas because so including")
 _RELATIVES = word_set("which who whose where")
 _ADVERBS = word_set("also then later now still currently originally")
+_ANNOUNCING = word_set("following these several many two three four five six seven eight nine ten")
 _AUXILIARIES = BE | HAVE | DO
 # A sentence with one of these does not assert its clauses.
 _UNASSERTED = word_set(
@@ -38,8 +41,14 @@ def said(words: str, at: Token) -> list[Token]:
 def split_clauses(tokens: Tokens) -> Iterator[Clause]:
     if any(token.text in _UNASSERTED for token in tokens):
         return
-    if len(tokens) > 4 and tokens[0].text == "it" and tokens[2].party and tokens[3].text in ("that", "who"):
-        tokens = [tokens[2], *tokens[4:]] if tokens[1].text in BE else tokens  # "It was X that ..."
+    tokens = _without_opening(tokens)
+    for at in positions(tokens):
+        match tokens[at + 1 : at + 5]:
+            case Token(text="("), Token(party=Party()) as born, Token(party=Party()) as died, Token(text=")"):
+                yield Clause([tokens[at], *said("was born in", born), born], [born], is_guess=True)
+                yield Clause([tokens[at], *said("died in", died), died], [died], is_guess=True)
+                tokens = [*tokens[: at + 1], *tokens[at + 5 :]]
+                break
     sentence = _Sentence()
     for joins, segment in _segments(tokens):
         if joins & {".", "!", ";"}:
@@ -47,11 +56,22 @@ def split_clauses(tokens: Tokens) -> Iterator[Clause]:
         yield from sentence.read(joins, segment)
 
 
+def _without_opening(tokens: Tokens) -> Tokens:
+    """Without "the answer is that" or the frame of "it was X that ..."."""
+    words = [token.text for token in tokens[:4]]
+    if words == ["the", "answer", "is", "that"]:
+        return tokens[4:]
+    is_cleft = len(tokens) > 4 and words[0] == "it" and words[1] in BE and words[3] in ("that", "who")
+    return [tokens[2], *tokens[4:]] if is_cleft and tokens[2].party else tokens
+
+
 def _segments(tokens: Tokens) -> Iterator[tuple[set[str], list[Token]]]:
     """The stretches between commas and conjunctions, each with what came before it."""
     joins: set[str] = set()
     segment: list[Token] = []
-    for token in tokens:
+    for at, token in enumerate(tokens):
+        if "as well as" in " ".join(near.text for near in tokens[max(0, at - 2) : at + 3]):
+            token = token._replace(text="and")
         is_relative = token.text in _RELATIVES and bool(segment[-1].party if segment else "," in joins)
         if token.text in _JOINS or is_relative:
             if segment:
@@ -80,6 +100,12 @@ def _verb(wording: Tokens) -> Tokens:
     while wording and wording[-1].text in LINKING | ARTICLES:
         wording = wording[:-1]
     return wording
+
+
+def _before_list(wording: Tokens) -> Tokens:
+    """The wording without the words that announce a list: "the following countries" or "three countries"."""
+    ends = (at for at, token in enumerate(wording) if token.text in _ANNOUNCING)
+    return wording[: next(ends, len(wording))]
 
 
 def _is_apposition(joins: set[str], segment: Tokens) -> bool:
@@ -112,11 +138,22 @@ class _Sentence:
     last: list[Tokens] = field(default_factory=list)
     """The mention that the latest segment ended with, if it did."""
     fronted: list[Tokens] = field(default_factory=list)
+    unfinished: Tokens = ()
+    """A wording that has no object yet: "borders the following countries", or "was born" before "and died in"."""
     has_predicate: bool = False
     """Whether the main subject was followed straight by its verb."""
 
     def read(self, joins: set[str], segment: Tokens) -> Iterator[Clause]:
-        first = segment[0]
+        first, unfinished, self.unfinished = segment[0], self.unfinished, ()
+        if unfinished and joins & {":", "including"}:
+            self.wording, self.last = _before_list(unfinished), [segment[-1:]]
+        elif unfinished and joins == {"and"} and not first.party and positions(segment)[:1] == [len(segment) - 1]:
+            ending = [token for token in segment[-2:-1] if token.text in LINKING]
+            for subject in self.main:
+                yield Clause([*subject, *unfinished, *ending, segment[-1]], unfinished, is_guess=True)
+            if not _starts_with_verb(segment) and unfinished[0].text in BE:  # "is the founder and head of X"
+                segment = [unfinished[0], *segment]
+                first = segment[0]
         if joins & _RELATIVES:
             yield from self._relative(joins, segment)
         elif not positions(segment):
@@ -192,6 +229,8 @@ class _Sentence:
             yield from self._predicate(self.main, rest)
         elif rest and len(self.main) == 2:
             yield from self._mutual(rest)
+        else:
+            self.unfinished = rest
         for fronted in self.fronted:
             verb = _verb(self.wording) if fronted[0].text in LINKING else ()
             yield from _Sentence()._predicate(self.main, fronted, verb)
@@ -207,6 +246,13 @@ class _Sentence:
 
     def _predicate(self, subjects: list[Tokens], tokens: Tokens, verb: Tokens = ()) -> Iterator[Clause]:
         """The clauses of "was founded by X in 2015": one for each mention, all with the same verb."""
+        for at in positions(tokens)[:1]:
+            party, is_attribute = tokens[at].party, at == 2 and tokens[0].text in BE and tokens[1].text in ARTICLES
+            if party and party.key in COUNTRIES and is_attribute and tokens[at + 1 :]:  # "is a Swiss mathematician"
+                for subject in subjects:
+                    yield Clause([*subject, *tokens[: at + 1]], tokens[: at + 1], is_guess=True)
+                    yield Clause([*subject, *tokens[: at + 2]], tokens[: at + 2], is_guess=True)
+                tokens = [*tokens[:at], *tokens[at + 1 :]]
         self.subjects, self.wording = subjects, ()
         start = 0
         for at in positions(tokens):

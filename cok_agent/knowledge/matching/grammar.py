@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import Token
 from cok_agent.knowledge.matching.senses import senses_of
-from cok_agent.knowledge.phrases import ARTICLES, BE, LINKING, SORTS, Phrase, read_phrase
+from cok_agent.knowledge.phrases import ARTICLES, BE, LINKING, SORTS, Phrase, is_verb, read_phrase
 from cok_agent.language.words import word_set
 
 Tokens = Sequence[Token]
@@ -100,7 +100,12 @@ def _read_wording(tokens: Tokens, subject: Term) -> Iterator[tuple[tuple[Phrase,
     phrase = phrase_of(tokens)
     # "The headquarters of X are located in Y" says that they are Y.
     is_placed = subject.steps and any("place" in sense.traits for sense in senses_of(subject.steps[-1]))
-    if phrase.roots == {"be"} or (is_placed and any(sense.name == "location" for sense in senses_of(phrase))):
+    is_listing = subject.steps and [token.text for token in tokens] in (["include"], ["includes"])
+    if (
+        phrase.roots == {"be"}
+        or is_listing
+        or (is_placed and any(sense.name == "location" for sense in senses_of(phrase)))
+    ):
         yield (), ()
     yield (phrase,), ()
     # "Is a video game developed by" says "is developed by", and something more that is left unread.
@@ -122,7 +127,8 @@ def _read_term(tokens: Tokens) -> Iterator[Term]:
     (at,) = positions(tokens)
     party, before, after = tokens[at].party, tokens[:at], tokens[at + 1 :]
     assert party
-    if not after and len(before) <= 3 and are_nouns(before):
+    is_acted_on = any(token.word and is_verb(token.word) and not token.is_attached for token in before[-1:])
+    if not after and len(before) <= 3 and are_nouns(before) and not is_acted_on:
         yield Term(party, unread=tuple(before))
     if (
         not after
@@ -147,7 +153,8 @@ def _read_term(tokens: Tokens) -> Iterator[Term]:
         elif len(sort) <= 3 and are_nouns(sort):
             for term in _read_relative(sort, tokens[index:]):
                 # "The studio that ..." takes its noun for granted, but "a studio that ..." claims it.
-                yield term if is_definite else term._replace(unread=(*term.unread, *sort))
+                is_granted = is_definite or any(token.text.endswith("s") for token in sort[-1:])
+                yield term if is_granted else term._replace(unread=(*term.unread, *sort))
                 if sort and sort[-1].text in ("country", "continent"):
                     yield term._replace(steps=(*term.steps, phrase_of(sort[-1:])))
 

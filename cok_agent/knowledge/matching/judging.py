@@ -5,20 +5,22 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, Link, Match, Path
+from cok_agent.knowledge.matching.countries import COUNTRIES
 from cok_agent.knowledge.matching.linking import Party, stated_value
 from cok_agent.knowledge.matching.places import are_apart, climb, is_inside
-from cok_agent.knowledge.matching.senses import IMPLIED, SAME, meaning
+from cok_agent.knowledge.matching.senses import IMPLIED, SAME, meaning, senses_of
 from cok_agent.knowledge.names import name_key
-from cok_agent.knowledge.phrases import Phrase
+from cok_agent.knowledge.phrases import Phrase, read_phrase
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.language.values import compare
 
 _VALUES = 50
 _MIDDLES = 20
+_SCANNED = 25
 _PER_STEP = 0.95
 
-Resembles = Callable[[Phrase, Entity], float]
-"""Scores a wording that no name of the relation covers."""
+Resembles = Callable[[Phrase, Entity, str], float]
+"""Scores a wording that no name of the relation covers. The last argument is the object if that is a value."""
 
 
 class Side(NamedTuple):
@@ -41,12 +43,15 @@ class Judge:
     resembles: Resembles | None = None
 
     def claim(self, subject: Party, phrase: Phrase, object: Party) -> Match:
-        sides = (Side(subject, phrase, object), Side(object, phrase.reversed(), subject))
-        for test in (self._stated, self._implied, self._resembled, self._excluded):
-            for side in sides:
-                if not (side.party.value and not side.other.value and side is sides[1]) and (match := test(side)):
-                    return match
-        return Match()
+        sides = [Side(subject, phrase, object)]
+        if subject.value or not object.value:
+            sides.append(Side(object, phrase.reversed(), subject))
+        if (country := COUNTRIES.get(object.key)) and (nationality := _nationality(phrase)):
+            sides += [Side(subject, reading, Party(country, self.source)) for reading in nationality]
+        for test in (self._stated, self._implied, self._resembled):
+            if match := next(filter(None, map(test, sides)), None):
+                return match
+        return next(filter(None, map(self._excluded, sides[:2])), Match()) if object.key not in COUNTRIES else Match()
 
     def chain(self, start: Party, phrases: Sequence[Phrase], end: Party) -> Match:
         """A claim that passes through things it does not name: "the developer of X is based in Y"."""
@@ -100,13 +105,19 @@ class Judge:
         return self._found(side, scores) if scores else None
 
     def _resembled(self, side: Side) -> Match | None:
-        if self.resembles is None:
+        links = [link for link in self.source.links(side.party.entities) if link.outgoing] if self.resembles else []
+        if not (self.resembles and links):
             return None
-        links = [link for link in self.source.links(side.party.entities) if link.outgoing]
-        if not links or not side.other.entities:
-            return None
-        joining = {Link(fact.head, fact.predicate, True) for fact in self.source.facts(links, 1, side.other.entities)}
-        scores = {link: score for link in joining if (score := self.resembles(side.phrase, link.relation))}
+        if side.other.value and len(links) <= _SCANNED:
+            joining = [fact for fact in self.source.facts(links, 3) if _is(side.other, fact.tail)]
+        else:
+            joining = list(self.source.facts(links, 1, side.other.entities)) if side.other.entities else []
+        value = side.other.text if side.other.value else ""
+        scores = {
+            Link(fact.head, fact.predicate, True): score
+            for fact in joining
+            if (score := self.resembles(side.phrase, fact.predicate, value))
+        }
         return self._found(side, scores) if scores else None
 
     def _found(self, side: Side, scores: dict[Link, float]) -> Match | None:
@@ -184,6 +195,14 @@ class Judge:
             {link.relation for link in self.source.links([entity]) if link.outgoing} for entity in (namesake, fact.head)
         )
         return bool(ours & theirs)
+
+
+def _nationality(phrase: Phrase) -> list[Phrase]:
+    """What the phrase says of a country, when its object is an adjective such as "Swiss"."""
+    if phrase.roots == {"be"}:
+        return [read_phrase(wording).said_with(phrase) for wording in ("country", "headquartered in")]
+    names = {sense.name for sense in senses_of(phrase)}
+    return [phrase] if names & {"country", "country of citizenship", "country of origin"} else []
 
 
 def _is_kind(link: Link) -> bool:

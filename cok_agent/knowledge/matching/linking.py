@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from cok_agent.knowledge.facts import Entity
+from cok_agent.knowledge.matching.countries import OTHER_NAMES
 from cok_agent.knowledge.matching.senses import meaning, relation_roots
 from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.phrases import root
@@ -42,7 +43,7 @@ class Party:
         return self._entities
 
     def is_called(self, entity: Entity) -> bool:
-        return self.key in map(name_key, entity.names)
+        return self.key in (name_key(other) for name in entity.names for other in OTHER_NAMES.get(name, [name]))
 
     def _qualified(self) -> Sequence[Entity]:
         """The entity of "Paris, Texas" or "Mercury (planet)", if the source bears the qualifier out."""
@@ -83,14 +84,16 @@ class Party:
             and entity.label[0].isupper()
             and not {"of", "the", "and", "in"} & set(full)
             and all(any(word in (name, name[0]) for name in given) for word in words[:-1])
-            and self._is_person(entity)
+            and is_person(self._source, entity)
         )
 
-    def _is_person(self, entity: Entity) -> bool:
-        links = self._source.links([entity])
-        if any(not link.outgoing and meaning(link.relation).traits & {"place", "region"} for link in links):
-            return False
-        return any(("person" if link.outgoing else "to-person") in meaning(link.relation).traits for link in links)
+
+def is_person(source: KnowledgeSource, entity: Entity) -> bool:
+    """Whether the entity has the relations of a person, and not those of a place."""
+    roles = [(link.outgoing, meaning(link.relation).traits) for link in source.links([entity])]
+    if any(not outgoing and traits & {"place", "region"} for outgoing, traits in roles):
+        return False
+    return any(("person" if outgoing else "to-person") in traits for outgoing, traits in roles)
 
 
 def _places_or_classes(relation: Entity) -> bool:
@@ -109,6 +112,7 @@ def variants(name: str) -> list[str]:
     if len(words) > 1 and name_key(words[-1]) in _LEGAL_FORMS:
         words = words[:-1]
     found.append(" ".join(words))
+    found += OTHER_NAMES.get(name.replace(".", "").removeprefix("the ").removeprefix("The "), ())
     if words and " ".join(words)[1:].islower():
         *rest, last = words
         endings = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
@@ -130,7 +134,7 @@ def pick(name: str, found: dict[str, Sequence[Entity]]) -> Sequence[Entity]:
         entity
         for other in others
         for entity in found.get(name_key(other), ())
-        if entity.label.islower() or set(other.split()) <= set(name.split())
+        if entity.label.islower() or other in OTHER_NAMES or set(other.split()) <= set(name.split())
     ]
 
 

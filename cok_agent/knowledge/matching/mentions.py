@@ -28,6 +28,7 @@ class Mention:
     party: Party
     is_name: bool
     """False for a common noun, which may just as well be part of the wording."""
+    is_possessive: bool = False
 
 
 class Token(NamedTuple):
@@ -129,7 +130,8 @@ def _capitalised_runs(text: str, words: Sequence[Word]) -> list[tuple[int, int]]
         gap = text[runs[-1][1] : word.start] if runs else "?"
         is_initial = gap == ". " and bool(re.search(r"\b[A-Z]$", text[slice(*runs[-1])]))
         continues = gap in (" ", "-", "", "'", "’") or is_initial
-        if any(value.start <= word.start < value.end for value in values):
+        is_plural = _opens(text, word.start) and text.startswith(("s that ", "s which ", "s who "), word.end - 1)
+        if is_plural or any(value.start <= word.start < value.end for value in values):
             continue
         if continues and (
             word.text[0].isupper() or word.text[0].isdigit() or (gap == "-" and not word.folded.endswith("ed"))
@@ -165,4 +167,5 @@ def lay_out(text: str, mentions: Sequence[Mention]) -> list[Token]:
     tokens += [Token(mark[0].strip(), *mark.span()) for mark in _BREAK.finditer(text)]
     tokens = [token for token in tokens if not any(mention.start <= token.start < mention.end for mention in mentions)]
     tokens += [Token("", mention.start, mention.end, mention.party) for mention in mentions]
+    tokens += [Token("'s", one.end, one.end, is_attached=True) for one in mentions if one.is_possessive]
     return sorted(tokens, key=lambda token: token.start)

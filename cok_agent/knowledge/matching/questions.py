@@ -150,7 +150,7 @@ def _of_sort(judge: Judge, paths: dict[Entity, Path], sort: str) -> list[Answer]
     if sort in ("where", "when", "how"):
         paths = {end: path for end, path in paths.items() if bool(stated_value(end)) == (sort != "where")}
     elif sort == "who":
-        paths = having(lambda found: "place" not in found.traits)
+        paths = having(lambda found: "within" not in found.traits)
     elif sort == "place":  # "Where is the capital of X" asks for it by name, but "where is the owner of X" does not.
         paths = having(lambda found: "place" in found.traits or found.senses & {"capital"})
     elif sort in ("country", "continent"):

@@ -32,7 +32,7 @@ class Models:
         vectors = load_embedder(self.embedder).embed([text, *others])
         return [float(cosine) for cosine in vectors[1:] @ vectors[0]]
 
-    def resemblance(self, phrase: Phrase, relation: Entity) -> float:
+    def resemblance(self, phrase: Phrase, relation: Entity, value: str) -> float:
         """A score if a fact with this relation bears out the phrase, said of the fact's subject and object, else 0."""
         found, as_written = meaning(relation), read_phrase(phrase.text)
         is_turned = as_written.forward != phrase.forward
@@ -45,7 +45,7 @@ class Models:
         if (found.senses and senses_of(phrase)) or len(phrase.roots) > 4:
             return 0.0
         judge = _cached_follows if isinstance(self.entailer, str) else _follows
-        return _SCORE * judge(self, phrase.text, is_turned, found)
+        return _SCORE * judge(self, phrase.text, is_turned, found, value or "Y")
 
 
 def _without_sorts(text: str, found: Meaning) -> list[Phrase]:
@@ -58,8 +58,8 @@ def _without_sorts(text: str, found: Meaning) -> list[Phrase]:
     return [read_phrase(wording) for wording in plainer if wording != text]
 
 
-def _follows(models: Models, text: str, is_turned: bool, found: Meaning) -> bool:
-    """Whether the wording and the relation entail each other, between parties with no names.
+def _follows(models: Models, text: str, is_turned: bool, found: Meaning, object: str) -> bool:
+    """Whether the wording and the relation entail each other, between parties with no names. A value stays.
 
     Entailment one way is not enough, since the model lets "approved by" entail "reviewed by".
     """
@@ -69,22 +69,22 @@ def _follows(models: Models, text: str, is_turned: bool, found: Meaning) -> bool
     cosine, at = max(
         (cosine, at) for at, cosine in enumerate(models.similarity(text, [phrase.text for phrase in known]))
     )
-    if cosine < 0.2:
+    if cosine < 0.15:
         return False
-    ends = ("Y", "X") if is_turned else ("X", "Y")
+    ends = (object, "X") if is_turned else ("X", object)
     claim, opposite = (f"{_said(one, text, other)}." for one, other in (ends, ends[::-1]))
     nearest = known[at]
-    nearest_ends = ("X", "Y") if read_phrase(nearest.text).forward == nearest.forward else ("Y", "X")
+    nearest_ends = ("X", object) if read_phrase(nearest.text).forward == nearest.forward else (object, "X")
     # The model is often blind to direction. It then has to be that of the nearest known wording.
     written = read_phrase(text)
     runs_alike = bool(written.slot) == bool(nearest.slot) and (written.forward != is_turned) == nearest.forward
-    runs_alike = runs_alike or "symmetric" in found.traits
+    runs_alike = runs_alike or "symmetric" in found.traits or object != "Y"
     for premise in dict.fromkeys(
-        (verbalize("X", found.label, "Y"), verbalize(nearest_ends[0], nearest.text, nearest_ends[1]))
+        (verbalize("X", found.label, object), verbalize(nearest_ends[0], nearest.text, nearest_ends[1]))
     ):
         pairs = [(f"{premise}.", claim), (claim, f"{premise}."), (f"{premise}.", opposite)]
         forth, back, backwards = (entails for entails, _ in load_entailer(models.entailer).entail(pairs))
-        is_equivalent = min(forth, back) >= 0.93 or (cosine >= 0.6 and forth >= 0.75 and back >= 0.95)
+        is_equivalent = min(forth, back) >= 0.94 or (cosine >= 0.6 and forth >= 0.75 and back >= 0.95)
         if is_equivalent and (runs_alike or backwards < 0.3):
             return True
     return False

@@ -41,13 +41,11 @@ class Meaning:
 
     def score(self, phrase: Phrase) -> float:
         """How surely a fact with this relation bears out the phrase, said of the fact's subject and object."""
+        known = self.wordings.get(phrase.roots, ())
+        if "symmetric" in self.traits:  # "Twin town" is also "has a twin town with".
+            return max((score for other, score in known if other.agrees(phrase) or phrase.slot == "with"), default=0.0)
         return max(
-            (
-                score
-                for known, score in self.wordings.get(phrase.roots, ())
-                if known.agrees(phrase) and (known.forward == phrase.forward or "symmetric" in self.traits)
-            ),
-            default=0.0,
+            (score for other, score in known if other.agrees(phrase) and other.forward == phrase.forward), default=0.0
         )
 
 

@@ -1,5 +1,6 @@
 """Free text against one source."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice, product
@@ -8,17 +9,24 @@ from cok_agent.knowledge.facts import Match
 from cok_agent.knowledge.matching.clauses import Clause, split_clauses
 from cok_agent.knowledge.matching.grammar import Reading, read_clause
 from cok_agent.knowledge.matching.judging import Judge, best
+from cok_agent.knowledge.matching.linking import Party, is_person
 from cok_agent.knowledge.matching.mentions import Mention, Token, find_mentions, lay_out, overlaps
 from cok_agent.knowledge.matching.senses import meaning
+from cok_agent.knowledge.phrases import BE
 
+_PRONOUN = re.compile(r"\s*(he|she|it|they|his|her|its|their)\b", re.I)
 _LAYOUTS = 60
 _READINGS = 24
 _RESEMBLED_READINGS = 3
 
 
-def find_statements(claim: str, judge: Judge, context: str = "") -> list[Match]:
+def find_statements(claim: str, judge: Judge, context: str = "", earlier: str = "") -> list[Match]:
     mentions = find_mentions(claim, judge.source, f"{context} {claim}")
     names = [mention for mention in mentions if mention.is_name]
+    if earlier and (pronoun := _PRONOUN.match(claim)) and (party := _antecedent(pronoun[1].lower(), earlier, judge)):
+        is_possessive = pronoun[1].lower() in ("his", "her", "its", "their")
+        mentions.insert(0, Mention(*pronoun.span(1), party, True, is_possessive))
+        names.insert(0, mentions[0])
     matches = []
     for layout in islice(_layouts(names, mentions[len(names) :], judge), _LAYOUTS):
         common = {mention.party for mention in layout if not mention.is_name}
@@ -35,6 +43,20 @@ def distinct(matches: Sequence[Match]) -> list[Match]:
         if match.verdict != "unknown" and not any(_covered(match) <= _covered(other) for other in kept):
             kept.append(match)
     return sorted(kept, key=lambda match: match.spans[-1][1])
+
+
+def _antecedent(pronoun: str, earlier: str, judge: Judge) -> Party | None:
+    """What an opening pronoun stands for, if the sentence before leaves no doubt."""
+    tokens = lay_out(earlier, [name for name in find_mentions(earlier, judge.source, earlier) if name.is_name])
+    named = [(at, token.party) for at, token in enumerate(tokens) if token.party and not token.party.value]
+    if not named:
+        return None
+    at, first = named[0]
+    words = [token.text for token in tokens]
+    if {"of", "that", "which"} & set(words[:at]) or "'s" in words[at + 1 : at + 2]:  # "The developer of X is Y."
+        return named[1][1] if len(named) == 2 and words[named[1][0] - 1] in BE else None
+    people = [party for _, party in named if any(is_person(judge.source, entity) for entity in party.entities)]
+    return first if (people == [first] if pronoun in ("he", "she", "his", "her") else first not in people) else None
 
 
 def _covered(match: Match) -> set[int]:
