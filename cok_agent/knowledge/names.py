@@ -22,7 +22,7 @@ def name_key(name: str) -> str:
 
 def spaced(identifier: str) -> str:
     """A relation's name as words: "birthPlace" and "birth_place" give "birth place"."""
-    if " " in identifier or not (_CAMEL_HUMP.search(identifier) or identifier.isalpha() and identifier.istitle()):
+    if " " in identifier or not (_CAMEL_HUMP.search(identifier) or (identifier.isalpha() and identifier.istitle())):
         return identifier
     return " ".join(_CAMEL_HUMP.sub(" ", identifier).lower().split())
 

@@ -18,41 +18,57 @@ HAVE = word_set("has have had having")
 DO = word_set("do does did")
 ARTICLES = word_set("a an the its his her their")
 LINKING = PREPOSITIONS | word_set("after before against under over near above below behind beside inside outside")
+SORTS = word_set(
+    "type kind sort form class category style genre city town village district county province state region country"
+)
+"""Nouns for which "X is a type of Y" does not say that Y's type is X."""
+
 _FILLERS = ARTICLES | word_set(
     "also originally initially officially mainly mostly primarily chiefly commonly usually typically generally often "
-    "indeed actually really both and or that which who one ever then later directly sometimes specific particular certain"
+    "indeed actually really both and or that which who one ever then later directly sometimes specific particular"
 )
 _FORMERLY = word_set("formerly former previously once ex")
 _CURRENTLY = word_set("currently current now presently still today")
 _SAME_SLOT = {"at": "in", "on": "in", "within": "in", "inside": "in", "upon": "in", "into": "to", "onto": "to"}
 _PLACES, _TIMES = word_set("place location site"), word_set("date year day")
-_SORT = re.compile(r"(?<=\b(?:in|at|on|to|om) )the (?:city|town|village|country|state|region|province|year)(?: of)?$")
-SORTS = word_set(
-    "type kind sort form class category style genre city town village district county province state region country"
-)
-"""Nouns for which "X is a type of Y" does not say that Y's type is X."""
+_PLAINER = [
+    (re.compile(pattern), plainer)
+    for pattern, plainer in (
+        (r"no longer", "formerly"),
+        (r"cannot", "can not"),
+        (r"^(never |not |)used to (?=\w+ \w+$|be |speak|play|own)", r"did \1"),
+        (r"\b(?:serves?|acts?|functions?) as (?=.* of$)", "is "),
+        (r"\b(?:served|acted|functioned) as (?=.* of$)", "was "),
+        (r"^did first ", "did "),
+        (r"\b(in|at|on|to|from) the (?:city|town|village|country|state|region|province|year)(?: of)?$", r"\1"),
+    )
+]
 _SORT_OF = re.compile(rf"((?:^(?:is )?(?=type|kind|sort)|\b(?:a|an) )(?:{'|'.join(sorted(SORTS))})) of$")
+_DATED = re.compile(r" \(?(until|in) (\d{3,4})\)?$")
 _BRITISH = re.compile(r"(?<=pract)i[sc]|(?<=....)is(?=e|ing|ation)|(?<=...)our(?!c|n|t|s.)|(?<=..)tre")
 _AMERICAN = {"is": "iz", "ic": "iz", "our": "or", "tre": "ter"}
-_UNTIL = re.compile(r" \(?(until|in) (\d{3,4})\)?$")
 
 _IRREGULAR_PAST = word_set(
     "born borne built made held led known spoken spoke written wrote taught sold bought won run ran sung sang set shot "
     "found drawn drew grown grew given gave taken took shown seen paid sent kept left met lost begun began became "
-    "flown flew driven drove worn wore eaten ate fought brought chosen chose came went put done broadcast overcame beaten struck stole stolen threw thrown caught sought told hid hidden"
+    "flown flew driven drove worn wore eaten ate fought brought chosen chose came went put done broadcast overcame "
+    "beaten struck stole stolen threw thrown caught sought told hid hidden"
 )
 # Alone, these say where or what the subject is, not what it did to the object.
 _STATES = word_set("born based located situated headquartered buried educated")
 _ONE_OF_MANY = word_set("member instance subclass kind type form symbol student citizen")
 _DOERS = word_set("coach host judge guide pilot chair head captain cause heir rival")
 _NO_DOERS = word_set(
-    "headquarters headquarter quarter number order border color colour gender diameter perimeter power water chapter center matter "
-    "continent event content patent current extent percent cover offer answer floor sector factor career"
+    "headquarters headquarter quarter number order border color colour gender diameter perimeter power water chapter "
+    "center matter continent event content patent current extent percent cover offer answer floor sector factor career"
 )
 _VERBS_IN_ER = word_set(
     "sponsor mentor deliver monitor author enter administer honor favor transfer render trigger alter anchor tutor "
     "mirror filter gather discover prefer refer consider conquer foster represent prevent invent grant assist"
 )
+_UNDERIVED = word_set("treatment country territory category")
+
+Tense = Literal["present", "past", "former", ""]
 
 
 @dataclass(frozen=True)
@@ -64,8 +80,10 @@ class Phrase:
     """Whether the subject is the one that acts or has. False for "developed by" and "part of"."""
     kind: Literal["place", "time", ""] = ""
     nominal: bool = False
+    voice: Literal["active", "passive", ""] = ""
+    """Known only before a preposition, where it tells "teaches at" from "was taught at"."""
     negated: bool = False
-    tense: Literal["present", "past", "former", ""] = ""
+    tense: Tense = ""
     year: str = ""
     """When it is said to have held or, if the tense is "former", ended."""
     text: str = ""
@@ -83,6 +101,8 @@ class Phrase:
     def agrees(self, other: "Phrase") -> bool:
         """Whether the two name one relation, in whichever direction."""
         if self.roots != other.roots or (self.kind and other.kind and self.kind != other.kind):
+            return False
+        if {self.voice, other.voice} == {"active", "passive"}:
             return False
         # "Registration" is where one is "registered in", but "founded" is not "founded in".
         return self.slot == other.slot or any(
@@ -116,53 +136,46 @@ def root(word: Word) -> str:
         return "find"
     text = word.stem if word.folded in _IRREGULAR_PAST | {"death", "dying", "children"} else word.folded
     text = re.sub(r"(?<=..[^sui'])s$", "", _BRITISH.sub(lambda found: _AMERICAN[found[0]], text))
-    if (
-        text.endswith("ee") or text == "treatment"
-    ):  # An employee is no employer, and what has a treatment does not treat.
+    if text.endswith("ee") or text in _UNDERIVED:  # An employee is no employer.
         return text
     text = re.sub(r"(?<=..)(?<!e)ed$|(?<=...)ing$", "", text)
-    text = (
-        re.sub(r"(?<=...)(?:(?:er|or){1,2}y?|ment|ion)$", "", text)
-        if text not in ("country", "territory", "category")
-        else text
-    )
+    text = re.sub(r"(?<=...)(?:(?:er|or){1,2}y?|ment|ion)$", "", text)
     return re.sub(r"(?<=...)ate?$|(?<=..)e$|(?<=(.))\1$", "", re.sub(r"(?<=..)(?:y|ie)$", "i", text))
 
 
 @lru_cache(maxsize=1 << 14)
 def read_phrase(wording: str) -> Phrase:
-    text = " ".join(
-        spaced(wording.strip()).lower().replace("no longer", "formerly").replace("cannot", "can not").split()
-    )
-    text = re.sub(r"^((?:never |not )?)used to (?=\w+ \w+$|be |speak|play|own)", r"did \1", text)
-    text = re.sub(r"\b(?:serves?|acts?|functions?) as (?=.* of$)", "is ", text)
-    text = re.sub(r"\b(?:served|acted|functioned) as (?=.* of$)", "was ", text)
-    text = re.sub(r"(?<=^did )first ", "", text)
-    dated = _UNTIL.search(text)
-    text = _SORT.sub("", text[: dated.start()] if dated else text).strip()
+    text = " ".join(spaced(wording.strip()).lower().split())
+    if dated := _DATED.search(text):
+        text = text[: dated.start()] + " formerly" * (dated[1] == "until")
+    for pattern, plainer in _PLAINER:
+        text = pattern.sub(plainer, text)
     words = tokenize(_SORT_OF.sub(r"\1 in", text))
-    said = {word.folded for word in words}
-    negated = sum(word.folded in NEGATIONS for word in words) % 2 == 1
-    ignored = _FILLERS | NEGATIONS | _FORMERLY | _CURRENTLY
-    kept = [word for word in words if word.folded not in ignored]
+    kept = [word for word in words if word.folded not in _FILLERS | NEGATIONS | _FORMERLY | _CURRENTLY]
     # "First broadcast by" is "broadcast by", but the first owner is not the owner.
-    kept = [
-        word for word, after in zip_longest(kept, kept[1:]) if word.folded != "first" or not after or not is_past(after)
-    ]
+    pairs = zip_longest(kept, kept[1:])
+    kept = [word for word, after in pairs if not (word.folded == "first" and after and is_past(after))]
     phrase = _core(kept)
-    tense: Literal["present", "past", "former", ""] = ""
-    if said & _FORMERLY or (dated and dated[1] == "until"):
-        tense = "former"
-    elif said & (_CURRENTLY | {"is", "are", "does"}):
-        tense = "present"
-    elif said & {"was", "were", "had", "did", "been"} or (
-        kept and is_past(kept[0]) and not phrase.slot and phrase.forward
-    ):
-        tense = "past"
-    elif kept and is_verb(kept[0]) and not is_past(kept[0]):
-        tense = "present"
-    plain = " ".join(word.text for word in tokenize(text) if word.folded not in NEGATIONS | DO | _FORMERLY | _CURRENTLY)
-    return replace(phrase, negated=negated, tense=tense, year=dated[2] if dated else "", text=plain)
+    unsaid = NEGATIONS | DO | _FORMERLY | _CURRENTLY
+    return replace(
+        phrase,
+        negated=sum(word.folded in NEGATIONS for word in words) % 2 == 1,
+        tense=_tense({word.folded for word in words}, kept, phrase),
+        year=dated[2] if dated else "",
+        text=" ".join(word.text for word in tokenize(text) if word.folded not in unsaid),
+    )
+
+
+def _tense(said: set[str], words: list[Word], phrase: Phrase) -> Tense:
+    if said & _FORMERLY:
+        return "former"
+    if said & (_CURRENTLY | {"is", "are", "does"}):
+        return "present"
+    if said & {"was", "were", "had", "did", "been"}:
+        return "past"
+    if words and is_past(words[0]):  # "Owned" is past, but "owned by" and "located in" have no tense.
+        return "past" if phrase.forward and not phrase.slot else ""
+    return "present" if words and is_verb(words[0]) else ""
 
 
 def _core(words: list[Word]) -> Phrase:
@@ -197,14 +210,16 @@ def _core(words: list[Word]) -> Phrase:
         return Phrase(roots, forward=False)
     if ending and (ending != "of" or is_past(last) or root(last) in ("consist", "di", "approv")):
         slot = "on" if (last.folded, ending) == ("based", "on") else _SAME_SLOT.get(ending, ending)
-        return Phrase(roots, slot, nominal=bool(said & BE) and not is_past(last))
+        if said & BE:
+            return Phrase(roots, slot, nominal=not is_past(last), voice="passive" if is_past(last) else "")
+        is_active = len(content) == 1 and (bool(said & DO) or (is_verb(last) and not is_past(last)))
+        return Phrase(roots, slot, voice="active" if is_active else "")
     if is_passive:
         return Phrase(roots, "in")
     if _is_doer(head) and not said & (DO | {"can"}) and not (has_own_verb and ending):
         return Phrase(roots, forward=is_inverted)
-    return Phrase(
-        roots, forward=not is_inverted, nominal=not (is_verb(last) or said & DO or last.folded.endswith("ing"))
-    )
+    is_verbal = is_verb(last) or said & DO or last.folded.endswith("ing")
+    return Phrase(roots, forward=not is_inverted, nominal=not is_verbal)
 
 
 def verbalize(subject: str, relation: str, object: str, *, past: bool = False) -> str:

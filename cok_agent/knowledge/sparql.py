@@ -77,7 +77,10 @@ class Sparql:
         tests = [f"CONTAINS(LCASE(STR(?name)), {_literal(word)})" for word in name.lower().split()]
         if not (tests and self._can_scan):
             return []
-        query = f"SELECT DISTINCT ?e {{ VALUES ?p {{ {_NAMES} }} ?e ?p ?name FILTER({' && '.join(tests)}) }} LIMIT {limit:d}"
+        query = (
+            f"SELECT DISTINCT ?e {{ VALUES ?p {{ {_NAMES} }} ?e ?p ?name "
+            f"FILTER({' && '.join(tests)}) }} LIMIT {limit:d}"
+        )
         try:
             rows = self._select(query, min(_SCAN_SECONDS, self._service.timeout))
         except UnreachableError:

@@ -173,7 +173,7 @@ class KnowledgeBase:
 
     def facts(self, links: Sequence[Link], limit: int, among: Sequence[Entity] | None = None) -> list[Fact]:
         ends = [] if among is None else [json.dumps([term_id(entity.id) for entity in among])]
-        rows = []
+        rows: list[tuple[Any, ...]] = []
         for link in links:
             near, far = "so" if link.outgoing else "os"
             rows += [

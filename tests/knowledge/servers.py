@@ -74,7 +74,7 @@ def _hit(entity, fields):
     matched = next((name for name in labels + aliases if name.lower().startswith(fields["search"].lower())), None)
     if matched is None or entity["id"].startswith("P"):
         return None
-    about = {"description": name["value"] for name in [entity.get("descriptions", {}).get("en")] if name}
+    about = {"description": name["value"]} if (name := entity.get("descriptions", {}).get("en")) else {}
     return {"id": entity["id"], "label": (labels + aliases)[0], "match": {"language": "en", "text": matched}, **about}
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cok_agent.knowledge import Knowledge
-from cok_agent.language.words import tokenize
+from cok_agent.language.words import tokenize, word_set
 from cok_agent.report import Triple
 from tests.knowledge.world import FACTS
 
@@ -274,7 +274,7 @@ def test_a_failed_triple_gets_the_fact_that_corrects_it(knowledge, failed, corre
 
 
 WORDS = sorted(
-    {*FACTS.split(), *"the of 's is was not and , . ? ( ) who which where what how it in a that name".split()}
+    {*FACTS.split(), *word_set("the of 's is was not and , . ? ( ) who which where what how it in a that name")}
 )
 
 

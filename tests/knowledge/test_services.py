@@ -143,7 +143,8 @@ def test_a_statement_in_one_source_outweighs_an_exclusion_in_another(world, buil
 
 
 def edge(relation, start, end, weight=1.0):
-    return f"/a/[/r/{relation}/,/c/{start}/,/c/{end}/]\t/r/{relation}\t/c/{start}\t/c/{end}\t{json.dumps({'weight': weight})}\n"
+    parts = [f"/r/{relation}", f"/c/{start}", f"/c/{end}"]
+    return "\t".join([f"/a/[{'/,'.join(parts)}/]", *parts, json.dumps({"weight": weight})]) + "\n"
 
 
 CONCEPTNET = "".join(

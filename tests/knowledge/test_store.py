@@ -48,7 +48,7 @@ def test_a_source_file_is_imported_again_only_after_it_changes(tmp_path, monkeyp
 
 def test_a_failed_import_leaves_the_store_as_it_was(small, tmp_path):
     (tmp_path / "bad.ttl").write_text("not turtle")
-    with pytest.raises(InputError, match="bad.ttl"):
+    with pytest.raises(InputError, match=r"bad\.ttl"):
         KnowledgeBase.add(small.path, many(tmp_path, "a", 10), tmp_path / "bad.ttl")
     assert (len(small), small.entities(["a 1"])) == (1, {})
 

@@ -98,6 +98,8 @@ def test_an_excluded_claim_is_contradicted_with_what_is_stated(knowledge, claim)
     Euler | place of birth | 1707
     Euler | occupation | astronomer
     Euler | speaks | Swiss
+    Johann Bernoulli | was taught at | University of Basel
+    FC Basel | won in | 1967
     Euler | educated at | Basel
     Euler | was a friend of | Johann Bernoulli
     Johann Bernoulli | studied under | Euler

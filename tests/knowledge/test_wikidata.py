@@ -30,7 +30,8 @@ s:a ps:P19 wd:Q2 ; wikibase:rank wikibase:NormalRank . s:b ps:P19 wd:Q3 ; wikiba
 s:c ps:P569 "1952-01-01T00:00:00Z"^^xsd:dateTime ; psv:P569 v:c . s:d ps:P2048 "+1.71"^^xsd:decimal ; psv:P2048 v:d .
 wd:Q2 rdfs:label "Orlen"@en ; wdt:P17 wd:Q4 ; wdt:P6 wd:Q6 ; p:P6 s:e, s:f, s:g ; p:P1082 s:h, s:i .
 s:e ps:P6 wd:Q5 ; pq:P580 "2009-01-01T00:00:00Z"^^xsd:dateTime ; pq:P582 "2017-01-01T00:00:00Z"^^xsd:dateTime .
-s:f ps:P6 wd:Q6 ; wikibase:rank wikibase:PreferredRank ; pq:P580 "2017-01-01T00:00:00Z"^^xsd:dateTime . s:g ps:P6 wd:Q1 .
+s:f ps:P6 wd:Q6 ; wikibase:rank wikibase:PreferredRank ; pq:P580 "2017-01-01T00:00:00Z"^^xsd:dateTime .
+s:g ps:P6 wd:Q1 .
 s:h ps:P1082 "+41200"^^xsd:decimal ; pq:P585 "2000-01-01T00:00:00Z"^^xsd:dateTime .
 s:i ps:P1082 "+52800"^^xsd:decimal ; pq:P585 "2020-01-01T00:00:00Z"^^xsd:dateTime .
 v:c wikibase:timePrecision 9 . v:d wikibase:quantityUnit wd:Q9 . wd:Q3 wdt:P17 wd:Q8 .

@@ -52,6 +52,8 @@ Heron X2 | mass | 1.2 kg
 Heron X2 | price | 1,900 euros
 Heron X2 | flight time | 42 minutes
 Heron X2 | approved_by | EASA
+Johann Bernoulli | teaches at | University of Basel
+FC Basel | won in | 1953
 C++ | designed by | Bjarne Stroustrup
 C | designed by | Dennis Ritchie
 The Hitchhiker's Guide to the Galaxy | author | Douglas Adams

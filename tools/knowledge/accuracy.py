@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from cok_agent import check
 from cok_agent.knowledge import Knowledge, KnowledgeBase, Wikidata
-from cok_agent.knowledge.matching.senses import senses_of
+from cok_agent.knowledge.matching.senses import _meaning, senses_of
 from cok_agent.knowledge.phrases import read_phrase
 from cok_agent.report import Triple
 from tests.knowledge.items import entity
@@ -23,7 +23,8 @@ def _cases(path: Path) -> list[dict]:
 
 def _rates(outcomes: Counter) -> str:
     true, false = (outcomes[holds, True] + outcomes[holds, False] for holds in (True, False))
-    return f"recall {outcomes[True, True] / true:.3f} of {true}, false accepts {outcomes[False, True] / false:.3f} of {false}"
+    recall, accepted = outcomes[True, True] / true, outcomes[False, True] / false
+    return f"recall {recall:.3f} of {true}, false accepts {accepted:.3f} of {false}"
 
 
 def wordings(data: Path, scratch: Path) -> str:
@@ -39,8 +40,6 @@ def wordings(data: Path, scratch: Path) -> str:
     )
     listed = measure()
     with patch("cok_agent.knowledge.matching.senses._by_roots", dict):
-        from cok_agent.knowledge.matching.senses import _meaning
-
         _meaning.cache_clear()
         unlisted = measure()
     _meaning.cache_clear()
@@ -80,8 +79,9 @@ def questions(data: Path, scratch: Path) -> str:
         any(fact.object in case["answers"] or fact.subject in case["answers"] for fact in facts) for case, facts in told
     )
     absent = [bool(Knowledge([store]).answers(case["question"])) for case in cases if not case["answerable"]]
+    mean = sum(len(facts) for _, facts in told) / len(told)
     return (
-        f"the facts hold the answer in {held} of {len(told)}, with {sum(len(facts) for _, facts in told) / len(told):.1f} "
+        f"the facts hold the answer in {held} of {len(told)}, with {mean:.1f} "
         f"facts and {took * 1000:.0f} ms each; {sum(absent)} of {len(absent)} absent questions get an answer"
     )
 

@@ -26,7 +26,8 @@ took = timed(lambda: KnowledgeBase.add(path, file))
 opening = statistics.median(timed(lambda: KnowledgeBase(path)) for _ in range(20))
 store = KnowledgeBase(path)
 look_ups = [timed(lambda: look_up(f"Entity {random.randrange(entities)}")) for _ in range(500)]
-hub = statistics.median(timed(lambda: Knowledge([store]).facts_for("What is the capital of Entity 0?", 6)) for _ in range(20))
+question = "What is the capital of Entity 0?"
+hub = statistics.median(timed(lambda: Knowledge([store]).facts_for(question, 6)) for _ in range(20))
 memory = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(json.dumps([took, opening, statistics.median(look_ups), hub, memory / 1024]))
 """
@@ -55,7 +56,7 @@ def import_rate(data: Path, scratch: Path) -> str:
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)
-    return f"300,000 triples in {times[0]:.2f} s against rdflib's {times[1]:.2f} s: {times[1] / times[0]:.1f} times the rate"
+    return f"300,000 triples in {times[0]:.2f} s, rdflib {times[1]:.2f} s: {times[1] / times[0]:.1f} times the rate"
 
 
 def five_million(data: Path, scratch: Path) -> str:

@@ -1,6 +1,5 @@
 """Choosing the few facts that a model should see."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
@@ -166,10 +165,10 @@ def _named(links: Sequence[Link], asked: set[str]) -> dict[Link, tuple[float, fr
         if fits:
             score, roots = max(fits, key=lambda fit: fit[0])
             scored.append((score - 0.12 * (not link.outgoing), roots, link))
-    top: Counter[tuple[Entity, str]] = Counter()
-    chosen = {}
+    taken: set[tuple[Entity, str]] = set()
+    chosen: dict[Link, tuple[float, frozenset[str]]] = {}
     for score, roots, link in sorted(scored, key=lambda scored: -scored[0]):
-        if len(chosen) < 6 and any(not top[link.entity, word] for word in roots):
+        if len(chosen) < 6 and any((link.entity, word) not in taken for word in roots):
             chosen[link] = score, roots
-            top.update((link.entity, word) for word in roots)
+            taken.update((link.entity, word) for word in roots)
     return chosen

@@ -253,15 +253,15 @@ class _Sentence:
                     yield Clause([*subject, *tokens[: at + 1]], tokens[: at + 1], is_guess=True)
                     yield Clause([*subject, *tokens[: at + 2]], tokens[: at + 2], is_guess=True)
                 tokens = [*tokens[:at], *tokens[at + 1 :]]
-        self.subjects, self.wording = subjects, ()
-        start = 0
+        self.subjects, start = subjects, 0
+        self.wording = []
         for at in positions(tokens):
             piece, is_first, party = tokens[start : at + 1], start == 0, tokens[at].party
             if is_first:
                 self.wording = [*verb, *piece[:-1]]
             elif piece[0].text in LINKING - {"of"}:
                 verb = _verb(self.wording)
-            elif piece[0].is_past and [token.text for token in self.wording[1:2]] in (["a"], ["an"]):
+            elif piece[0].is_past and len(self.wording) > 1 and self.wording[1].text in ("a", "an"):
                 verb = self.wording[:1]  # "is a studio founded by X"
             else:
                 return

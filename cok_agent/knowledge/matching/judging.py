@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, Link, Match, Path
 from cok_agent.knowledge.matching.countries import COUNTRIES
+from cok_agent.knowledge.matching.exclusion import excluding
 from cok_agent.knowledge.matching.linking import Party, stated_value
-from cok_agent.knowledge.matching.places import are_apart, climb, is_inside
+from cok_agent.knowledge.matching.periods import timely
+from cok_agent.knowledge.matching.places import climb, is_inside
 from cok_agent.knowledge.matching.senses import IMPLIED, SAME, meaning, senses_of
-from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.phrases import Phrase, read_phrase
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.language.values import compare
@@ -79,7 +80,7 @@ class Judge:
             }
             floor = SAME if max(scores.values(), default=0) >= SAME else IMPLIED
             links = [link for link, score in scores.items() if score >= floor]
-            facts = _timely(self.source.facts(links, _VALUES), phrase)
+            facts = timely(self.source.facts(links, _VALUES), phrase)
             paths = {
                 far: (*paths[near], fact)
                 for fact in facts
@@ -127,7 +128,7 @@ class Judge:
         if not facts and not side.other.value and side.other.entities:
             facts = list(self.source.facts(list(scores), _VALUES, side.other.entities))
         matches = []
-        for fact in _timely([*facts, *everything], side.phrase):
+        for fact in timely([*facts, *everything], side.phrase):
             if fact in facts and _suits(side.phrase, fact.tail):
                 agrees = meaning(fact.predicate).negated == side.phrase.negated
                 score = scores[Link(fact.head, fact.predicate, True)]
@@ -152,8 +153,9 @@ class Judge:
             found = meaning(link.relation)
             is_place = "place" in found.traits and phrase.slot in ("in", "from")
             is_class = "instance of" in found.senses
-            if is_place or is_class or ("transitive" in found.traits and found.score(phrase) >= IMPLIED):
-                firsts: dict[Entity, Path] = {fact.tail: (fact,) for fact in _timely(source.facts([link], 12), phrase)}
+            is_chain = "transitive" in found.traits and (found.score(phrase) >= SAME or phrase.roots == {"be"})
+            if is_place or is_class or is_chain:
+                firsts: dict[Entity, Path] = {fact.tail: (fact,) for fact in timely(source.facts([link], 12), phrase)}
                 follows = is_inside if is_place else _is_kind if is_class else _along(link.relation)
                 yield from climb(source, firsts, follows, sole=is_place).items()
         if not links and phrase.nominal and phrase.text in ("country", "continent"):
@@ -163,38 +165,10 @@ class Judge:
 
     def _excluded(self, side: Side) -> Match | None:
         """A claim that gives another value where there is room for only one."""
-        if side.phrase.negated or side.phrase.tense == "former" or not side.party.entities:
+        if side.phrase.negated or side.phrase.tense == "former":
             return None
-        claimed = side.other.value
-        values = [fact for fact in self.values(side, SAME) if not meaning(fact.predicate).negated]
-        facts = [fact for fact in _timely(values, side.phrase) if bool(stated_value(fact.tail)) == bool(claimed)]
-        # A namesake with no such fact may be the one meant, unless it is another sort of thing.
-        if (
-            not facts
-            or facts[0].head != side.party.entities[0]
-            and self._may_be_meant(side.party.entities[0], facts[0])
-        ):
-            return None
-        if claimed:
-            stated = [stated_value(fact.tail) for fact in facts]
-            is_open = any(fact.period for fact in facts) and side.phrase.tense == "past" and not side.phrase.year
-            excluded = not is_open and all(value and compare(claimed, value) == "different" for value in stated)
-            excluded = excluded and (len(facts) == 1 or all(fact.period for fact in facts) or _are_single(facts))
-        elif not _are_single(facts) or any(_overlap(side.other, fact.tail) for fact in facts):
-            excluded = False
-        elif any("place" in meaning(fact.predicate).traits for fact in facts):
-            excluded = not _may_change(facts, side.phrase) and all(
-                are_apart(self.source, fact.tail, side.other.entities) for fact in facts[:5]
-            )
-        else:
-            excluded = not _may_change(facts, side.phrase)
-        return Match("contradicted", 0, tuple(facts[:3])) if excluded else None
-
-    def _may_be_meant(self, namesake: Entity, fact: Fact) -> bool:
-        ours, theirs = (
-            {link.relation for link in self.source.links([entity]) if link.outgoing} for entity in (namesake, fact.head)
-        )
-        return bool(ours & theirs)
+        facts = excluding(self.source, *side, self.values(side, SAME))
+        return Match("contradicted", 0, tuple(facts[:3])) if facts else None
 
 
 def _nationality(phrase: Phrase) -> list[Phrase]:
@@ -213,30 +187,6 @@ def _along(relation: Entity) -> Callable[[Link], bool]:
     return lambda link: link.outgoing and link.relation == relation
 
 
-def _are_single(facts: Sequence[Fact]) -> bool:
-    return all("single" in meaning(fact.predicate).traits for fact in facts)
-
-
-def _may_change(facts: Sequence[Fact], phrase: Phrase) -> bool:
-    """Whether the claim is about the past of something that can change: who the mayor is says nothing of who was."""
-    changing = {
-        "capital",
-        "headquarters location",
-        "chief executive officer",
-        "chairperson",
-        "head of government",
-        "head of state",
-    }
-    is_past = phrase.tense == "past" and not phrase.year
-    return is_past and any(meaning(fact.predicate).senses & changing or fact.period for fact in facts)
-
-
-def _overlap(party: Party, entity: Entity) -> bool:
-    """Whether two names may be one thing written in two ways, as "New York" and "New York City" are."""
-    ours = set(party.key.split())
-    return any(ours <= theirs or theirs <= ours for theirs in (set(name_key(name).split()) for name in entity.names))
-
-
 def _is(party: Party, entity: Entity) -> bool:
     if party.value and party.text != entity.label and (stated := stated_value(entity)):
         return compare(party.value, stated) == "same"
@@ -245,28 +195,3 @@ def _is(party: Party, entity: Entity) -> bool:
 
 def _suits(phrase: Phrase, entity: Entity) -> bool:
     return not phrase.kind or (phrase.kind == "time") == bool(stated_value(entity))
-
-
-def _timely(facts: Sequence[Fact], phrase: Phrase) -> list[Fact]:
-    """The facts that hold at the time that the phrase speaks of."""
-    if phrase.tense == "former":
-        return [fact for fact in facts if fact.has_ended and (not phrase.year or fact.when == f"until {phrase.year}")]
-    if phrase.year:
-        return [fact for fact in facts if fact.holds_in(int(phrase.year))]
-    if phrase.tense == "past":
-        return list(facts)
-    latest: dict[tuple[Entity, Entity], str] = {}
-    for fact in facts:
-        if fact.is_moment:
-            latest[fact.head, fact.predicate] = max(fact.period, latest.get((fact.head, fact.predicate), ""))
-    current = [
-        fact
-        for fact in facts
-        if not fact.has_ended
-        and not (fact.is_moment and stated_value(fact.tail) and fact.period < latest[fact.head, fact.predicate])
-    ]
-    if phrase.tense == "present":
-        return current
-    # With no tense, (X, educated at, Y) is about the past, but (X, mayor, Y) is not if there is a mayor now.
-    held = {(fact.head, fact.predicate) for fact in current}
-    return [fact for fact in facts if fact in current or (fact.head, fact.predicate) not in held]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from cok_agent.knowledge.matching.linking import Party, pick, variants
@@ -64,7 +65,7 @@ def find_mentions(text: str, source: KnowledgeSource, context: str = "") -> list
     common: list[Mention] = []
     for start, end in spans:
         if entities := pick(name := text[start:end], found):
-            marks = max(re.sub(r".*?([.!?]*)$", r"\1", entity.label, count=1) for entity in entities)  # "Yahoo!"
+            marks = max(entity.label[len(entity.label.rstrip(".!?")) :] for entity in entities)  # "Yahoo!"
             end += len(marks) * text.startswith(marks, end)
             is_name = any(_is_written_as(name, known) for entity in entities for known in entity.names)
             (names if is_name else common).append(Mention(start, end, Party(name, source, context, entities), is_name))
@@ -81,13 +82,15 @@ def find_mentions(text: str, source: KnowledgeSource, context: str = "") -> list
         common += [Mention(*span, Party(text[slice(*span)], source, context), False) for span in stretches]
 
     chosen: list[Mention] = []
-    for mention in sorted(names, key=lambda mention: mention.start - mention.end):
+    for mention in sorted(names, key=_longest_first):
         if not any(overlaps(mention, other) for other in chosen):
             chosen.append(mention)
     common = [mention for mention in common if not any(overlaps(mention, other) for other in chosen)]
-    return sorted(chosen, key=lambda mention: mention.start) + sorted(
-        common, key=lambda mention: mention.start - mention.end
-    )
+    return sorted(chosen, key=attrgetter("start")) + sorted(common, key=_longest_first)
+
+
+def _longest_first(mention: Mention) -> int:
+    return mention.start - mention.end
 
 
 def overlaps(one: Mention, other: Mention) -> bool:

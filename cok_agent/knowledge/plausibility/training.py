@@ -50,7 +50,7 @@ def train(
 
     progress("Calibrating")
     scorer = Scorer(store, arrays, seen)
-    measured = [(signals, holds) for triple, holds in cases if (signals := scorer.measure(triple)) is not None]
+    measured = [(found, holds) for triple, holds in cases if (found := scorer.measure(triple)) is not None]
     if cases and len({holds for _, holds in measured}) < 2:
         raise InputError(f"{validation} needs true and false triples with names and relations that {store.name} has.")
     judged = len(measured)

@@ -17,6 +17,7 @@ _RANDOM_NEGATIVES = 256
 _MOST_EPOCHS = 40
 _MOST_STEPS = 3000
 _CLUSTERED_SHARE = 0.25
+_SHARPNESS = 4.0
 
 
 class _TransR(torch.nn.Module):
@@ -44,7 +45,8 @@ class _TransR(torch.nn.Module):
         """Each fact against the batch's other subjects and objects, and against random entities."""
         count = len(pairs)
         random = torch.randint(len(self.own), (_RANDOM_NEGATIVES,), device=pairs.device)
-        heads, tails, others = self.project(torch.cat([*pairs.T, random]), relation).split([count, count, len(random)])
+        projected = self.project(torch.cat([*pairs.T, random]), relation)
+        heads, tails, others = torch.tensor_split(projected, [count, 2 * count])
         offsets = self.offsets[relation] + (self.clusters[relation] if clustered else 0 * self.clusters[relation][:1])
         penalty = ALPHA * self.clusters[relation][: len(offsets)].square().sum(1)
         loss = torch.zeros((), device=pairs.device)
@@ -56,11 +58,8 @@ class _TransR(torch.nn.Module):
             shift = 2 * sign * ((known @ offsets.T)[:, None] - (candidates @ offsets.T)[None])
             energy = candidates.square().sum(1) - 2 * known @ candidates.T
             energy = energy + (shift + offsets.square().sum(1) + penalty).min(2).values
-            loss = loss + functional.cross_entropy(-TEMPERATURE * energy, target, reduction="sum")
+            loss = loss + functional.cross_entropy(-_SHARPNESS * energy, target, reduction="sum")
         return loss / _BATCH
-
-
-TEMPERATURE = 4.0
 
 
 def fit_transr(
@@ -71,7 +70,10 @@ def fit_transr(
     random = np.random.default_rng(0)
     model = _TransR(text, relations).to(device)
     shared = [parameter for parameter in model.parameters() if parameter is not model.own]
-    optimizers = (torch.optim.SparseAdam([model.own], lr=0.02), torch.optim.Adam(shared, lr=0.004))
+    optimizers: list[torch.optim.Optimizer] = [
+        torch.optim.SparseAdam([model.own], lr=0.02),
+        torch.optim.Adam(shared, lr=0.004),
+    ]
     ordered = edges[np.argsort(edges[:, 1], kind="stable")]
     groups = np.split(ordered[:, ::2].astype(np.int64), np.searchsorted(ordered[:, 1], np.arange(1, relations)))
     steps = sum(-(-len(pairs) // _BATCH) for pairs in groups)

@@ -45,8 +45,7 @@ def _records(lines: Iterable[str], delimiter: str, reading: Reading) -> Iterator
     """Each row that is not empty, with its first line's number and without its empty last cells."""
     # Programs write TSV with no quoting, where a quote that opens a name must not swallow the next rows.
     is_tsv = delimiter == "\t"
-    quoting = csv.QUOTE_NONE if is_tsv else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=None if is_tsv else '"', skipinitialspace=True)
     line = 1
     try:
         for record in reader:
