@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from langchain_core.documents import Document
-
-from cok_agent.checking import build_report
-from cok_agent.knowledge import Knowledge
+from cok_agent.checking import check, report_on
 from cok_agent.language.sentences import split_sentences
 from cok_agent.reasoning.coverage import find_gaps
 from cok_agent.reasoning.drafts import Draft
+from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.outcome import plain_report
 from cok_agent.report import Report, Round, RoundTriple
 from cok_agent.settings import Settings
@@ -17,37 +15,20 @@ NO_ANSWER = "I could not produce an answer."
 GREETING = "How can I help?"
 
 
-def review(
-    draft: Draft,
-    question: str,
-    documents: Sequence[Document],
-    knowledge: Knowledge,
-    settings: Settings,
-) -> Draft:
+def review(draft: Draft, inquiry: Inquiry) -> Draft:
     """The draft with its answer checked, and with the parts of the question that it leaves open."""
-    report = _report(draft["answer"], draft, question, documents, knowledge, settings)
-    gaps = (
-        find_gaps(question, report, documents, knowledge, settings) if settings.sources_only and draft["answer"] else []
-    )
-    return {**draft, "report": report, "gaps": gaps}
+    report = _report(draft, inquiry)
+    return {**draft, "report": report, "gaps": find_gaps(report, inquiry) if inquiry.settings.sources_only else []}
 
 
-def conclude(
-    draft: Draft, question: str, documents: Sequence[Document], knowledge: Knowledge, settings: Settings
-) -> Report:
+def conclude(draft: Draft, inquiry: Inquiry) -> Report:
     """The draft's report, which owns up to what is open, cut off or missing."""
-    report = draft["report"] or _report(draft["answer"], draft, question, documents, knowledge, settings)
-    gaps = draft["gaps"]
-    if any(gap["entities"] for gap in gaps):
-        admissions = [
-            f'The sources do not answer "{g["part"]}".' if not g["leads"] else f'I could not answer "{g["part"]}".'
-            for g in gaps
-            if g["silent"]
-        ]
-        unknown = draft["unknown_entities"] + [entity for gap in gaps for entity in gap["entities"]]
+    report, gaps = draft["report"] or _report(draft, inquiry), draft["gaps"]
+    if unknown := [entity for gap in gaps for entity in gap["entities"]]:
+        admissions = [f'I found no answer to "{gap["part"]}" in the sources.' for gap in gaps if gap["silent"]]
         answer = " ".join([draft["answer"], *admissions])
-        report = _report(answer, {**draft, "unknown_entities": unknown}, question, documents, knowledge, settings)
-    unsure = [gap["part"] for gap in gaps if not gap["entities"]] if report["status"] == "verified" else []
+        report = _report({**draft, "answer": answer, "unknown_entities": draft["unknown_entities"] + unknown}, inquiry)
+    unsure = [gap["part"] for gap in gaps] if report["status"] == "verified" else []
     warnings = [f'The sources state the answer, but it may not be the answer to "{part}".' for part in unsure]
     if draft["cut_off"]:
         warnings.append("The model's reply was cut off: allow it more tokens.")
@@ -63,8 +44,7 @@ def conclude(
 
 def small_talk(reply: str, settings: Settings) -> Report:
     """A reply to a greeting, less any claims: no source was consulted for them."""
-    nothing = Knowledge([], settings.embedder)
-    spans = build_report(reply, [], nothing, question=None, settings=settings)["spans"]
+    spans = check(reply, settings=settings)["spans"]
     sentences = split_sentences(reply)
     kept = [reply[a:b] for a, b in sentences if not any(span["start"] < b and a < span["end"] for span in spans)]
     return plain_report(" ".join(kept) or GREETING)
@@ -78,20 +58,7 @@ def round_of(draft: Draft, injected: Sequence[str]) -> Round:
     return Round(injected=list(injected), triples=triples, answer=draft["answer"], reliability=draft["reliability"])
 
 
-def _report(
-    answer: str, draft: Draft, question: str, documents: Sequence[Document], knowledge: Knowledge, settings: Settings
-) -> Report:
-    report = build_report(
-        answer,
-        documents,
-        knowledge,
-        question=question,
-        settings=settings,
-        triples=draft["checked"],
-        faithfulness=draft["faithfulness"],
-        explanation=draft["explanation"],
-        unknown_entities=draft["unknown_entities"],
-    )
-    if settings.verification == "off":
-        return {**report, "factuality": None, "reliability": None}
-    return report
+def _report(draft: Draft, inquiry: Inquiry) -> Report:
+    scored = (draft["checked"], draft["faithfulness"], draft["explanation"], draft["unknown_entities"])
+    report = report_on(draft["answer"], inquiry.grounds, inquiry.settings, *scored)
+    return {**report, "factuality": None, "reliability": None} if inquiry.settings.verification == "off" else report

@@ -4,13 +4,19 @@ from typing import Any
 
 from langchain_core.documents import Document
 
+from cok_agent.checking import MAX_SOURCES
 from cok_agent.errors import InputError
 from cok_agent.verification.sources import plain
 
 
 def as_documents(given: Any) -> list[Document]:
     """Strings, `Document`s, or those as a server's JSON gives them."""
-    return [_document(item) for item in ([given] if isinstance(given, str | Document) else given or [])]
+    documents = [_document(item) for item in ([given] if isinstance(given, str | Document | dict) else given or [])]
+    if (size := sum(len(document.page_content) for document in documents)) > MAX_SOURCES:
+        raise InputError(
+            f"The documents have {size:,} characters, past the limit of {MAX_SOURCES:,}: index them first."
+        )
+    return documents
 
 
 def _document(item: Any) -> Document:

@@ -2,35 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from difflib import get_close_matches
-from itertools import groupby
+from functools import cached_property
 from typing import Literal, TypedDict
 
-from langchain_core.documents import Document
-
-from cok_agent.knowledge import Knowledge
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.matching.senses import meaning, senses_of
 from cok_agent.knowledge.phrases import read_phrase, root
-from cok_agent.language.answers import frame_answer
-from cok_agent.language.sentences import split_sentences
-from cok_agent.language.words import Word, stems, tokenize, word_set
-from cok_agent.reasoning.leads import Lead, find_lead, lead_in_documents
+from cok_agent.language.verbs import find_verb
+from cok_agent.language.words import Word, stems, tokenize
+from cok_agent.reasoning.answers import Answer, names_outside, stretches
+from cok_agent.reasoning.inquiry import POOR_FIT, Inquiry, Lead
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.report import Report
-from cok_agent.settings import Settings
-from cok_agent.verification.claims import Claim
-from cok_agent.verification.framing import is_refusal
-from cok_agent.verification.grounds import Grounds
-from cok_agent.verification.sources import as_sources
-
-_FILLERS = word_set(
-    "name list give tell say state please describ explain summar summaris compar much mani know exact kind"
-)
-_YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
-LOG = []
 
 Finding = Literal["answered", "unsure", "open"]
+LOG = []
+# The reader's margins.
+_SURE = 4.0
+_WORTH_DOUBT = -4.0
+_FILLERS = frozenset(
+    stems(
+        "name list give tell say state please describe explain summarise summarize compare much many know exactly kind"
+    )
+)
+_YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
 
 
 class Gap(TypedDict):
@@ -38,171 +33,161 @@ class Gap(TypedDict):
 
     part: str
     entities: list[str]
-    """What the part needs and the sources lack. Empty where it is only unsure that the answer fits."""
+    """What the part needs and the answer lacks. Empty where it is only unsure that the answer fits."""
     silent: bool
     """Whether the answer passes over the part: it neither admits to the gap nor fills it with a doubted claim."""
     leads: list[str]
     """Facts or sentences that seem to hold the answer."""
 
 
-def find_gaps(
-    question: str, report: Report, documents: Sequence[Document], knowledge: Knowledge, settings: Settings
-) -> list[Gap]:
-    """The parts of `question` that the report's answer does not settle."""
-    answer = _Answer(report)
+def find_gaps(report: Report, inquiry: Inquiry) -> list[Gap]:
+    """The parts of the question that the report's answer does not settle."""
+    answer = Answer(report)
     if not answer.claims and not answer.refusals:  # Code, or a question in return.
         return []
-    parts = split_question(question)
-    gaps = []
-    for part in parts:
-        others = {stem for other in parts if other != part for stem in stems(other)}
-        own = set(stems(part)) - others - _FILLERS or set(stems(part))
-        admitted = not answer.claims or any(len(parts) == 1 or own & set(stems(text)) for text in answer.refusals)
-        attempted = any(len(parts) == 1 or own & set(stems(text)) for text in answer.doubted)
-        finding, leads = _judge(part, own, answer, documents, knowledge, settings)
-        if admitted or finding != "answered":
-            is_open = admitted or (finding == "open" and not attempted)
-            entities = _lacking(part, own, answer, documents, knowledge) if is_open else []
-            gaps.append(Gap(part=part, entities=entities, silent=is_open and not admitted, leads=leads))
-    return gaps
+    parts = split_question(inquiry.question)
+    gaps = (_Part(part, parts, answer, inquiry).gap() for part in parts)
+    return [gap for gap in gaps if gap]
 
 
-class _Answer:
-    """An answer's sentences by kind, and the sources that it rests on."""
+class _Part:
+    """One part of the question, held against the answer. Each costly step runs only if the finding needs it."""
 
-    def __init__(self, report: Report) -> None:
-        text, spans = report["answer"], report["spans"]
-        sentences = [
-            (text[start:end], {span["verdict"] for span in spans if span["start"] < end and start < span["end"]})
-            for start, end in split_sentences(text)
-        ]
-        self.text = text
-        self.refusals = [sentence for sentence, _ in sentences if is_refusal(sentence)]
-        self.claims = " ".join(
-            s for s, verdicts in sentences if "supported" in verdicts or (verdicts and not is_refusal(s))
+    def __init__(self, text: str, parts: Sequence[str], answer: Answer, inquiry: Inquiry) -> None:
+        self.text, self.form, self.is_sole = text, form_of(text), len(parts) == 1
+        self.answer, self.inquiry = answer, inquiry
+        self.asked = set(stems(text)) - _FILLERS
+        self.own = self.asked.difference(*(stems(other) for other in parts if other != text)) or self.asked
+        self.found = inquiry.knowledge.answers(text) if self.form == "fact" else []
+
+    def gap(self) -> Gap | None:
+        admitted = not self.answer.claims or self._is_taken_up(self.answer.refusals)
+        finding = "open" if admitted else self._finding()
+        if finding == "answered":
+            return None
+        is_open = admitted or (finding == "open" and not self._is_taken_up(self.answer.doubted))
+        silent = is_open and not admitted and not self.answer.names_a_gap
+        entities = self._lacking() if is_open else []
+        return Gap(part=self.text, entities=entities, silent=silent, leads=self._leads())
+
+    def _is_taken_up(self, sentences: Sequence[str]) -> bool:
+        return any(self.is_sole or self.own & set(stems(sentence)) for sentence in sentences)
+
+    def _finding(self) -> Finding:
+        if self.form != "fact":
+            return self._by_words()
+        names = [stems(name) for found in self.found for name in found.entity.names]
+        if any(name and self.answer.stems.issuperset(name) for name in names):
+            return "answered"
+        return self._by_reading() if self.answer.cites_documents else self._by_relations()
+
+    def _by_words(self) -> Finding:
+        """For a yes, a choice or prose, which the reader cannot judge."""
+        if self._strangers:
+            return "open"
+        if self.form == "polar" and _YES_OR_NO.search(self.answer.text):
+            return "answered"
+        if self.form == "polar":  # Without a yes or no, the evidence should at least hold the question's words.
+            words = self._plain_stems()
+            return "unsure" if 2 * len(words & self.answer.grounds) < len(words) else "answered"
+        presumes = self.text.lower().startswith("why") and self.answer.cites_documents
+        return "unsure" if presumes and self.inquiry.lead(self.text).margin < _WORTH_DOUBT else "answered"
+
+    def _by_relations(self) -> Finding:
+        """For an answer from facts, where the graph could not read the question or has another answer."""
+        if self.found or names_outside(self.text, self.answer.grounds):
+            return "open"
+        expressed = {root(word) for word in tokenize(self.answer.claims)}
+        expressed = expressed.union(
+            *(w for name in self.answer.relations for w in meaning(Entity(name, name)).wordings)
         )
-        self.doubted = [s for s, verdicts in sentences if verdicts - {"supported"} and not is_refusal(s)]
-        self.stems = set(stems(self.claims))
-        cited = {evidence["reference"] for span in spans for evidence in span["evidence"]}
-        self.cites_documents = any(r["kind"] == "document" for r in report["references"] if r["number"] in cited)
-        self.relations = [
-            r["metadata"]["triple"][1] for r in report["references"] if r["kind"] == "triple" and r["number"] in cited
-        ]
-        self.grounds = {stem for r in report["references"] for stem in stems(f"{r['title'] or ''} {r['text']}")}
+        if self.answer.relations and any(root(word) not in expressed for word in _relation_words(self.text)):
+            return "open"
+        return "answered" if self._is_short or self._said.margin > 0 else "open"
 
-    def gives(self, words: str, part: str) -> bool:
-        """Whether the claims hold most of what `words` adds to the question."""
-        new = set(stems(words)) - set(stems(part)) or set(stems(words))
-        return bool(new) and 2 * len(new & self.stems) >= len(new)
-
-
-def _judge(
-    part: str, own: set[str], answer: _Answer, documents: Sequence[Document], knowledge: Knowledge, settings: Settings
-) -> tuple[Finding, list[str]]:
-    form = form_of(part)
-    found = knowledge.answers(part) if form == "fact" else []
-    if any(set(stems(name)) <= answer.stems for known in found for name in known.entity.names if stems(name)):
-        return "answered", []
-    lead = lead_in_documents(part, documents, settings) if form == "fact" else Lead()
-    leads = [str(fact.triple) for fact in found[0].path] if found else [lead.sentence] if lead.margin > 0 else []
-    if not answer.claims or (found and not answer.cites_documents):
-        return "open", leads
-    if any(not _occurs(name, answer.stems | answer.grounds) for name in _names(part)):
-        everywhere = {stem for document in documents for stem in stems(document.page_content)} | answer.stems
-        if not all(_occurs(name, everywhere | answer.grounds) for name in _names(part)):
-            return "open", []
-    if form != "fact":
-        if (form == "polar" and _YES_OR_NO.search(answer.text)) or not own:
-            return "answered", []
-        share = len(own & (answer.stems | answer.grounds)) / len(own)
-        return ("answered" if share >= (0.75 if form == "polar" else 0.3) else "unsure"), []
-    if not answer.cites_documents and answer.relations and _asks_another_relation(part, answer):
-        return "open", leads
-    said = find_lead(part, answer.claims, settings.reader)
-    asked = set(stems(part)) - _FILLERS
-    LOG.append(
-        dict(
-            part=part,
-            ms=lead.margin,
-            agrees=answer.gives(lead.words, part),
-            ma=said.margin,
-            echo=len(asked & answer.stems) / (len(asked) or 1),
-            cover=len(asked & (answer.stems | answer.grounds)) / (len(asked) or 1),
-            lead=lead.words,
-            said=said.words,
-            sa=_fits(part, said.words or lead.words, documents, knowledge, settings),
-            sl=_fits(part, lead.words, documents, knowledge, settings),
+    def _by_reading(self) -> Finding:
+        """For an answer from documents. The reader misses a swapped word, and the check a question of another sort."""
+        lead = self.inquiry.lead(self.text)
+        agrees = self.answer.gives(lead.words, self.text)
+        LOG.append(
+            dict(
+                ms=lead.margin,
+                agrees=agrees,
+                ma=self._said.margin,
+                lead=lead.words,
+                fit=self.inquiry.fit(self.text, lead.words if agrees else self._said.words),
+                said=self._said.words,
+                strangers=self._strangers,
+                echo=len(self.asked & self.answer.stems) / (len(self.asked) or 1),
+                cover=len(self.asked & self.answer.grounds) / (len(self.asked) or 1),
+            )
         )
-    )
-    if lead.margin > 0 and answer.gives(lead.words, part):
-        return "answered", []
-    if answer.gives(lead.words, part):
-        leads = []
-    if not said.words:
-        return "open", leads
-    if not answer.cites_documents:
-        return ("answered" if said.margin > 0 or not asked & answer.stems else "open"), leads
-    return ("answered" if said.margin > 0 and lead.margin > -4 else "unsure" if said.margin > -4 else "open"), leads
+        if agrees and lead.margin > _SURE and self.asked <= set(stems(lead.sentence)):
+            return "answered"
+        if not agrees and self._said.margin < _WORTH_DOUBT and not self._is_short:
+            return "open"
+        fit = self.inquiry.fit(self.text, lead.words if agrees else self._said.words)
+        if self._strangers and fit < 0.5:
+            return "open"
+        if agrees and lead.margin > 0 and fit > POOR_FIT:
+            return "answered"
+        # The reader cannot join documents, but a chain of supported triples can.
+        is_covered = 3 * len(self.asked & self.answer.grounds) >= 2 * len(self.asked)
+        if self.answer.joins_documents and is_covered and max(self._said.margin, lead.margin if agrees else -1) > 0:
+            return "answered"
+        return "unsure" if fit > POOR_FIT or (agrees and lead.margin > _WORTH_DOUBT and is_covered) else "open"
+
+    def _leads(self) -> list[str]:
+        if self.found:
+            return [str(fact.triple) for fact in self.found[0].path]
+        lead = self.inquiry.lead(self.text) if self.form == "fact" else Lead()
+        is_new = lead.margin > 0 and not self.answer.gives(lead.words, self.text)
+        return (
+            [lead.sentence]
+            if is_new and (lead.margin > 6 or self.inquiry.fit(self.text, lead.words) > POOR_FIT)
+            else []
+        )
+
+    def _lacking(self) -> list[str]:
+        """The names that no source has; else the other words that none has; else what the part asks."""
+        if names := [name for name in self._strangers if not self.inquiry.knowledge.facts_for(name, 1)]:
+            return names
+        plain = self._plain_stems()
+        wanted = plain - self.inquiry.vocabulary - self.answer.grounds or plain
+        # A refusal can carry `[?]` only in its own form of the word.
+        for refusal in self.answer.refusals:
+            if words := stretches(refusal, lambda word: word.stem in wanted):
+                return words[-2:]
+        words = stretches(self.text, lambda word: word.stem in wanted)
+        return words if 0 < len(words) <= 2 else [self.text]
+
+    def _plain_stems(self) -> set[str]:
+        """What this part alone asks, names aside."""
+        return {word.stem for word in tokenize(self.text) if word.text.islower()} & self.own
+
+    @property
+    def _is_short(self) -> bool:
+        """Whether the answer is a bare name or value, which the check has held against the question already."""
+        return self.is_sole and find_verb(tokenize(self.answer.claims)) is None
+
+    @cached_property
+    def _said(self) -> Lead:
+        return self.inquiry.read(self.text, self.answer.claims)
+
+    @cached_property
+    def _strangers(self) -> list[str]:
+        """The part's names that are in neither the answer nor any source at hand."""
+        known = self.answer.grounds
+        return names_outside(self.text, known) and names_outside(self.text, known | self.inquiry.vocabulary)
 
 
-def _fits(part: str, words: str, documents: Sequence[Document], knowledge: Knowledge, settings: Settings) -> float:
-    """How well the sources support the question with `words` put in its gap."""
-    if not words:
-        return 0.0
-    grounds = Grounds(as_sources(documents), knowledge, f"{part}?", settings.entailer)
-    [judgement] = grounds.judge([Claim(words, 0, *frame_answer(f"{part}?", words), form="answer")])
-    return judgement.score
-
-
-def _asks_another_relation(part: str, answer: _Answer) -> bool:
-    """Whether the part names a relation that neither the answer's words nor its facts express."""
-    expressed = {root(word) for word in tokenize(answer.claims)}
-    for relation in answer.relations:
-        expressed.update(*meaning(Entity(relation, relation)).wordings)
+def _relation_words(part: str) -> list[Word]:
+    """The words that name a relation. In "which network" and "the network that", the noun only names a sort."""
     words = tokenize(part)
-    for before, word, after in zip([None, *words], words, [*words[1:], None], strict=False):
-        # In "which network" and "the network that", the noun only says what sort of thing is meant.
-        is_sort = (before and before.folded in ("which", "what")) or (
-            after and after.folded in ("that", "where", "which", "who")
-        )
-        if (
-            word.is_content
-            and word.text.islower()
-            and not is_sort
-            and root(word) not in expressed
-            and senses_of(read_phrase(word.text))
-        ):
-            return True
-    return False
-
-
-def _runs(part: str, keep: Sequence[bool], words: Sequence[Word]) -> list[str]:
-    runs = [
-        [word for word, _ in run] for kept, run in groupby(zip(words, keep, strict=True), lambda pair: pair[1]) if kept
+    folded = ["", *(word.folded for word in words), ""]
+    return [
+        word
+        for before, word, after in zip(folded, words, folded[2:], strict=False)
+        if before not in ("which", "what") and after not in ("that", "where", "which", "who")
+        if word.is_content and word.text.islower() and senses_of(read_phrase(word.text))
     ]
-    return [part[run[0].start : run[-1].end] for run in runs]
-
-
-def _names(part: str) -> list[str]:
-    words = tokenize(part)
-    if sum(word.text[0].isupper() for word in words if not word.is_content) > 2:  # Typed in capitals.
-        return []
-    return _runs(part, [word.start > 0 and word.is_content and not word.text[0].islower() for word in words], words)
-
-
-def _occurs(name: str, known: set[str]) -> bool:
-    """Whether more than half of the name's words are known, allowing for a slip of the keyboard."""
-    own = stems(name)
-    found = [stem in known or (stem.isalpha() and bool(get_close_matches(stem, known, 1, 0.75))) for stem in own]
-    return 2 * sum(found) > len(own)
-
-
-def _lacking(part: str, own: set[str], answer: _Answer, documents: Sequence[Document], knowledge: Knowledge) -> list[str]:
-    """The part's names that no source has; else its other words that none has; else what it asks."""
-    known = {stem for document in documents for stem in stems(document.page_content)} | answer.grounds
-    if names := [name for name in _names(part) if not _occurs(name, known) and not knowledge.facts_for(name, 1)]:
-        return names
-    words = tokenize(part)
-    asks = [word.is_content and word.stem in own - _FILLERS and word.text[0].islower() for word in words]
-    unseen = [asked and word.stem not in known for word, asked in zip(words, asks, strict=True)]
-    return _runs(part, unseen, words) or _runs(part, asks, words)[-1:] or [part]

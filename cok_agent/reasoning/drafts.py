@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 
 from cok_agent.knowledge import Knowledge
@@ -11,10 +10,11 @@ from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import fold
 from cok_agent.models.embedder import load_embedder
 from cok_agent.reasoning.coverage import Gap
+from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.parser import parse_reply
 from cok_agent.report import CheckedTriple, Quote, Report, Triple
 from cok_agent.settings import Settings
-from cok_agent.verification.factuality import verify_triples
+from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
 from cok_agent.verification.faithfulness import score_faithfulness
 from cok_agent.verification.framing import is_refusal
 
@@ -73,16 +73,17 @@ def faithfulness_of(draft: Draft, question: str, settings: Settings) -> float | 
     return min(max(float(joined @ explanation), 0.0), 1.0)
 
 
-def checked_triples(
-    draft: Draft, documents: Sequence[Document], knowledge: Knowledge, question: str, settings: Settings
-) -> list[CheckedTriple]:
-    """The draft's triples, each with its verdict."""
-    triples = [Triple(*triple) for triple in draft["triples"]]
-    if settings.verification == "support":
-        return verify_triples(triples, documents, knowledge, question=question, settings=settings)
+def with_factuality(draft: Draft, inquiry: Inquiry) -> Draft:
+    """The draft with a verdict for each triple, and with the reliability that follows."""
+    triples, settings = [Triple(*triple) for triple in draft["triples"]], inquiry.settings
     if settings.verification == "off":
-        return [_checked(triple) for triple in triples]
-    return [_exactly(triple, knowledge) for triple in triples]
+        return {**draft, "checked": [_checked(triple) for triple in triples]}
+    if settings.verification == "paper":
+        checked = [_exactly(triple, inquiry.knowledge) for triple in triples]
+    else:
+        checked = check_triples(triples, inquiry.grounds)
+    reliability = score_reliability(draft["faithfulness"], score_factuality(checked), settings.gamma)
+    return {**draft, "checked": checked, "reliability": reliability}
 
 
 def _exactly(triple: Triple, knowledge: Knowledge) -> CheckedTriple:

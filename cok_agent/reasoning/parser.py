@@ -125,7 +125,7 @@ def _sections(text: str) -> tuple[str, dict[str, str]]:
         body = text[start : heading.start()]
         mid_line = heading.start() > 0 and text[heading.start() - 1] != "\n"
         # Inside an answer, code and lists have labels of their own.
-        if key == "answer" and (in_code or ((name == "answer" or mid_line) and not body.isspace())):
+        if key == "answer" and (in_code or ((heading["answer"] == "A" or mid_line) and not body.isspace())):
             continue
         if body.strip():
             bodies.setdefault(key, []).append(body)

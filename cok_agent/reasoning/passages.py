@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from itertools import groupby
 
 from langchain_core.documents import Document
 
@@ -25,6 +24,7 @@ _EMBEDDED = 48
 class Sentence:
     document: int
     position: int
+    title: str
     text: str
     stems: frozenset[str]
     topic: frozenset[str]
@@ -37,20 +37,17 @@ class Sentence:
         return max(len(self.text.split()), len(self.text) // 12)
 
 
-def select_passages(question: str, documents: Sequence[Document], most_words: int, embedder: str) -> list[str]:
+def select_passages(question: str, sentences: Sequence[Sentence], most_words: int, embedder: str) -> list[str]:
     """One passage for each document that has something to say, within `most_words` in all."""
-    sentences = list(sentences_of(documents))
     if sum(sentence.words for sentence in sentences) > most_words:
         sentences = _choose(question, sentences, most_words, embedder)
-    order = list(dict.fromkeys(sentence.document for sentence in sentences))
-    sentences.sort(key=lambda sentence: (order.index(sentence.document), sentence.position))
-    return [
-        _titled(_title(documents[document]), " ".join(sentence.text for sentence in group))
-        for document, group in groupby(sentences, lambda sentence: sentence.document)
-    ]
+    groups: dict[int, list[Sentence]] = {}
+    for sentence in sentences:
+        groups.setdefault(sentence.document, []).append(sentence)
+    return [_passage(group) for group in groups.values()]
 
 
-def sentences_about(triple: Triple, documents: Sequence[Document]) -> list[str]:
+def sentences_about(triple: Triple, sentences: Sequence[Sentence]) -> list[str]:
     """The sentence, if there is one, that speaks of the triple's relation and of one of its ends."""
     subject, relation, object_ = (set(stems(part)) for part in triple)
 
@@ -62,8 +59,8 @@ def sentences_about(triple: Triple, documents: Sequence[Document]) -> list[str]:
         # A bare "is" leaves the meaning to the object.
         return share(relation or object_, sentence.stems) * max(about, 0.9 * share(object_, sentence.stems))
 
-    best = max(sentences_of(documents), key=fit, default=None)
-    return [_titled(_title(documents[best.document]), best.text)] if best and fit(best) >= 0.25 else []
+    best = max(sentences, key=fit, default=None)
+    return [_passage([best])] if best and fit(best) >= 0.45 else []
 
 
 def sentences_of(documents: Sequence[Document]) -> Iterator[Sentence]:
@@ -72,7 +69,9 @@ def sentences_of(documents: Sequence[Document]) -> Iterator[Sentence]:
     for index, document in enumerate(documents):
         content, title = document.page_content, _title(document)
         texts = [
-            " ".join(piece.split()) for start, end in split_sentences(content) for piece in _PIECE.findall(content, start, end)
+            " ".join(piece.split())
+            for start, end in split_sentences(content)
+            for piece in _PIECE.findall(content, start, end)
         ]
         topic = frozenset(stems(title) or stems(_AFTER_SUBJECT.split("".join(texts[:1]))[0])[:5])
         before: frozenset[str] = frozenset()
@@ -80,11 +79,11 @@ def sentences_of(documents: Sequence[Document]) -> Iterator[Sentence]:
             own = frozenset(stems(text))
             if (topic, text) not in seen and not text.startswith("#"):
                 seen.add((topic, text))
-                yield Sentence(index, position, text, own, topic, topic | before)
+                yield Sentence(index, position, title, text, own, topic, topic | before)
             before = own
 
 
-def _choose(question: str, sentences: list[Sentence], most_words: int, embedder: str) -> list[Sentence]:
+def _choose(question: str, sentences: Sequence[Sentence], most_words: int, embedder: str) -> list[Sentence]:
     """Pick greedily. Words that a pick covers then matter less, and documents about the names in it matter more."""
     counts = Counter(stem for sentence in sentences for stem in sentence.stems)
     rarity = {stem: math.log(1 + len(sentences) / count) for stem, count in counts.items()}
@@ -127,5 +126,6 @@ def _title(document: Document) -> str:
     return ", ".join(dict.fromkeys(name[:120] for name in names if isinstance(name, str) and name))
 
 
-def _titled(title: str, text: str) -> str:
+def _passage(sentences: Sequence[Sentence]) -> str:
+    title, text = sentences[0].title, " ".join(s.text for s in sorted(sentences, key=lambda s: s.position))
     return text if title in text else f"{title}: {text}"

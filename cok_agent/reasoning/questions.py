@@ -17,6 +17,7 @@ _AND = re.compile(
 )
 _COMMA = re.compile(rf", (?={_WH} (?:much|many|long|is|are|was|were|does|did|do|\w+ed)\b)")
 _TWO_OPENERS = re.compile(rf"(?i)({_WH}) and ({_WH}) (.+)")
+_LAST_OPENER = re.compile(rf"(?i)({_WH}) (.+?),? and ((?:\w{{2,4}} )?{_WH})")
 _NOUNS = r"[a-z]+(?: [a-z]+)?(?:, (?:the )?[a-z]+(?: [a-z]+)?){0,4},? and (?:the )?[a-z]+(?: [a-z]+)?"
 _ATTRIBUTES = re.compile(
     rf"(?i:(?:what|who) (?:is|are|was|were)|give me|tell me) (?:the|[^,]{{1,60}}['’]s) ({_NOUNS})(?= of |$)"
@@ -27,9 +28,10 @@ _POLAR = re.compile(
 )
 _POLITE = re.compile(r"(?i)^(?:(?:can|could|would) you (?:please )?|do you know |please )(?:tell me (?!about))?")
 _OPEN_ENDED = re.compile(
-    r"(?i)\W*(?:why\b|how (?:to|do|does|did|is|are|was|were|can|could|should|would|will)\b|what happen"
-    r"|what (?:do|does|did|should|can) .* (?:do|say|know)\b|what(?: is|'s| are) the differences?"
-    r"|describe|explain|summari[sz]e|compare|write|tell me about|(?:what|who)(?: is|'s| are| was| were) (?!the ))"
+    r"(?i:\W*(?:why\b|how (?:to|do|does|did|is|are|was|were|can|could|should|would|will)\b|what happen"
+    r"|what (?:do|should|can) (?:I|you|we)\b|what does .* (?:say|mean)\b|what(?: is|'s| are) the differences?"
+    r"|describe|explain|summari[sz]e|compare|write|tell me about))"
+    r"|(?i:what|who)(?: is|'s| are| was| were) (?:an? \w+(?: \w+)?|\w+|(?:the )?(?:[A-Z\d][\w.-]* ?){1,5})$"
 )
 
 Form = Literal["fact", "polar", "choice", "open"]
@@ -39,7 +41,6 @@ MOST_PARTS = 8
 
 def form_of(part: str) -> Form:
     """What kind of answer a part calls for: a name or value, yes or no, one of its own options, or prose."""
-    part = _POLITE.sub("", part)
     if re.search(r"(?:[,:?] .*|[A-Z]\w+) or (?:the )?[A-Z]|, .* or \w+$", part) or (
         _POLAR.match(part) and " or " in part
     ):
@@ -55,13 +56,15 @@ def split_question(question: str) -> list[str]:
     """Each part as a question of its own, without closing punctuation. Sentences that only set the scene are left out."""
     sentences = [" ".join(question[start:end].split()) for start, end in split_sentences(question)]
     asking = [sentence for sentence in sentences if sentence.endswith("?") or _ASKS.match(sentence)] or sentences[-1:]
-    parts = [part for sentence in asking[-MOST_PARTS:] for part in _split_sentence(sentence.rstrip("?!. "))]
+    parts = [part for sentence in asking[-MOST_PARTS:] for part in _split_sentence(_POLITE.sub("", sentence).rstrip("?!. "))]
     return list(filter(None, parts))[:MOST_PARTS]
 
 
 def _split_sentence(sentence: str) -> list[str]:
     if both := _TWO_OPENERS.fullmatch(sentence):
         return [f"{both[1]} {both[3]}", f"{both[2]} {both[3]}"]
+    if both := _LAST_OPENER.fullmatch(sentence):
+        return [f"{both[1]} {both[2]}", f"{both[3]} {both[2]}"]
     clauses = _AND.split(sentence)
     if not _ASKS.match(sentence) or any(len(clause.split()) < 2 for clause in clauses[:-1]):
         return [sentence]

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
-from langchain_core.documents import Document
-
-from cok_agent.knowledge import Knowledge
 from cok_agent.reasoning.drafts import Draft
+from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.passages import sentences_about
 from cok_agent.reasoning.prompts import UNREADABLE
 from cok_agent.reasoning.voting import vote
@@ -37,11 +35,10 @@ def is_accepted(draft: Draft, settings: Settings) -> bool:
     return reliable or _is_verified(draft)
 
 
-def advise(
-    draft: Draft, told: Sequence[Advice], documents: Sequence[Document], knowledge: Knowledge, settings: Settings
-) -> Advice | None:
+def advise(draft: Draft, told: Sequence[Advice], inquiry: Inquiry) -> Advice | None:
     """What might mend the draft, or None if the model has been told all of it."""
-    facts = [fact for triple in _failed(draft, settings) for fact in _corrections(triple, documents, knowledge)]
+    settings = inquiry.settings
+    facts = [fact for triple in _failed(draft, settings) for fact in _corrections(triple, inquiry)]
     notes = []
     if settings.verification == "support":
         facts += _stated_instead(draft)
@@ -49,7 +46,7 @@ def advise(
         notes += [f"Be sure to answer this: {gap['part']}?" for gap in draft["gaps"] if gap["leads"]]
         if not draft["answer"] or draft["cut_off"]:
             notes.append(UNREADABLE)
-        elif draft["faithfulness"] is not None and draft["faithfulness"] < 0.5 and not _is_verified(draft):
+        elif draft["faithfulness"] is not None and draft["faithfulness"] < 0.5 and not draft["gaps"]:
             facts += _supported(draft)
     old = {line for advice in told for line in (*advice["facts"], *advice["notes"])}
     advice = Advice(
@@ -105,10 +102,10 @@ def _failed(draft: Draft, settings: Settings) -> list[CheckedTriple]:
     return sorted(failed, key=lambda triple: triple["verdict"] != "contradicted")
 
 
-def _corrections(failed: CheckedTriple, documents: Sequence[Document], knowledge: Knowledge) -> list[str]:
+def _corrections(failed: CheckedTriple, inquiry: Inquiry) -> list[str]:
     triple = Triple(failed["subject"], failed["relation"], failed["object"])
-    facts = [str(fact.triple) for fact in knowledge.corrections(triple, FACTS_A_FAULT)]
-    return [*facts, *sentences_about(triple, documents)]
+    facts = [str(fact.triple) for fact in inquiry.knowledge.corrections(triple, FACTS_A_FAULT)]
+    return [*facts, *sentences_about(triple, inquiry.sentences)]
 
 
 def _stated_instead(draft: Draft) -> Iterator[str]:

@@ -163,6 +163,7 @@ def test_a_faulty_exemplar_file_is_named_when_the_graph_is_built(tmp_path, conte
         (asking("why " * LONGEST_QUESTION), "limit is 20,000"),
         ({"messages": [3]}, "Cannot read the messages"),
         (asking(documents=[3]), "not int"),
+        (asking(documents=["x" * 10**6] * 11), "past the limit"),
     ],
 )
 def test_bad_input_is_refused_before_the_model_is_called(given, cause):

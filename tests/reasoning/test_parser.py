@@ -27,6 +27,7 @@ JSON = json.dumps({"evidence_triples": TRIPLES, "explanation": WHY, "answer": "M
         PAPER.replace("A: ", "So the answer is "),
         PAPER.replace("A: ", "Final Answer:\n"),
         f"{PAPER}\n\nQ: Who built the tower?\nEvidence triples:\n1. (a, b, c)\nA: Nobody.",
+        PAPER.replace("A: ", "Answer: Perhaps Bob.\n\nAnswer: "),
         f"```text\n{PAPER}\n```",
         f"Explanation hints: {WHY}\nEvidence triples:\n{LINES}\nSo the answer is Mira Tovald.",
         f"Answer: Mira Tovald.\nEvidence triples:\n{LINES}\nExplanation: {WHY}",

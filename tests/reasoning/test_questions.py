@@ -13,9 +13,11 @@ from cok_agent.reasoning.voting import vote
         ("Who built it and is it still open?", ["Who built it", "is it still open"]),
         ("Who built it, when did it open, and how long is it?", ["Who built it", "when did it open", "how long is it"]),
         ("When and where was Kask born?", ["When was Kask born", "where was Kask born"]),
+        ("When was it built, and by whom?", ["When was it built", "by whom was it built"]),
         ("What are the price and weight of the X2?", ["What are the price of the X2", "What are the weight of the X2"]),
         ("What is the X2's range and top speed?", ["What is the X2's range", "What is the X2's top speed"]),
         ("I am writing a talk. Name the designer.", ["Name the designer"]),
+        ("Could you tell me who founded it?", ["who founded it"]),
         ("heron x2 weight", ["heron x2 weight"]),
     ],
 )
@@ -41,7 +43,6 @@ def test_one_thing_asked_stays_whole(question):
     [
         ("Who founded it", "fact"),
         ("How much does it weigh", "fact"),
-        ("Could you tell me who founded it", "fact"),
         ("Name a twin town of Tartu", "fact"),
         ("Is it waterproof", "polar"),
         ("Which is older, Tartu or Riga", "choice"),

@@ -1,0 +1,66 @@
+"""A checked answer, taken apart for comparing with its question."""
+
+from collections.abc import Callable
+from difflib import get_close_matches
+from itertools import groupby
+
+from cok_agent.language.sentences import split_sentences
+from cok_agent.language.words import Word, stems, tokenize
+from cok_agent.report import Report
+from cok_agent.verification.framing import is_refusal
+
+
+class Answer:
+    """An answer's sentences by kind, and the sources that it rests on."""
+
+    def __init__(self, report: Report) -> None:
+        self.text = report["answer"]
+        self.refusals: list[str] = []
+        self.doubted: list[str] = []
+        self.names_a_gap = False
+        """Whether a refusal marks an entity that the model itself listed as unknown."""
+        claims = []
+        for start, end in split_sentences(self.text):
+            sentence = self.text[start:end]
+            verdicts = {span["verdict"] for span in report["spans"] if span["start"] < end and start < span["end"]}
+            if refuses := is_refusal(sentence):
+                self.refusals.append(sentence)
+                self.names_a_gap |= "unknown" in verdicts
+            elif verdicts - {"supported"}:
+                self.doubted.append(sentence)
+            if "supported" in verdicts or (verdicts and not refuses):
+                claims.append(sentence)
+        self.claims = " ".join(claims)
+        self.stems = set(stems(self.claims))
+
+        numbers = {evidence["reference"] for span in report["spans"] for evidence in span["evidence"]}
+        cited = [reference for reference in report["references"] if reference["number"] in numbers]
+        self.cites_documents = any(reference["kind"] == "document" for reference in cited)
+        chain = [triple["evidence"][0]["reference"] for triple in report["triples"] if triple["verdict"] == "supported"]
+        self.joins_documents = len(set(chain)) > 1 and len(chain) == len(report["triples"])
+        self.relations: list[str] = [fact["metadata"]["triple"][1] for fact in cited if fact["kind"] == "triple"]
+        self.grounds = self.stems.union(*(stems(f"{r['title'] or ''} {r['text']}") for r in report["references"]))
+        """The stems of its claims, and of every source that they or its triples cite."""
+
+    def gives(self, words: str, part: str) -> bool:
+        """Whether the claims hold at least half of what `words` adds to the question."""
+        new = set(stems(words)) - set(stems(part)) or set(stems(words))
+        return bool(new) and 2 * len(new & self.stems) >= len(new)
+
+
+def stretches(text: str, keep: Callable[[Word], bool]) -> list[str]:
+    """Each unbroken run of the words that `keep` accepts."""
+    runs = [list(run) for kept, run in groupby(tokenize(text), keep) if kept]
+    return [text[run[0].start : run[-1].end] for run in runs]
+
+
+def names_outside(part: str, known: set[str]) -> list[str]:
+    """The names and figures in a question of which at least half the words are not `known`, typing slips aside."""
+    if sum(word.text[0].isupper() for word in tokenize(part) if not word.is_content) > 2 or part.isupper():
+        return []  # Where every word has a capital, capitals mean nothing.
+
+    def is_known(stem: str) -> bool:
+        return stem in known or (stem.isalpha() and len(stem) > 3 and bool(get_close_matches(stem, known, 1, 0.75)))
+
+    names = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())
+    return [name for name in names if 2 * sum(map(is_known, stems(name))) <= len(stems(name))]
