@@ -25,7 +25,8 @@ SORTS = word_set(
 
 _FILLERS = ARTICLES | word_set(
     "also originally initially officially mainly mostly primarily chiefly commonly usually typically generally often "
-    "indeed actually really both and or that which who one ever then later directly sometimes specific particular"
+    "indeed actually really both and or that which who one ever then later directly sometimes specific particular "
+    "partly"
 )
 _FORMERLY = word_set("formerly former previously once ex")
 _CURRENTLY = word_set("currently current now presently still today")
@@ -40,10 +41,14 @@ _PLAINER = [
         (r"\b(?:serves?|acts?|functions?) as (?=.* of$)", "is "),
         (r"\b(?:served|acted|functioned) as (?=.* of$)", "was "),
         (r"^did first ", "did "),
+        (r"^(?:is|are|was|were) (not |)able to (?=\w)", r"can \1"),
+        (r"^(?:is|are) (?:best |well )?known for (?=\w+ing\b)", "does "),
         (r"\b(in|at|on|to|from) the (?:city|town|village|country|state|region|province|year)(?: of)?$", r"\1"),
     )
 ]
-_SORT_OF = re.compile(rf"((?:^(?:is )?(?=type|kind|sort)|\b(?:a|an) )(?:{'|'.join(sorted(SORTS))})) of$")
+_SORT_OF = re.compile(
+    rf"((?:^(?:is )?(?=type|kind|sort)|\b(?:an?|one) (?:specific |particular )?)(?:{'|'.join(sorted(SORTS))})) of$"
+)
 _DATED = re.compile(r" \(?(until|in) (\d{3,4})\)?$")
 _BRITISH = re.compile(r"(?<=pract)i[sc]|(?<=....)is(?=e|ing|ation)|(?<=...)our(?!c|n|t|s.)|(?<=..)tre")
 _AMERICAN = {"is": "iz", "ic": "iz", "our": "or", "tre": "ter"}

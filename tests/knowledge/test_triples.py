@@ -137,6 +137,16 @@ def test_a_path_cites_each_step(knowledge):
     ]
 
 
+def test_a_short_name_needs_a_sign_that_it_is_one(build):
+    store, _ = build("Liis Kask,mentors,Ann\nNew Orlen,mentors,Ann\nHeron X2,mentors,Ann\n")
+
+    def verdict(name, context=""):
+        return Knowledge([store]).match(Triple(name, "mentors", "Ann"), context).verdict
+
+    assert [verdict("Kask"), verdict("Heron", "Whom does the Heron X2 mentor?")] == ["supported"] * 2
+    assert [verdict("Orlen"), verdict("Heron"), verdict("Mari Kask")] == ["unknown"] * 3
+
+
 def test_a_larger_place_is_not_contradicted_where_the_graph_lacks_the_step(build):
     store, _ = build("Euler,place of birth,Basel\nPiccard,place of birth,Switzerland\nBern,country,Switzerland\n")
     assert Knowledge([store]).match(triple("Euler | born in | Switzerland")).verdict == "unknown"

@@ -19,6 +19,10 @@ _TRADES = _LEGAL_FORMS | word_set(
     "entertainment records games airlines pharmaceuticals international"
 )
 _TITLES = word_set("mr mrs ms dr prof professor sir dame president chancellor senator")
+_NO_GIVEN_NAMES = word_set(
+    "of the and in new old north south east west northern southern eastern western upper lower great greater little "
+    "lake mount river port fort cape saint san santa los las air hotel"
+)
 _QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
 _AROUND_A_VALUE = word_set(
     "about around approximately roughly nearly almost circa over under above below before after more less fewer than "
@@ -65,8 +69,7 @@ class Party:
             return []
         searched = " ".join(word for word in words if len(word) > 1)
         found = [entity for entity in self._source.search(searched, 20) if self._shortens(words, entity)]
-        in_context = [entity for entity in found if f" {name_key(entity.label)} " in f" {name_key(self._context)} "]
-        found = in_context or _meant(found, self.text, self._context)
+        found = [entity for entity in found if self._is_in_context(entity)] or _meant(found, self.text, self._context)
         return found if len({name_key(entity.label) for entity in found}) == 1 else []
 
     def _shortens(self, words: list[str], entity: Entity) -> bool:
@@ -75,17 +78,20 @@ class Party:
         if bare and name_key(bare[1]).split() == words:
             return True
         full = name_key(entity.label).split()
-        if full[: len(words)] == words and set(full[len(words) :]) <= _TRADES:
+        if full[: len(words)] == words and (set(full[len(words) :]) <= _TRADES or self._is_in_context(entity)):
             return True
         given = iter(full[:-1])
-        return (
-            full[-1:] == words[-1:]
-            and len(full) <= 5
-            and entity.label[0].isupper()
-            and not {"of", "the", "and", "in"} & set(full)
-            and all(any(word in (name, name[0]) for name in given) for word in words[:-1])
-            and is_person(self._source, entity)
+        is_surname = full[-1:] == words[-1:] and all(
+            any(word in (name, name[0]) for name in given) for word in words[:-1]
         )
+        if not is_surname or len(full) > 5 or not entity.label[0].isupper() or set(full) & _NO_GIVEN_NAMES:
+            return False
+        # Where no relation shows what sort of thing it is, two capitalised words are taken for a person's name.
+        is_untyped = not any(meaning(link.relation).senses for link in self._source.links([entity]))
+        return is_person(self._source, entity) or (is_untyped and len(full) == 2 and entity.label.istitle())
+
+    def _is_in_context(self, entity: Entity) -> bool:
+        return f" {name_key(entity.label)} " in f" {name_key(self._context)} "
 
 
 def is_person(source: KnowledgeSource, entity: Entity) -> bool:

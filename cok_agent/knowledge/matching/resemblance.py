@@ -14,8 +14,10 @@ _SORTS = (
     "product|company|business|organi[sz]ation|group|band|game|video game|film|movie|show|tv show|series|tv series|"
     "program|software|work|book|novel|song|album|brand|model|vehicle|person|place|city|country|language|network|team"
 )
-_LEADING_SORT = re.compile(rf"^(?:is |was |are |were )?(?:a|an|the) (?:{_SORTS}) (?=\w+ \w|in$|from$)")
-_TRAILING_SORT = re.compile(r"(.*\b(?:in|on|at|to|by|with|for|from|as|after)) (?:the |a |an )?(\w+(?: \w+)?)(?: of)?")
+_LEADING_SORT = re.compile(rf"^(?:is |was |are |were )?(?:a |an |the )?(?:{_SORTS}) (?=\w+ \w|in$|from$)")
+_TRAILING_SORT = re.compile(
+    r"(.*\b(?:in|on|at|to|by|with|for|from|as|after|using)) (?:the |a |an )?(\w+(?: \w+)?)(?: of)?"
+)
 
 
 @dataclass(frozen=True)
