@@ -93,7 +93,7 @@ def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool 
     """A term with its notes, each a kind and a text. An inverse's note holds that relation's name."""
     texts: dict[str, list[str]] = defaultdict(list)
     for kind, text in notes:
-        texts[kind].append(text)
+        texts[kind] += [text] if text else []
     fallback = local_name(term[1:-1]) if term[0] == "<" else term[1:] if term[0] == '"' else "(unnamed)"
     names = [*(texts[LABEL] + texts[OTHER_LABEL] or texts[ALIAS] or [fallback]), *texts[ALIAS]]
     label, *aliases = dict.fromkeys(map(spaced, names) if is_relation else names)

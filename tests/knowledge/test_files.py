@@ -112,6 +112,7 @@ REFUSED = {
     "open-quote.nt": ('<a:a> <a:b> "c .\n<a:d> <a:e> <a:f> .\n<a:d> <a:e> <a:g> .\n', "line 1"),
     "long.csv.gz": (gzip.compress(b"a" * (MAX_LINE + 1), 1), "the limit"),
     "long.nt.gz": (gzip.compress(b'<a:a> <a:b> "' + b"a" * MAX_LINE, 1), "the limit"),
+    "deep.ttl": ("<a:a> <a:b> " + "<<( <a:a> <a:b> " * 200_000 + "1" + " )>>" * 200_000 + " .", "the limit"),
     "deep.jsonl": ("[" * 100_000, "holds no triples"),
     "deep.jsonld": ('{"a:b":' * 5000 + "1" + "}" * 5000, "the limit"),
     "expanding.rdf": (f'<!DOCTYPE r [<!ENTITY e0 "ha">{NESTED}]>' + RDF_XML.format("&e9;"), "the limit"),

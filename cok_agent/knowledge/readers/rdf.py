@@ -4,7 +4,7 @@ import codecs
 import hashlib
 from collections.abc import Iterator, ValuesView
 from functools import cached_property
-from typing import Any
+from typing import IO, Any, cast
 from xml.parsers import expat
 
 import orjson
@@ -81,7 +81,12 @@ def _quads(reading: Reading, suffix: str) -> Iterator[Any]:
     with reading.open() as stream:
         stream.read(len(codecs.BOM_UTF8) * has_mark)
         base = None if suffix in _LINE_BASED else f"file:///{reading.path.name.replace(' ', '_')}"
-        parser = parse(stream, _FORMATS.get(suffix, RdfFormat.RDF_XML), base_iri=base, lenient=True)
+        parser = parse(
+            cast("IO[bytes]", _Unnested(stream, reading)),
+            _FORMATS.get(suffix, RdfFormat.RDF_XML),
+            base_iri=base,
+            lenient=True,
+        )
         while True:
             try:
                 yield from parser
@@ -97,6 +102,20 @@ def _quads(reading: Reading, suffix: str) -> Iterator[Any]:
                 reading.reject(error.lineno, cause)
             except MemoryError as error:
                 raise InputError(f"{reading.path} has a term of over 16 MB, which is the limit.") from error
+
+
+class _Unnested:
+    """A stream that ends in an error before triple terms, `<<( ... )>>`, nest deep enough to crash the parser."""
+
+    def __init__(self, stream: IO[bytes], reading: Reading) -> None:
+        self._stream, self._path, self._depth = stream, reading.path, 0
+
+    def read(self, size: int) -> bytes:
+        if self._depth > _DEEPEST:
+            raise InputError(f"{self._path} is nested over {_DEEPEST} levels deep, which is the limit.")
+        data = self._stream.read(min(size, 1 << 14))
+        self._depth = max(0, self._depth + data.count(b"<<(") - data.count(b")>>"))
+        return data
 
 
 class _BlankNodes:
