@@ -135,6 +135,7 @@ def test_a_stated_sentence_is_covered_in_full(knowledge, claim):
     Kestrel Robotics has 120 customers.
     Bjarne Stroustrup designed C.
     Euler was German.
+    The country where Euler was born is Basel.
     The critic praised Euler and was born in Basel.
     Euler married a Swiss painter.
     The Heron X2 recharges in 42 minutes.
@@ -209,6 +210,9 @@ def test_an_excluded_clause_shows_what_is_stated_instead(knowledge):
         ("Who owns Atlus?", {"Sega"}),
         ("What does Sega own?", {"Atlus"}),
         ("Who owns Sega?", set()),
+        ("Who owns the studio behind Persona 5?", {"Sega"}),
+        ("What is the official language of the country Euler was born in?", {"German"}),
+        ("What is the official language of the country whose capital is Bern?", {"German"}),
         ("Bern is the capital of what?", {"Switzerland"}),
         ("Which city serves as the capital of Switzerland?", {"Bern"}),
         ("Where does Persona 5 take place?", {"Tokyo"}),

@@ -151,12 +151,26 @@ def _read_term(tokens: Tokens) -> Iterator[Term]:
         if token.text in ("of", "for") and sort and tokens[index + 1].text != "which":  # "the developer of X"
             yield from _then(tokens[index + 1 :], phrase_of(sort))
         elif len(sort) <= 3 and are_nouns(sort):
+            # "The studio that ..." takes its noun for granted, but "a studio that ..." claims it.
+            is_granted = is_definite or any(token.text.endswith("s") for token in sort[-1:])
             for term in _read_relative(sort, tokens[index:]):
-                # "The studio that ..." takes its noun for granted, but "a studio that ..." claims it.
-                is_granted = is_definite or any(token.text.endswith("s") for token in sort[-1:])
-                yield term if is_granted else term._replace(unread=(*term.unread, *sort))
-                if sort and sort[-1].text in ("country", "continent"):
-                    yield term._replace(steps=(*term.steps, phrase_of(sort[-1:])))
+                yield from _of_sort(term if is_granted else term._replace(unread=(*term.unread, *sort)), sort)
+    if is_definite and 0 < len(before) <= 2 and are_nouns(before):  # "the country X comes from"
+        for term in _fronted(tokens[at:], ""):
+            yield from _of_sort(term, before)
+
+
+def _of_sort(term: Term, sort: Tokens) -> Iterator[Term]:
+    """The country where X was born is not its birthplace, but one step on from it."""
+    if not sort or sort[-1].text not in ("country", "continent"):
+        yield term
+        return
+    senses, last = senses_of(term.steps[-1]), phrase_of(sort[-1:])
+    if any(sense.name == "location" for sense in senses):
+        yield term._replace(steps=(*term.steps[:-1], last))
+    elif not any("place" in sense.traits and "region" not in sense.traits for sense in senses):
+        yield term
+    yield term._replace(steps=(*term.steps, last))
 
 
 def _read_relative(sort: Tokens, tokens: Tokens) -> Iterator[Term]:
@@ -166,10 +180,11 @@ def _read_relative(sort: Tokens, tokens: Tokens) -> Iterator[Term]:
         yield from _fronted(rest, "in")
     elif first.text in LINKING and rest[0].text == "which":
         yield from _fronted(rest[1:], first.text)
-    elif sort and (first.text in _RELATIVES or first.is_past):
-        wording = rest if first.text in _RELATIVES else tokens
+    elif sort and (first.text in _RELATIVES | {"whose", "behind"} or first.is_past or first.text.endswith("ing")):
+        wording = rest if first.text in _RELATIVES | {"whose"} else tokens
         for split in range(1, positions(wording)[0] + 1):
-            yield from _then(wording[split:], phrase_of(wording[:split]).reversed())
+            step = wording[: split - 1] if first.text == "whose" and wording[split - 1].text in BE else wording[:split]
+            yield from _then(wording[split:], phrase_of(step).reversed())
         if first.text in _RELATIVES:
             yield from _fronted(rest, "")
 
