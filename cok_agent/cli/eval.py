@@ -144,6 +144,8 @@ def _compare(files: dict[Path, list[Case]], args: argparse.Namespace) -> Iterato
     from cok_agent.evaluation.runner import evaluate, summarise
 
     names = ",".join(args.method or ["default"]).replace(" ", "").split(",")
+    if (args.votes or 1) > 1 and not any("sc" in name.split("+") for name in names):
+        names = [f"{name}+sc" for name in names]
     methods = [method for name in names for method in sweep(parse_method(name, settings_from(args)), args.sweep)]
     model, store, sources = (
         model_from(args),

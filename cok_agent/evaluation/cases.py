@@ -112,7 +112,7 @@ def _read(record: dict[str, Any]) -> tuple[str, list[str], Form]:
 def _plain(question: str, answer: str) -> tuple[list[str], Form]:
     """GSM8K, Letter and Coin all have just a question and an answer, as a user's own file may."""
     if "####" in answer:
-        return [answer.rpartition("####")[2].strip().replace(",", "")], "number"
+        return [f"{float(answer.rpartition('####')[2].replace(',', '')):.15g}"], "number"
     if question.startswith("Take the last letters"):
         return [answer.lower()], "letters"
     return [answer], "coin" if question.startswith("A coin is heads up") else "text"

@@ -35,6 +35,9 @@ def work_through(items: Sequence[T], work: Callable[[T], R], workers: int, title
                 failures = failures + 1 if isinstance(result, CokError) else 0
                 if isinstance(result, CokError) and failures >= min(PATIENCE, len(items)):
                     raise result
+        except KeyboardInterrupt:
+            progress.console.print("Finishing the cases under way, so that their replies are kept.")
+            raise
         finally:  # Calls under way are paid for, so they finish and reach the cache.
             pool.shutdown(cancel_futures=True)
     return [future.result() for future in futures]

@@ -6,7 +6,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.retrievers import BaseRetriever
@@ -15,6 +14,7 @@ from langchain_core.runnables import RunnableConfig
 from cok_agent.errors import InputError
 from cok_agent.evaluation.cases import Case, Form
 from cok_agent.graph import create_cok_graph
+from cok_agent.graph.sources import as_documents
 from cok_agent.knowledge import Knowledge, KnowledgeSource
 from cok_agent.reasoning.exemplars import load_exemplars
 from cok_agent.reasoning.parser import parse_reply
@@ -65,7 +65,7 @@ class Sources:
         """The case's documents, then the chunks and facts that the graph would retrieve."""
         chunks = self.retriever.invoke(case.question)[: settings.chunks] if self.retriever else []
         facts = Knowledge(self.knowledge, settings.embedder).facts_for(case.question, settings.facts)
-        documents = [item.page_content if isinstance(item, Document) else item for item in (*case.sources, *chunks)]
+        documents = [document.page_content for document in as_documents([*case.sources, *chunks])]
         return [*documents, *(str(fact.triple) for fact in facts)]
 
 

@@ -65,8 +65,13 @@ def _from_provider(provider: str, name: str) -> BaseChatModel:
         from langchain.chat_models import init_chat_model
     except ImportError as error:
         raise MissingExtraError(f"The provider {provider!r}", "agents") from error
-    with model_errors():
-        return init_chat_model(name, model_provider=provider, timeout=_timeout())
+    timeout = _timeout()
+    try:
+        return init_chat_model(name, model_provider=provider, timeout=timeout)
+    except Exception as error:
+        cause = " ".join(redact(str(error)).partition("Supported model providers")[0].split())[:300]
+        remedy = "For a model on your own server, add --base-url."
+        raise InputError(f"Cannot use {provider}:{name}. {cause.rstrip('.')}. {remedy}") from None
 
 
 def _timeout() -> float:

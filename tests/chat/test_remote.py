@@ -45,6 +45,7 @@ def test_a_key_in_the_environment_does_not_choose_a_service(monkeypatch):
     ("name", "address", "words"),
     [
         ("gpt-4o", None, "provider:name"),
+        ("qwen3:8b", None, "--base-url"),
         ("./missing", None, "a folder that exists"),
         ("openai:gpt-4o", None, "OPENAI_API_KEY"),
         ("small", "localhost:8080", "http://localhost:8080/v1"),
