@@ -44,7 +44,7 @@ def main(argv: list[str] | None = None) -> int:
     except CokError as error:
         complain(str(error))
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
     return 1
 
 

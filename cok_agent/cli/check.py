@@ -15,7 +15,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "answer", nargs="?", type=options.text, metavar="ANSWER", help="the text to check; - reads stdin"
     )
     parser.add_argument(
-        "--question", type=options.text, metavar="TEXT", help="what the text answers, which a short answer needs"
+        "--question",
+        default="",
+        type=options.text,
+        metavar="TEXT",
+        help="what the text answers, which a short answer needs",
     )
     add_output_options(parser)
     options.add_source_options(parser)

@@ -1,4 +1,7 @@
-"""Run one turn of the graph, and say in words how it is going."""
+"""Run one turn of the graph, and say in words how it is going.
+
+Progress is read from the `tasks` stream. With `custom`, nodes would run in a thread that Ctrl-C can't stop.
+"""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import Any
@@ -10,54 +13,41 @@ from langchain_core.runnables import RunnableConfig
 from cok_agent.graph.wiring import Graph
 from cok_agent.report import Report
 
-_STARTING = "Looking for sources"
+Messages = Sequence[MessageLikeRepresentation]
 
 
 def answer(
     graph: Graph,
-    messages: Sequence[MessageLikeRepresentation],
+    messages: Messages,
     documents: Sequence[str | Document] = (),
     show: Callable[[str], None] = lambda message: None,
 ) -> Report:
     """The report on the last question, from a graph that keeps it under `report`."""
-    show(_STARTING)
-    state: dict[str, Any] = {}
-    for part in graph.stream(_input(messages, documents), stream_mode=["custom", "updates"], version="v2"):
-        if part["type"] == "custom":
-            show(_describe(part["data"]))
-        elif part["type"] == "updates":
-            state = part["data"].get("cite", state)
-    report: Report = state["report"]
+    show("Looking for sources")
+    for task in graph.stream({"messages": list(messages), "documents": list(documents)}, stream_mode="tasks"):
+        if step := _describe(task):
+            show(step)
+    report: Report = task["result"]["report"]
     return report
 
 
 async def stream_answer(
-    graph: Graph,
-    messages: Sequence[MessageLikeRepresentation],
-    documents: Sequence[str | Document] = (),
-    config: RunnableConfig | None = None,
+    graph: Graph, messages: Messages, documents: Sequence[str | Document] = (), config: RunnableConfig | None = None
 ) -> AsyncGenerator[str | Report, None]:
-    """Lines of progress, and last the report."""
-    async for part in graph.astream(
-        _input(messages, documents), config, stream_mode=["custom", "updates"], version="v2"
-    ):
-        if part["type"] == "custom":
-            yield _describe(part["data"])
-        elif part["type"] == "updates" and "cite" in part["data"]:
-            yield part["data"]["cite"]["report"]
+    """Lines of progress, from when the question has been accepted, and last the report."""
+    turn = {"messages": list(messages), "documents": list(documents)}
+    async for task in graph.astream(turn, config, stream_mode="tasks"):
+        if step := _describe(task):
+            yield step
+    yield task["result"]["report"]
 
 
-def _input(messages: Sequence[MessageLikeRepresentation], documents: Sequence[str | Document]) -> dict[str, Any]:
-    return {"messages": list(messages), "documents": list(documents)}
-
-
-def _describe(event: dict[str, Any]) -> str:
-    match event:
-        case {"event": "retrieved", "documents": documents, "facts": facts}:
-            return f"Found {documents} passages and {len(facts)} facts"
-        case {"event": "drafting", "round": 1}:
+def _describe(task: dict[str, Any]) -> str | None:
+    match task:
+        case {"name": "generate", "input": {"drafts": [*earlier]}} if earlier:
+            return f"Round {len(earlier) + 1}: writing again with corrections"
+        case {"name": "generate", "input": _}:
             return "Writing a draft"
-        case {"event": "drafting", "round": number}:
-            return f"Round {number}: writing again with corrections"
-        case _:
+        case {"name": "verify_faithfulness", "input": _}:
             return "Checking the draft"
+    return None

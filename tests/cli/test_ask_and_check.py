@@ -1,8 +1,10 @@
 import io
 import json
+import signal
 import socket
 import subprocess
 import sys
+import threading
 
 import pytest
 from langchain_core.documents import Document
@@ -13,6 +15,7 @@ from cok_agent.citation.markdown import render_markdown
 from cok_agent.citation.terminal import print_report
 from cok_agent.cli import COMMANDS, main
 from tests.documents.files import SCAN, write_pdf
+from tests.integrations.loopback import model_server
 from tests.integrations.scripts import DOCS, FACTS
 
 
@@ -40,6 +43,26 @@ def test_check_cites_a_pdfs_page_and_names_the_file_that_it_skips(cok, tmp_path)
     result = cok("check", "The tunnel opened in 1988.", "--docs", tmp_path)
     assert "1988 [1]" in result.out and "report.pdf" in result.out and "page 2" in result.out
     assert result.status == 0 and "scan.pdf is scanned" in result.err
+
+
+def test_check_finds_its_evidence_in_a_large_folder(cok, tmp_path):
+    (tmp_path / "lockers.md").write_text("".join(f"# Locker {n}\nIt is on floor {n % 7}.\n" for n in range(60)))
+    report = json.loads(
+        cok("check", "The Orlen Bridge opened in 1931.", "--docs", tmp_path, "--docs", DOCS, "--json").out
+    )
+    assert report["status"] == "verified"
+
+
+def test_ctrl_c_stops_a_model_call_at_once():
+    called, release = threading.Event(), threading.Event()
+    with model_server(lambda prompt: called.set() or (release.wait(60) and "")) as model:
+        command = [sys.executable, "-m", "cok_agent.cli", "ask", "Who?", "--source", "Text.", "--model", model.url]
+        # A test run in the background would pass on its deafness to the signal.
+        process = subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        assert called.wait(60)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+        release.set()
 
 
 def test_check_reads_standard_input_and_shows_what_a_source_says_instead(cok, monkeypatch):

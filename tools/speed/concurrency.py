@@ -1,4 +1,7 @@
-"""Sixteen different questions at once against one, with a model on loopback that takes two seconds a call."""
+"""Sixteen different questions at once against one, with a model on loopback that takes two seconds a call.
+
+Each question gets one round, so that both sides wait for the same number of calls.
+"""
 
 import asyncio
 import json
@@ -14,7 +17,7 @@ from typing import Any
 
 import httpx
 
-from cok_agent import create_cok_graph
+from cok_agent import Settings, create_cok_graph
 from tests.integrations.loopback import cok_serve, model_server
 from tools.speed import Timing
 from tools.speed.commands import COK
@@ -26,7 +29,7 @@ _AT_ONCE, _ALONE = 16, 3
 
 def through_ainvoke(data: Path) -> Timing:
     with _slow_model(data) as address, asyncio.Runner() as loop:
-        graph = create_cok_graph(address)
+        graph = create_cok_graph(address, settings=Settings(rounds=1))
 
         async def ask(cases: Sequence[Case]) -> None:
             turns = [{"messages": [("user", case["question"])], "documents": case["sources"]} for case in cases]
@@ -40,7 +43,7 @@ def through_batch(data: Path) -> Timing:
     with _slow_model(data) as address:
 
         def ask(cases: Sequence[Case]) -> None:
-            command = [str(COK), "ask", "--batch", "-", "--jobs", str(_AT_ONCE), "--model", address]
+            command = [str(COK), "ask", "--batch", "-", "--jobs", str(_AT_ONCE), "--model", address, "--rounds=1"]
             subprocess.run(command, input="\n".join(map(json.dumps, cases)), text=True, capture_output=True, check=True)
 
         return _compare(data, ask)
@@ -49,7 +52,7 @@ def through_batch(data: Path) -> Timing:
 def through_server(data: Path) -> Timing:
     with (
         _slow_model(data) as address,
-        cok_serve("--model", address) as server,
+        cok_serve("--model", address, "--rounds=1") as server,
         httpx.Client(base_url=server.url, timeout=120) as client,
         ThreadPoolExecutor(_AT_ONCE) as pool,
     ):

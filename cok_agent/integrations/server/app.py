@@ -38,8 +38,7 @@ def create_app(graph: Graph, check: Callable[[Record], Report], access: Access) 
         fields, counter = parse_json(await read_body(request)), UsageMetadataCallbackHandler()
         turn = stream_answer(graph, read_messages(fields), read_record(fields).sources, {"callbacks": [counter]})
         if not fields.get("stream"):
-            [report] = [step async for step in turn if not isinstance(step, str)]
-            return JSONResponse(completion(report, counter.usage_metadata))
+            return JSONResponse(completion(await _finished(turn, request), counter.usage_metadata))
         return await _streamed(
             turn,
             # Clients skip comments, but proxies see that the connection is alive.
@@ -74,6 +73,14 @@ def create_app(graph: Graph, check: Callable[[Record], Report], access: Access) 
 
 def _page_events(step: str | Report) -> list[str]:
     return [event({"progress": step} if isinstance(step, str) else {"text": step["text"], "html": render_report(step)})]
+
+
+async def _finished(turn: AsyncGenerator[str | Report, None], request: Request) -> Report:
+    async with aclosing(turn):
+        while isinstance(step := await anext(turn), str):
+            if await request.is_disconnected():  # No further round is spent on a client that has given up.
+                raise HTTPException(499, "The client has left.")
+        return step
 
 
 async def _streamed(
