@@ -1,16 +1,23 @@
 """What the nodes tell those who watch: progress events, and scores in a LangSmith trace."""
 
 import logging
-from collections import Counter
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 from uuid import UUID
 
+from langchain_core.runnables import ensure_config
+from langchain_core.tracers import LangChainTracer
 from langgraph.config import get_stream_writer
 from langsmith import Client, get_current_run_tree
-from langsmith.utils import LangSmithError
+from langsmith.utils import LangSmithError, LangSmithNotFoundError
 
 from cok_agent.report import Report, Verdict
+
+_SCORES: tuple[Literal["faithfulness", "factuality", "reliability"], ...] = (
+    "faithfulness",
+    "factuality",
+    "reliability",
+)
 
 _log = logging.getLogger(__name__)
 
@@ -24,13 +31,16 @@ def record(report: Report, *, feedback: bool = False) -> None:
     """Put the report's scores and verdict counts on the current run, if it is being traced."""
     if (run := get_current_run_tree()) is None:
         return
-    scores = {name: report[name] for name in ("faithfulness", "factuality", "reliability")}  # type: ignore[literal-required]
-    spans, triples = (Counter(item["verdict"] for item in items) for items in (report["spans"], report["triples"]))
-    counts = {
-        f"{kind}_{v}": found[v] for kind, found in (("spans", spans), ("triples", triples)) for v in get_args(Verdict)
-    }
-    metadata = {"status": report["status"], "rounds": report["rounds"], **scores, **counts}
+    scores: dict[str, float | None] = {name: report[name] for name in _SCORES}
+    metadata: dict[str, Any] = {"status": report["status"], "rounds": report["rounds"], **scores}
+    for verdict in get_args(Verdict):
+        metadata[f"spans_{verdict}"] = sum(span["verdict"] == verdict for span in report["spans"])
+        metadata[f"triples_{verdict}"] = sum(triple["verdict"] == verdict for triple in report["triples"])
     run.add_metadata(metadata)
+    for tracer in getattr(ensure_config().get("callbacks"), "handlers", []):
+        graph = tracer.run_map.get(str(run.parent_run_id)) if isinstance(tracer, LangChainTracer) else None
+        if graph and graph.name == "cok":  # The list of traces can then be filtered by them.
+            graph.add_metadata(metadata)
     if not feedback:
         return
     try:
@@ -44,4 +54,8 @@ def record(report: Report, *, feedback: bool = False) -> None:
 
 @lru_cache(maxsize=32)
 def _project_id(client: Client, name: str) -> UUID:
-    return client.read_project(project_name=name).id
+    try:
+        project = client.read_project(project_name=name)
+    except LangSmithNotFoundError:  # The first trace has not arrived yet to create it.
+        project = client.create_project(name, upsert=True)
+    return UUID(str(project.id))

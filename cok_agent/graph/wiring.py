@@ -34,7 +34,7 @@ def create_cok_graph(
     `report_key` names the report's state key; the report also rides on the message. `feedback` sends the scores to
     LangSmith as feedback when tracing is on. Inside a parent, leave `checkpointer` out: the parent's applies.
     """
-    sources = list(knowledge) if isinstance(knowledge, list | tuple) else [knowledge] if knowledge is not None else []
+    sources: Any = knowledge if isinstance(knowledge, list | tuple) else [] if knowledge is None else [knowledge]
     nodes = Nodes(resolve_model(model), retriever, sources, settings or Settings(), report_key, feedback)
     graph = StateGraph(State, input_schema=Input, output_schema=with_report(Input, report_key))
     graph.add_node("retrieve", waiting_node(nodes.retrieve, "gather"))

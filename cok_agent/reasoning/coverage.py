@@ -8,7 +8,6 @@ from typing import Literal, TypedDict
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.matching.senses import meaning, senses_of
 from cok_agent.knowledge.phrases import read_phrase, root
-from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import Word, stems, tokenize
 from cok_agent.reasoning.answers import Answer, names_outside, stretches
 from cok_agent.reasoning.inquiry import POOR_FIT, Inquiry, Lead
@@ -18,6 +17,7 @@ from cok_agent.report import Report
 Finding = Literal["answered", "unsure", "open"]
 LOG = []
 # The reader's margins.
+_CERTAIN = 10.0
 _SURE = 4.0
 _WORTH_DOUBT = -4.0
 _FILLERS = frozenset(
@@ -122,7 +122,7 @@ class _Part:
                 cover=len(self.asked & self.answer.grounds) / (len(self.asked) or 1),
             )
         )
-        if agrees and lead.margin > _SURE and self.asked <= set(stems(lead.sentence)):
+        if agrees and lead.margin > (_SURE if self.asked <= set(stems(lead.sentence)) else _CERTAIN):
             return "answered"
         if not agrees and self._said.margin < _WORTH_DOUBT and not self._is_short:
             return "open"
@@ -168,7 +168,7 @@ class _Part:
     @property
     def _is_short(self) -> bool:
         """Whether the answer is a bare name or value, which the check has held against the question already."""
-        return self.is_sole and find_verb(tokenize(self.answer.claims)) is None
+        return self.is_sole and len(self.answer.stems) <= 5 and not self.asked & self.answer.stems
 
     @cached_property
     def _said(self) -> Lead:

@@ -53,10 +53,11 @@ def form_of(part: str) -> Form:
 
 
 def split_question(question: str) -> list[str]:
-    """Each part as a question of its own, without closing punctuation. Sentences that only set the scene are left out."""
+    """Each part as a question, without its closing mark. Sentences that only set the scene are left out."""
     sentences = [" ".join(question[start:end].split()) for start, end in split_sentences(question)]
     asking = [sentence for sentence in sentences if sentence.endswith("?") or _ASKS.match(sentence)] or sentences[-1:]
-    parts = [part for sentence in asking[-MOST_PARTS:] for part in _split_sentence(_POLITE.sub("", sentence).rstrip("?!. "))]
+    bare = [_POLITE.sub("", sentence).rstrip("?!. ") for sentence in asking[-MOST_PARTS:]]
+    parts = [part for sentence in bare for part in _split_sentence(sentence)]
     return list(filter(None, parts))[:MOST_PARTS]
 
 

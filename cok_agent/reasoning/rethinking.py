@@ -60,12 +60,13 @@ def elect(drafts: Sequence[Draft], question: str, settings: Settings) -> Draft:
     """The winner among one round's chains. Those that were accepted vote, or all if none was."""
     voters = [draft for draft in drafts if is_accepted(draft, settings)] or list(drafts)
     voters.sort(key=lambda draft: _merit(draft, settings), reverse=True)
-    return voters[vote([draft["answer"] for draft in voters], question)]
+    answers = [draft["answer"] for draft in voters]
+    return voters[vote(answers, question)]
 
 
 def best_draft(drafts: Sequence[Draft], settings: Settings) -> Draft:
     """The best of the rounds. Of equals the later wins, since it was told more."""
-    return max(reversed(drafts), key=lambda draft: _merit(draft, settings))
+    return max(drafts[::-1], key=lambda draft: _merit(draft, settings))
 
 
 def _merit(draft: Draft, settings: Settings) -> tuple[float, ...]:

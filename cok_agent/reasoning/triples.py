@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from cok_agent.report import Triple
 
@@ -13,7 +14,7 @@ _LONGEST_LINE = 4000
 
 
 def read_triples(text: str, shown: Mapping[str, Triple]) -> Iterator[Triple]:
-    """The triples in `text`. `shown` maps the facts in the prompt by their text, which settles where their commas go."""
+    """The triples in `text`. `shown` maps the prompt's facts by their text, which settles where commas go."""
     for line in text.splitlines():
         line = _BULLET.sub("", re.sub(r"\*\*|`", "", line[:_LONGEST_LINE]), count=1).strip("*_ ")
         for group in _groups(line):
@@ -64,7 +65,7 @@ def _commas(text: str) -> list[str]:
         text,
     )
     cuts = [-1, *(found.start() for found in re.finditer("[,，]", masked)), len(text)]
-    return [text[before + 1 : after] for before, after in zip(cuts, cuts[1:], strict=False)]
+    return [text[before + 1 : after] for before, after in pairwise(cuts)]
 
 
 def _unquoted(part: str) -> str:

@@ -13,7 +13,7 @@ _POLAR = re.compile(r"^\W*(yes|no)(?:[.,!;:*]|$)", re.IGNORECASE)
 
 
 def sampling(model: BaseChatModel) -> BaseChatModel:
-    """The model with a temperature that gives different chains. Any that is set above 0, or left to the provider, stays."""
+    """The model with a temperature that gives different chains. One above 0, or left to the provider, stays."""
     return model.model_copy(update={"temperature": 0.7}) if getattr(model, "temperature", None) == 0 else model
 
 

@@ -36,7 +36,8 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", ["graph.md", "subgraph.md", "chat.md", "settings.md"])
 def test_the_code_on_a_page_runs(page, sample_model):
-    assert (code := blocks(page, "python"))
+    code = blocks(page, "python")
+    assert code
     exec("\n".join(code), {"__name__": "__main__"})
 
 

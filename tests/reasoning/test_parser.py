@@ -145,7 +145,7 @@ def test_a_looping_model_costs_a_bounded_number_of_checks():
 
 
 PIECES = st.sampled_from(
-    [*"(),[]{}\"'|*`#:\n ", "1. ", "A: ", "Q: ", "Answer", "Evidence triples:", "Known Entities:", "Explanation hints: ",
+    [*"(),[]{}\"'|*`#:\n ", "1. ", "A: ", "Q: ", "Answer", "Evidence triples:", "Known Entities:", "Explanation: ",
      "<think>", "</think>", "```", '"answer"', '"triples"', "null", "1e999", "the answer is", "\ud800", "é", "word"]
 )  # fmt: skip
 VALUES = st.recursive(
