@@ -1,6 +1,7 @@
 """From a draft to the report that the user gets."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 
 from cok_agent.checking import check, report_on
 from cok_agent.language.sentences import split_sentences
@@ -25,7 +26,7 @@ def conclude(draft: Draft, inquiry: Inquiry) -> Report:
     """The draft's report, which owns up to what is open, cut off or missing."""
     report, gaps = draft["report"] or _report(draft, inquiry), draft["gaps"]
     if unknown := [entity for gap in gaps for entity in gap["entities"]]:
-        admissions = [f'I found no answer to "{gap["part"]}" in the sources.' for gap in gaps if gap["silent"]]
+        admissions = [_admission(gap["part"]) for gap in gaps if gap["silent"]]
         answer = " ".join([draft["answer"], *admissions])
         report = _report({**draft, "answer": answer, "unknown_entities": draft["unknown_entities"] + unknown}, inquiry)
     unsure = [gap["part"] for gap in gaps] if report["status"] == "verified" else []
@@ -56,6 +57,11 @@ def round_of(draft: Draft, injected: Sequence[str]) -> Round:
         for t in draft["checked"]
     ]
     return Round(injected=list(injected), triples=triples, answer=draft["answer"], reliability=draft["reliability"])
+
+
+def _admission(part: str) -> str:
+    asked = shorten(part.replace('"', "'"), 300, placeholder="…")
+    return f'I found no answer to "{asked}" in the sources.'
 
 
 def _report(draft: Draft, inquiry: Inquiry) -> Report:

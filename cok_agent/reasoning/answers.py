@@ -1,5 +1,6 @@
 """A checked answer, taken apart for comparing with its question."""
 
+import re
 from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import groupby
@@ -8,6 +9,11 @@ from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import Word, stems, tokenize
 from cok_agent.report import Report
 from cok_agent.verification.framing import is_refusal
+
+# "The top 3" and "explain it in French" say how to answer, not what about.
+_MANNER = re.compile(
+    r"(?<=[a-z] )\d{1,2}(?= |$)|\b(?:in|into|as) (?:an? )?(?:[A-Z]{3,8}|Markdown|[A-Z][a-z]+(?:ish|ese|an|ch|ic))\b"
+)
 
 
 class Answer:
@@ -62,5 +68,6 @@ def names_outside(part: str, known: set[str]) -> list[str]:
     def is_known(stem: str) -> bool:
         return stem in known or (stem.isalpha() and len(stem) > 3 and bool(get_close_matches(stem, known, 1, 0.75)))
 
+    part = _MANNER.sub(",", part)
     names = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())
     return [name for name in names if 2 * sum(map(is_known, stems(name))) <= len(stems(name))]

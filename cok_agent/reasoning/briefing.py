@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 
 from cok_agent.reasoning.conversation import Turn, search_query
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
-from cok_agent.reasoning.inquiry import POOR_FIT, Inquiry
+from cok_agent.reasoning.inquiry import HOPELESS, POOR_FIT, Inquiry
 from cok_agent.reasoning.prompts import answer_prompt
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.reasoning.rethinking import Advice
@@ -18,9 +18,7 @@ from cok_agent.settings import Settings
 _NO_ANSWER = "not in the sources"  # Without this hint, a small model answers from memory.
 _FEW_WORDS = 150
 _FEW_PASSAGES = 3  # A small model writes a triple for each passage, needed or not.
-# The reader's margins. A question that joins two documents is often below 0 with the right answer.
-_WORTH_A_HINT = -7.0
-_HOPELESS = -10.0
+_WORTH_A_HINT = -7.0  # At this margin the reader is still right more often than a small model.
 
 
 class Brief(TypedDict):
@@ -58,6 +56,8 @@ class Briefer:
     def prompt(self, turn: Turn, brief: Brief, advice: Sequence[Advice]) -> list[BaseMessage]:
         sources = [*brief["passages"], *fact_texts(brief)]
         corrections = [fact for told in advice for fact in told["facts"]]
+        if self._hints and brief["passages"] and corrections and len(split_question(turn["question"])) == 1:
+            sources, corrections = list(dict.fromkeys([*corrections, *fact_texts(brief)])), []  # The rest misled it.
         if self._is_adapter:  # An adapter from `cok kfc` knows one prompt only.
             from cok_agent.models.citing import citing_prompt
 
@@ -89,5 +89,5 @@ def _hint(part: str, is_sole: bool, inquiry: Inquiry) -> str | None:
     lead = inquiry.lead(part)
     if lead.margin > (_WORTH_A_HINT if is_sole else 0) and (is_sole or inquiry.fit(part, lead.words) > POOR_FIT):
         return lead.words
-    hopeless = lead.margin < _HOPELESS or not is_sole
+    hopeless = lead.margin < HOPELESS or not is_sole
     return _NO_ANSWER if hopeless and not inquiry.knowledge.facts_for(part, 1) else None

@@ -52,7 +52,7 @@ def read_turn(given: Any, most_words: int) -> Turn:
     """The turn that the last user message opens, with at most `most_words` of what came before."""
     messages = _messages(given)
     last = next((at for at in reversed(range(len(messages))) if isinstance(messages[at], HumanMessage)), None)
-    request = "" if last is None else str(messages[last].text).strip()
+    request = "" if last is None else messages[last].text.encode(errors="replace").decode().strip()
     if not request:
         raise InputError("The question is empty: send a user message that has text.")
     if len(request) > LONGEST_QUESTION:

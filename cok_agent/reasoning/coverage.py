@@ -10,21 +10,24 @@ from cok_agent.knowledge.matching.senses import meaning, senses_of
 from cok_agent.knowledge.phrases import read_phrase, root
 from cok_agent.language.words import Word, stems, tokenize
 from cok_agent.reasoning.answers import Answer, names_outside, stretches
-from cok_agent.reasoning.inquiry import POOR_FIT, Inquiry, Lead
+from cok_agent.reasoning.inquiry import HOPELESS, POOR_FIT, Inquiry, Lead
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.report import Report
+from cok_agent.verification import foreign
 
 Finding = Literal["answered", "unsure", "open"]
-LOG = []
 # The reader's margins.
 _CERTAIN = 10.0
-_SURE = 4.0
-_WORTH_DOUBT = -4.0
+_CONFIDENT = 6.0
+_LIKELY = 4.0
+_DOUBTFUL = -4.0
+_SHORT_QUESTION = 6  # Content words.
 _FILLERS = frozenset(
     stems(
         "name list give tell say state please describe explain summarise summarize compare much many know exactly kind"
     )
 )
+_BROAD = re.compile(r"(?i)what (?:is|are|was|were|do|does|did)\b")  # A true answer need not name one thing.
 _YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
 
 
@@ -44,6 +47,8 @@ def find_gaps(report: Report, inquiry: Inquiry) -> list[Gap]:
     """The parts of the question that the report's answer does not settle."""
     answer = Answer(report)
     if not answer.claims and not answer.refusals:  # Code, or a question in return.
+        return []
+    if foreign.WARNING in report["warnings"]:  # The reader would call every answer missing.
         return []
     parts = split_question(inquiry.question)
     gaps = (_Part(part, parts, answer, inquiry).gap() for part in parts)
@@ -91,7 +96,7 @@ class _Part:
             words = self._plain_stems()
             return "unsure" if 2 * len(words & self.answer.grounds) < len(words) else "answered"
         presumes = self.text.lower().startswith("why") and self.answer.cites_documents
-        return "unsure" if presumes and self.inquiry.lead(self.text).margin < _WORTH_DOUBT else "answered"
+        return "unsure" if presumes and self.inquiry.lead(self.text).margin < _DOUBTFUL else "answered"
 
     def _by_relations(self) -> Finding:
         """For an answer from facts, where the graph could not read the question or has another answer."""
@@ -109,33 +114,25 @@ class _Part:
         """For an answer from documents. The reader misses a swapped word, and the check a question of another sort."""
         lead = self.inquiry.lead(self.text)
         agrees = self.answer.gives(lead.words, self.text)
-        LOG.append(
-            dict(
-                ms=lead.margin,
-                agrees=agrees,
-                ma=self._said.margin,
-                lead=lead.words,
-                fit=self.inquiry.fit(self.text, lead.words if agrees else self._said.words),
-                said=self._said.words,
-                strangers=self._strangers,
-                echo=len(self.asked & self.answer.stems) / (len(self.asked) or 1),
-                cover=len(self.asked & self.answer.grounds) / (len(self.asked) or 1),
-            )
-        )
-        if agrees and lead.margin > (_SURE if self.asked <= set(stems(lead.sentence)) else _CERTAIN):
+        if agrees and lead.margin > (_LIKELY if self.asked <= set(stems(lead.sentence)) else _CERTAIN):
             return "answered"
-        if not agrees and self._said.margin < _WORTH_DOUBT and not self._is_short:
-            return "open"
-        fit = self.inquiry.fit(self.text, lead.words if agrees else self._said.words)
+        offers = agrees or self._is_short or self._said.margin > _DOUBTFUL
+        fit = self.inquiry.fit(self.text, lead.words if agrees else self._said.words) if offers else 0.0
         if self._strangers and fit < 0.5:
             return "open"
         if agrees and lead.margin > 0 and fit > POOR_FIT:
             return "answered"
         # The reader cannot join documents, but a chain of supported triples can.
         is_covered = 3 * len(self.asked & self.answer.grounds) >= 2 * len(self.asked)
-        if self.answer.joins_documents and is_covered and max(self._said.margin, lead.margin if agrees else -1) > 0:
+        if self.answer.joins_documents and is_covered and (self._said.margin > 0 or (agrees and fit > 0.5)):
             return "answered"
-        return "unsure" if fit > POOR_FIT or (agrees and lead.margin > _WORTH_DOUBT and is_covered) else "open"
+        if _BROAD.match(self.text) and self.asked <= self.answer.stems:
+            return "unsure"
+        if lead.margin < HOPELESS:
+            return "open"
+        # On a long question both often fail a right answer, which must not be called missing.
+        seems_right = agrees and (lead.margin > _CONFIDENT or self._said.margin > _DOUBTFUL)
+        return "unsure" if seems_right or fit > POOR_FIT or len(self.asked) > _SHORT_QUESTION else "open"
 
     def _leads(self) -> list[str]:
         if self.found:
@@ -144,7 +141,7 @@ class _Part:
         is_new = lead.margin > 0 and not self.answer.gives(lead.words, self.text)
         return (
             [lead.sentence]
-            if is_new and (lead.margin > 6 or self.inquiry.fit(self.text, lead.words) > POOR_FIT)
+            if is_new and (lead.margin > _CONFIDENT or self.inquiry.fit(self.text, lead.words) > POOR_FIT)
             else []
         )
 

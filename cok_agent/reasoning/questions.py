@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from cok_agent.language.sentences import split_sentences
+from cok_agent.language.words import stems
 
 _WH = r"(?:who|whom|whose|what|when|where|which|why|how)"
 _OPENER = rf"(?:(?:(?:in|on|at|for|by|to|from|since|with) )?{_WH}|is|are|was|were|does|did|do|can|has|have|will)\b"
@@ -31,12 +32,15 @@ _OPEN_ENDED = re.compile(
     r"(?i:\W*(?:why\b|how (?:to|do|does|did|is|are|was|were|can|could|should|would|will)\b|what happen"
     r"|what (?:do|should|can) (?:I|you|we)\b|what does .* (?:say|mean)\b|what(?: is|'s| are) the differences?"
     r"|describe|explain|summari[sz]e|compare|write|tell me about))"
-    r"|(?i:what|who)(?: is|'s| are| was| were) (?:an? \w+(?: \w+)?|\w+|(?:the )?(?:[A-Z\d][\w.-]* ?){1,5})$"
+    r"|(?i:what|who)(?: is|'s| are| was| were) (?:an? \w+(?: \w+)?|\w+|(?:the )?[A-Z\d]\S*(?: [A-Z\d]\S*){0,4})$"
+    r"|(?i:what(?: is|'s| are| was| were)\b.* about$|what (?:has )?changed)"
+    r"|(?i:what (?:are|were) (?:\S+ ){0,4}(?:points|ideas|features|spec\w+|steps|reasons|benefits|risks|options|pros)\b)"
 )
 
 Form = Literal["fact", "polar", "choice", "open"]
 
 MOST_PARTS = 8
+_LONGEST_PART = 500  # Characters. A longer sentence mostly asks at its end.
 
 
 def form_of(part: str) -> Form:
@@ -56,9 +60,10 @@ def split_question(question: str) -> list[str]:
     """Each part as a question, without its closing mark. Sentences that only set the scene are left out."""
     sentences = [" ".join(question[start:end].split()) for start, end in split_sentences(question)]
     asking = [sentence for sentence in sentences if sentence.endswith("?") or _ASKS.match(sentence)] or sentences[-1:]
-    bare = [_POLITE.sub("", sentence).rstrip("?!. ") for sentence in asking[-MOST_PARTS:]]
+    bare = [_POLITE.sub("", sentence).rstrip("?!. ")[-_LONGEST_PART:] for sentence in asking[-MOST_PARTS:]]
     parts = [part for sentence in bare for part in _split_sentence(sentence)]
-    return list(filter(None, parts))[:MOST_PARTS]
+    # A bare "When?" after another part has no words to hold against the answer.
+    return ([part for part in parts if stems(part)] or list(filter(None, parts[:1])))[:MOST_PARTS]
 
 
 def _split_sentence(sentence: str) -> list[str]:

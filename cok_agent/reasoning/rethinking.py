@@ -7,6 +7,7 @@ from cok_agent.reasoning.drafts import Draft
 from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.passages import sentences_about
 from cok_agent.reasoning.prompts import UNREADABLE
+from cok_agent.reasoning.questions import split_question
 from cok_agent.reasoning.voting import vote
 from cok_agent.report import CheckedTriple, Triple
 from cok_agent.settings import Settings
@@ -37,23 +38,34 @@ def is_accepted(draft: Draft, settings: Settings) -> bool:
 
 def advise(draft: Draft, told: Sequence[Advice], inquiry: Inquiry) -> Advice | None:
     """What might mend the draft, or None if the model has been told all of it."""
-    settings = inquiry.settings
-    facts = [fact for triple in _failed(draft, settings) for fact in _corrections(triple, inquiry)]
-    notes = []
-    if settings.verification == "support":
-        facts += _stated_instead(draft)
-        facts += [lead for gap in draft["gaps"] for lead in gap["leads"]]
-        notes += [f"Be sure to answer this: {gap['part']}?" for gap in draft["gaps"] if gap["leads"]]
-        if not draft["answer"] or draft["cut_off"]:
-            notes.append(UNREADABLE)
-        elif draft["faithfulness"] is not None and draft["faithfulness"] < 0.5 and not draft["gaps"]:
-            facts += _supported(draft)
+    facts, notes = _remedies(draft, inquiry)
     old = {line for advice in told for line in (*advice["facts"], *advice["notes"])}
     advice = Advice(
         facts=[fact for fact in dict.fromkeys(facts) if fact not in old][:FACTS_A_ROUND],
         notes=[note for note in notes if note not in old],
     )
     return advice if advice["facts"] or advice["notes"] else None
+
+
+def _remedies(draft: Draft, inquiry: Inquiry) -> tuple[list[str], list[str]]:
+    """The facts and the notes for a draft's faults."""
+    failed = _failed(draft, inquiry.settings)
+    if inquiry.settings.verification == "paper":
+        return [fact for triple in failed for fact in _corrections(triple, inquiry)], []
+    missed = [gap for gap in draft["gaps"] if gap["leads"]]
+    # Where the answer is known to lie elsewhere, or is true, mending loose triples would only lead the model astray.
+    if missed or _is_verified(draft):
+        failed = [triple for triple in failed if triple["verdict"] == "contradicted"]
+    facts = [lead for gap in missed for lead in gap["leads"]]
+    # If the reader finds no better answer in the documents, their sentences will not bring one either.
+    facts += [fact for triple in failed for fact in _corrections(triple, inquiry, documents=not draft["gaps"])]
+    facts += _stated_instead(draft)
+    if not draft["answer"] or draft["cut_off"]:
+        return facts, [UNREADABLE]
+    if not facts and not draft["gaps"] and draft["faithfulness"] is not None and draft["faithfulness"] < 0.5:
+        facts += _supported(draft)
+    is_one_of_several = len(split_question(inquiry.question)) > 1
+    return facts, [f"Be sure to answer this too: {gap['part']}?" for gap in missed if is_one_of_several]
 
 
 def elect(drafts: Sequence[Draft], question: str, settings: Settings) -> Draft:
@@ -73,12 +85,13 @@ def _merit(draft: Draft, settings: Settings) -> tuple[float, ...]:
     reliability = draft["reliability"] or 0.0
     if settings.verification != "support":
         return bool(draft["answer"]), reliability
-    doubted = any(span["verdict"] != "supported" for span in draft["report"]["spans"]) if draft["report"] else False
+    doubted = sum(span["verdict"] != "supported" for span in draft["report"]["spans"]) if draft["report"] else 0
     return (
         bool(draft["answer"]),
         is_accepted(draft, settings),
         not _is_contradicted(draft),
-        not doubted,
+        not any(gap["leads"] for gap in draft["gaps"]),
+        -doubted,
         -len(draft["gaps"]),
         reliability,
     )
@@ -103,10 +116,12 @@ def _failed(draft: Draft, settings: Settings) -> list[CheckedTriple]:
     return sorted(failed, key=lambda triple: triple["verdict"] != "contradicted")
 
 
-def _corrections(failed: CheckedTriple, inquiry: Inquiry) -> list[str]:
+def _corrections(failed: CheckedTriple, inquiry: Inquiry, *, documents: bool = True) -> list[str]:
     triple = Triple(failed["subject"], failed["relation"], failed["object"])
     facts = [str(fact.triple) for fact in inquiry.knowledge.corrections(triple, FACTS_A_FAULT)]
-    return [*facts, *sentences_about(triple, inquiry.sentences)]
+    if documents or failed["verdict"] == "contradicted":
+        facts += sentences_about(triple, inquiry.sentences)
+    return facts
 
 
 def _stated_instead(draft: Draft) -> Iterator[str]:

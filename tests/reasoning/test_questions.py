@@ -1,6 +1,8 @@
+import time
+
 import pytest
 
-from cok_agent.reasoning.conversation import read_turn
+from cok_agent.reasoning.conversation import LONGEST_QUESTION, read_turn
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.reasoning.voting import vote
 
@@ -9,7 +11,7 @@ from cok_agent.reasoning.voting import vote
     ("question", "parts"),
     [
         ("Who built it, and what did it cost?", ["Who built it", "what did it cost"]),
-        ("Who built it? When?", ["Who built it", "When"]),
+        ("Who built it? When did it open? Why?", ["Who built it", "When did it open"]),
         ("Who built it and is it still open?", ["Who built it", "is it still open"]),
         ("Who built it, when did it open, and how long is it?", ["Who built it", "when did it open", "how long is it"]),
         ("When and where was Kask born?", ["When was Kask born", "where was Kask born"]),
@@ -84,3 +86,13 @@ def test_a_later_message_is_told_by_its_words(text, kind):
 )
 def test_answers_that_say_the_same_vote_together(question, answers, winner):
     assert vote(answers, question) == winner
+
+
+@pytest.mark.parametrize("piece", ["A", "Aa ", ", ", "hi ", " or a", " and who", "the a, ", "? "])
+@pytest.mark.parametrize("opening", ["", "What is ", "What are the "])
+def test_no_question_runs_away(opening, piece):
+    question = (opening + piece * LONGEST_QUESTION)[: LONGEST_QUESTION - 2] + "!x"
+    started = time.process_time()
+    turn = read_turn([("user", "Who?"), ("ai", "Bo."), ("user", question)], 100)
+    assert all(form_of(part) for part in split_question(turn["question"]))
+    assert time.process_time() - started < 5
