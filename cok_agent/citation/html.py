@@ -63,6 +63,7 @@ def render_page(body: str, script: str = "") -> str:
         policy += f"; connect-src 'self'; script-src {_hash(script)}"
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        '<meta name="generator" content="cok-agent">'  # By this the loader knows not to take a report for a source.
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
         f'<link rel="icon" href="data:,"><title>cok-agent</title><style>{style}</style></head><body>'

@@ -34,13 +34,13 @@ def input_text(args: argparse.Namespace, given: str | None, what: str) -> str:
     """
     if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
         raise InputError(f"{args.html} can't be written: name a file in a folder that exists.")
+    if args.html and args.html.resolve() in [Path(name).resolve() for name in [*args.docs, *args.kb, args.batch or ""]]:
+        raise InputError(f"--html would overwrite the input {args.html}: choose another name.")
     if args.batch:
         if given is not None:
             raise InputError(f"Give either the {what} or --batch, not both.")
         if args.batch != "-" and not Path(args.batch).exists():
             raise InputError(f"{args.batch} does not exist: name a JSON Lines file.")
-        if args.html and args.html.exists() and args.batch != "-" and args.html.samefile(args.batch):
-            raise InputError(f"--html would overwrite {args.batch}: choose another name.")
         return ""
     if given == "-":
         from cok_agent.documents.loading import decode

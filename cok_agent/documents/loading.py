@@ -140,6 +140,8 @@ def _read_text(data: bytes) -> tuple[list[Document], None]:
 
 
 def _read_html(data: bytes) -> tuple[list[Document], None]:
+    if b'<meta name="generator" content="cok-agent">' in data[:200]:
+        raise InputError("is a report from --html, and an earlier answer is no source: move it elsewhere.")
     return _document(*html_to_markdown(decode(data)))
 
 

@@ -65,6 +65,15 @@ def test_ctrl_c_stops_a_model_call_at_once():
         release.set()
 
 
+def test_a_page_written_among_the_documents_never_becomes_a_source(cok, tmp_path):
+    (tmp_path / "drone.txt").write_text("The drone is red.")
+    for _ in range(2):
+        result = cok("check", "The drone costs 1,900 euros.", "--docs", tmp_path, "--html", tmp_path / "out.html")
+        assert "1,900 euros [?]" in result.out
+    assert "out.html is a report" in result.err
+    assert "overwrite" in cok("check", "Text.", "--docs", tmp_path / "drone.txt", "--html", tmp_path / "drone.txt").err
+
+
 def test_check_reads_standard_input_and_shows_what_a_source_says_instead(cok, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"The Orlen Bridge opened in 1950.")))
     out = cok("check", "-", "--docs", DOCS).out

@@ -14,6 +14,10 @@ from types import SimpleNamespace
 class _Server(ThreadingHTTPServer):
     request_queue_size = 64
 
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # Some tests hang up on purpose.
+            super().handle_error(request, address)
+
 
 @contextmanager
 def json_server(respond):
