@@ -70,6 +70,7 @@ def unverified(knowledge, claim):
     "The Hitchhiker's Guide to the Galaxy" was written by Douglas Adams.
     Washington, D.C. is the capital of the United States.
     Euler was Swiss.
+    that Euler was born in Basel
     Euler was a Swiss citizen.
     Euler (1707–1783) was a Swiss mathematician who was born in Basel.
     Atlus is a subsidiary of Sega.

@@ -59,8 +59,8 @@ def split_clauses(tokens: Tokens) -> Iterator[Clause]:
 def _without_opening(tokens: Tokens) -> Tokens:
     """Without "the answer is that" or the frame of "it was X that ..."."""
     words = [token.text for token in tokens[:4]]
-    if words == ["the", "answer", "is", "that"]:
-        return tokens[4:]
+    if words == ["the", "answer", "is", "that"] or words[:1] == ["that"]:
+        return tokens[words.index("that") + 1 :]
     is_cleft = len(tokens) > 4 and words[0] == "it" and words[1] in BE and words[3] in ("that", "who")
     return [tokens[2], *tokens[4:]] if is_cleft and tokens[2].party else tokens
 
