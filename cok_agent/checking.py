@@ -49,7 +49,7 @@ def check(
     grounds = _grounds(documents, Knowledge(graphs, settings.embedder, settings.entailer), question, settings)
     checked = check_triples(stated, grounds)
     faithfulness = score_faithfulness(stated, explanation, answer, question=question, settings=settings)
-    return _report(answer, grounds, settings, checked, faithfulness, explanation, ())
+    return report_on(answer, grounds, settings, checked, faithfulness, explanation, ())
 
 
 async def acheck(
@@ -75,12 +75,9 @@ async def acheck(
     )
 
 
-def build_report(
+def report_on(
     answer: str,
-    documents: Sequence[Given],
-    knowledge: Knowledge,
-    *,
-    question: str | None,
+    grounds: Grounds,
     settings: Settings,
     triples: Sequence[CheckedTriple] = (),
     faithfulness: float | None = None,
@@ -88,19 +85,6 @@ def build_report(
     unknown_entities: Sequence[str] = (),
 ) -> Report:
     """Cite an answer whose triples have been checked already."""
-    grounds = _grounds(documents, knowledge, question, settings)
-    return _report(answer, grounds, settings, triples, faithfulness, explanation, unknown_entities)
-
-
-def _report(
-    answer: str,
-    grounds: Grounds,
-    settings: Settings,
-    triples: Sequence[CheckedTriple],
-    faithfulness: float | None,
-    explanation: str | None,
-    unknown_entities: Sequence[str],
-) -> Report:
     written = find_written(answer)
     reading = read_answer(answer, grounds.question, written)
     marks = [mark for judgement in grounds.judge(reading.claims) for mark in mark_claim(judgement)]

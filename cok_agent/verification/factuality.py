@@ -2,27 +2,14 @@
 
 from collections.abc import Sequence
 
-from cok_agent.knowledge import Knowledge, Match
+from cok_agent.knowledge import Match
 from cok_agent.report import CheckedTriple, Triple
-from cok_agent.settings import Settings
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.facts import quote_facts
 from cok_agent.verification.grounds import Grounds
-from cok_agent.verification.sources import Given, as_sources
 from cok_agent.verification.wording import triple_sentence
 
 _MOST_PLAUSIBLE = 0.9  # However plausible, an unstated triple scores below a stated one.
-
-
-def verify_triples(
-    triples: Sequence[Triple],
-    documents: Sequence[Given],
-    knowledge: Knowledge,
-    *,
-    question: str | None,
-    settings: Settings,
-) -> list[CheckedTriple]:
-    return check_triples(triples, Grounds(as_sources(documents), knowledge, question or "", settings.entailer))
 
 
 def check_triples(triples: Sequence[Triple], grounds: Grounds) -> list[CheckedTriple]:

@@ -27,7 +27,8 @@ _OPENINGS = (
     rf"(?:{_SOURCES}|(?:one|another|some|other) sources?) (?:also )?{_SAYS}(?! no)(?: that)?[:,]? ",
     r"it(?: is|'s) (?:also )?(?:important to note|worth (?:noting|mentioning)) that |(?:please )?note that ",
     r"it (?:seems|appears) that |(?:so )?the (?:short |final |correct )?answer is:? ",
-    r"(?:let me \w+|thanks for asking|here(?: is|['’]s) the answer|step \d+|(?:passage|source) \d+|answer|note|summary|a): ",
+    r"(?:let me \w+|thanks for asking|here(?: is|['’]s) the answer|step \d+|(?:passage|source) \d+"
+    r"|answer|note|summary|a): ",
     r"(?:sure|of course|certainly|hello|hi|okay|ok|well|overall|in (?:summary|conclusion|short|addition)), ",
     r"(?:however|additionally|therefore|furthermore|moreover|finally|first(?:ly)?|second(?:ly)?|next), ",
 )

@@ -1,0 +1,1 @@
+"""Fit and benchmark the support check."""
