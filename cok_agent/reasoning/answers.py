@@ -7,7 +7,7 @@ from itertools import groupby
 
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import Word, stems, tokenize
-from cok_agent.report import Report
+from cok_agent.report import Report, Triple
 from cok_agent.verification.framing import is_refusal
 
 # "The top 3" and "explain it in French" say how to answer, not what about.
@@ -44,7 +44,7 @@ class Answer:
         self.cites_documents = any(reference["kind"] == "document" for reference in cited)
         chain = [triple["evidence"][0]["reference"] for triple in report["triples"] if triple["verdict"] == "supported"]
         self.joins_documents = len(set(chain)) > 1 and len(chain) == len(report["triples"])
-        self.relations: list[str] = [fact["metadata"]["triple"][1] for fact in cited if fact["kind"] == "triple"]
+        self.facts = [Triple(*fact["metadata"]["triple"]) for fact in cited if fact["kind"] == "triple"]
         self.grounds = self.stems.union(*(stems(f"{r['title'] or ''} {r['text']}") for r in report["references"]))
         """The stems of its claims, and of every source that they or its triples cite."""
 

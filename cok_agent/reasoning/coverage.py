@@ -22,11 +22,7 @@ _CONFIDENT = 6.0
 _LIKELY = 4.0
 _DOUBTFUL = -4.0
 _SHORT_QUESTION = 6  # Content words.
-_FILLERS = frozenset(
-    stems(
-        "name list give tell say state please describe explain summarise summarize compare much many know exactly kind"
-    )
-)
+_FILLERS = frozenset(stems("name list give tell say state describe explain summarise compare much many exactly kind"))
 _BROAD = re.compile(r"(?i)what (?:is|are|was|were|do|does|did)\b")  # A true answer need not name one thing.
 _YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
 
@@ -81,10 +77,19 @@ class _Part:
     def _finding(self) -> Finding:
         if self.form != "fact":
             return self._by_words()
-        names = [stems(name) for found in self.found for name in found.entity.names]
-        if any(name and self.answer.stems.issuperset(name) for name in names):
-            return "answered"
-        return self._by_reading() if self.answer.cites_documents else self._by_relations()
+        for found in self.found:
+            # A name inside the question's own, as Tokyo is in TV Tokyo, shows up in any statement about it.
+            names = [name for name in map(stems, found.entity.names) if not self.asked.issuperset(name)]
+            if found.path[-1].triple in self.answer.facts or any(map(self.answer.stems.issuperset, names)):
+                return "answered"
+        if not self.answer.cites_documents:
+            return self._by_relations()
+        finding = self._by_reading()
+        return (
+            "answered"
+            if finding != "answered" and self.answer.facts and self._by_relations() == "answered"
+            else finding
+        )
 
     def _by_words(self) -> Finding:
         """For a yes, a choice or prose, which the reader cannot judge."""
@@ -102,11 +107,9 @@ class _Part:
         """For an answer from facts, where the graph could not read the question or has another answer."""
         if self.found or names_outside(self.text, self.answer.grounds):
             return "open"
-        expressed = {root(word) for word in tokenize(self.answer.claims)}
-        expressed = expressed.union(
-            *(w for name in self.answer.relations for w in meaning(Entity(name, name)).wordings)
-        )
-        if self.answer.relations and any(root(word) not in expressed for word in _relation_words(self.text)):
+        meanings = [meaning(Entity(fact.relation, fact.relation)) for fact in self.answer.facts]
+        expressed = set(map(root, tokenize(self.answer.claims))).union(*(w for m in meanings for w in m.wordings))
+        if meanings and any(root(word) not in expressed for word in _relation_words(self.text)):
             return "open"
         return "answered" if self._is_short or self._said.margin > 0 else "open"
 
@@ -138,12 +141,9 @@ class _Part:
         if self.found:
             return [str(fact.triple) for fact in self.found[0].path]
         lead = self.inquiry.lead(self.text) if self.form == "fact" else Lead()
-        is_new = lead.margin > 0 and not self.answer.gives(lead.words, self.text)
-        return (
-            [lead.sentence]
-            if is_new and (lead.margin > _CONFIDENT or self.inquiry.fit(self.text, lead.words) > POOR_FIT)
-            else []
-        )
+        if lead.margin <= 0 or self.answer.gives(lead.words, self.text):
+            return []
+        return [lead.sentence] if lead.margin > _CONFIDENT or self.inquiry.fit(self.text, lead.words) > POOR_FIT else []
 
     def _lacking(self) -> list[str]:
         """The names that no source has; else the other words that none has; else what the part asks."""

@@ -27,6 +27,7 @@ _ATTRIBUTES = re.compile(
 _POLAR = re.compile(
     r"(?i)\W*(?:is|are|was|were|does|did|do|can|could|has|have|had|will|would|should|must|may)(?:n['’]t)?\b"
 )
+_OPTIONS = re.compile(r"(?:[,:?] .*|[A-Z]\w+) or (?:the )?[A-Z]|, .* or \w+$")
 _POLITE = re.compile(r"(?i)^(?:(?:can|could|would) you (?:please )?|do you know |please )(?:tell me (?!about))?")
 _OPEN_ENDED = re.compile(
     r"(?i:\W*(?:why\b|how (?:to|do|does|did|is|are|was|were|can|could|should|would|will)\b|what happen"
@@ -45,9 +46,7 @@ _LONGEST_PART = 500  # Characters. A longer sentence mostly asks at its end.
 
 def form_of(part: str) -> Form:
     """What kind of answer a part calls for: a name or value, yes or no, one of its own options, or prose."""
-    if re.search(r"(?:[,:?] .*|[A-Z]\w+) or (?:the )?[A-Z]|, .* or \w+$", part) or (
-        _POLAR.match(part) and " or " in part
-    ):
+    if _OPTIONS.search(part) or (_POLAR.match(part) and " or " in part):
         return "choice"
     if _POLAR.match(part):
         return "polar"

@@ -131,3 +131,21 @@ def test_a_true_statement_beside_the_question_is_not_a_verified_answer(ask, ques
 def test_a_false_premise_is_not_confirmed_by_being_repeated():
     question, echo = "When did Peeter Oja found Kestrel Robotics?", "Peeter Oja founded Kestrel Robotics in 2016."
     assert "Peeter Oja [?]" in from_documents(question, echo, documents=DOCUMENTS)["text"]
+
+
+def test_one_part_may_come_from_documents_and_another_from_facts():
+    model = scripted(reply("Liis Kask founded Kestrel Robotics in 2016. Liis Kask was born in Pärnu."))
+    graph = create_cok_graph(model, knowledge=[KnowledgeBase(FACTS)])
+    report = graph.invoke(asking("When did Liis Kask found Kestrel Robotics, and where was she born?"))["report"]
+    assert report["status"] == "verified"
+    assert {reference["kind"] for reference in report["references"]} == {"document", "triple"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [("Radio Tartu is owned by Norrvik.", "partial"), ("Radio Tartu is based in Tartu.", "verified")],
+)
+def test_a_name_within_the_questions_own_is_not_taken_for_the_answer(tmp_path, answer, status):
+    (tmp_path / "facts.tsv").write_text("Radio Tartu\theadquarters location\tTartu\nRadio Tartu\towned by\tNorrvik\n")
+    graph = create_cok_graph(scripted(reply(answer)), knowledge=[KnowledgeBase(tmp_path / "facts.tsv")])
+    assert graph.invoke(asking("Where is Radio Tartu headquartered?", []))["report"]["status"] == status
