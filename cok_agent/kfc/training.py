@@ -92,7 +92,12 @@ class _Run:
 
     def __init__(self, recipe: Recipe, folder: Path, instances: Sequence[Instance]) -> None:
         self.recipe, self.folder, self.gpu = recipe, folder, torch.cuda.is_available()
-        self.bf16 = self.gpu and torch.cuda.is_bf16_supported()
+        # Only where the hardware has it: emulated, it is many times slower than float32.
+        self.bf16 = (
+            torch.cuda.is_bf16_supported(including_emulation=False)
+            if self.gpu
+            else bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        )
         self.processes = PartialState(cpu=not self.gpu)
         # The adapter records this name, and must find its base from any working folder.
         name = str(Path(recipe.model).resolve()) if Path(recipe.model).is_dir() else recipe.model
