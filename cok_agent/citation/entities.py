@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from cok_agent.citation.marks import Mark, key_stretches
+from cok_agent.citation.marks import Mark
+from cok_agent.citation.stretches import key_stretches
 from cok_agent.language.prose import Range
 from cok_agent.language.terms import read_terms
 from cok_agent.verification.claims import Reading

@@ -4,6 +4,7 @@ _GROUPS = """
     US USA America American, UK Britain British, EU Europe European, St Street, St Saint, Ave Avenue, Blvd Boulevard,
     Rd Road, Dr Drive, Dr Doctor, Pl Place, Hwy Highway, Mt Mount, Inc Incorporated, Corp Corporation, Ltd Limited,
     Co Company, Jr Junior, Prof Professor, Sen Senator, Gov Governor, Rep Representative, Gen General, TV Television,
+    BC BCE Christ, AD CE,
     N North, S South, E East, W West, Mon Monday, Tue Tuesday, Wed Wednesday, Thu Thursday, Fri Friday,
     Sat Saturday, Sun Sunday, France French, Spain Spanish, Netherlands Dutch, Greece Greek, Switzerland Swiss,
     Denmark Danish, Poland Polish, Ireland Irish, Scotland Scottish, England English, Wales Welsh, Finland Finnish,

@@ -20,7 +20,7 @@ _WHOLE_WEEK = re.compile(r"(?:seven|7) days (?:a|of the|per) week|24/7")
 _PHRASE_MARK = re.compile(r"[,;:()|–—，、]|\s-\s|[.!?]\s")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Term:
     word: Word
     value: Value | None = None
@@ -96,7 +96,9 @@ def _mark_scopes(terms: list[Term]) -> None:
                 index == 0 and word.folded == "no" and _next_phrase(terms)
             )
             denied_to = denied_to if is_bound else max(term.phrase, last_or)
-        elif word.folded in _HEDGES or (word.stem in _INTENTIONS and (after == "to" or after.endswith("ing"))):
+        elif word.folded in _HEDGES or (
+            word.stem in _INTENTIONS and (after == "to" or (word.stem == "consid" and after.endswith("ing")))
+        ):
             hedged_to = term.phrase
         term.negated, term.hedged = term.phrase <= denied_to, term.phrase <= hedged_to
 

@@ -146,10 +146,12 @@ def align(claim: Claim, library: Library) -> Alignment:
     matches = np.stack([library.matches(term, keys[at]) for at, term in content])
     vectors = library.lexicon.vectors([term.word.folded for _, term in content])
     resemblances = library.resemblances(vectors) * np.array([[not term.is_figure] for _, term in content])
-    owned = [claim.owns(term) or claim.form in ("answer", "yes", "no") for _, term in content]
+    owned = [claim.owns(term) or claim.is_short_answer for _, term in content]
     weights = [library.weight(term, row) for (_, term), row in zip(content, matches, strict=True)]
     pull = np.array([weight if own else weight / 2 for weight, own in zip(weights, owned, strict=True)], np.float32)
-    chosen = library.cover(claim.terms, np.maximum(matches, 0.9 * resemblances * (resemblances > 0.4)), pull)
+    chosen = library.cover(
+        claim.terms, np.maximum(matches, 0.9 * resemblances * (resemblances > 0.4)), pull, claim.topic
+    )
     chosen += _second_opinions(content, matches, pull, chosen)
     links = []
     for row, (at, term) in enumerate(content):

@@ -39,8 +39,8 @@ class Claim:
     """Words from elsewhere that complete the claim: its subject, its question or its table's headings."""
     after: str = ""
     form: Form = "clause"
-    antecedents: list[Term] = field(default_factory=list)
-    """The names that an opening pronoun may stand for."""
+    topic: list[Term] = field(default_factory=list)
+    """The names last spoken of, which "it" or "the bridge" may stand for."""
 
     @property
     def statement(self) -> str:
@@ -51,6 +51,14 @@ class Claim:
     def terms(self) -> list[Term]:
         """The terms of the statement."""
         return read_terms(self.statement)
+
+    @property
+    def is_short_answer(self) -> bool:
+        return self.form in ("answer", "yes", "no")
+
+    @property
+    def opens_with_pronoun(self) -> bool:
+        return any(term.word.folded in _PRONOUNS for term in self.terms[:1])
 
     def owns(self, term: Term) -> bool:
         return len(self.before) <= term.word.start < len(self.before) + len(self.text)
@@ -80,7 +88,7 @@ def read_answer(answer: str, question: str = "", skipped: Iterable[Range] = ()) 
         reading.claims += _cells(reading.prose.text, table)
         position = table.end
     _read_sentences(reading, answer, position, len(reading.prose.text), question)
-    _find_antecedents(reading.claims, question)
+    _note_topics(reading.claims, question)
     return reading
 
 
@@ -119,8 +127,11 @@ def _short_answer(text: str, start: int, end: int, question: str) -> Claim | Non
         start = opening.end()
     answer = text[start:end].rstrip(".!")
     words = tokenize(answer)
-    is_order = len(words) > 3 and words[0].is_content and words[1].folded in DETERMINERS
-    is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not find_verb(words) and not is_order
+    is_no_answer = len(words) > 3 and words[0].is_content and words[1].folded in DETERMINERS
+    is_no_answer |= not re.search(r"\b(?:wh\w+|how)\b|\?", question, re.I) and not any(
+        term.is_key for term in read_terms(answer)
+    )
+    is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not find_verb(words) and not is_no_answer
     if not (question.strip() and is_fragment) or is_refusal(answer) or len(text) - end > 400:
         return None
     return Claim(answer, start, *frame_answer(question, answer), form="answer")
@@ -173,12 +184,12 @@ def _cells(text: str, table: Table) -> Iterator[Claim]:
                 yield Claim(text[start:end], start, f"{subject}, {heading.lower()}: ".lstrip(", "), form="answer")
 
 
-def _find_antecedents(claims: list[Claim], question: str) -> None:
+def _note_topics(claims: list[Claim], question: str) -> None:
     names = [term for term in read_terms(question) if term.name]
     for claim in claims:
         own = [term for term in claim.terms if term.name]
-        if claim.terms and claim.terms[0].word.folded in _PRONOUNS:
-            claim.antecedents = names
+        claim.topic = names
+        if claim.opens_with_pronoun:
             names = (names + own)[-12:]
         elif own:
-            names = [claim.terms[0], *own] if claim.terms[0].is_content else own
+            names = list(dict.fromkeys([claim.terms[0], *own] if claim.terms[0].is_content else own))[:12]

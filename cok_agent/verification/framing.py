@@ -33,7 +33,7 @@ _OPENINGS = (
     r"(?:however|additionally|therefore|furthermore|moreover|finally|first(?:ly)?|second(?:ly)?|next), ",
 )
 _FRAME = re.compile(
-    rf"\b(?<!not ){_CREDIT} {_SOURCES}(?: (?:in|from) {_SOURCES})?,? ?|(?:^|(?<=[.!?:,] ))(?:{'|'.join(_OPENINGS)})"
+    rf"\b(?<!not )(?<!ly ){_CREDIT} {_SOURCES}(?: (?:in|from) {_SOURCES})?,? ?|(?:^|(?<=[.!?:,] ))(?:{'|'.join(_OPENINGS)})"
     rf"|(?:(?<=passage)|(?<=passages)|(?<=source)|(?<=document)){_NUMBERS}\b(?![.,]\d)",
     re.I | re.M,
 )
@@ -44,7 +44,7 @@ _COURTESY = re.compile(
     r"|(?:thank you|thanks for|(?:I )?hope (?:this|that|it|you)|(?:please |just )?(?:let me know|feel free)"
     r"|(?:I(?:['’]m|['’]d| am| would)? (?:be )?)?(?:happy|glad|here) to|(?:nice|good) to (?:meet|hear|see)"
     r"|I(?:['’]m| am) (?:doing |an? (?:AI|assistant|language model)|fine|well|sorry\W*$)|I apologi[sz]e|have a \w+ day"
-    r"|I(?:['’]ll| will| can) (?:help|try|look|check|answer|assist|provide)|let(?: me|['’]s| us) \w+|see +for"
+    r"|I(?:['’]ll| will| can) (?:help|try|look|check|answer|assist|provide)|let(?: me|['’]s| us) \w+|see +for|I am able to answer"
     r"|if you (?:have|need|want|would like) (?:any|more|further|other|anything|additional))\b",
     re.I,
 )
@@ -54,13 +54,15 @@ _REFUSAL = re.compile(
     rf"\b(?:I|we)(?: {_NOT}|['’]m not) (?:\w+ ){{0,2}}(?:know|find|answer|say|tell|determine|confirm|verify|have|see"
     rf"|provide|help|locate|sure|able|aware|certain)|\bI (?:found|have|see) no\b"
     rf"|(?:^|\b(?:I|it)(?: am|['’]m| was| is) |[,:] )(?:unable|impossible|not possible) to "
-    rf"(?:answer|find|determine|provide|say|confirm|verify|locate)|\bit {_NOT} (?:\w+ly )?(?:mention|specify|say|explain)"
+    rf"(?:answer|find|determine|provide|say|confirm|verify|locate)"
+    rf"|\bit {_NOT} (?:\w+ly )?(?:mention|specify|say|explain)"
     rf"|{_NOT} (?:provide|give|contain) (?:\w+ ){{0,2}}(?:information|instructions|details)"
     rf"|{_SOURCES} (?:{_NOT} (?:\w+ ){{0,2}}{_TELL}|{_TELL}\w* no(?:thing)?\b|(?:is|are) silent)"
     rf"|\b(?:no|not enough|insufficient) (?:\w+ ){{0,2}}(?:information|mention|details?|answer)\b"
     rf"|\b(?:none of|nothing in) {_SOURCES}|\b{_NOT} (?:\w+ ){{0,2}}(?:{_TELL}\w*|found|available) (?:in|by) {_SOURCES}"
-    rf"|\b(?:not|n['’]t) (?:\w+ly )?(?:specified|stated|mentioned|known$|known\.)|\b(?:is|are) unknown\W*$|\bcannot be (?:determined|answered)"
-    rf"|^(?:unknown|unanswerable|not known|n/a)\W*$",
+    rf"|\b(?:not|n['’]t) (?:\w+ly )?(?:specified|stated|mentioned|known$|known\.)"
+    rf"|\b(?:is|are) unknown\W*$|\bcannot be (?:determined|answered)"
+    rf"|^{_SOURCES} only\b|^(?:unknown|unanswerable|not known|n/a)\W*$",
     re.I,
 )
 _LEAD_IN = re.compile(

@@ -70,6 +70,9 @@ def spellings(terms: list[Term], *, sought: bool) -> list[set[str]]:
             for ending in ("", *_PEOPLES):  # "Canadian", "Canada"
                 if folded.endswith(ending) and len(root := folded.removesuffix(ending).rstrip("aeiouy")) >= 3:
                     own.add(f"{initials if ending else acronym}~{root}")
+    for index, (first, second) in enumerate(pairwise(terms)):
+        if not sought and first.word.folded == "chief":  # A "chief executive" is a CEO.
+            keys[index].add(f"^c{second.word.folded[0]}o")
     for term, own in zip(terms, keys, strict=True):
         if not term.is_figure:
             own.add(f"{'&' if sought else '+'}{term.word.folded}")
@@ -135,13 +138,18 @@ class Library:
         rarity = 1.0 if term.is_key else self.lexicon.rarity(term.word.folded)
         return (0.3 + rarity) / (1 + 0.25 * math.log(max(1, np.count_nonzero(row))))
 
-    def cover(self, terms: list[Term], strengths: Matrix, weights: Matrix) -> list[int]:
-        """The passages that between them hold most of the terms, in the order of what each adds."""
+    def cover(self, terms: list[Term], strengths: Matrix, weights: Matrix, topic: list[Term]) -> list[int]:
+        """The passages that between them hold most of the terms, in the order of what each adds.
+
+        Of passages that fit equally, one that also has the `topic`'s names is taken.
+        """
         content = [term for term in terms if term.is_content]
         pairs = np.zeros((len(content) - 1, len(self.entries)), np.float32)
         for row, key in zip(pairs, phrases(terms), strict=True):
             row[self.having(key)] = 1
         appeal = 0.25 * pairs.sum(0) + 0.1 * weights @ strengths - 0.002 * self._lengths
+        for name in topic:
+            appeal += 0.6 / len(topic) * (self.matches(name, {name.word.stem}) > 0)
         # A name's words must be found together, and not one in this passage and one in that.
         in_name = [first.name and second.name and first.phrase == second.phrase for first, second in pairwise(content)]
         strengths = np.concatenate([strengths, pairs[in_name]])

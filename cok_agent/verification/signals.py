@@ -52,7 +52,6 @@ def claim_signals(alignment: Alignment, conflicts: Sequence[Conflict], risks: Se
         "words": math.log1p(len(links)),
         "in_best": sum(link.weight for link in links if chosen and link.matches[chosen[0]]) / total,
         "in_evidence": sum(link.weight for link in links if link.stated) / total,
-        "novel_share": sum(link.weight for link in novel) / total,
         "novel_weight": math.log1p(sum(link.weight * (1 - link.resemblances.max(initial=0)) for link in novel)),
         "longest_gap": math.log1p(max(runs, default=0)),
         "known_pairs": (sum(bool(library.having(pair)) for pair in pairs) + 0.5) / (len(pairs) + 1),
@@ -62,7 +61,8 @@ def claim_signals(alignment: Alignment, conflicts: Sequence[Conflict], risks: Se
         "total_risk": math.log1p(excess),
         "keys": math.log1p(sum(link.term.is_key for link in links)),
         "heading": claim.form == "heading",
-        "item": claim.form == "item",
+        "from_record": bool(library.flags),
+        "list_item": claim.form == "item",
         **{kind: kind in kinds for kind in get_args(Kind)},
     }
 
@@ -78,9 +78,9 @@ def add_surroundings(signals: Sequence[Signals]) -> None:
         claim["neighbour_risk"] = sum(neighbours) / len(neighbours)
 
 
-def entailment_signals(entailed: float, contradicted: float) -> Signals:
-    return {"entailed": _squashed_logit(entailed), "contradicted": _squashed_logit(contradicted)}
-
-
-def _squashed_logit(probability: float) -> float:
-    return math.log((probability + 0.005) / (1.005 - probability)) / 5
+def add_entailment(signals: Sequence[Signals], entailed: Sequence[float]) -> None:
+    """Add what the entailment model said of each claim, and how much of the whole text it found wanting."""
+    wanting = sum(math.expm1(claim["words"]) for claim, chance in zip(signals, entailed, strict=True) if chance < 0.1)
+    for claim, chance in zip(signals, entailed, strict=True):
+        claim["entailed"] = math.log((chance + 0.005) / (1.005 - chance)) / 5
+        claim["unentailed_words"] = math.log1p(wanting / 10)

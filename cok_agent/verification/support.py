@@ -13,7 +13,7 @@ from cok_agent.verification.conflicts import find_conflicts
 from cok_agent.verification.foreign import is_foreign
 from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.library import Entry, Library
-from cok_agent.verification.signals import add_surroundings, claim_signals, word_signals
+from cok_agent.verification.signals import add_entailment, add_surroundings, claim_signals, word_signals
 from cok_agent.verification.verdicts import decide, needs_entailment
 from cok_agent.verification.weights import Weights, load_weights
 
@@ -32,6 +32,7 @@ def judge(
     unsure = [judgement for judgement in judgements if needs_entailment(judgement)]
     pairs = [(judgement.alignment.premise, judgement.claim.statement) for judgement in unsure]
     outcomes = dict(zip(unsure, load_entailer(entailer).entail(pairs) if pairs else (), strict=True))
+    add_entailment([judgement.signals for judgement in unsure], [entailed for entailed, _ in outcomes.values()])
     for judgement in judgements:
         decide(judgement, outcomes.get(judgement), weights)
         if excluded and judgement.claim in excluded and judgement.verdict != "supported":

@@ -4,7 +4,6 @@ import math
 
 from cok_agent.verification.conflicts import Conflict, Kind
 from cok_agent.verification.judgement import DECISIVE, Judgement
-from cok_agent.verification.signals import entailment_signals
 from cok_agent.verification.weights import Weights
 
 OPEN_SCORES = (0.12, 0.85)
@@ -16,16 +15,18 @@ _CLEARED_AT: dict[Kind, tuple[float, float]] = {
     "roles": (1.0, 1.0),
     "stray": (1.0, 1.0),
     "condition": (1.0, 0.2),
-    "hedge": (0.97, 0.97),
+    "hedge": (0.97, 0.9),
     "item": (0.97, 0.97),
     "denial": (0.9, 0.5),
-    "borrowed": (0.9, 0.2),
+    "borrowed": (0.9, 0.05),
     "opposite": (0.5, 0.2),
-    "negation": (0.5, 0.02),
-    "rearranged": (0.5, 0.0),
-    "reworded": (0.25, 0.0),
-    "stitched": (0.1, 0.01),
+    "negation": (0.5, 0.01),
+    "added": (0.5, 0.001),
+    "rearranged": (0.5, 0.001),
+    "reworded": (0.25, 0.001),
+    "stitched": (0.1, 0.003),
 }
+_NEVER = 0.002  # The model seldom goes this low, so it isn't worth asking.
 _REFUTED_AT = (0.95, 0.995)
 _MANY = 5
 _CLOSE = 0.75  # The share of a claim that its evidence must state before a conflict with it means anything.
@@ -36,8 +37,8 @@ def needs_entailment(judgement: Judgement) -> bool:
     if judgement.is_settled:
         return False
     low, high = OPEN_SCORES
-    is_suspect = any(_cleared_at(judgement, conflict) > 0 for conflict in _suspicions(judgement))
-    return low < judgement.score < high or is_suspect or _must_follow(judgement) > 0
+    is_suspect = any(_cleared_at(judgement, conflict) > _NEVER for conflict in _suspicions(judgement))
+    return low < judgement.score < high or is_suspect or _must_follow(judgement) > _NEVER
 
 
 def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: Weights) -> None:
@@ -47,9 +48,12 @@ def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: W
     is_refuted = False
     if judgement.is_settled:
         judgement.score = float(alignment.is_verbatim and not judgement.faults)
+        judgement.faults += _suspicions(judgement)  # Nothing has cleared these, so the rest earns no citation.
     elif outcome:
         entailed, contradicted = outcome
-        judgement.score = weights.support(judgement.signals | entailment_signals(entailed, contradicted))
+        judgement.score = weights.support(judgement.signals)
+        if judgement.claim.is_short_answer:  # The weights were fitted on sentences.
+            judgement.score = max(judgement.score, entailed * alignment.share())
         judgement.faults = [c for c in _suspicions(judgement) if entailed < _cleared_at(judgement, c) + 1e-6]
         is_refuted = contradicted > _for_length(judgement, *_REFUTED_AT) and alignment.share() > 0.6
         if judgement.faults or is_refuted or entailed < _must_follow(judgement):
@@ -67,8 +71,8 @@ def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: W
 
 def _suspicions(judgement: Judgement) -> list[Conflict]:
     """The conflicts that the entailment model must clear."""
-    share = judgement.alignment.share
-    return [c for c in judgement.conflicts if c.kind in _CLEARED_AT and share(without=frozenset(c.links)) > _CLOSE]
+    share, settled = judgement.alignment.share, judgement.faulty
+    return [c for c in judgement.conflicts if c.kind in _CLEARED_AT and share(without=settled.union(c.links)) > _CLOSE]
 
 
 def _cleared_at(judgement: Judgement, conflict: Conflict) -> float:
@@ -77,12 +81,12 @@ def _cleared_at(judgement: Judgement, conflict: Conflict) -> float:
 
 def _must_follow(judgement: Judgement) -> float:
     """The least entailment that the claim needs, whatever its score."""
-    if judgement.claim.form in ("answer", "yes", "no"):
+    if judgement.claim.is_short_answer:
         return 0.5  # Its words are nearly all the question's, so that their presence in a source proves little.
     borrowed = frozenset(link for link in judgement.alignment.links if not link.own)
-    return _for_length(judgement, 0.5, 0.0) if judgement.alignment.share(without=borrowed) < _FAR else 0.0
+    return _for_length(judgement, 0.5, 0.001) if judgement.alignment.share(without=borrowed) < _FAR else 0.0
 
 
 def _for_length(judgement: Judgement, alone: float, among_many: float) -> float:
     part = min(1.0, judgement.signals["claims"] / math.log(_MANY))
-    return alone + (among_many - alone) * part
+    return float(alone ** (1 - part) * among_many**part)

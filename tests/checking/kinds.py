@@ -92,6 +92,7 @@ KINDS = {
         "{Okoro Mills sued Brandt Foods} in June 2016.",
         "{Brandt Foods was sued by Okoro Mills}.",
         "{Yusuf Demir taught Holm}.",
+        "{Okoro Mills sued Brandt Foods} in {1999}.",
         "{Lake Vorn is deeper than Lake Ister}.",
         "{The Otters beat the Redhawks} in the final.",
         "{Exports fell from 310 tonnes to 120 tonnes}.",

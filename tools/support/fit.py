@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from cok_agent.models import ENTAILER
 from cok_agent.verification.claims import read_answer
 from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.library import Library, read_entries
-from cok_agent.verification.signals import entailment_signals
+from cok_agent.verification.signals import add_entailment
 from cok_agent.verification.sources import as_sources
 from cok_agent.verification.support import examine, weigh
 from cok_agent.verification.verdicts import needs_entailment
@@ -28,8 +28,8 @@ from tools.support.cases import FOLD_WEIGHTS, FOLDS, SUPPORT_SETS, StoredEntaile
 CREDIT = "Fitted by tools/support/fit.py on cases from RAGTruth (MIT) and WiCE (ODC-BY), labelled by their annotators."
 # Signs are fixed, so that no accident of the data can make a fault look like support.
 FOR = ("in_best", "in_evidence", "known_pairs", "entailed")
-EITHER_WAY = ("words", "passages", "keys", "heading", "item", "claims")
-PENALTY = 1e-3
+EITHER_WAY = ("words", "passages", "keys", "heading", "list_item", "claims", "from_record")
+PENALTY = 4e-3
 CLAIM_LOSS = 0.5
 DOUBT_WEIGHT = 4.0
 
@@ -82,8 +82,8 @@ def fit_words(answers: Sequence[Answer]) -> list[float]:
     return [round(float(weight), 4) for weight in (model.intercept_[0], *model.coef_[0])]
 
 
-def fit_claims(answers: Sequence[Answer], signals: dict[Judgement, dict[str, float]]) -> dict[str, float]:
-    """Weights for the claims in `signals`; other claims keep their scores.
+def fit_claims(answers: Sequence[Answer], fitted_on: set[Judgement]) -> dict[str, float]:
+    """Weights for the claims in `fitted_on`; other claims keep their scores.
 
     The loss has two parts: each labelled claim, and each answer by a soft maximum over its claims. In the second,
     every data set and both labels weigh the same.
@@ -94,12 +94,12 @@ def fit_claims(answers: Sequence[Answer], signals: dict[Judgement, dict[str, flo
         for judgement, label in zip(answer.judgements, answer.claim_labels, strict=True)
         if not judgement.is_settled
     ]
-    names = list(next(iter(signals.values())))
-    is_fitted = np.array([judgement in signals for _, judgement, _ in claims])
-    table = np.array([list(signals[j].values()) if j in signals else [0] * len(names) for _, j, _ in claims], float)
+    names = list(next(iter(fitted_on)).signals)
+    is_fitted = np.array([judgement in fitted_on for _, judgement, _ in claims])
+    table = np.array([list(j.signals.values()) if j in fitted_on else [0] * len(names) for _, j, _ in claims], float)
     mean, spread = table[is_fitted].mean(0), table[is_fitted].std(0) + 0.1
     table = np.c_[np.ones(len(table)), (table - mean) / spread] * is_fitted[:, None]
-    fixed = np.array([0 if j in signals else logit(np.clip(j.score, 1e-6, 1 - 1e-6)) for _, j, _ in claims])
+    fixed = np.array([0 if j in fitted_on else logit(np.clip(j.score, 1e-6, 1 - 1e-6)) for _, j, _ in claims])
     owners = np.array([number for number, _, _ in claims])
     doubted = np.array([bool(label) for _, _, label in claims])
     claim_weights = np.array([label is not None for _, _, label in claims]) * np.where(doubted, DOUBT_WEIGHT, 1)
@@ -130,31 +130,30 @@ def fit_claims(answers: Sequence[Answer], signals: dict[Judgement, dict[str, flo
     return {name: round(float(weight), 4) for name, weight in fitted.items() if weight}
 
 
+def fit_weights(answers: Sequence[Answer], words_without: Callable[[set[int]], list[float]]) -> Weights:
+    def score(quick: dict[str, float]) -> None:
+        for answer in answers:  # Word risks come from a model that has not seen the answer, as they will in use.
+            weigh(answer.judgements, Weights(words_without({answer.fold}), quick, {}))
+
+    score({"bias": 0})
+    quick = fit_claims(answers, {j for answer in answers for j in answer.judgements if not j.is_settled})
+    score(quick)
+    entailer, asked = StoredEntailer(ENTAILER), set()
+    for answer in answers:
+        unsure = [judgement for judgement in answer.judgements if needs_entailment(judgement)]
+        outcomes = entailer.entail([(judgement.alignment.premise, judgement.claim.statement) for judgement in unsure])
+        add_entailment([judgement.signals for judgement in unsure], [entailed for entailed, _ in outcomes])
+        asked.update(unsure)
+    return Weights(words_without(set()), quick, fit_claims(answers, asked))
+
+
 def fit_all(answers: Sequence[Answer]) -> list[Weights]:
     """The weights without each fold in turn, and last those from all the cases."""
-    entailer = StoredEntailer(ENTAILER)
-    words_without = cache(lambda folds: fit_words([answer for answer in answers if answer.fold not in folds]))
-    fitted = []
-    for held_out in range(FOLDS + 1):
-        training = [answer for answer in answers if answer.fold != held_out]
-        left_out = frozenset({held_out} - {FOLDS})
-
-        def score(
-            quick: dict[str, float], training: list[Answer] = training, left_out: frozenset[int] = left_out
-        ) -> list[Judgement]:
-            # A claim's word risks come from a model that has not seen it, as they will in use.
-            for answer in training:
-                weigh(answer.judgements, Weights(words_without(left_out | {answer.fold}), quick, {}))
-            return [j for answer in training for j in answer.judgements if not j.is_settled]
-
-        quick = fit_claims(training, {j: j.signals for j in score({"bias": 0})})
-        unsure = [judgement for judgement in score(quick) if needs_entailment(judgement)]
-        outcomes = entailer.entail([(j.alignment.premise, j.claim.statement) for j in unsure])
-        full = fit_claims(
-            training, {j: j.signals | entailment_signals(*o) for j, o in zip(unsure, outcomes, strict=True)}
-        )
-        fitted.append(Weights(words_without(left_out), quick, full))
-    return fitted
+    words = cache(lambda folds: fit_words([answer for answer in answers if answer.fold not in folds]))
+    return [
+        fit_weights([a for a in answers if a.fold not in out], lambda more, out=out: words(frozenset(out | more)))
+        for out in [*({fold} for fold in range(FOLDS)), set()]
+    ]
 
 
 def main() -> None:

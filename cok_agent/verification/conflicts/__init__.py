@@ -16,6 +16,7 @@ _FINDERS = (
     wording.dropped_hedge,
     wording.opposites,
     wording.small_changes,
+    wording.additions,
     records.fields,
     records.timetable,
 )

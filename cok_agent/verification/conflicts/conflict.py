@@ -19,6 +19,7 @@ Kind = Literal[
     "reworded",  # The claim copies a passage but for a word or two.
     "rearranged",  # The claim puts together what a passage keeps apart.
     "condition",  # The claim copies a passage and leaves out its "if".
+    "added",  # The evidence has no word of one of the claim's phrases.
     "item",  # The claim copies a list and adds to it.
     "field",  # A record's true or false field says otherwise.
     "blank",  # A record's field is null.

@@ -51,8 +51,8 @@ def _is_stray(alignment: Alignment, link: Link) -> bool:
 
 
 def other_subject(alignment: Alignment) -> Iterator[Conflict]:
-    library, names = alignment.library, alignment.claim.antecedents
-    if not names or not alignment.chosen:
+    library, names = alignment.library, alignment.claim.topic
+    if not (names and alignment.chosen and alignment.claim.opens_with_pronoun):
         return
     passage = alignment.evidence[0].passage
     if any(term.name for term in passage.terms + passage.context):

@@ -50,7 +50,8 @@ def _voice(terms: list[Term], at: int) -> Literal["active", "passive", "unsaid"]
     is_passive = _follows_be(terms, at) and is_participle(terms[at].word)
     if any(term.word.folded == "by" for term in (following if is_passive else following[:1])):
         return "passive"
-    return "unsaid" if is_passive else "active"
+    leads_on = is_participle(terms[at].word) and any(term.word.folded in ("in", "on") for term in following[:1])
+    return "unsaid" if is_passive or leads_on else "active"
 
 
 def _is_predicate(terms: list[Term], at: int) -> bool:

@@ -43,7 +43,11 @@ def negation(alignment: Alignment) -> Iterator[Conflict]:
     echoes = _echoes(alignment)
     if denied := [link for link in alignment.links if link.own and link.term.negated and link.places]:
         has_not = any(term.word.folded in NEGATIONS for term in alignment.claim.terms)
-        if has_not and not any(_in_denial(place) for link in denied for place in link.places):
+        # The denial must be of words that the evidence has together, or it is just a new remark.
+        is_echoed = all(link in echoes for link in denied) and all(
+            link.stated for link in alignment.links if link.term.negated and link.term.phrase == denied[0].term.phrase
+        )
+        if has_not and is_echoed and not any(_in_denial(place) for link in denied for place in link.places):
             yield Conflict("denial", denied, denied[0].places[0])
         return
     asserted = [link for link, places in echoes.items() if all(place.term.negated for place in places)]
@@ -90,7 +94,7 @@ def opposites(alignment: Alignment) -> Iterator[Conflict]:
     ours = {term.word.stem for term in alignment.claim.terms}
     for entry in alignment.evidence[:1]:
         theirs = {term.word.stem: at for at, term in enumerate(entry.passage.terms) if not term.name}
-        for link in (link for link in alignment.links if not link.stated):
+        for link in (link for link in alignment.links if not link.matches[alignment.chosen[0]]):
             for same, other in (sides for pair in _OPPOSITES for sides in (pair, pair[::-1])):
                 if link.term.word.stem in same and same.isdisjoint(theirs) and (met := other & theirs.keys() - ours):
                     yield Conflict("opposite", [link], Place(entry, theirs[min(met)]))
@@ -116,6 +120,13 @@ def small_changes(alignment: Alignment) -> Iterator[Conflict]:
         yield Conflict("rearranged", apart)
     if changed or (implied and alignment.evidence[0].passage.antecedent):
         yield Conflict("reworded", changed or implied)
+
+
+def additions(alignment: Alignment) -> Iterator[Conflict]:
+    for _, run in groupby(alignment.links, lambda link: link.term.phrase):
+        phrase = list(run)
+        if 1 < len(phrase) < len(alignment.links) and all(link.own and not link.stated for link in phrase):
+            yield Conflict("added", phrase)
 
 
 def _kept_apart(alignment: Alignment) -> list[Link]:

@@ -1,0 +1,44 @@
+"""A claim's terms, cut after each name and value: the places where markers go."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from cok_agent.language.terms import Term
+from cok_agent.language.verbs import is_verb
+from cok_agent.language.words import DETERMINERS, word_set
+
+_NAME_JOINERS = word_set("of the de del la van von da al 's")
+_MEASURES = word_set("long wide high tall deep thick old away")
+
+
+def key_stretches(terms: Sequence[Term]) -> list[list[Term]]:
+    """The terms, cut after each name or value. The last stretch may end without one."""
+    stretches: list[list[Term]] = [[]]
+    for index, term in enumerate(terms):
+        stretches[-1].append(term)
+        is_open = any(earlier.is_key for earlier in stretches[-1])
+        if is_open and not _goes_on(terms, index):
+            stretches.append([])
+    return [stretch for stretch in stretches if stretch]
+
+
+def _goes_on(terms: Sequence[Term], at: int) -> bool:
+    """Whether a name or value runs on into the next term: "Bank of Orlen", "4 crowns", "the Kessel ferry"."""
+    if at + 1 == len(terms):
+        return False
+    last, following = terms[at], terms[at + 1]
+    if following.phrase != last.phrase:
+        return last.name and following.name and len(following.word.folded) == 2  # "Washington, D.C."
+    if following.word.start == last.word.end and following.word.folded != "'s":
+        return True
+    if following.is_key:
+        return last.name or not last.is_content or (following.name and not (last.value and last.value.unit))
+    if following.word.folded in _NAME_JOINERS and (last.name or not last.is_content):
+        rest = (term for term in terms[at + 2 : at + 4] if term.word.folded != "the")
+        return any(term.name for term in islice(rest, 1))
+    if not following.is_content or is_verb([last.word, *(term.word for term in terms[at + 1 : at + 3])], 1):
+        return False
+    if last.value:
+        is_count = last.value.kind == "number" and not last.value.unit and not any(last.value.date)
+        return is_count or following.word.folded in _MEASURES
+    return last.name and at > 0 and terms[at - 1].word.folded in DETERMINERS
