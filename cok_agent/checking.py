@@ -19,7 +19,7 @@ from cok_agent.verification.written import find_written
 
 MAX_ANSWER = 200_000
 """In characters, for an answer, an explanation, a question, and the triples together."""
-MAX_SOURCES = 10_000_000
+MAX_SOURCES = 5_000_000
 """In characters, for all the sources of one check."""
 
 

@@ -58,7 +58,7 @@ _CONTRACTED = {"ca": "can", "wo": "will", "sha": "shall"}
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 _WORD = re.compile(
-    rf"(?:[A-Z]\.){{2,}}|\d+(?:[.,]\d+)*|{_LETTER}+?(?=n['’]t\b)|n['’]t\b|{_LETTER}+\d*"
+    rf"(?:[A-Z]\.){{2,}}|\d+(?:[.,]\d+){{0,6}}|{_LETTER}+?(?=n['’]t\b)|n['’]t\b|{_LETTER}+\d*"
     rf"|(?<=\w)['’](?:s|re|ve|ll|d|m)\b|[{_UNSPACED}]"
 )
 

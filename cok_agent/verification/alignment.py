@@ -9,7 +9,8 @@ import numpy as np
 from cok_agent.language.terms import Term
 from cok_agent.models.encoder import Matrix
 from cok_agent.verification.claims import Claim
-from cok_agent.verification.library import Entry, Library, spellings
+from cok_agent.verification.library import Entry, Library
+from cok_agent.verification.spellings import spellings
 
 
 class Place(NamedTuple):

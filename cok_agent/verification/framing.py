@@ -33,7 +33,8 @@ _OPENINGS = (
     r"(?:however|additionally|therefore|furthermore|moreover|finally|first(?:ly)?|second(?:ly)?|next), ",
 )
 _FRAME = re.compile(
-    rf"\b(?<!not )(?<!ly ){_CREDIT} {_SOURCES}(?: (?:in|from) {_SOURCES})?,? ?|(?:^|(?<=[.!?:,] ))(?:{'|'.join(_OPENINGS)})"
+    rf"\b(?<!not )(?<!ly ){_CREDIT} {_SOURCES}(?: (?:in|from) {_SOURCES})?,? ?"
+    rf"|(?:^|(?<=[.!?:,] ))(?:{'|'.join(_OPENINGS)})"
     rf"|(?:(?<=passage)|(?<=passages)|(?<=source)|(?<=document)){_NUMBERS}\b(?![.,]\d)",
     re.I | re.M,
 )
@@ -44,7 +45,8 @@ _COURTESY = re.compile(
     r"|(?:thank you|thanks for|(?:I )?hope (?:this|that|it|you)|(?:please |just )?(?:let me know|feel free)"
     r"|(?:I(?:['’]m|['’]d| am| would)? (?:be )?)?(?:happy|glad|here) to|(?:nice|good) to (?:meet|hear|see)"
     r"|I(?:['’]m| am) (?:doing |an? (?:AI|assistant|language model)|fine|well|sorry\W*$)|I apologi[sz]e|have a \w+ day"
-    r"|I(?:['’]ll| will| can) (?:help|try|look|check|answer|assist|provide)|let(?: me|['’]s| us) \w+|see +for|I am able to answer"
+    r"|I(?:['’]ll| will| can) (?:help|try|look|check|answer|assist|provide)"
+    r"|let(?: me|['’]s| us) \w+|see +for|I am able to answer"
     r"|if you (?:have|need|want|would like) (?:any|more|further|other|anything|additional))\b",
     re.I,
 )

@@ -2,25 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from cok_agent.language.abbreviations import OTHER_NAMES
-from cok_agent.language.terms import Term, find_names
-from cok_agent.language.values import MONTHS, Value, compare
+from cok_agent.language.terms import Term
+from cok_agent.language.values import Value, compare
 from cok_agent.models import EMBEDDER
 from cok_agent.models.encoder import Matrix
 from cok_agent.models.lexicon import load_lexicon
 from cok_agent.report import Quote, Source
 from cok_agent.verification.passages import Passage, split_passages
+from cok_agent.verification.spellings import phrases, spellings
 
 _MOST_PASSAGES = 6
 _MOST_WORDS = 180
-_SIMILAR = 0.4
-_PEOPLES = ("ian", "ean", "ese", "ish", "ican", "aeli", "stani")
+_NOTABLE = 0.2  # Unrelated words have cosines below this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,47 +44,6 @@ def _title(source: Source) -> str:
     headings = source["metadata"].get("headings")
     parts = [source["title"], *(headings if isinstance(headings, list) else [])]
     return ", ".join(dict.fromkeys(str(part)[:100] for part in parts if part))
-
-
-def spellings(terms: list[Term], *, sought: bool) -> list[set[str]]:
-    """The keys under which each term is filed or sought. Two terms match if they share one."""
-    keys = [{term.word.stem, term.word.folded} if not term.is_figure else set() for term in terms]
-    for index, (first, second) in enumerate(pairwise(terms)):
-        if second.word.start - first.word.end <= 1 and first.is_content and second.is_content:  # "Wi-Fi", "WiFi"
-            joined = f"{'+' if sought else '&'}{first.word.folded}{second.word.folded}"
-            keys[index].add(joined)
-            keys[index + 1].add(joined)
-    initials, acronym = ("^", "=") if sought else ("=", "^")
-    places = {id(term): index for index, term in enumerate(terms)}
-    for name in find_names([term for term in terms if term.word.folded not in ("of", "for")]):
-        for term in name:
-            own, folded = keys[places[id(term)]], term.word.folded
-            if sought and term is not name[0]:  # A surname has no stem: "Vargas" is not "Varga".
-                own -= {term.word.stem} - {folded}
-            if len(name) > 1:
-                own.add(initials + "".join(part.word.folded[0] for part in name))
-            if term.word.text.removesuffix("s").isupper():
-                folded = folded[: len(term.word.text.removesuffix("s"))]
-                own |= {acronym + folded, *(acronym + other for other in OTHER_NAMES.get(folded.upper(), ()))}
-            for ending in ("", *_PEOPLES):  # "Canadian", "Canada"
-                if folded.endswith(ending) and len(root := folded.removesuffix(ending).rstrip("aeiouy")) >= 3:
-                    own.add(f"{initials if ending else acronym}~{root}")
-    for index, (first, second) in enumerate(pairwise(terms)):
-        if not sought and first.word.folded == "chief":  # A "chief executive" is a CEO.
-            keys[index].add(f"^c{second.word.folded[0]}o")
-    for term, own in zip(terms, keys, strict=True):
-        if not term.is_figure:
-            own.add(f"{'&' if sought else '+'}{term.word.folded}")
-        if sought:
-            own |= OTHER_NAMES.get(term.word.text.replace(".", ""), set())
-        elif term.value and term.value.date[1]:
-            own |= {month for month, number in MONTHS.items() if number == term.value.date[1]}
-    return keys
-
-
-def phrases(terms: list[Term]) -> Iterator[str]:
-    """A key for each two content words in a row."""
-    return (f"{first.word.stem} {second.word.stem}" for first, second in pairwise(t for t in terms if t.is_content))
 
 
 class Library:
@@ -128,7 +86,7 @@ class Library:
         """For each word and passage, the cosine to the passage's most similar word, where that is notable."""
         rows = np.zeros((len(vectors), len(self.entries)), np.float32)
         for row, cosines in zip(rows, vectors @ self._vectors.T, strict=True):
-            close = np.flatnonzero(cosines > _SIMILAR / 2)
+            close = np.flatnonzero(cosines > _NOTABLE)
             for index in close[np.argsort(cosines[close], kind="stable")][-8:]:
                 row[self._stated[self._words[index]]] = cosines[index]
         return rows

@@ -10,7 +10,7 @@ import numpy as np
 from cok_agent.models.encoder import Matrix
 from cok_agent.verification.alignment import Alignment, Link
 from cok_agent.verification.conflicts import Conflict, Kind
-from cok_agent.verification.library import phrases
+from cok_agent.verification.spellings import phrases
 
 Signals = dict[str, float]
 

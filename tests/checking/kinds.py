@@ -7,7 +7,7 @@ SOURCES = [
     "photography. The dome could be replaced in 2031 if the trustees find a donor. "
     "The trustees refund the ticket if the sky is overcast.",
     "Brandt Foods sued Okoro Mills in June 2016 and won damages of £3.4 million. Okoro Mills did not appeal. "
-    "Exports climbed from 120 tonnes in 2014 to 310 tonnes in 2018.",
+    "Exports climbed from 120 tonnes in 2014 to 310 tonnes in 2018. Lena Brandt is the chief executive of Brandt Foods.",
     "Dalmerin lowers blood pressure. Adults take 200 mg twice a day, while teenagers take 75 mg. Pregnant women "
     "should avoid it. Common side effects are dizziness, dry mouth and fatigue.",
     "The night train to Vell leaves at 21:45 and carries up to 240 passengers. Bicycles are not allowed on board.",
@@ -37,6 +37,7 @@ KINDS = {
         "The Otters lost the final to the <Redhawks:9>.",
         "Exports rose between 2014 and <2018:1>.",
         "Flash <photography:0> is not allowed at the Tarn Observatory.",
+        "The <CEO:1> of Brandt Foods is Lena Brandt.",
         "The dome might be replaced in <2031:0>.",
     ],
     "pronoun": [

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from cok_agent.verification.alignment import Alignment, Link, Place
 from cok_agent.verification.conflicts.conflict import Conflict
-from cok_agent.verification.library import spellings
+from cok_agent.verification.spellings import spellings
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY = rf"({'|'.join(_DAYS)})s?"
