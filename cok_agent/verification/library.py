@@ -94,7 +94,7 @@ class Library:
     def weight(self, term: Term, row: Matrix) -> float:
         """How much finding the term says: more if it is rare in English and in these sources."""
         rarity = 1.0 if term.is_key else self.lexicon.rarity(term.word.folded)
-        return (0.3 + rarity) / (1 + 0.25 * math.log(max(1, np.count_nonzero(row))))
+        return (0.3 + rarity) / (1 + 0.25 * math.log(max(1, int(np.count_nonzero(row)))))
 
     def cover(self, terms: list[Term], strengths: Matrix, weights: Matrix, topic: list[Term]) -> list[int]:
         """The passages that between them hold most of the terms, in the order of what each adds.

@@ -7,7 +7,8 @@ SOURCES = [
     "photography. The dome could be replaced in 2031 if the trustees find a donor. "
     "The trustees refund the ticket if the sky is overcast.",
     "Brandt Foods sued Okoro Mills in June 2016 and won damages of £3.4 million. Okoro Mills did not appeal. "
-    "Exports climbed from 120 tonnes in 2014 to 310 tonnes in 2018. Lena Brandt is the chief executive of Brandt Foods.",
+    "Exports climbed from 120 tonnes in 2014 to 310 tonnes in 2018. "
+    "Lena Brandt is the chief executive of Brandt Foods.",
     "Dalmerin lowers blood pressure. Adults take 200 mg twice a day, while teenagers take 75 mg. Pregnant women "
     "should avoid it. Common side effects are dizziness, dry mouth and fatigue.",
     "The night train to Vell leaves at 21:45 and carries up to 240 passengers. Bicycles are not allowed on board.",
