@@ -25,6 +25,7 @@ _POINTS_AHEAD = re.compile(
 _IT_IS = re.compile(
     r"(?:[Ii]t|[Tt]hat)(?: is| was|['’]s| would be) (?=(?:in |on |the )?[A-Z\d])(?![^.]* (?:long|high|wide|old))"
 )
+_ASKS = re.compile(r"\b(?:wh\w+|how)\b|\?", re.I)
 _PRONOUNS = word_set("he she it they his her its their")
 _SHORT_ANSWER_WORDS = 12
 
@@ -127,12 +128,11 @@ def _short_answer(text: str, start: int, end: int, question: str) -> Claim | Non
         start = opening.end()
     answer = text[start:end].rstrip(".!")
     words = tokenize(answer)
-    is_no_answer = len(words) > 3 and words[0].is_content and words[1].folded in DETERMINERS
-    is_no_answer |= not re.search(r"\b(?:wh\w+|how)\b|\?", question, re.I) and not any(
-        term.is_key for term in read_terms(answer)
-    )
-    is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not find_verb(words) and not is_no_answer
-    if not (question.strip() and is_fragment) or is_refusal(answer) or len(text) - end > 400:
+    is_order = len(words) > 3 and words[0].is_content and words[1].folded in DETERMINERS
+    is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not find_verb(words) and not is_order
+    is_asked = _ASKS.search(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
+    is_title = len(text) - end > 400  # Of a long text.
+    if not (is_asked and is_fragment) or is_title or is_refusal(answer):
         return None
     return Claim(answer, start, *frame_answer(question, answer), form="answer")
 
@@ -158,7 +158,9 @@ def _read_clauses(reading: Reading, start: int, end: int) -> None:
 
 
 def _is_courtesy(clause: str) -> bool:
-    presents_name = clause.lower().startswith("here") and clause[-1] != ":" and any(t.name for t in read_terms(clause))
+    """Whether the words are mere talk. "Here is the founder, Anna Berg" only starts like it."""
+    presents = re.match(r"here\b.*[^:]$|.* that (?!.*\?)", clause, re.I)
+    presents_name = presents and any(term.name for term in read_terms(clause))
     return is_chatter(clause) and not presents_name and not _hides_claim(clause)
 
 

@@ -171,6 +171,8 @@ KINDS = {
         "Here is the founder, {Anna Berg}.",
         "Let me explain: {Anna Berg} founded it.",
         "Founded: <1887:0>\nFounder: {Anna Berg}",
+        "Happy to confirm that {Anna Berg} founded it.",
+        "We {do not have parking}.",
         "Here is why the dome collapsed in {1999}:",
     ],
 }
