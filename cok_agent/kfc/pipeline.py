@@ -69,7 +69,7 @@ class Pipeline:
         triples = [triple for reply in found for triple in reply.triples]
         asked = self.model.invoke(prompts.question_prompt(seed.chunks, triples, seed.answerable))
         question, lists = _question(asked.text), parse_reply(asked)
-        known = [entity for entity in lists.known_entities if _in_any(entity, seed.chunks)]
+        known = [entity for entity in lists.known_entities if _in_any(entity, seed.chunks)][:MOST_ENTITIES]
         unknown = [] if seed.answerable else _truly_unknown(lists.unknown_entities, seed.chunks)
         gold = parse_reply(
             self.model.invoke(prompts.answer_prompt(seed.chunks, question, known, unknown, seed.answerable))

@@ -16,7 +16,8 @@ TOWERS = {"Arden": "Ida Lund", "Brill": "Jon Weil", "Corvin": "Kai Roth", "Dalby
 
 def labelling(request, **faults):
     """Plays a labelling model. `faults` replaces the reply of a step."""
-    order, asked = request["messages"][0]["content"], request["messages"][-1]["content"]
+    asked = request["messages"][-1]["content"]
+    order = request["messages"][0]["content"] + asked
     tower, builder = re.search(r"(\w+ Tower) was built by (\w+ \w+)", asked).groups()
     steps = {
         "extract": (
@@ -28,8 +29,8 @@ def labelling(request, **faults):
             "never mention",
             f"**Question:** What is the height of {tower}?\nKnown Entities: {tower}\nUnknown Entities: height",
         ),
-        "gold": ("short sentences", f"Answer: {tower} was built by {builder} [7]."),
-        "refusal": ("what they lack", f"Answer: The sources do not mention the height of {tower}."),
+        "gold": ("short sentence", f"Answer: {tower} was built by {builder} [7]."),
+        "refusal": ("do not mention", f"Answer: The sources do not mention the height of {tower}."),
         "second": (
             "three lines",
             f"Known Entities: {tower}\nUnknown Entities: none\nAnswer: {tower} [2] was built by {builder}.",

@@ -22,7 +22,7 @@ from cok_agent.evaluation.tables import table
 from cok_agent.models.embedded import CHAT_MODEL, EmbeddedChatModel, load_chat_model
 from tools.speed import Timing
 
-PROMPT_TOKENS, NEW_TOKENS, QUESTIONS = 256, 24, 5
+PROMPT_TOKENS, NEW_TOKENS, QUESTIONS = 256, 24, 3
 
 
 class Float32Model(EmbeddedChatModel):
@@ -71,7 +71,7 @@ def kernels(data: Path) -> list[dict[str, Any]]:
     prefix.tokens.clear()
     theirs, output = timed(lambda: network(torch.tensor([prompt]), logits_to_keep=1))
     ours, _ = timed(lambda: prefix.read(prompt))
-    step = partial(network, past_key_values=output.past_key_values)
+    step = partial(network, cache=output.cache)
     steps = [(timed(partial(step, torch.tensor([[t]])))[0], timed(partial(prefix.read, [t]))[0]) for t in rest]
     return [
         row("ms per prompt token", 1000 * theirs / len(prompt), 1000 * ours / len(prompt)),
