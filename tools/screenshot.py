@@ -7,17 +7,17 @@ from playwright.sync_api import sync_playwright
 
 from tests.integrations.loopback import cok_serve
 
-QUESTIONS = ["Who founded Kestrel Robotics?", "How long does the Heron X2 fly, and what does it cost?"]
+QUESTIONS = ["How long does the Heron X2 fly?", "What does the Heron X2 cost?"]
 
-with cok_serve("--docs", "kb/docs", "--kb", "kb/facts.ttl", *sys.argv[1:]) as server, sync_playwright() as playwright:
+with cok_serve("--docs", "kb/docs", *sys.argv[1:]) as server, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1150, "height": 720}, device_scale_factor=1.5)
+    page = browser.new_page(viewport={"width": 1150, "height": 600}, device_scale_factor=1.5)
     page.set_default_timeout(600_000)
     page.goto(server.url)
     for question in QUESTIONS:
         page.get_by_label("Question").fill(question)
         page.keyboard.press("Enter")
         page.wait_for_selector("form button:enabled")
-    page.locator("button.marker.supported").last.click()
+    page.locator(".report").first.locator("button.marker").last.click()
     page.evaluate("scrollTo(0, 0)")
     page.screenshot(path="docs/chat.png")

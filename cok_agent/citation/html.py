@@ -77,11 +77,12 @@ def _panel(name: str, claim: str, span: Span, references: dict[int, Reference]) 
     excerpts = []
     for number in dict.fromkeys(one["reference"] for one in span["evidence"]):
         reference = references[number]
-        for stretch in display.quoted(reference, span["evidence"]):
-            excerpts.append(
-                f'<figure><figcaption>{_caption(reference)}</figcaption><blockquote dir="auto">'
-                f"{_excerpt(reference['text'], *stretch)}</blockquote></figure>"
-            )
+        quotes = "".join(
+            f'<blockquote dir="auto">{_excerpt(reference["text"], *stretch)}</blockquote>'
+            for stretch in display.quoted(reference, span["evidence"])
+        )
+        caption = _caption(reference, "Knowledge graph" if reference["kind"] == "triple" else None)
+        excerpts.append(f"<figure><figcaption>{caption}</figcaption>{quotes}</figure>")
     verdict = display.VERDICTS[span["verdict"]]
     return (
         f'<aside id="{name}" class="panel {span["verdict"]}" popover role="dialog" aria-label="{verdict}">'
@@ -90,9 +91,9 @@ def _panel(name: str, claim: str, span: Span, references: dict[int, Reference]) 
     )
 
 
-def _caption(reference: Reference) -> str:
+def _caption(reference: Reference, name: str | None = None) -> str:
     place, url = escape(display.place_of(reference)), reference["url"] or ""
-    name = escape(display.name_of(reference))
+    name = escape(name or display.name_of(reference))
     if url.lower().startswith(("http://", "https://")):
         place = f'<a href="{escape(url)}" target="_blank" rel="noreferrer">{place or "open"}</a>'
     return f'<b class="marker supported">[{reference["number"]}]</b> <bdi>{name}</bdi> <small>{place}</small>'

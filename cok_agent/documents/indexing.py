@@ -121,7 +121,7 @@ def _searchable(one: Document) -> str:
 
 
 def _condensed(text: str) -> str:
-    """Without stop words, embedding takes three fifths of the time and the search finds the same passages."""
+    """Without stop words, embedding takes three fifths of the time and the joined search does as well."""
     return " ".join(word for word in text.split() if word.lower() not in _FILLERS or word.isupper())
 
 

@@ -40,7 +40,8 @@ from sentence_transformers import CrossEncoder
 
 model, case = sys.argv[1], json.loads(sys.argv[2])
 sentences = re.split(r"(?<=[.!?])\\s+", case["answer"])
-print(CrossEncoder(model).predict([(source, sentence) for source in case["sources"] for sentence in sentences]))
+encoder = CrossEncoder(model).float()  # Weights saved in half precision run far slower on a CPU.
+print(encoder.predict([(source, sentence) for source in case["sources"] for sentence in sentences]))
 """
 
 
