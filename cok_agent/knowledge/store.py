@@ -4,8 +4,11 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import sqlite3
+import tempfile
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -22,6 +25,8 @@ from cok_agent.models import EMBEDDER
 from cok_agent.models.cache import cache_folder
 
 if TYPE_CHECKING:
+    from rdflib import Graph
+
     from cok_agent.knowledge.plausibility.scorer import Scorer
 
 _NAMESAKES = 30
@@ -39,9 +44,15 @@ class KnowledgeBase:
     """Facts in an indexed file. Safe to share between threads.
 
     `path` is a store, or a source file, which is imported into the cache once and again only after it changes.
+    An `rdflib.Graph` is copied, as it is now, into a store that lasts as long as this object.
     """
 
-    def __init__(self, path: PathLike, *, language: str = "en") -> None:
+    def __init__(self, path: "PathLike | Graph", *, language: str = "en") -> None:
+        if not isinstance(path, str | os.PathLike):
+            folder = tempfile.mkdtemp(prefix="cok-")
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            graph, path = path, Path(folder, "graph")
+            self.add(path, graph, language=language)
         given = Path(path).expanduser()
         if not given.is_file():
             problem = "is a folder" if given.is_dir() else "does not exist"
@@ -56,21 +67,20 @@ class KnowledgeBase:
     @staticmethod
     def add(
         store: PathLike,
-        *sources: PathLike,
+        *sources: "PathLike | Graph",
         language: str = "en",
         properties: Iterable[str] = (),
         progress: Progress | None = None,
     ) -> Added:
-        """Import source files into a store, which is made if need be. All of them go in, or none."""
+        """Import source files and rdflib graphs into a store, which is made if need be. All of them go in, or none."""
         path = Path(store).expanduser()
         if path.is_dir() or (path.exists() and path.stat().st_size and not is_store(path)):
             raise InputError(f"{path} is not a store: name the store first, then the files to add to it.")
-        readings = [Reading(Path(source).expanduser(), language.lower(), frozenset(properties)) for source in sources]
-        for reading in readings:
-            if not reading.path.is_file():
-                raise InputError(f"{reading.path} is not a file: name a file of triples.")
-        with writing(path.resolve()) as db:
-            return import_files(db, readings, progress)
+        with tempfile.TemporaryDirectory() as scratch:
+            files = [_as_file(source, Path(scratch, str(at))) for at, source in enumerate(sources)]
+            readings = [Reading(file, language.lower(), frozenset(properties)) for file in files]
+            with writing(path.resolve()) as db:
+                return import_files(db, readings, progress)
 
     def train(
         self,
@@ -217,6 +227,22 @@ class KnowledgeBase:
             names = self.query(f"SELECT text FROM notes WHERE term IN {_ANY} AND key NOTNULL", json.dumps(inverses))
             notes = [note for note in notes if note[0] != INVERSE] + [(INVERSE, name) for (name,) in names]
         return described(term, notes, is_relation=is_relation)
+
+
+def _as_file(source: "PathLike | Graph", scratch: Path) -> Path:
+    """A graph is written out, so that it goes through the same reader as any RDF."""
+    if isinstance(source, str | os.PathLike):
+        if not (file := Path(source).expanduser()).is_file():
+            raise InputError(f"{file} is not a file: name a file of triples.")
+        return file
+    from rdflib import Graph
+
+    if not isinstance(source, Graph):
+        raise InputError(f"A {type(source).__name__} is not a source of triples: give a path or an rdflib.Graph.")
+    scratch.mkdir()
+    file, syntax = (scratch / "graph.nq", "nquads") if source.context_aware else (scratch / "graph.nt", "nt")
+    source.serialize(file, syntax, encoding="utf-8")
+    return file
 
 
 def _imported(file: Path, language: str) -> Path:

@@ -1,15 +1,17 @@
 import csv
+import gc
 import gzip
 import io
 import json
 import lzma
 
 import pytest
+import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cok_agent.errors import InputError
-from cok_agent.knowledge import Knowledge
+from cok_agent.knowledge import Knowledge, KnowledgeBase
 from cok_agent.knowledge.readers import read_rows
 from cok_agent.knowledge.readers.rows import MAX_LINE, Reading
 from tests.knowledge.servers import serve
@@ -78,6 +80,21 @@ def test_rdf_gives_labels_in_any_syntax_and_a_second_import_adds_nothing(build, 
     for new in (1, 0):
         store, added = build(GRAPHS[name], name)
         assert (everything(store), added.facts, len(store)) == ({ROWS[0]}, new, 1)
+
+
+@pytest.mark.parametrize("name", ["facts.nt", "facts.jsonld"])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_graph_that_a_program_holds_is_a_source(tmp_path, name):
+    graph = rdflib.Graph().parse(data=GRAPHS[name], format="nt" if name.endswith("nt") else "json-ld")
+    assert [KnowledgeBase.add(tmp_path / "kb", graph).facts for _ in range(2)] == [1, 0]
+    store = KnowledgeBase(graph)
+    path = store.path
+    assert everything(store) == {ROWS[0]}
+    del store
+    gc.collect()
+    assert not path.exists()
+    with pytest.raises(InputError, match="list is not a source"):
+        KnowledgeBase(ROWS)
 
 
 def test_a_quote_in_a_tab_separated_name_swallows_nothing(build):
