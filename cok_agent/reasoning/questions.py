@@ -35,7 +35,7 @@ _OPEN_ENDED = re.compile(
     r"|describe|explain|summari[sz]e|compare|write|tell me about))"
     r"|(?i:what|who)(?: is|'s| are| was| were) (?:an? \w+(?: \w+)?|\w+|(?:the )?[A-Z\d]\S*(?: [A-Z\d]\S*){0,4})$"
     r"|(?i:what(?: is|'s| are| was| were)\b.* about$|what (?:has )?changed)"
-    r"|(?i:what (?:are|were) (?:\S+ ){0,4}(?:points|ideas|features|spec\w+|steps|reasons|benefits|risks|options|pros)\b)"
+    r"|(?i:what (?:are|were) (?:\S+ ){0,4}(?:points|features|spec\w+|steps|reasons|benefits|risks|options|pros)\b)"
 )
 
 Form = Literal["fact", "polar", "choice", "open"]
