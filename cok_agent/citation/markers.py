@@ -8,7 +8,7 @@ from cok_agent.citation.marks import Mark
 from cok_agent.language.prose import Prose, Range, find_links
 from cok_agent.report import Evidence, Quote, Reference, Source, Span
 
-_CLOSING = re.compile(r"""(?:[*_~"”’')%+°#]|</\w{1,8}>|(?<=[a-zA-Z\d])[-/.'’]?[a-zA-Z\d]+)*""")
+_CLOSING = re.compile(r"""(?:(?<=[a-zA-Z\d])[-/.'’]?[a-zA-Z\d]+|[*_~"”’')%+°#]|</\w{1,8}>)*""")
 
 
 class References:

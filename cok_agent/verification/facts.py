@@ -22,8 +22,8 @@ class Findings:
 
 def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str) -> Findings:
     findings = Findings()
-    for claim in claims if knowledge else ():
-        matches = knowledge.statements(claim.statement, question)
+    for index, claim in enumerate(claims if knowledge else ()):
+        matches = knowledge.statements(claim.statement, question, claims[index - 1].statement if index else question)
         supported = [match for match in matches if match.verdict == "supported"]
         spans = [span for match in supported for span in match.spans]
         content = (term.word for term in claim.terms if term.is_content or term.negated)

@@ -86,6 +86,10 @@ def test_brackets_that_are_content_stay(content):
     assert content in check(f"The quay opened in 1911, see {content} for more.", [QUAY])["text"]
 
 
+def test_a_marker_follows_a_possessive_whole():
+    assert check("Amara Osei's quay opened in 1911.", [QUAY])["text"].startswith("Amara Osei's [1] quay")
+
+
 def test_the_question_is_no_source():
     assert check("The quay has 14 cranes.", [QUAY], question="Why has the quay 14 cranes?")["status"] == "unverified"
 
@@ -118,6 +122,7 @@ def test_an_answer_is_cited_from_a_graph(tmp_path):
     assert report["status"] == "verified"
     assert report["references"][0]["text"] == "(Amara Osei, place of birth, Vell)"
     assert check("Vell", question="Where was Amara Osei born?", knowledge=knowledge)["status"] == "verified"
+    assert check("She was born in Vell.", question="Who is Amara Osei?", knowledge=knowledge)["status"] == "verified"
     assert check("Amara Osei died in Vell.", knowledge=knowledge)["status"] == "unverified"
 
 
