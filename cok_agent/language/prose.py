@@ -14,6 +14,7 @@ _CODE = re.compile(
 # An indented block under a list item is more of that item.
 _INDENTED = re.compile(r"^(?![\s*+\d-])[^\n]++\n\r?\n(?P<code>(?:(?:    |\t)(?![*+-] |\d+[.)] )[^\n]*+\n?)++)", re.M)
 _LINK = re.compile(r"!?\[(?P<label>[^\[\]\n]{1,500})\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)")
+_BRACKETS = re.compile(r"\[[^\[\]\n]{1,80}\](?!\()")
 _ADDRESS = re.compile(r"<?\b(?:https?://|www\.)[^\s<>|]*[^\s<>|.,;:!?)\]*'\"]>?")
 _DECORATION = re.compile(
     r"^[ \t]*+(?:>[ \t]?)*+(?:#{1,6}[ \t]|[-*+•][ \t](?:\[[ x]\] )?|•|(?:\d{1,3}|[a-z])[.)][ \t])?"
@@ -47,8 +48,8 @@ def find_code(text: str) -> list[Range]:
 
 
 def find_links(text: str) -> list[Range]:
-    """Links and addresses, which nothing may be put inside."""
-    return sorted(match.span() for pattern in (_LINK, _ADDRESS) for match in pattern.finditer(text))
+    """Links, addresses and words in square brackets, which nothing may be put inside."""
+    return sorted(match.span() for pattern in (_LINK, _ADDRESS, _BRACKETS) for match in pattern.finditer(text))
 
 
 def read_prose(text: str, skipped: Iterable[Range] = ()) -> Prose:
