@@ -9,9 +9,11 @@ from langchain_core.documents import Document
 from cok_agent.knowledge import Knowledge
 from cok_agent.language.answers import frame_answer
 from cok_agent.language.sentences import split_sentences
+from cok_agent.language.values import find_values
 from cok_agent.language.words import stems
 from cok_agent.models.reader import load_reader
 from cok_agent.reasoning.passages import Sentence, select_passages, sentences_of
+from cok_agent.reasoning.questions import ruled_out
 from cok_agent.settings import Settings
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.grounds import Grounds
@@ -64,8 +66,11 @@ class Inquiry:
     def read(self, part: str, text: str) -> Lead:
         """The words of `text` that best answer `part`. The question's own words are no answer."""
         asked, text = set(stems(part)), text[: 12 * _WINDOW]
+        # The reader takes any quantity for any measure: a weight for a price, minutes for a distance.
+        unfit = ruled_out(part)
+        misfits = [v for v in find_values(text) if v.unit and v.unit.dimension in unfit] if unfit else []
         for start, end, margin in load_reader(self.settings.reader).read(f"{part}?", text) if text else []:
-            if set(stems(text[start:end])) - asked:
+            if set(stems(text[start:end])) - asked and not any(v.start < end and start < v.end for v in misfits):
                 sentences = [text[a:b] for a, b in split_sentences(text) if a < end and start < b]
                 return Lead(text[start:end].strip(), " ".join(sentences), margin)
         return Lead()

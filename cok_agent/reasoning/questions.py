@@ -37,6 +37,13 @@ _OPEN_ENDED = re.compile(
     r"|(?i:what(?: is|'s| are| was| were)\b.* about$|what (?:has )?changed)"
     r"|(?i:what (?:are|were) (?:\S+ ){0,4}(?:points|features|spec\w+|steps|reasons|benefits|risks|options|pros)\b)"
 )
+_MEASURES = {
+    "money": r"costs?$|price\b|how expensive",
+    "mass": r"weighs?$|weight\b|how heavy",
+    "length": r"how (?:far|tall|wide|deep)\b",
+    "speed": r"speed\b|how fast",
+    "duration": r"how (?:old|soon|fast)\b|time\b",
+}
 
 Form = Literal["fact", "polar", "choice", "open"]
 
@@ -53,6 +60,12 @@ def form_of(part: str) -> Form:
     if _OPEN_ENDED.match(part) or not re.search(rf"(?i)\b{_WH}\b|^name\b", part):
         return "open"
     return "fact"
+
+
+def ruled_out(part: str) -> set[str]:
+    """The dimensions of the quantities that cannot answer a part which asks for a certain measure."""
+    asked = {dimension for dimension, words in _MEASURES.items() if re.search(rf"(?i)\b(?:{words})", part)}
+    return set(_MEASURES) - asked if asked and not re.search(r"(?i)\bhow (?:many|long)\b", part) else set()
 
 
 def split_question(question: str) -> list[str]:

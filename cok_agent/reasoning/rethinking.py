@@ -90,7 +90,7 @@ def _merit(draft: Draft, settings: Settings) -> tuple[float, ...]:
         bool(draft["answer"]),
         is_accepted(draft, settings),
         not _is_contradicted(draft),
-        not any(gap["leads"] for gap in draft["gaps"]),
+        -sum(bool(gap["leads"]) for gap in draft["gaps"]),
         -doubted,
         -len(draft["gaps"]),
         reliability,

@@ -149,3 +149,17 @@ def test_a_name_within_the_questions_own_is_not_taken_for_the_answer(tmp_path, a
     (tmp_path / "facts.tsv").write_text("Radio Tartu\theadquarters location\tTartu\nRadio Tartu\towned by\tNorrvik\n")
     graph = create_cok_graph(scripted(reply(answer)), knowledge=[KnowledgeBase(tmp_path / "facts.tsv")])
     assert graph.invoke(asking("Where is Radio Tartu headquartered?", []))["report"]["status"] == status
+
+
+@pytest.mark.parametrize("missing", ["what does it cost", "what is its price", "how far does it fly", "how wide is it"])
+def test_a_quantity_of_another_kind_is_no_reason_to_ask_again(missing):
+    report = from_documents(f"How long does the Heron X2 fly, and {missing}?", FLIES, documents=SAMPLE[1:2])
+    assert (report["status"], report["rounds"]) == ("partial", 1)
+    assert missing in report["answer"]
+
+
+def test_a_later_refusal_does_not_replace_a_round_that_answered_a_part():
+    question = "How long does the Heron X2 fly, and how much does it weigh?"
+    report = from_documents(question, FLIES, "I don't know.")
+    assert report["rounds"] > 1
+    assert "42 minutes [1]" in report["text"]
