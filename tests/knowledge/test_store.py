@@ -96,6 +96,14 @@ def test_readers_keep_working_during_an_import_and_then_see_it(small, tmp_path):
     assert Knowledge([small]).match(Triple("a 7", "knows", "a 8")).verdict == "supported"
 
 
+def test_opening_a_store_again_keeps_an_earlier_readers_lock(small, tmp_path):
+    """Without that lock, a writer in another process deletes the journal from under the reader."""
+    KnowledgeBase(small.path)
+    subprocess.run([sys.executable, "-m", "cok_agent.cli", "kb", "add", small.path, many(tmp_path, "a", 5)], check=True)
+    assert small.path.with_name(small.path.name + "-wal").exists()
+    assert len(small) == 6
+
+
 def test_two_writers_take_turns(tmp_path):
     commands = [
         [sys.executable, "-m", "cok_agent.cli", "kb", "add", tmp_path / "kb", many(tmp_path, name)] for name in "ab"
