@@ -51,6 +51,8 @@ def frame_answer(question: str, answer: str) -> tuple[str, str]:
     topic = [word.text for word in rest[: verb or 0] if word.folded not in ("many", "much")]
     counted = " ".join(topic) if rest and rest[0].folded == "many" else ""
     tail = f" {counted}" if counted and counted.lower() not in answer.lower() else ""
+    if verb is None and asking.folded == "which" and len(rest) > 2:  # "Which rivers feed the lake?"
+        return "", question[rest[0].end :]
     if verb is None or verb + 1 == len(rest):
         return "", question[asking.end :].removeprefix(" many")
     if rest[verb].folded not in AUXILIARIES or is_participle(rest[verb + 1]) or rest[verb + 1].folded in PREPOSITIONS:

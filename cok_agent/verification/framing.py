@@ -6,7 +6,7 @@ from cok_agent.language.prose import Range
 
 _KINDS = (
     r"(?:passage|source|document|context|text|article|excerpt|snippet|reference|search result|evidence|triple|fact"
-    r"|information|material|data|knowledge base|knowledge graph)s?"
+    r"|information|material|data|knowledge base|(?:knowledge )?graph)s?"
 )
 _NUMBERS = r"(?: (?:ID )?#?\d{1,2}(?:(?:,|,? and|,? or| &) (?:passage |source |document )?\d{1,2}){0,9})"
 _GIVEN = r"(?:given|provided|available|retrieved|above|supplied|structured|first|second|third|last|other|three|two)"

@@ -42,6 +42,7 @@ def test_clauses_stand_alone(sentence, expected):
     [
         ("Who founded Lysne?", "Osei", "Osei founded Lysne"),
         ("Where is Lysne Timber based?", "Vell", "Lysne Timber is based in Vell"),
+        ("Which rivers feed the lake?", "Aar and Vell", "Aar and Vell feed the lake"),
         ("How long is the quay?", "90 m", "the quay is 90 m long"),
         ("What is Lysne named after?", "A river", "Lysne is named after A river"),
         ("Lysne was founded by whom?", "Osei", "Lysne was founded by Osei"),
