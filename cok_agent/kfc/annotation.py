@@ -5,7 +5,7 @@ from itertools import groupby
 
 from cok_agent.citation.entities import find_entities
 from cok_agent.citation.markers import label, marker_position
-from cok_agent.citation.marks import key_stretches
+from cok_agent.citation.stretches import key_stretches
 from cok_agent.language.prose import Range, find_links
 from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize

@@ -36,6 +36,7 @@ except ImportError as error:
 Method = Literal["sft", "dpo", "orpo", "simpo", "self-kfc"]
 
 DRAFT_TOKENS = 256
+DRAFT_BATCH = 16
 # The three preference losses each come with a supervised loss of weight 0.1. ORPO fixes that loss's weight at 1, so
 # its own term gets 10.
 _TRAINERS: dict[Method, tuple[Any, Any, dict[str, Any]]] = {
@@ -149,28 +150,27 @@ class _Run:
         return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
 
     def draw(self, instances: Sequence[Instance], stage: str) -> list[str]:
-        """The model's present replies. They are kept, so that a resumed stage trains on the same ones."""
+        """The model's present replies. They are kept as they come, so that a resumed stage has the same ones."""
         path = self.folder / "checkpoints" / stage / "drafts.jsonl"
-        if path.exists() or not instances:
-            return [record["reply"] for record in read_records(path)] if instances else []
-        replies, size = [], self.recipe.batch_size
+        drafts: list[str] = [record["reply"] for record in read_records(path)] if path.exists() else []
+        size, is_main = DRAFT_BATCH * self.processes.num_processes, self.processes.is_main_process
         self.model.eval()
-        with self.processes.split_between_processes(list(instances)) as share:
-            for start in trange(
-                0, len(share), size, desc="Drawing replies", disable=not self.processes.is_main_process
-            ):
-                prompts = [convert_to_openai_messages(one.prompt) for one in share[start : start + size]]
-                batch = self.tokenizer.apply_chat_template(
-                    prompts, add_generation_prompt=True, padding=True, return_tensors="pt"
-                ).to(self.processes.device)
-                tokens = self.model.generate(**batch, max_new_tokens=DRAFT_TOKENS, do_sample=False, use_cache=True)
-                replies += self.tokenizer.batch_decode(
-                    tokens[:, batch["input_ids"].shape[1] :], skip_special_tokens=True
-                )
-        drafts: list[str] = gather_object(replies)
-        if self.processes.is_main_process:
-            write_lines(path, [{"id": one.id, "reply": draft} for one, draft in zip(instances, drafts, strict=True)])
+        for start in trange(len(drafts), len(instances), size, desc="Drawing replies", disable=not is_main):
+            with self.processes.split_between_processes(list(instances[start : start + size])) as share:
+                drafts += gather_object(self._generate(share) if share else [])
+            if is_main:
+                write_lines(path, [{"reply": draft} for draft in drafts])
         return drafts
+
+    def _generate(self, instances: Sequence[Instance]) -> list[str]:
+        prompts = [convert_to_openai_messages(one.prompt) for one in instances]
+        batch = self.tokenizer.apply_chat_template(
+            prompts, add_generation_prompt=True, padding=True, return_tensors="pt"
+        )
+        tokens = self.model.generate(
+            **batch.to(self.processes.device), max_new_tokens=DRAFT_TOKENS, do_sample=False, use_cache=True
+        )
+        return list(self.tokenizer.batch_decode(tokens[:, batch["input_ids"].shape[1] :], skip_special_tokens=True))
 
     def _refuse_too_long(self, rows: list[dict[str, Any]]) -> None:
         """TRL would cut off the end of a long row, which is the reply."""
