@@ -59,7 +59,8 @@ class Claim:
 
     @property
     def opens_with_pronoun(self) -> bool:
-        return any(term.word.folded in _PRONOUNS for term in self.terms[:1])
+        """Whether the subject goes unnamed. "Its Heron X2" names it."""
+        return any(t.word.folded in _PRONOUNS for t in self.terms[:1]) and not any(t.name for t in self.terms[1:2])
 
     def owns(self, term: Term) -> bool:
         return len(self.before) <= term.word.start < len(self.before) + len(self.text)

@@ -44,6 +44,7 @@ KINDS = {
     "pronoun": [
         "The Tarn Observatory houses a <61 cm:0> refractor.",
         "Petra Lund died in <Oslo:6>.",
+        "Norvik plans to build a second runway. Its Finch 5 battery lasts <22 hours:8>.",
         "Ilse Varga founded the Tarn Observatory. It has a <61 cm:0> refractor.",
         "The night train to Vell leaves at 21:45. {It houses a 61 cm refractor}.",
     ],
