@@ -13,8 +13,7 @@ from cok_agent.models import EMBEDDER
 # Raise it when the tables change, or the way that vectors or keywords are made from a chunk.
 FORMAT_VERSION = 1
 
-_APPLICATION_ID = b"CoKi"
-_SQLITE = b"SQLite format 3\0"
+_APPLICATION_ID = int.from_bytes(b"CoKi")
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS embedder (name TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS roots (path BLOB PRIMARY KEY, given BLOB NOT NULL);
@@ -44,11 +43,16 @@ class StoredFile(NamedTuple):
 
 
 def is_index(path: Path) -> bool:
+    """Only SQLite may open an index: on POSIX, closing any other handle on it drops this process's locks."""
     if not path.is_file():
         return False
-    with path.open("rb") as file:
-        header = file.read(72)
-    return header.startswith(_SQLITE) and header[68:] == _APPLICATION_ID
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as connection:
+            # The header of an index that is being written, or was cut short, disagrees with the file's size.
+            connection.execute("PRAGMA writable_schema = ON")
+            return bool(connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
+    except sqlite3.DatabaseError:
+        return False
 
 
 class Store:
@@ -123,7 +127,7 @@ class Store:
                 self._connection.execute(statement)
             once = "INSERT INTO embedder SELECT ? WHERE NOT EXISTS (SELECT * FROM embedder)"  # Writers may race here.
             self._connection.execute(once, [embedder])
-            self._connection.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}")
+            self._connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
             self._connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     @contextmanager
