@@ -10,7 +10,8 @@ from cok_agent.verification.judgement import Judgement
 _SWEEPING = ("pronoun", "stitched", "stray", "roles", "denial", "negation", "hedge", "condition", "opposite")
 _VAGUE = ("reworded", "rearranged")  # These point at words only when no other fault does.
 _CLEAR_SCORE = 0.3  # Below this a claim has clearly failed, and all its new words are in doubt.
-_RISKY = 0.15  # Otherwise a new word of less risk is taken for a mere rewording.
+# Otherwise a new word of less risk is taken for a mere rewording: beside a fault, and in a claim that barely failed.
+_RISKY, _RISKIEST = 0.06, 0.25
 
 
 def doubted_terms(judgement: Judgement, terms: list[Term]) -> set[Term]:
@@ -23,7 +24,7 @@ def doubted_terms(judgement: Judgement, terms: list[Term]) -> set[Term]:
     risks = zip(judgement.alignment.links, judgement.risks, strict=True)
     unstated = {link.term: risk for link, risk in risks if not link.stated}
     is_clear = judgement.score < _CLEAR_SCORE and not judgement.faults
-    least = 0 if is_clear else _RISKY if judgement.faults else min(_RISKY, max(unstated.values(), default=0))
+    least = 0 if is_clear else _RISKY if judgement.faults else min(_RISKIEST, max(unstated.values(), default=0))
     new = {term for term, risk in unstated.items() if risk >= least}
     new |= {term for term in pinned or [link.term for link in judgement.faulty] if not term.is_key}
     new -= wrong_keys
