@@ -123,9 +123,8 @@ def _eval_options(parser: argparse.ArgumentParser) -> None:
     replier = parser.add_mutually_exclusive_group()
     replier.add_argument("--replies", type=Path, metavar="FILE", help='score JSON Lines with "id" and "reply"')
     replier.add_argument("--graph", action="store_true", help="score the whole graph, not the model alone")
-    parser.add_argument("--judge", metavar="NAME", help="the model that scores quality (default: a small local one)")
+    parser.add_argument("--judge", metavar="NAME", help="a strong model to score quality (default: none)")
     parser.add_argument("--judge-base-url", metavar="URL", help="the address of the judge's server")
-    parser.add_argument("--no-judge", action="store_true", help="give only the six F1 scores")
     parser.add_argument("--domain", action="append", default=[], metavar="NAME", help="only these (can be repeated)")
     parser.add_argument("--json", action="store_true", help="print a JSON line for each row, not a table")
     parser.add_argument("--records", type=Path, metavar="FILE", help="write each reply and its scores as JSON Lines")
@@ -153,9 +152,9 @@ def _eval(args: argparse.Namespace) -> int:
         replier = (
             evaluation.graph_replier(model, settings_from(args)) if args.graph else evaluation.model_replier(model)
         )
-    judge = (
-        None if args.no_judge else CachedModel.around(resolve_model(args.judge, base_url=args.judge_base_url), store)
-    )
+    judge = None
+    if args.judge or args.judge_base_url:  # There is no default: the embedded model gives nearly any answer 100.
+        judge = CachedModel.around(resolve_model(args.judge, base_url=args.judge_base_url), store)
     scores = evaluation.evaluate(instances, replier, judge, args.concurrency)
     rows = evaluation.by_domain(scores)
     print("\n".join(map(json.dumps, rows)) if args.json else table(rows, decimals=1))

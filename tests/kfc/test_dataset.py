@@ -199,5 +199,5 @@ def test_a_file_of_replies_is_scored_by_domain(evaluate, tmp_path):
 
 def test_the_graph_cites_right_where_the_model_alone_does_not(evaluate):
     with model_server(lambda _: INSTANCE.reply.replace("[2]", "[1]")) as (address, _):
-        assert evaluate("--base-url", address, "--no-judge")["all"]["gold_known"] == 0
-        assert evaluate("--base-url", address, "--no-judge", "--graph")["all"]["gold_known"] == 100
+        assert evaluate("--base-url", address)["all"]["gold_known"] == 0
+        assert evaluate("--base-url", address, "--graph")["all"]["gold_known"] == 100
