@@ -10,7 +10,7 @@ from tools.speed import Timing
 from tools.support.baselines import PLAIN_ENTAILER, chunks
 from tools.support.cases import read_cases
 
-ANSWERS = 50
+ANSWERS = 30
 
 
 def warm_check(data: Path) -> Timing:
