@@ -90,6 +90,17 @@ def test_a_marker_follows_a_possessive_whole():
     assert check("Amara Osei's quay opened in 1911.", [QUAY])["text"].startswith("Amara Osei's [1] quay")
 
 
+@pytest.mark.parametrize(
+    ("answer", "source"),
+    [
+        ("Shipping is free.", "Shipping is free for orders over $50."),
+        ("The tour is half price.", "The tour is half price for visitors under 18."),
+    ],
+)
+def test_a_claim_that_drops_a_limit_is_doubted(answer, source):
+    assert check(answer, [source])["status"] == "unverified"
+
+
 def test_the_question_is_no_source():
     assert check("The quay has 14 cranes.", [QUAY], question="Why has the quay 14 cranes?")["status"] == "unverified"
 

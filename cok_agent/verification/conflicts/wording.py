@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from cok_agent.language.terms import CONDITIONS
+from cok_agent.language.terms import CONDITIONS, Term
 from cok_agent.language.words import NEGATIONS, stems, word_set
 from cok_agent.verification.alignment import Alignment, Link, Place
 from cok_agent.verification.conflicts.conflict import Conflict
@@ -146,9 +146,18 @@ def _drops_condition(alignment: Alignment) -> bool:
     if any(term.hedged or term.word.folded in _PROVISOS | {"when"} for term in alignment.claim.terms):
         return False
     used = {place.at for link in alignment.links for place in link.places if place.entry is best}
-    for at in (at for at, term in enumerate(terms) if term.word.folded in _PROVISOS):
+    for at in (at for at in range(len(terms)) if _opens_proviso(terms, at)):
         proviso = {later for later in range(at, len(terms)) if terms[later].phrase == terms[at].phrase}
         is_beside = any(abs(terms[other].phrase - terms[at].phrase) <= 1 for other in used)
         if is_beside and used.isdisjoint(proviso) and not (at and terms[at - 1].word.folded in ("even", "as")):
             return True
     return False
+
+
+def _opens_proviso(terms: list[Term], at: int) -> bool:
+    """Whether the word is an "if", or starts a limit such as "for orders over $50"."""
+    if terms[at].word.folded in ("for", "on"):
+        limits = (term.value for term in terms[at + 3 : at + 5] if term.value and terms[at + 1].is_content)
+        is_limit = any(value.bound not in ("exact", "about") for value in limits)
+        return is_limit and terms[at + 1].word.folded.endswith("s")
+    return terms[at].word.folded in _PROVISOS
