@@ -1,7 +1,8 @@
 """Make a language model's answer checkable: each claim is marked `[n]` or `[?]`."""
 
 import os
-from importlib import import_module
+
+from cok_agent.lazy import importer
 
 # ONNX Runtime and the Hugging Face libraries read these once, when they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -31,26 +32,19 @@ __all__ = [
     "create_cok_graph",
 ]
 
-_HOMES = {
-    "CokError": "errors",
-    "DocumentIndex": "documents",
-    "KnowledgeBase": "knowledge",
-    "Report": "report",
-    "Settings": "settings",
-    "Sparql": "knowledge",
-    "Wikidata": "knowledge",
-    "acheck": "checking",
-    "check": "checking",
-    "create_chat_graph": "graph",
-    "create_cok_graph": "graph",
-}
-
-
-def __getattr__(name: str) -> object:
-    """Import each name on first use, so that `check` never pays for LangGraph."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+# So that `check` never pays for LangGraph.
+__getattr__ = importer(
+    __name__,
+    {
+        "checking": ["acheck", "check"],
+        "documents": ["DocumentIndex"],
+        "errors": ["CokError"],
+        "graph": ["create_chat_graph", "create_cok_graph"],
+        "knowledge": ["KnowledgeBase", "Sparql", "Wikidata"],
+        "report": ["Report"],
+        "settings": ["Settings"],
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -7,7 +7,9 @@ from cok_agent.citation.entities import mark_refusals, name_entities
 from cok_agent.citation.markers import References, write_markers
 from cok_agent.citation.marks import mark_claim
 from cok_agent.errors import InputError
-from cok_agent.knowledge import Knowledge, KnowledgeSource
+from cok_agent.knowledge import Knowledge, KnowledgeSources
+from cok_agent.limits import MAX_ANSWER, refuse_past
+from cok_agent.plain import plain_text
 from cok_agent.report import CheckedTriple, Report, ReportedTriple, Span, Status, Triple
 from cok_agent.settings import Settings
 from cok_agent.verification.claims import read_answer
@@ -17,11 +19,6 @@ from cok_agent.verification.grounds import Grounds
 from cok_agent.verification.sources import Given, as_sources
 from cok_agent.verification.written import find_written
 
-MAX_ANSWER = 200_000
-"""In characters, for an answer, an explanation, a question, and the triples together."""
-MAX_SOURCES = 5_000_000
-"""In characters, for all the sources of one check."""
-
 
 def check(
     answer: str,
@@ -30,7 +27,7 @@ def check(
     question: str | None = None,
     triples: Sequence[Sequence[str]] | None = None,
     explanation: str | None = None,
-    knowledge: Sequence[KnowledgeSource] | KnowledgeSource | None = None,
+    knowledge: KnowledgeSources = None,
     settings: Settings | None = None,
 ) -> Report:
     """Mark each claim of `answer` as stated by a source, `[n]`, or by none, `[?]`.
@@ -39,17 +36,12 @@ def check(
     one, and whether the answer and the `explanation` follow from them. Raises `InputError` for unusable input.
     """
     settings = settings or Settings()
-    stated = [_triple(parts) for parts in triples or ()]
-    for name, text in (("answer", answer), ("question", question or ""), ("explanation", explanation or "")):
-        _require_text(name, text)
-    _require_text("triples", "".join(map(str, stated)))
-    graphs = knowledge if isinstance(knowledge, Sequence) else [knowledge] if knowledge is not None else []
-    is_one = isinstance(sources, str) or hasattr(sources, "page_content")
-    documents: list[Given] = [sources] if is_one else list(sources or ())  # type: ignore[list-item, arg-type]
-    grounds = _grounds(documents, Knowledge(graphs, settings.embedder, settings.entailer), question, settings)
+    stated = read_claimed(answer, question, triples, explanation)
+    view = Knowledge(knowledge, settings.embedder, settings.entailer)
+    grounds = Grounds(as_sources(sources), view, question or "", settings.entailer)
     checked = check_triples(stated, grounds)
     faithfulness = score_faithfulness(stated, explanation, answer, question=question, settings=settings)
-    return report_on(answer, grounds, settings, checked, faithfulness, explanation, ())
+    return report_on(answer, grounds, settings, checked, faithfulness, explanation)
 
 
 async def acheck(
@@ -59,7 +51,7 @@ async def acheck(
     question: str | None = None,
     triples: Sequence[Sequence[str]] | None = None,
     explanation: str | None = None,
-    knowledge: Sequence[KnowledgeSource] | KnowledgeSource | None = None,
+    knowledge: KnowledgeSources = None,
     settings: Settings | None = None,
 ) -> Report:
     """`check`, off the event loop."""
@@ -73,6 +65,19 @@ async def acheck(
         knowledge=knowledge,
         settings=settings,
     )
+
+
+def read_claimed(
+    answer: str, question: str | None, triples: Sequence[Sequence[str]] | None, explanation: str | None
+) -> list[Triple]:
+    """The triples, once everything that is to be checked has proved to be text within its limit."""
+    stated = [_triple(parts) for parts in triples or ()]
+    texts = {"answer": answer, "question": question or "", "explanation": explanation or ""}
+    for name, text in {**texts, "list of triples": "".join(map(str, stated))}.items():
+        if not isinstance(text, str):
+            raise InputError(f"The {name} must be a string, not {type(text).__name__}.")
+        refuse_past(MAX_ANSWER, len(text), name, "check it in parts")
+    return stated
 
 
 def report_on(
@@ -133,23 +138,7 @@ def _reported(triple: CheckedTriple, references: References) -> ReportedTriple:
     )
 
 
-def _grounds(documents: Sequence[Given], knowledge: Knowledge, question: str | None, settings: Settings) -> Grounds:
-    sources = as_sources(documents)
-    if (size := sum(len(source["text"]) for source in sources)) > MAX_SOURCES:
-        raise InputError(f"The sources have {size:,} characters, past the limit of {MAX_SOURCES:,}: index them first.")
-    return Grounds(sources, knowledge, question or "", settings.entailer)
-
-
 def _triple(parts: Sequence[str]) -> Triple:
-    if isinstance(parts, str) or len(parts) != 3 or not all(isinstance(part, str) for part in parts):
+    if not (isinstance(parts, list | tuple) and len(parts) == 3 and all(isinstance(part, str) for part in parts)):
         raise InputError(f"Each triple must be three strings, not {parts!r:.80}.")
-    return Triple(*parts)
-
-
-def _require_text(name: str, text: object) -> None:
-    if not isinstance(text, str):
-        raise InputError(f"The {name} must be a string, not {type(text).__name__}.")
-    if len(text) > MAX_ANSWER:
-        raise InputError(
-            f"The {name} has {len(text):,} characters, past the limit of {MAX_ANSWER:,}: check it in parts."
-        )
+    return Triple(*map(plain_text, parts))

@@ -3,6 +3,7 @@
 Offsets count code points and the end is exclusive, as in a Python slice.
 """
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from typing_extensions import TypedDict  # Pydantic cannot describe the standard one before Python 3.12.
@@ -33,6 +34,12 @@ class Source(TypedDict):
     url: str | None
     page: int | None
     metadata: dict[str, Any]
+
+
+def headings_of(title: object, metadata: Mapping[str, Any]) -> list[str]:
+    """A source's title and the headings above it, each once, outermost first."""
+    headings = metadata.get("headings")
+    return list(dict.fromkeys(str(one) for one in [title, *(headings if isinstance(headings, list) else [])] if one))
 
 
 class Reference(Source):

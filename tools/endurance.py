@@ -4,7 +4,6 @@ import argparse
 import json
 import random
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ import httpx
 
 from cok_agent.documents import chunk, load_documents
 from cok_agent.documents.store import open_store
-from tests.integrations.loopback import cok_serve, model_server
+from tests.loopback import COK, cok_serve, model_server
 
 
 def kills(data: Path) -> None:
@@ -23,7 +22,7 @@ def kills(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, index = Path(scratch, "docs"), Path(scratch, "all.index")
         folder.mkdir()
-        command = [sys.executable, "-m", "cok_agent.cli", "index", str(folder), "--out", str(index)]
+        command = [*COK, "index", str(folder), "--out", str(index)]
         files = [folder / f"{number}.txt" for number in range(8)]
         for file in files:
             file.write_text(text)

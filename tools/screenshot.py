@@ -5,7 +5,7 @@ import sys
 
 from playwright.sync_api import sync_playwright
 
-from tests.integrations.loopback import cok_serve
+from tests.loopback import cok_serve
 
 QUESTIONS = ["How long does the Heron X2 fly?", "What does the Heron X2 cost?"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from cok_agent.report import Evidence, Reference, Report, Round, Span, Triple, Verdict
+from cok_agent.report import Evidence, Reference, Report, Round, Span, Triple, Verdict, headings_of
 
 VERDICTS: dict[Verdict, str] = {
     "supported": "A source states this.",
@@ -12,7 +12,7 @@ VERDICTS: dict[Verdict, str] = {
 }
 
 
-class Passage(NamedTuple):
+class Segment(NamedTuple):
     """A stretch of the report's text: plain words, then a claim and its marker if one follows."""
 
     plain: str
@@ -22,7 +22,7 @@ class Passage(NamedTuple):
     span: Span | None = None
 
 
-def passages(report: Report) -> Iterator[Passage]:
+def segments(report: Report) -> Iterator[Segment]:
     """The report's text, cut after each of our markers. A "[1]" that is part of the answer stays plain."""
     text, position = report["text"], 0
     for span in sorted(report["spans"], key=lambda span: span["marker"]):
@@ -30,9 +30,9 @@ def passages(report: Report) -> Iterator[Passage]:
         before, claim = text[position:start], claim_of(report, span)
         # The claim is not found where the model's own markers were taken out of it.
         parts = before.rpartition(claim) if claim and claim in before else (before, "", "")
-        yield Passage(*parts, text[start:end], span)
+        yield Segment(*parts, text[start:end], span)
         position = end
-    yield Passage(text[position:])
+    yield Segment(text[position:])
 
 
 def claim_of(report: Report, span: Span) -> str:
@@ -63,10 +63,7 @@ def name_of(reference: Reference) -> str:
     """The triple itself, or the document's title and headings."""
     if reference["kind"] == "triple":
         return reference["text"]
-    headings = reference["metadata"].get("headings")
-    trail = dict.fromkeys(
-        map(str, filter(None, [reference["title"], *(headings if isinstance(headings, list) else [])]))
-    )
+    trail = headings_of(reference["title"], reference["metadata"])
     return " › ".join(trail) or _origin(reference) or f"Source {(reference['source'] or 0) + 1}"
 
 

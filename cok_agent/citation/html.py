@@ -22,15 +22,15 @@ def render_report(report: Report) -> str:
     prefix = f"r{secrets.token_hex(4)}"
     references = {reference["number"]: reference for reference in report["references"]}
     answer, panels = [], []
-    for number, passage in enumerate(display.passages(report)):
-        answer.append(escape(passage.plain))
-        if span := passage.span:
+    for number, segment in enumerate(display.segments(report)):
+        answer.append(escape(segment.plain))
+        if span := segment.span:
             verdict, panel = span["verdict"], f"{prefix}-{number}"
-            label = escape(f"{passage.marker} {display.VERDICTS[verdict]}")
+            label = escape(f"{segment.marker} {display.VERDICTS[verdict]}")
             answer.append(
-                f'<span class="claim {verdict}">{escape(passage.claim)}</span>{escape(passage.gap)}'
+                f'<span class="claim {verdict}">{escape(segment.claim)}</span>{escape(segment.gap)}'
                 f'<button class="marker {verdict}" popovertarget="{panel}" aria-label="{label}">'
-                f"{escape(passage.marker)}</button>"
+                f"{escape(segment.marker)}</button>"
             )
             panels.append(_panel(panel, display.claim_of(report, span), span, references))
     sources = "".join(

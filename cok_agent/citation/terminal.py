@@ -54,12 +54,12 @@ def print_report(report: Report, console: Console, *, rounds: bool = False) -> N
 
 def _answer(report: Report) -> Text:
     answer = Text()
-    for passage in display.passages(report):
-        answer.append(printable(passage.plain))
-        if passage.span:
-            verdict = passage.span["verdict"]
-            answer.append(printable(passage.claim), "" if verdict == "supported" else _COLOURS[verdict])
-            answer.append(printable(passage.gap)).append(passage.marker, _MARKERS[verdict])
+    for segment in display.segments(report):
+        answer.append(printable(segment.plain))
+        if segment.span:
+            verdict = segment.span["verdict"]
+            answer.append(printable(segment.claim), "" if verdict == "supported" else _COLOURS[verdict])
+            answer.append(printable(segment.gap)).append(segment.marker, _MARKERS[verdict])
     return answer
 
 

@@ -7,14 +7,18 @@ from cok_agent.cli.console import progress
 from cok_agent.cli.output import add_output_options, input_text, write_batch, write_report
 from cok_agent.errors import InputError
 from cok_agent.integrations.records import Record
+from cok_agent.plain import plain_text
 from cok_agent.report import Report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("question", nargs="?", type=options.text, metavar="QUESTION", help="what to ask; - reads stdin")
+    parser.add_argument("question", nargs="?", type=plain_text, metavar="QUESTION", help="what to ask; - reads stdin")
     add_output_options(parser)
     parser.add_argument(
-        "--jobs", type=int, metavar="N", help="lines of a batch to run at once (default: up to 16, by the model's pace)"
+        "--jobs",
+        type=options.positive,
+        metavar="N",
+        help="lines of a batch at once (default: up to 16)",
     )
     options.add_source_options(parser)
     options.add_model_options(parser)
@@ -25,8 +29,6 @@ def run(args: argparse.Namespace) -> int:
     question = input_text(args, args.question, "question")
     if not args.batch:
         options.require_sources(args)
-    if args.jobs is not None and args.jobs < 1:
-        raise InputError(f"--jobs must be at least 1, not {args.jobs}.")
     graph = options.graph_from(args)
     from cok_agent.integrations.turns import answer
 

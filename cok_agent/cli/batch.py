@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cok_agent.errors import CokError, InputError
-from cok_agent.integrations.records import MAX_RECORD, Record, parse_json, read_record
+from cok_agent.integrations.records import Record, parse_json, read_record
+from cok_agent.limits import MAX_RECORD
 from cok_agent.report import Report
 
 _MOST_JOBS = 16
 _LONGEST_QUEUE = 45.0  # Seconds, well inside a model call's time-out.
 
 
-class Outcome(NamedTuple):
+class Result(NamedTuple):
     id: Any
     question: str | None
     report: Report | None
@@ -26,36 +27,36 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def run_batch(name: str, work: Callable[[Record], Report], jobs: int | None) -> Iterator[Outcome]:
+def run_batch(name: str, work: Callable[[Record], Report], jobs: int | None) -> Iterator[Result]:
     """Work through a file, `jobs` lines at a time.
 
     With None, the first line runs alone. Its time tells how many the model's server could take in turn.
     """
-    pending: deque[Future[Outcome]] = deque()
+    pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(jobs or _MOST_JOBS)
     try:
         for number, line in _lines(name):
             pending.append(pool.submit(_attempt, work, number, line))
             if len(pending) >= (jobs or 1):
-                yield (outcome := pending.popleft().result())
-                if jobs is None and outcome.report:
-                    jobs = max(1, min(_MOST_JOBS, int(_LONGEST_QUEUE / max(outcome.seconds, 0.01))))
+                yield (result := pending.popleft().result())
+                if jobs is None and result.report:
+                    jobs = max(1, min(_MOST_JOBS, int(_LONGEST_QUEUE / max(result.seconds, 0.01))))
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _attempt(work: Callable[[Record], Report], number: int, line: str) -> Outcome:
+def _attempt(work: Callable[[Record], Report], number: int, line: str) -> Result:
     started, identifier = time.monotonic(), None
     try:
         fields = parse_json(line)
         identifier = fields.get("id")
         record = read_record(fields)
-        return Outcome(identifier, record.question, work(record), None, time.monotonic() - started)
+        return Result(identifier, record.question, work(record), None, time.monotonic() - started)
     except Exception as error:  # Whatever goes wrong with one line, the others still run.
         cause = str(error) if isinstance(error, CokError) else f"{type(error).__name__}: {error}"
-        return Outcome(identifier, None, None, f"Line {number}: {cause}", 0)
+        return Result(identifier, None, None, f"Line {number}: {cause}", 0)
 
 
 def _lines(name: str) -> Iterator[tuple[int, str]]:

@@ -13,6 +13,7 @@ from cok_agent.citation.terminal import print_report, printable
 from cok_agent.cli import options, threads
 from cok_agent.cli.console import complain, progress
 from cok_agent.errors import CokError, InputError
+from cok_agent.plain import plain_text
 
 _RECALLED_TURNS = 3
 
@@ -23,9 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     which.add_argument("--resume", action="store_true", help="resume the latest thread")
     which.add_argument("--list", action="store_true", help="list the threads")
     which.add_argument("--delete", type=printable, metavar="NAME", help="delete a thread")
-    parser.add_argument(
-        "--system", type=options.text, metavar="TEXT", help="instructions for the model, such as a tone"
-    )
+    parser.add_argument("--system", type=plain_text, metavar="TEXT", help="instructions for the model, such as a tone")
     parser.add_argument("-v", "--verbose", action="store_true", help="show each round's triples with their verdicts")
     options.add_source_options(parser)
     options.add_model_options(parser)

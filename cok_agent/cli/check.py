@@ -7,17 +7,16 @@ from cok_agent.cli import options
 from cok_agent.cli.console import complain
 from cok_agent.cli.output import add_output_options, input_text, write_batch, write_report
 from cok_agent.integrations.records import Record, check_record
+from cok_agent.plain import plain_text
 from cok_agent.report import Report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "answer", nargs="?", type=options.text, metavar="ANSWER", help="the text to check; - reads stdin"
-    )
+    parser.add_argument("answer", nargs="?", type=plain_text, metavar="ANSWER", help="the text to check; - reads stdin")
     parser.add_argument(
         "--question",
         default="",
-        type=options.text,
+        type=plain_text,
         metavar="TEXT",
         help="what the text answers, which a short answer needs",
     )

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from cok_agent.cli.options import (
     add_model_options,
+    add_run_options,
     add_settings_options,
     add_source_options,
     knowledge_from,
@@ -24,24 +25,6 @@ from cok_agent.errors import CokError, InputError
 if TYPE_CHECKING:
     from cok_agent.evaluation.cases import Case
     from cok_agent.evaluation.runner import Outcome, Summary
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
-
-
-def add_cache_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cache", type=Path, metavar="FILE", help="where replies are kept (default: the user's cache)")
-
-
-def add_run_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options of any command that makes many model calls."""
-    parser.add_argument("--limit", type=positive, metavar="N", help="use a random sample of this size")
-    parser.add_argument("--seed", type=int, default=0, help="which sample (default: %(default)s)")
-    parser.add_argument("--concurrency", type=positive, default=8, metavar="N", help="cases at once (default: 8)")
-    add_cache_option(parser)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

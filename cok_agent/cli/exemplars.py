@@ -4,8 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from cok_agent.cli.eval import add_cache_option, positive
-from cok_agent.cli.options import add_model_options, knowledge_from, model_from
+from cok_agent.cli.options import add_cache_option, add_model_options, knowledge_from, model_from, positive
 from cok_agent.errors import InputError
 from cok_agent.settings import Settings
 

@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from cok_agent.documents.indexing import cached_index, update
-    from cok_agent.documents.loading import announce, require_documents
+    from cok_agent.documents.loading import report_skipped, require_documents
     from cok_agent.documents.store import is_index, open_store
 
     indexes = {*filter(is_index, args.paths), *filter(None, [args.out])}
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
             with open_store(index, args.embedder) as store:
                 results.append((name, update(store, sources, show)))
     warnings = [warning for _, changes in results for warning in changes.warnings]
-    announce(warnings, args.paths, any_text=any(changes.chunks or changes.removed for _, changes in results))
+    report_skipped(warnings, args.paths, any_text=any(changes.chunks or changes.removed for _, changes in results))
     for name, changes in results:
         print(
             f"{printable(str(name))}: files {changes.files} (read {changes.read}, forgotten {changes.removed}), "

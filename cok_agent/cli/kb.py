@@ -75,7 +75,7 @@ def _add(args: argparse.Namespace) -> None:
             *map(located, args.sources),
             language=args.language,
             properties=[name.strip() for names in args.property for name in names.split(",")],
-            progress=lambda reading: show(f"Importing {reading.path.name}: {reading.share:.0%}"),
+            progress=lambda file: show(f"Importing {file.path.name}: {file.share:.0%}"),
         )
     store = KnowledgeBase(args.store)
     for warning in (*added.warnings, *store.warnings):

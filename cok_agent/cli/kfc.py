@@ -5,8 +5,14 @@ import json
 import math
 from pathlib import Path
 
-from cok_agent.cli.eval import add_run_options, positive
-from cok_agent.cli.options import add_model_options, add_settings_options, model_from, settings_from
+from cok_agent.cli.options import (
+    add_model_options,
+    add_run_options,
+    add_settings_options,
+    model_from,
+    positive,
+    settings_from,
+)
 from cok_agent.errors import InputError
 
 

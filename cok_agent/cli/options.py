@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import re
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cok_agent.cli.console import progress
@@ -20,11 +20,6 @@ if TYPE_CHECKING:
     from cok_agent.knowledge import KnowledgeSource
 
 NO_SOURCE = "No source is named: add --docs with a document or a folder, or --kb with a file of triples or 'wikidata'."
-
-
-def text(argument: str) -> str:
-    """An argument that is prose. Python keeps bytes that it couldn't decode as half characters, which models reject."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", argument)
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
@@ -76,6 +71,24 @@ def add_settings_options(parser: argparse.ArgumentParser, *, loop: bool = True) 
         const="refuse",
         help="withhold an answer that has a [?]",
     )
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_cache_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cache", type=Path, metavar="FILE", help="where replies are kept (default: the user's cache)")
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of any command that makes many model calls."""
+    parser.add_argument("--limit", type=positive, metavar="N", help="use a random sample of this size")
+    parser.add_argument("--seed", type=int, default=0, help="which sample (default: %(default)s)")
+    parser.add_argument("--concurrency", type=positive, default=8, metavar="N", help="cases at once (default: 8)")
+    add_cache_option(parser)
 
 
 def settings_from(args: argparse.Namespace) -> Settings:

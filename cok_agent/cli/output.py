@@ -9,16 +9,17 @@ from pathlib import Path
 from rich.console import Console
 
 from cok_agent.citation.terminal import print_report
-from cok_agent.cli import options
 from cok_agent.cli.console import complain, progress
 from cok_agent.errors import CokError, InputError
-from cok_agent.integrations.records import MAX_RECORD, Record
+from cok_agent.integrations.records import Record
+from cok_agent.limits import MAX_RECORD
+from cok_agent.plain import plain_text
 from cok_agent.report import Report
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--source", action="append", default=[], type=options.text, metavar="TEXT", help="a source given as text"
+        "--source", action="append", default=[], type=plain_text, metavar="TEXT", help="a source given as text"
     )
     parser.add_argument("--batch", metavar="FILE", help="read JSON Lines, and write one report a line; - reads stdin")
     group = parser.add_argument_group("output")
@@ -68,12 +69,12 @@ def write_batch(args: argparse.Namespace, work: Callable[[Record], Report], jobs
 
     pages, done, failed, first_error = [], 0, 0, None
     with progress() as show:
-        for done, outcome in enumerate(run_batch(args.batch, work, jobs), 1):
-            print(json.dumps({"id": outcome.id, **(outcome.report or {"error": outcome.error})}), flush=True)
-            if outcome.report is None:
-                failed, first_error = failed + 1, first_error or outcome.error
+        for done, result in enumerate(run_batch(args.batch, work, jobs), 1):
+            print(json.dumps({"id": result.id, **(result.report or {"error": result.error})}), flush=True)
+            if result.report is None:
+                failed, first_error = failed + 1, first_error or result.error
             elif args.html:
-                pages.append((outcome.question, outcome.report))
+                pages.append((result.question, result.report))
             if not sys.stdout.isatty():
                 show(f"{done} done, {failed} failed")
     _write_page(args.html, pages)

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 
 from cok_agent.documents.chunking import chunk
 from cok_agent.documents.indexing import Progress, cached_index, encode, keywords, serialise, update
-from cok_agent.documents.loading import announce, require_documents
-from cok_agent.documents.store import Entry, is_index, open_store, to_json
+from cok_agent.documents.loading import report_skipped, require_documents
+from cok_agent.documents.store import StoredChunk, is_index, open_store
 from cok_agent.errors import InputError
 from cok_agent.language.sentences import split_sentences
 from cok_agent.models import EMBEDDER
 from cok_agent.models.embedder import load_embedder
+from cok_agent.plain import plain
 
 Filter = Mapping[str, Any]
 
@@ -32,7 +33,7 @@ _MEANING = 0.5  # The weight of cosine similarity; BM25, as a share of its best 
 class Corpus:
     """What `DocumentIndex` searches. It never changes, so threads can share it."""
 
-    def __init__(self, entries: Sequence[Entry], embedder: str, warnings: Sequence[str] = ()) -> None:
+    def __init__(self, entries: Sequence[StoredChunk], embedder: str, warnings: Sequence[str] = ()) -> None:
         self.embedder = embedder
         self.warnings = list(warnings)
         self._entries = entries
@@ -58,7 +59,7 @@ class Corpus:
             with open_store(cached_index(path, embedder), embedder) as store:
                 warnings += update(store, [path], progress).warnings
                 entries += store.entries()
-        announce(warnings, given, any_text=bool(entries))
+        report_skipped(warnings, given, any_text=bool(entries))
         return cls(entries, embedder, warnings)
 
     @classmethod
@@ -84,15 +85,14 @@ class Corpus:
             return [[] for _ in queries]
         import faiss
 
-        texts = [query.encode(errors="replace").decode() for query in queries]
-        vectors = load_embedder(self.embedder).embed(texts)
+        vectors = load_embedder(self.embedder).embed(queries)
         # FAISS's type stubs describe its C++ constructors, and not these Python forms.
         selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))  # type: ignore[call-arg, arg-type]
         among = faiss.SearchParameters(sel=selector)  # type: ignore[call-arg]
         depth = min(max(_CANDIDATES, 2 * k), int(allowed.sum()))
         nearest = self._faiss.search(vectors, depth, params=among)[1]
         results = []
-        for text, vector, near in zip(texts, vectors, nearest, strict=True):
+        for text, vector, near in zip(queries, vectors, nearest, strict=True):
             matches = self._bm25(text, allowed)
             best = np.argpartition(-matches, depth - 1)[:depth]
             candidates = np.union1d(near, best[matches[best] > 0])
@@ -130,7 +130,7 @@ class Corpus:
         if not isinstance(where, Mapping) or any(isinstance(value, Mapping) for value in where.values()):
             raise InputError(f"A filter maps metadata keys to a value or a list of values, unlike {where!r}.")
         listed = {key: [*value] if isinstance(value, list | tuple | set) else [value] for key, value in where.items()}
-        wanted = json.loads(to_json(listed))  # As the metadata was stored: a UUID or a date is a string there.
+        wanted = plain(listed)  # As the metadata was stored: a UUID or a date is a string there.
         return np.array(
             [all(key in found and found[key] in values for key, values in wanted.items()) for found in self._metadata],
             bool,
@@ -149,12 +149,12 @@ class Corpus:
 
     def _distinct(self, ranking: Iterable[int], k: int) -> list[Document]:
         """Copies of a passage would crowd out the others."""
-        entries: dict[bytes, Entry] = {}
+        entries: dict[bytes, StoredChunk] = {}
         for position in ranking:
             entries.setdefault(self._entries[position].digest, self._entries[position])
         return [_document(entry) for entry in list(entries.values())[:k]]
 
 
-def _document(entry: Entry) -> Document:
+def _document(entry: StoredChunk) -> Document:
     text, identifier, metadata = json.loads(entry.document)
     return Document(text, id=identifier, metadata={"source": entry.source, **metadata} if entry.source else metadata)

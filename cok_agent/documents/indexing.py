@@ -1,6 +1,7 @@
 """Bring an index up to date with its files, embedding only the text that it hasn't seen."""
 
 import hashlib
+import json
 import os
 import zlib
 from collections.abc import Callable, Sequence
@@ -14,11 +15,13 @@ from numpy.typing import NDArray
 
 from cok_agent.documents.chunking import chunk
 from cok_agent.documents.loading import find_files, read_file, require_documents, source_name
-from cok_agent.documents.store import FORMAT_VERSION, Entry, Store, StoredFile, to_json
+from cok_agent.documents.store import FORMAT_VERSION, Store, StoredChunk, StoredFile
 from cok_agent.errors import InputError
 from cok_agent.language.words import NEGATIONS, STOP_WORDS, stems
 from cok_agent.models.cache import cache_folder
 from cok_agent.models.embedder import load_embedder
+from cok_agent.plain import plain, plain_text
+from cok_agent.report import headings_of
 
 Progress = Callable[[str], None]
 
@@ -89,7 +92,7 @@ def update(store: Store, paths: Sequence[Path], progress: Progress = lambda mess
     return changes
 
 
-def encode(chunks: Sequence[Document], embedder: str, store: Store | None = None) -> tuple[list[Entry], int]:
+def encode(chunks: Sequence[Document], embedder: str, store: Store | None = None) -> tuple[list[StoredChunk], int]:
     """An entry for each chunk, and how many had to be embedded because `store` lacked their text."""
     texts = [_searchable(one) for one in chunks]
     digests = [hashlib.sha256(text.encode()).digest()[:16] for text in texts]
@@ -100,12 +103,12 @@ def encode(chunks: Sequence[Document], embedder: str, store: Store | None = None
         vectors = load_embedder(embedder).embed([_condensed(text) for text in batch.values()])
         for (digest, text), vector in zip(batch.items(), vectors, strict=True):
             known[digest] = vector.tobytes(), keywords(text).tobytes()
-    entries = [Entry(digest, *known[digest], serialise(one)) for digest, one in zip(digests, chunks, strict=True)]
+    entries = [StoredChunk(digest, *known[digest], serialise(one)) for digest, one in zip(digests, chunks, strict=True)]
     return entries, len(new)
 
 
 def serialise(one: Document) -> str:
-    return to_json([one.page_content, one.id, one.metadata])
+    return json.dumps(plain([one.page_content, one.id, one.metadata]))
 
 
 def keywords(text: str) -> NDArray[np.uint32]:
@@ -115,9 +118,8 @@ def keywords(text: str) -> NDArray[np.uint32]:
 
 def _searchable(one: Document) -> str:
     """The text under its title and headings, which often name what the text only calls "it"."""
-    above = dict.fromkeys([one.metadata.get("title"), *one.metadata["headings"]])
-    lines = [*(str(line) for line in above if line and str(line) not in one.page_content), one.page_content]
-    return "\n".join(lines).encode(errors="replace").decode()  # The tokenizer rejects lone surrogates.
+    above = headings_of(one.metadata.get("title"), one.metadata)
+    return plain_text("\n".join([*(line for line in above if line not in one.page_content), one.page_content]))
 
 
 def _condensed(text: str) -> str:

@@ -14,11 +14,9 @@ from langchain_core.documents import Document
 from cok_agent.documents.markup import html_to_markdown
 from cok_agent.documents.pdf import read_pdf
 from cok_agent.errors import InputError
+from cok_agent.limits import MAX_FILE, MAX_TEXT_FILE
 
 logger = logging.getLogger(__name__)
-
-MAX_FILE_BYTES = 500 << 20
-MAX_TEXT_BYTES = 50 << 20  # A text or HTML file, or the XML inside a DOCX.
 
 _FORMATS = ".txt, .md, .html, .pdf or .docx"
 _UNKNOWN_FORMAT = f"is in an unknown format: save it as {_FORMATS}."
@@ -40,7 +38,7 @@ def load_documents(*paths: str | Path) -> list[Document]:
             found, warning = [], str(error)
         documents += found
         warnings += [f"{file} {warning}"] if warning else []
-    announce(warnings, paths, any_text=bool(documents))
+    report_skipped(warnings, paths, any_text=bool(documents))
     return documents
 
 
@@ -53,7 +51,7 @@ def require_documents(path: Path) -> Path:
     return path
 
 
-def announce(warnings: Sequence[str], paths: Sequence[str | Path], *, any_text: bool) -> None:
+def report_skipped(warnings: Sequence[str], paths: Sequence[str | Path], *, any_text: bool) -> None:
     """Log what was left out of `paths`, or fail if that was everything."""
     if not any_text and len(warnings) == 1:
         raise InputError(warnings[0])
@@ -96,7 +94,7 @@ def read_file(path: Path) -> tuple[list[Document], str | None]:
     if suffix not in _READERS:
         raise InputError(_UNKNOWN_FORMAT)
     try:
-        _refuse_past(MAX_FILE_BYTES if suffix in (".pdf", ".docx") else MAX_TEXT_BYTES, path.stat().st_size)
+        _refuse_past(MAX_FILE if suffix in (".pdf", ".docx") else MAX_TEXT_FILE, path.stat().st_size)
         if not path.is_file():  # Reading a pipe could wait for ever.
             raise InputError("is not a regular file: save its text to one.")
         data = path.read_bytes()
@@ -150,7 +148,7 @@ def _read_docx(data: bytes) -> tuple[list[Document], None]:
 
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        _refuse_past(MAX_TEXT_BYTES, sum(part.file_size for part in parts if "media/" not in part.filename))
+        _refuse_past(MAX_TEXT_FILE, sum(part.file_size for part in parts if "media/" not in part.filename))
         html = mammoth.convert_to_html(
             io.BytesIO(data), style_map="p[style-name='Title'] => h1:fresh", convert_image=lambda image: []
         ).value

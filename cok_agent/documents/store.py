@@ -1,12 +1,12 @@
 """The index on disk: one SQLite file with each file's chunks, vectors and keywords."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from cok_agent.databases import application_of
 from cok_agent.errors import CokError, InputError
 from cok_agent.models import EMBEDDER
 
@@ -26,7 +26,7 @@ CREATE INDEX IF NOT EXISTS chunks_by_digest ON chunks (digest)
 """
 
 
-class Entry(NamedTuple):
+class StoredChunk(NamedTuple):
     """A chunk, ready to be searched."""
 
     digest: bytes  # Of the text that the vector and keywords were made from.
@@ -43,16 +43,7 @@ class StoredFile(NamedTuple):
 
 
 def is_index(path: Path) -> bool:
-    """Only SQLite may open an index: on POSIX, closing any other handle on it drops this process's locks."""
-    if not path.is_file():
-        return False
-    try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as connection:
-            # The header of an index that is being written, or was cut short, disagrees with the file's size.
-            connection.execute("PRAGMA writable_schema = ON")
-            return bool(connection.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
-    except sqlite3.DatabaseError:
-        return False
+    return application_of(path) == _APPLICATION_ID
 
 
 class Store:
@@ -73,12 +64,12 @@ class Store:
             files = {path: StoredFile(*rest) for path, *rest in self._connection.execute("SELECT * FROM files")}
         return roots, files
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[StoredChunk]:
         rows = self._connection.execute(
             "SELECT digest, vector, keywords, document, source FROM files JOIN chunks ON file = path"
             " ORDER BY path, chunks.rowid"
         )
-        return list(map(Entry._make, rows))
+        return list(map(StoredChunk._make, rows))
 
     def encoding(self, digest: bytes) -> tuple[bytes, bytes] | None:
         """The vector and keywords of a text that is stored already, in whichever file."""
@@ -92,7 +83,7 @@ class Store:
     def add_root(self, path: bytes, given: bytes) -> None:
         self._connection.execute("REPLACE INTO roots VALUES (?, ?)", [path, given])
 
-    def put(self, files: Iterable[tuple[bytes, StoredFile, list[Entry] | None]]) -> None:
+    def put(self, files: Iterable[tuple[bytes, StoredFile, list[StoredChunk] | None]]) -> None:
         """Replace what is held for each file. With None for its entries, keep those."""
         with self._transaction():
             for path, file, entries in files:
@@ -106,7 +97,7 @@ class Store:
             self._connection.executemany("DELETE FROM files WHERE path = ?", rows)
             self._connection.executemany("DELETE FROM roots WHERE path = ?", rows)
 
-    def replace_all(self, embedder: str, entries: list[Entry]) -> None:
+    def replace_all(self, embedder: str, entries: list[StoredChunk]) -> None:
         """Hold these entries and no others. They belong to no file, so no update removes them."""
         with self._transaction():
             for table in ("roots", "files", "chunks"):
@@ -114,7 +105,7 @@ class Store:
             self._connection.execute("UPDATE embedder SET name = ?", [embedder])
             self._put(b"", StoredFile(None, None, None), entries)
 
-    def _put(self, path: bytes, file: StoredFile, entries: list[Entry] | None) -> None:
+    def _put(self, path: bytes, file: StoredFile, entries: list[StoredChunk] | None) -> None:
         self._connection.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", [path, *file])
         if entries is not None:
             self._connection.execute("DELETE FROM chunks WHERE file = ?", [path])
@@ -159,8 +150,3 @@ def open_store(path: Path, embedder: str | None) -> Iterator[Store]:
         raise CokError(f"{path}: {error}. Check the disk's free space and permissions, then run again.") from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path} is damaged ({error}): delete it, and index the documents again.") from error
-
-
-def to_json(value: object) -> str:
-    """Metadata may hold NumPy values, dates and paths."""
-    return json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else str(item))

@@ -87,9 +87,8 @@ class Method:
         if case.form != "text":  # A task draws on the model's own knowledge too.
             settings = replace(settings, sources_only=False, exemplars=settings.exemplars or exemplar_file(case.form))
         graph = create_cok_graph(model, retriever=sources.retriever, knowledge=sources.knowledge, settings=settings)
-        report: Report = graph.invoke({"messages": [("user", case.question)], "documents": list(case.sources)})[
-            "report"
-        ]
+        turn = {"messages": [("user", case.question)], "documents": list(case.sources)}
+        report: Report = graph.invoke(turn)["report"]
         return report["answer"], report
 
     def _prompt(self, case: Case, sources: Sources) -> list[BaseMessage]:

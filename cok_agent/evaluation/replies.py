@@ -18,9 +18,9 @@ from cok_agent.errors import InputError
 from cok_agent.models.cache import cache_folder
 from cok_agent.models.chat import model_errors
 from cok_agent.models.embedded import EmbeddedChatModel, prepare_chat_model
+from cok_agent.reasoning.parser import ENDING_KEYS
 
 FORMAT = 1
-_ENDINGS = ("finish_reason", "stop_reason", "done_reason", "stopReason", "status")
 
 
 class ReplyStore:
@@ -45,7 +45,7 @@ class ReplyStore:
         return AIMessage(**json.loads(row[0])) if row else None
 
     def put(self, key: str, reply: AIMessage) -> None:
-        ending = {name: value for name, value in reply.response_metadata.items() if name in _ENDINGS}
+        ending = {name: value for name, value in reply.response_metadata.items() if name in ENDING_KEYS}
         kept = {"content": reply.text, "usage_metadata": reply.usage_metadata, "response_metadata": ending}
         with self._open() as database:
             database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", [key, json.dumps(kept, default=str)])

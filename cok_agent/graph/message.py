@@ -52,8 +52,7 @@ def _place(span: Span, report: Report) -> tuple[int, int]:
     for kept in range(len(words), 0, -1):
         if text.endswith(words[:kept], 0, marker[0] - 1):
             rest = words[kept:]
-            return marker[0] - 1 - kept, marker[1] + len(rest) if rest and text.startswith(rest, marker[1]) else marker[
-                0
-            ] - 1
+            goes_on = rest and text.startswith(rest, marker[1])
+            return marker[0] - 1 - kept, marker[1] + len(rest) if goes_on else marker[0] - 1
     earlier = max((other["marker"][1] for other in report["spans"] if other["marker"][1] <= marker[0]), default=0)
     return max(earlier, marker[0] - 1 - len(words)), marker[0] - 1

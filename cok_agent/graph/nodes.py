@@ -16,7 +16,7 @@ from cok_agent.graph.message import report_message
 from cok_agent.graph.sources import as_documents
 from cok_agent.graph.state import State
 from cok_agent.graph.tracing import announce, record
-from cok_agent.knowledge import Knowledge, KnowledgeSource
+from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.reasoning import prompts
 from cok_agent.reasoning.briefing import Briefer, fact_texts
 from cok_agent.reasoning.conversation import Turn, read_turn, search_query, standing_alone
@@ -39,7 +39,7 @@ class Nodes:
         self,
         model: BaseChatModel,
         retriever: RetrieverLike | None,
-        sources: Sequence[KnowledgeSource],
+        knowledge: KnowledgeSources,
         settings: Settings,
         report_key: str | None,
         feedback: bool,
@@ -48,7 +48,7 @@ class Nodes:
         self.report_key, self.feedback = report_key, feedback
         self.voter = sampling(model) if settings.votes > 1 else model
         self.briefer = Briefer(model, settings)
-        self.new_knowledge = partial(Knowledge, sources, settings.embedder, settings.entailer)
+        self.new_knowledge = partial(Knowledge, knowledge, settings.embedder, settings.entailer)
         self.new_knowledge()  # Refuses what is no knowledge source now, and not at the first question.
         self._inquiries: dict[str, Inquiry] = {}
         self._lock = Lock()

@@ -4,26 +4,20 @@ from typing import Any
 
 from langchain_core.documents import Document
 
-from cok_agent.checking import MAX_SOURCES
 from cok_agent.errors import InputError
-from cok_agent.verification.sources import plain
+from cok_agent.plain import plain, plain_text
 
 
 def as_documents(given: Any) -> list[Document]:
     """Strings, `Document`s, or those as a server's JSON gives them."""
-    documents = [_document(item) for item in ([given] if isinstance(given, str | Document | dict) else given or [])]
-    if (size := sum(len(document.page_content) for document in documents)) > MAX_SOURCES:
-        raise InputError(
-            f"The documents have {size:,} characters, past the limit of {MAX_SOURCES:,}: index them first."
-        )
-    return documents
+    return [_document(item) for item in ([given] if isinstance(given, str | Document | dict) else given or [])]
 
 
 def _document(item: Any) -> Document:
     if isinstance(item, str):
-        return Document(item)
+        return Document(plain_text(item))
     if isinstance(item, dict) and isinstance(item.get("page_content"), str):
         item = Document(item["page_content"], id=item.get("id"), metadata=item.get("metadata") or {})
     if not isinstance(item, Document):
         raise InputError(f"A document must be a string or a Document, not {type(item).__name__}.")
-    return Document(item.page_content, id=item.id, metadata=plain(item.metadata))
+    return Document(plain_text(item.page_content), id=item.id, metadata=plain(item.metadata))

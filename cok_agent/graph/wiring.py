@@ -1,6 +1,5 @@
 """How the nodes join up."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -12,7 +11,7 @@ from langgraph.types import Checkpointer
 from cok_agent.graph.calls import waiting_node
 from cok_agent.graph.nodes import Nodes, route
 from cok_agent.graph.state import ChatState, Input, State, with_report
-from cok_agent.knowledge import KnowledgeSource
+from cok_agent.knowledge import KnowledgeSources
 from cok_agent.models.chat import resolve_model
 from cok_agent.settings import Settings
 
@@ -23,7 +22,7 @@ def create_cok_graph(
     model: BaseChatModel | str | None = None,
     *,
     retriever: RetrieverLike | None = None,
-    knowledge: Sequence[KnowledgeSource] | KnowledgeSource | None = (),
+    knowledge: KnowledgeSources = None,
     settings: Settings | None = None,
     report_key: str | None = "report",
     feedback: bool = False,
@@ -34,8 +33,7 @@ def create_cok_graph(
     `report_key` names the report's state key; the report also rides on the message. `feedback` sends the scores to
     LangSmith as feedback when tracing is on. Inside a parent, leave `checkpointer` out: the parent's applies.
     """
-    sources: Any = knowledge if isinstance(knowledge, list | tuple) else [] if knowledge is None else [knowledge]
-    nodes = Nodes(resolve_model(model), retriever, sources, settings or Settings(), report_key, feedback)
+    nodes = Nodes(resolve_model(model), retriever, knowledge, settings or Settings(), report_key, feedback)
     graph = StateGraph(State, input_schema=Input, output_schema=with_report(Input, report_key))
     graph.add_node("retrieve", waiting_node(nodes.retrieve, "gather"))
     graph.add_node("generate", waiting_node(nodes.generate, "draft"))
@@ -58,7 +56,7 @@ def create_chat_graph(
     model: BaseChatModel | str | None = None,
     *,
     retriever: RetrieverLike | None = None,
-    knowledge: Sequence[KnowledgeSource] | KnowledgeSource | None = (),
+    knowledge: KnowledgeSources = None,
     settings: Settings | None = None,
     report_key: str | None = "report",
     feedback: bool = False,

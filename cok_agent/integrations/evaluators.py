@@ -1,6 +1,6 @@
 """Evaluators for `langsmith.evaluate`. They make no chat-model call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from langchain_core.messages import BaseMessage, convert_to_messages
@@ -9,7 +9,7 @@ from cok_agent.checking import check
 from cok_agent.errors import InputError
 from cok_agent.evaluation.scoring import contains
 from cok_agent.graph.sources import as_documents
-from cok_agent.knowledge import KnowledgeSource
+from cok_agent.knowledge import KnowledgeSources
 from cok_agent.report import Report
 from cok_agent.settings import Settings
 
@@ -27,7 +27,7 @@ def report_scores(outputs: Fields) -> Scores:
 
 
 def create_support_evaluator(
-    *, knowledge: Sequence[KnowledgeSource] = (), settings: Settings | None = None
+    *, knowledge: KnowledgeSources = None, settings: Settings | None = None
 ) -> Callable[[Fields, Fields], Scores]:
     """An evaluator that checks any target's answer against the `sources` or `documents` in its outputs or inputs."""
 

@@ -17,10 +17,10 @@ from cok_agent.graph.message import report_message
 from cok_agent.graph.sources import as_documents
 from cok_agent.graph.tracing import record
 from cok_agent.integrations.tools import TOOL_NAMES
-from cok_agent.knowledge import KnowledgeSource
-from cok_agent.reasoning.conversation import LONGEST_QUESTION
+from cok_agent.knowledge import KnowledgeSources
+from cok_agent.limits import MAX_QUESTION
 from cok_agent.reasoning.outcome import withhold
-from cok_agent.reasoning.parser import without_thoughts
+from cok_agent.reasoning.parser import ENDING_KEYS, without_thoughts
 from cok_agent.report import Report
 from cok_agent.settings import Settings
 
@@ -54,7 +54,7 @@ class CitationMiddleware(AgentMiddleware[CitedState, Any]):
         self,
         *,
         source_tools: Collection[str] | None = None,
-        knowledge: Sequence[KnowledgeSource] = (),
+        knowledge: KnowledgeSources = None,
         settings: Settings | None = None,
         feedback: bool = False,
     ) -> None:
@@ -88,13 +88,13 @@ class CitationMiddleware(AgentMiddleware[CitedState, Any]):
         report = checker.invoke(without_thoughts(draft.text))
         message = report_message(report)
         message.name, message.usage_metadata = draft.name, draft.usage_metadata
-        kept = draft.response_metadata.keys() & {"finish_reason", "model_name", "stop_reason"}
+        kept = draft.response_metadata.keys() & {"model_name", *ENDING_KEYS}
         message.response_metadata |= {key: draft.response_metadata[key] for key in kept}
         return ExtendedModelResponse(ModelResponse([*earlier, message]), Command(update={"report": report}))
 
     def _check(self, messages: Sequence[AnyMessage], answer: str) -> Report:
         asked = next((str(one.text) for one in reversed(messages) if isinstance(one, HumanMessage)), "")
-        question = asked if len(asked) <= LONGEST_QUESTION else None  # Then it is pasted text.
+        question = asked if len(asked) <= MAX_QUESTION else None  # Then it is pasted text.
         sources = list(self._sources(messages))
         report = check(answer, sources, question=question, knowledge=self.knowledge, settings=self.settings)
         record(report, feedback=self.feedback)

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cok_agent.errors import InputError
+from cok_agent.limits import MAX_RECORD
+from cok_agent.plain import TOO_DEEP, plain
 from cok_agent.report import Report, Triple
 
 if TYPE_CHECKING:
@@ -16,9 +18,6 @@ if TYPE_CHECKING:
     from cok_agent.documents.corpus import Corpus
     from cok_agent.knowledge import KnowledgeSource
     from cok_agent.settings import Settings
-
-MAX_RECORD = 16 << 20  # Characters in a line, and bytes in a request.
-MAX_NESTING = 64
 
 
 class Record(NamedTuple):
@@ -36,9 +35,9 @@ def parse_json(text: str) -> dict[str, Any]:
     if re.search("[\udc80-\udcff]", text):
         raise InputError("This is not UTF-8 text: save it as UTF-8.")
     try:
-        fields = _plain(json.loads(text, parse_constant=lambda name: None), 0)  # pandas writes NaN for a gap.
+        fields = json.loads(text)
     except RecursionError as error:
-        raise InputError(f"This is nested more than {MAX_NESTING} deep: flatten it.") from error
+        raise InputError(TOO_DEEP) from error
     except ValueError as error:
         cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else "number too long"
         raise InputError(
@@ -46,7 +45,8 @@ def parse_json(text: str) -> dict[str, Any]:
         ) from error
     if not isinstance(fields, dict):
         raise InputError('This is not a JSON object: give one such as {"question": "...", "sources": ["..."]}.')
-    return {key.strip().lower(): value for key, value in fields.items()} | fields
+    given: dict[str, Any] = plain(fields)  # pandas writes NaN for a gap, which becomes null.
+    return {key.strip().lower(): value for key, value in given.items()} | given
 
 
 def read_record(fields: dict[str, Any]) -> Record:
@@ -63,8 +63,9 @@ def check_record(
     record: Record, *, corpus: Corpus | None, knowledge: Sequence[KnowledgeSource], settings: Settings
 ) -> Report:
     """Check a record against its own sources, then the chunks of `corpus` that bear on it, and the knowledge."""
-    from cok_agent.checking import check
+    from cok_agent.checking import check, read_claimed
 
+    read_claimed(record.answer, record.question, record.triples, record.explanation)  # Refuse before searching.
     texts = [record.answer, record.question, *map(" ".join, record.triples)]
     return check(
         record.answer,
@@ -75,19 +76,6 @@ def check_record(
         knowledge=knowledge,
         settings=settings,
     )
-
-
-def _plain(value: Any, depth: int) -> Any:
-    """Without the half characters that JSON's escapes allow and that no tokenizer takes."""
-    if depth > MAX_NESTING:
-        raise RecursionError
-    if isinstance(value, str):
-        return re.sub("[\ud800-\udfff]", "\ufffd", value)
-    if isinstance(value, list):
-        return [_plain(item, depth + 1) for item in value]
-    if isinstance(value, dict):
-        return {_plain(key, 0): _plain(item, depth + 1) for key, item in value.items()}
-    return None if isinstance(value, float) and abs(value) == float("inf") else value
 
 
 def _text(fields: dict[str, Any], key: str) -> str:

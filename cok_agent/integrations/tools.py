@@ -1,7 +1,5 @@
 """Tools with which an agent checks a claim and looks up facts."""
 
-from collections.abc import Sequence
-
 from langchain_core.documents import Document
 from langchain_core.retrievers import RetrieverLike
 from langchain_core.tools import BaseTool, tool
@@ -9,7 +7,7 @@ from langchain_core.tools import BaseTool, tool
 from cok_agent.checking import check
 from cok_agent.citation import display
 from cok_agent.errors import InputError
-from cok_agent.knowledge import Knowledge, KnowledgeSource
+from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.settings import Settings
 
 TOOL_NAMES = ("check_claim", "look_up_facts")
@@ -20,11 +18,12 @@ _MOST_FACTS = 12
 def create_tools(
     *,
     retriever: RetrieverLike | None = None,
-    knowledge: Sequence[KnowledgeSource] = (),
+    knowledge: KnowledgeSources = None,
     settings: Settings | None = None,
 ) -> list[BaseTool]:
     """`check_claim`, and with any knowledge also `look_up_facts`. Each result's artifact is its evidence."""
-    if retriever is None and not knowledge:
+    has_knowledge = bool(Knowledge(knowledge))
+    if retriever is None and not has_knowledge:
         raise InputError("The tools need a source: pass retriever= or knowledge=.")
     chosen = settings or Settings()
 
@@ -55,4 +54,4 @@ def create_tools(
         lines = [*(fact.sentence for fact in facts), *view.warnings]
         return "\n".join(lines) or "The graph holds no fact about this, which does not make it false.", evidence
 
-    return [check_claim, look_up_facts] if knowledge else [check_claim]
+    return [check_claim, look_up_facts] if has_knowledge else [check_claim]

@@ -13,6 +13,7 @@ from langchain_core.messages import convert_to_openai_messages
 from cok_agent.errors import InputError, MissingExtraError, ModelError
 from cok_agent.evaluation.cases import read_records
 from cok_agent.kfc.instances import Instance, trl_row, write_lines
+from cok_agent.models.cache import loading
 from cok_agent.models.citing import FORMAT, RECIPE_FILE, correcting_prompt
 
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
@@ -102,14 +103,9 @@ class _Run:
         self.processes = PartialState(cpu=not self.gpu)
         # The adapter records this name, and must find its base from any working folder.
         name = str(Path(recipe.model).resolve()) if Path(recipe.model).is_dir() else recipe.model
-        try:
+        with loading(recipe.model):
             self.tokenizer: Any = AutoTokenizer.from_pretrained(name, padding_side="left")
             base = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16 if self.bf16 else torch.float32)
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise ModelError(
-                f"Cannot load {recipe.model} ({cause}). Name a Hugging Face model or its folder."
-            ) from error
         if not self.tokenizer.chat_template:
             raise ModelError(f"{recipe.model} has no chat template: name an instruction-tuned model.")
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token

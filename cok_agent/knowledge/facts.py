@@ -107,7 +107,7 @@ class Fact:
         )
 
 
-Path = tuple[Fact, ...]
+FactPath = tuple[Fact, ...]
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Match:
 
     verdict: Verdict = "unknown"
     score: float = 0.0
-    facts: Path = ()
+    facts: FactPath = ()
     """Each step of the path that states the claim or, if it is contradicted, what is stated instead."""
     plausibility: float | None = None
     wording: str = ""

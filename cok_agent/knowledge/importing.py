@@ -14,14 +14,14 @@ from filelock import FileLock
 from cok_agent.errors import InputError
 from cok_agent.knowledge.names import local_name, name_key
 from cok_agent.knowledge.readers import read_rows
-from cok_agent.knowledge.readers.rows import DESCRIPTION, LABEL, LOCAL_NAME, NOTES, Reading
+from cok_agent.knowledge.readers.rows import DESCRIPTION, LABEL, LOCAL_NAME, NOTES, SourceFile
 from cok_agent.knowledge.schema import SCHEMA, check_format, store_errors, term_id
 
 _ROWS_AT_ONCE = 5_000
 _REMEMBERED_TERMS = 300_000
 _LONGEST_NAME = 200
 
-Progress = Callable[[Reading], None]
+Progress = Callable[[SourceFile], None]
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,17 @@ def writing(store: Path) -> Iterator[sqlite3.Connection]:
             unfinished.unlink(missing_ok=True)
 
 
-def import_files(db: sqlite3.Connection, readings: Sequence[Reading], progress: Progress | None = None) -> Added:
+def import_files(db: sqlite3.Connection, files: Sequence[SourceFile], progress: Progress | None = None) -> Added:
     db.execute("PRAGMA cache_size = -32000")
     db.execute("PRAGMA threads = 2")
     db.execute("PRAGMA secure_delete = OFF")
     db.create_function("name_key", 1, name_key, deterministic=True)
     db.create_function("local_name", 1, local_name, deterministic=True)
     added = 0
-    for reading in readings:
-        _stage(db, reading, progress)
-        added += _merge(db, reading)
-    return Added(added, [reading.warning for reading in readings if reading.warning])
+    for file in files:
+        _stage(db, file, progress)
+        added += _merge(db, file)
+    return Added(added, [file.warning for file in files if file.warning])
 
 
 class _Ids(dict[str, int]):
@@ -87,12 +87,12 @@ class _Ids(dict[str, int]):
         return number
 
 
-def _stage(db: sqlite3.Connection, reading: Reading, progress: Progress | None) -> None:
+def _stage(db: sqlite3.Connection, file: SourceFile, progress: Progress | None) -> None:
     """Append the rows to unindexed tables. Sorting them once is far quicker than keeping an index in order."""
     for table in ("new_terms(id, text)", "new_notes(term, kind, text, key)", "new_facts(s, p, o)"):
         db.execute(f"CREATE TEMP TABLE {table}")
     db.execute("CREATE TEMP TABLE new_qualified(s, p, o, period, weight)")
-    ids, rows, is_empty = _Ids(), read_rows(reading), False
+    ids, rows, is_empty = _Ids(), read_rows(file), False
     for batch in count():
         facts: list[str] = []
         qualified: list[object] = []
@@ -116,10 +116,10 @@ def _stage(db: sqlite3.Connection, reading: Reading, progress: Progress | None) 
         if len(ids) > _REMEMBERED_TERMS:
             ids.clear()
         if progress:
-            progress(reading)
+            progress(file)
     if is_empty:
-        cause = f"The first malformed row is {reading.first_malformed}" if reading.malformed else "Check the file"
-        raise InputError(f"{reading.path} holds no triples to import. {cause}.")
+        cause = f"The first malformed row is {file.first_malformed}" if file.malformed else "Check the file"
+        raise InputError(f"{file.path} holds no triples to import. {cause}.")
 
 
 def _append(db: sqlite3.Connection, table: str, width: int, cells: list[object]) -> None:
@@ -135,8 +135,8 @@ def _append(db: sqlite3.Connection, table: str, width: int, cells: list[object])
         db.executemany(f"INSERT INTO {table} VALUES {row}", rest)
 
 
-def _merge(db: sqlite3.Connection, reading: Reading) -> int:
-    about = (reading.path.name, reading.credit, reading.warning)
+def _merge(db: sqlite3.Connection, file: SourceFile) -> int:
+    about = (file.path.name, file.credit, file.warning)
     db.execute("INSERT OR IGNORE INTO origins(name, credit, warning) VALUES (?, ?, ?)", about)
     (origin,) = db.execute("SELECT id FROM origins WHERE (name, credit, warning) = (?, ?, ?)", about).fetchone()
     is_first = not db.execute("SELECT 1 FROM terms").fetchone()

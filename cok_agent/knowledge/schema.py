@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from xxhash import xxh3_64_intdigest
 
+from cok_agent.databases import application_of
 from cok_agent.errors import InputError
 
 FORMAT = 1
@@ -35,16 +36,8 @@ def term_id(term: str) -> int:
 
 
 def is_store(path: Path) -> bool:
-    """Whether the file is a database.
-
-    Only SQLite may open a store: on POSIX, closing any other handle on it drops all of this process's locks.
-    """
-    uri = f"{path.resolve().as_uri()}?immutable=1"
-    with store_errors(path), closing(sqlite3.connect(uri, uri=True)) as db:
-        try:
-            return bool(db.execute("PRAGMA page_count").fetchone()[0])
-        except sqlite3.DatabaseError as error:  # Without a lock, a store that is being written can look damaged.
-            return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
+    """Whether the file is a database. `check_format` says whose."""
+    return application_of(path) is not None
 
 
 def check_format(db: sqlite3.Connection, path: Path) -> None:

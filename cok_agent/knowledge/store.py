@@ -18,7 +18,7 @@ from cok_agent.errors import InputError
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.importing import Added, Progress, import_files, writing
 from cok_agent.knowledge.names import name_key
-from cok_agent.knowledge.readers.rows import INVERSE, Reading
+from cok_agent.knowledge.readers.rows import INVERSE, SourceFile
 from cok_agent.knowledge.schema import FORMAT, check_format, is_store, store_errors, term_id
 from cok_agent.knowledge.vocabulary import described, unit_of
 from cok_agent.models import EMBEDDER
@@ -77,10 +77,10 @@ class KnowledgeBase:
         if path.is_dir() or (path.exists() and path.stat().st_size and not is_store(path)):
             raise InputError(f"{path} is not a store: name the store first, then the files to add to it.")
         with tempfile.TemporaryDirectory() as scratch:
-            files = [_as_file(source, Path(scratch, str(at))) for at, source in enumerate(sources)]
-            readings = [Reading(file, language.lower(), frozenset(properties)) for file in files]
+            paths = [_as_file(source, Path(scratch, str(at))) for at, source in enumerate(sources)]
+            files = [SourceFile(one, language.lower(), frozenset(properties)) for one in paths]
             with writing(path.resolve()) as db:
-                return import_files(db, readings, progress)
+                return import_files(db, files, progress)
 
     def train(
         self,
@@ -259,7 +259,7 @@ def _imported(file: Path, language: str) -> Path:
     if not store.exists():
         with writing(store) as db:
             if not db.execute("SELECT 1 FROM origins").fetchone():  # Another process may have just done it.
-                import_files(db, [Reading(file, language)])
+                import_files(db, [SourceFile(file, language)])
         for outdated in store.parent.glob(f"{place}-*"):
             if not outdated.name.startswith(store.name):
                 outdated.unlink(missing_ok=True)

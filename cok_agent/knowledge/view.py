@@ -1,8 +1,9 @@
 """What the checks and the graph ask of the knowledge sources."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from cok_agent.errors import InputError
 from cok_agent.knowledge.asking import PATIENCE, Panel, traced
@@ -16,7 +17,7 @@ from cok_agent.knowledge.matching.resemblance import Models
 from cok_agent.knowledge.matching.statements import distinct, find_statements
 from cok_agent.knowledge.names import name_key, spaced
 from cok_agent.knowledge.phrases import read_phrase
-from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.knowledge.sources import KnowledgeSource, KnowledgeSources
 from cok_agent.knowledge.store import KnowledgeBase
 from cok_agent.models import EMBEDDER, ENTAILER, Entailer
 from cok_agent.report import Triple
@@ -30,20 +31,21 @@ class Knowledge:
 
     def __init__(
         self,
-        sources: Sequence[KnowledgeSource] = (),
+        sources: KnowledgeSources = None,
         embedder: str = EMBEDDER,
         entailer: str | Entailer = ENTAILER,
         *,
         patience: float = PATIENCE,
     ) -> None:
-        for source in sources:
+        listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [] if sources is None else [sources]
+        self._sources: list[KnowledgeSource] = listed
+        for source in listed:
             if not isinstance(source, KnowledgeBase | KnowledgeSource):
                 raise InputError(
                     f"{source!r} is not a knowledge source: pass KnowledgeBase(path), Wikidata() or Sparql(url)."
                 )
-        self._sources = list(sources)
         self._models = Models(embedder, entailer)
-        self._panel = Panel(sources, patience)
+        self._panel = Panel(listed, patience)
 
     def __bool__(self) -> bool:
         return bool(self._sources)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.names import local_name, spaced
 from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, INVERSE, LABEL, OTHER_LABEL, TRAIT
+from cok_agent.language.values import MONTHS
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -43,7 +44,6 @@ TRAITS = {
 INVERSE_OF = OWL + "inverseOf"
 
 _DATE = re.compile(r"([+-]?\d{1,16})-(0\d|1[0-2])-(\d\d)")
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _QUANTITY = re.compile(r'"\S+ (<http[^ >]+>)')
 
 
@@ -86,7 +86,7 @@ def written_date(time: str, precision: int, *, has_year_zero: bool = False) -> s
         return f"{year // 10 * 10}s{era}"
     if precision < 10 or not month:
         return f"{'about ' * (precision < 6)}{year}{era}"
-    return f"{f'{day} ' * (precision > 10 and day > 0)}{_MONTHS[month - 1]} {year}{era}"
+    return f"{f'{day} ' * (precision > 10 and day > 0)}{list(MONTHS)[month - 1].title()} {year}{era}"
 
 
 def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool = False) -> Entity:

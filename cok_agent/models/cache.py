@@ -4,14 +4,18 @@ import hashlib
 import os
 import re
 import shutil
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import FileLock
 from platformdirs import user_cache_path
+
+from cok_agent.errors import CokError, ModelError
 
 T = TypeVar("T")
 
@@ -36,9 +40,26 @@ def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
             unfinished = Path(f"{folder}.partial")
             shutil.rmtree(unfinished, ignore_errors=True)
             unfinished.mkdir()
-            build(unfinished)
-            unfinished.rename(folder)
+            print(f"Fetching and preparing {name}. This happens once.", file=sys.stderr)
+            try:
+                with loading(name):
+                    build(unfinished)
+                unfinished.rename(folder)
+            finally:  # What filled the disk must not stay on it.
+                shutil.rmtree(unfinished, ignore_errors=True)
     return folder
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Raise any failure as one line. The hub, transformers, PyTorch and ONNX each have errors of their own."""
+    try:
+        yield
+    except CokError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise ModelError(f"Cannot load {name} ({cause}). Check its name, the network and the disk.") from error
 
 
 def once(load: Callable[[str], T]) -> Callable[[str], T]:

@@ -33,9 +33,8 @@ class Deberta(torch.nn.Module):
             self.positions = [[self._split(project(table))[0].contiguous() for project in pair] for pair in projections]
 
     def _split(self, states: torch.Tensor) -> torch.Tensor:
-        return states.reshape(states.shape[0], -1, self.heads, self.model.config.hidden_size // self.heads).transpose(
-            1, 2
-        )
+        width = self.model.config.hidden_size // self.heads
+        return states.reshape(states.shape[0], -1, self.heads, width).transpose(1, 2)
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
         states = self.model.deberta.embeddings(input_ids=input_ids, mask=attention_mask)

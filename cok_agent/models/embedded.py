@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from datetime import date
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,9 +16,10 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 from tokenizers import Tokenizer
 
-from cok_agent.errors import CokError, InputError, ModelError
+from cok_agent.errors import InputError
 from cok_agent.models.cache import once, prepared
 from cok_agent.models.decoder import Decoder
+from cok_agent.plain import plain_text
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 ROLES = {"human": "user", "ai": "assistant"}
@@ -55,7 +55,7 @@ class ChatTemplate:
 
     def _plain(self, message: BaseMessage) -> str:
         """The text with control tokens broken up, so that a document can't end the user's turn and start another."""
-        text = message.text.encode(errors="replace").decode()
+        text = plain_text(message.text)
         return self._controls.sub(lambda control: f"{control[0][:1]} {control[0][1:]}", text)
 
 
@@ -67,18 +67,9 @@ def prepare_chat_model(name: str) -> Path:
     """Download and convert the model, unless that has been done."""
 
     def build(folder: Path) -> None:
-        print(f"Fetching and preparing the chat model {name}. This happens once.", file=sys.stderr)
         from cok_agent.models.convert import convert
 
-        try:
-            convert(name, folder)
-        except CokError:
-            raise
-        except Exception as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise ModelError(
-                f"Could not prepare the chat model {name} ({cause}). Check its name, the network and the disk."
-            ) from error
+        convert(name, folder)
 
     return prepared(name, "chat2", build)
 

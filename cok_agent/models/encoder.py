@@ -1,7 +1,6 @@
 """Run a converted text encoder in ONNX Runtime, which starts in a fraction of PyTorch's time."""
 
 import json
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -10,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-from cok_agent.errors import ModelError
 from cok_agent.models.cache import prepared
+from cok_agent.plain import plain_text
 
 Matrix = NDArray[np.float32]
 Kind = Literal["embedder", "classifier", "reader"]
@@ -23,14 +22,9 @@ def converted(name: str, kind: Kind) -> Path:
     """The folder of a model in the form that `Encoder` reads. The first call downloads and converts it."""
 
     def build(folder: Path) -> None:
-        print(f"Preparing {name}. This happens once.", file=sys.stderr)
         from cok_agent.models.export import EXPORTERS
 
-        try:
-            EXPORTERS[kind](name, folder)
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise ModelError(f"Cannot load the model {name!r}: check its name and the network. {cause}") from error
+        EXPORTERS[kind](name, folder)
 
     return prepared(name, f"{kind}3", build)
 
@@ -53,7 +47,8 @@ class Encoder:
 
     def tokenize(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[Encoding]:
         """Encodings that fit the network. The rest of a longer text is in each one's `overflowing`."""
-        return list(self._tokenizer.encode_batch(list(texts)))
+        whole = [plain_text(text) if isinstance(text, str) else tuple(map(plain_text, text)) for text in texts]
+        return list(self._tokenizer.encode_batch(whole))
 
     def run(self, encodings: Sequence[Encoding]) -> Matrix:
         """The network's output for one or more encodings, in their order."""

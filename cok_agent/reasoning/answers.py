@@ -16,7 +16,7 @@ _MANNER = re.compile(
 )
 
 
-class Answer:
+class CheckedAnswer:
     """An answer's sentences by kind, and the sources that it rests on."""
 
     def __init__(self, report: Report) -> None:

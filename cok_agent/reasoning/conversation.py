@@ -9,10 +9,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from cok_agent.errors import InputError
 from cok_agent.language.words import stems
+from cok_agent.limits import MAX_QUESTION, refuse_past
+from cok_agent.plain import plain_text
 from cok_agent.reasoning.parser import without_thoughts
-
-LONGEST_QUESTION = 20_000
-"""In characters. Longer text belongs in the documents."""
 
 _SMALL_TALK = re.compile(
     r"(?:(?:hi|hello|hey|hiya|howdy|greetings|yo|good (?:morning|afternoon|evening|day|night)|morning|(?:good)?bye"
@@ -52,14 +51,10 @@ def read_turn(given: Any, most_words: int) -> Turn:
     """The turn that the last user message opens, with at most `most_words` of what came before."""
     messages = _messages(given)
     last = next((at for at in reversed(range(len(messages))) if isinstance(messages[at], HumanMessage)), None)
-    request = "" if last is None else messages[last].text.encode(errors="replace").decode().strip()
+    request = "" if last is None else plain_text(messages[last].text).strip()
     if not request:
         raise InputError("The question is empty: send a user message that has text.")
-    if len(request) > LONGEST_QUESTION:
-        raise InputError(
-            f"The question has {len(request):,} characters and the limit is {LONGEST_QUESTION:,}: "
-            "pass long text as a document."
-        )
+    refuse_past(MAX_QUESTION, len(request), "question", "pass long text as a document")
     earlier = [m for m in messages[:last] if isinstance(m, HumanMessage | AIMessage) and m.text.strip()]
     turn = Turn(
         id=uuid4().hex,
@@ -114,7 +109,7 @@ def _previous_question(earlier: Sequence[BaseMessage]) -> str | None:
     for message in reversed(earlier):
         question = message.text if isinstance(message, HumanMessage) else message.response_metadata.get("question")
         if isinstance(question, str) and not any(_consists_of(kind, question) for kind in (_SMALL_TALK, _REWORDING)):
-            return question[:LONGEST_QUESTION]
+            return question[:MAX_QUESTION]
     return None
 
 

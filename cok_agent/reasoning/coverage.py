@@ -9,7 +9,7 @@ from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.matching.senses import meaning, senses_of
 from cok_agent.knowledge.phrases import read_phrase, root
 from cok_agent.language.words import Word, stems, tokenize
-from cok_agent.reasoning.answers import Answer, names_outside, stretches
+from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
 from cok_agent.reasoning.inquiry import HOPELESS, POOR_FIT, Inquiry, Lead
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.report import Report
@@ -41,7 +41,7 @@ class Gap(TypedDict):
 
 def find_gaps(report: Report, inquiry: Inquiry) -> list[Gap]:
     """The parts of the question that the report's answer does not settle."""
-    answer = Answer(report)
+    answer = CheckedAnswer(report)
     if not answer.claims and not answer.refusals:  # Code, or a question in return.
         return []
     if foreign.WARNING in report["warnings"]:  # The reader would call every answer missing.
@@ -54,7 +54,7 @@ def find_gaps(report: Report, inquiry: Inquiry) -> list[Gap]:
 class _Part:
     """One part of the question, held against the answer. Each costly step runs only if the finding needs it."""
 
-    def __init__(self, text: str, parts: Sequence[str], answer: Answer, inquiry: Inquiry) -> None:
+    def __init__(self, text: str, parts: Sequence[str], answer: CheckedAnswer, inquiry: Inquiry) -> None:
         self.text, self.form, self.is_sole = text, form_of(text), len(parts) == 1
         self.answer, self.inquiry = answer, inquiry
         self.asked = set(stems(text)) - _FILLERS

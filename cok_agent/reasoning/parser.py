@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage
 from pydantic_core import from_json
 
+from cok_agent.plain import plain_text
 from cok_agent.reasoning.triples import read_triples
 from cok_agent.report import Triple
 
@@ -36,7 +37,9 @@ _CONCLUSION = re.compile(
 )
 _FENCE = re.compile(r"^ {0,3}```.*$", re.MULTILINE)
 _NOTHING = re.compile(r"(?i)(?:none|n/?a|nothing|null|no (?:un)?known entities)\b.*|\W*")
-_OUT_OF_TOKENS = {"length", "max_tokens", "max_output_tokens"}
+ENDING_KEYS = ("finish_reason", "stop_reason", "done_reason", "stopReason", "status")
+"""Where providers say, in a message's `response_metadata`, why it ended."""
+_OUT_OF_TOKENS = {"length", "max_tokens", "max_output_tokens", "incomplete"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Reply:
 def parse_reply(reply: BaseMessage | str | list[Any], shown: Iterable[Triple] = ()) -> Reply:
     """Read a message, or its content. `shown` holds the prompt's facts, which the model may have copied."""
     message = reply if isinstance(reply, BaseMessage) else AIMessage(reply)
-    text = without_thoughts(message.text.replace("\r\n", "\n"))
+    text = without_thoughts(plain_text(message.text).replace("\r\n", "\n"))
     by_text = {str(triple): triple for triple in shown}
     parts = _json_parts(text) or _text_parts(text)
     explanation = _prose(parts.get("explanation"))
@@ -78,9 +81,7 @@ def without_thoughts(text: str) -> str:
 
 
 def _ran_out(message: BaseMessage) -> bool:
-    facts = message.response_metadata
-    reasons = [facts.get(key) for key in ("finish_reason", "stop_reason", "done_reason", "stopReason")]
-    return facts.get("status") == "incomplete" or any(str(reason).lower() in _OUT_OF_TOKENS for reason in reasons)
+    return any(str(message.response_metadata.get(key)).lower() in _OUT_OF_TOKENS for key in ENDING_KEYS)
 
 
 def _json_parts(text: str) -> dict[str, Any]:
@@ -89,7 +90,7 @@ def _json_parts(text: str) -> dict[str, Any]:
         return {}
     try:
         # Partial parsing ignores what follows the object, and drops a string that was cut off.
-        fields = from_json(text[start:].encode(errors="replace"), allow_partial=True)
+        fields = from_json(text[start:], allow_partial=True)
     except ValueError:
         return {}
     parts = {name.lastgroup: value for key, value in fields.items() if (name := _NAME.fullmatch(key))}

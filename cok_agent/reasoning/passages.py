@@ -12,7 +12,7 @@ from langchain_core.documents import Document
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import stems, tokenize
 from cok_agent.models.embedder import load_embedder
-from cok_agent.report import Triple
+from cok_agent.report import Triple, headings_of
 
 _PIECE = re.compile(r"(?:\S{1,200}\s*){1,80}")  # A table or a log can be one endless sentence.
 _AFTER_SUBJECT = re.compile(r"[:(,]| (?:is|was|are|were) ")
@@ -121,9 +121,7 @@ def _choose(question: str, sentences: Sequence[Sentence], most_words: int, embed
 
 
 def _title(document: Document) -> str:
-    headings = document.metadata.get("headings")
-    names = [document.metadata.get("title"), *(headings if isinstance(headings, list) else [])]
-    return ", ".join(dict.fromkeys(name[:120] for name in names if isinstance(name, str) and name))
+    return ", ".join(heading[:120] for heading in headings_of(document.metadata.get("title"), document.metadata))
 
 
 def _passage(sentences: Sequence[Sentence]) -> str:

@@ -13,7 +13,7 @@ from cok_agent.language.values import Value, compare
 from cok_agent.models import EMBEDDER
 from cok_agent.models.encoder import Matrix
 from cok_agent.models.lexicon import load_lexicon
-from cok_agent.report import Quote, Source
+from cok_agent.report import Quote, Source, headings_of
 from cok_agent.verification.passages import Passage, split_passages
 from cok_agent.verification.spellings import phrases, spellings
 
@@ -41,9 +41,7 @@ def read_entries(sources: Sequence[Source]) -> list[Entry]:
 
 
 def _title(source: Source) -> str:
-    headings = source["metadata"].get("headings")
-    parts = [source["title"], *(headings if isinstance(headings, list) else [])]
-    return ", ".join(dict.fromkeys(str(part)[:100] for part in parts if part))
+    return ", ".join(heading[:100] for heading in headings_of(source["title"], source["metadata"]))
 
 
 class Library:

@@ -11,6 +11,7 @@ from cok_agent.language.sentences import split_sentences
 from cok_agent.language.tables import find_tables
 from cok_agent.language.terms import Term, read_terms
 from cok_agent.language.words import tokenize, word_set
+from cok_agent.plain import plain_text
 from cok_agent.verification.records import Field, is_json, read_fields
 
 MAX_WORDS = 80
@@ -99,7 +100,7 @@ def _field_passages(text: str, field: Field) -> Iterator[Passage]:
         for passage in _sentences(spaced, 0, len(spaced), f"{field.owner}, {key}".lstrip(", ")):
             start, end = (field.value_start + 1 + position for position in (passage.start, passage.end))
             said = re.sub(r"(?:\\u[0-9a-fA-F]{4})+", lambda match: json.loads(f'"{match[0]}"'), passage.text)
-            yield Passage(start, end, said.encode(errors="replace").decode(), passage.heading, passage.antecedent)
+            yield Passage(start, end, plain_text(said), passage.heading, passage.antecedent)
         return
     if value is None:
         said = f"It is unknown whether it has {key}."
@@ -108,7 +109,7 @@ def _field_passages(text: str, field: Field) -> Iterator[Passage]:
     elif value is True or str(value).lower() in ("yes", "true"):
         said = f"It has {key}."
     else:
-        said = _clean(f"{key}: {value}.").encode(errors="replace").decode()
+        said = plain_text(_clean(f"{key}: {value}."))
     is_flag = said.startswith("It ") and field.path
     yield Passage(
         field.start, field.end, said, field.owner, flag_terms=len(read_terms(field.path[-1])) if is_flag else 0

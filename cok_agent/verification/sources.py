@@ -1,10 +1,11 @@
 """Strings and LangChain documents as the sources of a report."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from cok_agent.errors import InputError
+from cok_agent.limits import MAX_SOURCES, refuse_past
+from cok_agent.plain import plain, plain_text
 from cok_agent.report import Source
 
 
@@ -19,8 +20,12 @@ class DocumentLike(Protocol):
 Given = str | DocumentLike
 
 
-def as_sources(documents: Sequence[Given]) -> list[Source]:
-    return [_source(document, position) for position, document in enumerate(documents)]
+def as_sources(given: Sequence[Given] | Given | None) -> list[Source]:
+    """One source, several or none."""
+    documents: Any = [given] if isinstance(given, str) or hasattr(given, "page_content") else given or ()
+    sources = [_source(document, position) for position, document in enumerate(documents)]
+    refuse_past(MAX_SOURCES, sum(len(source["text"]) for source in sources), "text of the sources", "index them first")
+    return sources
 
 
 def _source(document: Given, position: int) -> Source:
@@ -32,30 +37,13 @@ def _source(document: Given, position: int) -> Source:
     return Source(
         kind="document",
         source=position,
-        text=text,
+        text=plain_text(text),
         id=getattr(document, "id", None) or _text(metadata, "id"),
         title=_text(metadata, "title"),
         url=_text(metadata, "url") or (place if place and place.startswith(("http://", "https://")) else None),
         page=page if isinstance(page, int) else None,
         metadata=metadata,
     )
-
-
-def plain(metadata: Mapping[Any, Any]) -> dict[str, Any]:
-    """Metadata in JSON's types alone. Retrievers leave NumPy values there, which no checkpoint takes."""
-    return {str(key): _plain(value) for key, value in metadata.items()}
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return plain(value)
-    if isinstance(value, list | tuple | set | frozenset):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value if value is None or type(value) in (str, int, bool) else str(value)
 
 
 def _text(metadata: Mapping[str, Any], key: str) -> str | None:

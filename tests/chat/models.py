@@ -1,9 +1,4 @@
-"""Chat models for tests: a real small one, tiny random ones, and a server on loopback."""
-
-import json
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+"""Chat models for tests: a real small one, and tiny random ones."""
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -34,44 +29,3 @@ def save_tiny_model(folder, family="llama", **changes):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return model.eval()
-
-
-def completion(text, finish_reason="stop"):
-    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
-    usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
-    return {"id": "1", "object": "chat.completion", "model": "test", "choices": [choice], "usage": usage}
-
-
-@contextmanager
-def model_server(respond):
-    """Yield an address and the requests that it gets. `respond(request)` gives a text, or (status, body, headers)."""
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            requests.append(request | {"authorization": self.headers["Authorization"]})
-            reply = respond(request | {"authorization": self.headers["Authorization"]})
-            status, body, headers = (200, completion(reply), {}) if isinstance(reply, str) else reply
-            content = body if isinstance(body, bytes) else json.dumps(body).encode()
-            self.send_response(status)
-            for name, value in ({"Content-Type": "application/json", "Content-Length": len(content)} | headers).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(content)
-
-        def log_message(self, *_):
-            pass
-
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 64
-
-        def handle_error(self, *_):  # Clients that gave up or were killed.
-            pass
-
-    with Server(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/v1", requests
-        finally:
-            server.shutdown()

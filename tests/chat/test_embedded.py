@@ -133,7 +133,7 @@ def test_weights_cannot_overflow_sixteen_bits_on_processors_without_vnni():
 
 def test_a_model_that_cannot_be_embedded_is_named(tmp_path, own_cache):
     (tmp_path / "empty").mkdir()
-    with pytest.raises(ModelError, match=r"Could not prepare the chat model .*empty"):
+    with pytest.raises(ModelError, match=r"Cannot load .*empty"):
         resolve_model(str(tmp_path / "empty")).invoke("Hello.")
     save_tiny_model(tmp_path / "gemma", "gemma")
     with pytest.raises(ModelError, match="Run it in a model server"):

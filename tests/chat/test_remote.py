@@ -9,7 +9,7 @@ from langchain_openai import ChatOpenAI
 from cok_agent.errors import InputError, ModelError
 from cok_agent.models import remote
 from cok_agent.models.chat import model_errors, redact, resolve_model
-from tests.chat.models import model_server
+from tests.loopback import model_server
 
 KEY = "a-very-private-key"
 
@@ -33,7 +33,7 @@ def test_an_address_needs_no_key_and_takes_any_name(call):
         for name in (None, "openai:small", "qwen3:8b", "org/model"):
             assert call(resolve_model(name, base_url=address)).text == "Hi."
         assert call(resolve_model(address)).usage_metadata["total_tokens"] == 13
-    assert [request["model"] for request in requests] == ["default", "small", "qwen3:8b", "org/model", "default"]
+    assert [request.json["model"] for request in requests] == ["default", "small", "qwen3:8b", "org/model", "default"]
 
 
 def test_a_key_in_the_environment_does_not_choose_a_service(monkeypatch):
@@ -58,7 +58,7 @@ def test_a_bad_name_gets_its_remedy(name, address, words):
 
 
 def test_a_passing_failure_is_tried_again(call):
-    replies = iter([(429, {}, {"Retry-After": 3600}), (503, {}, {}), "Hi."])
+    replies = iter([lambda request: request.reply({}, 429, Retry_After=3600), 503, "Hi."])
     with model_server(lambda _: next(replies)) as (address, _):
         assert call(resolve_model(address)).text == "Hi."
 
@@ -66,12 +66,12 @@ def test_a_passing_failure_is_tried_again(call):
 @pytest.mark.parametrize(
     ("reply", "words", "attempts"),
     [
-        ((401, {}, {}), "refused the key", 1),
-        ((404, b"<html>\nNot here\n</html>", {}), "was not found", 1),
-        ((429, {}, {}), "rate limit", 4),
-        ((500, {}, {}), "server error", 4),
-        ((200, b'{"choices": [{"mess', {"Content-Length": 500}), "could not be reached", 4),
-        ((200, b"<html>A login page</html>", {"Content-Type": "text/html"}), "failed", 1),
+        (401, "refused the key", 1),
+        (lambda request: request.reply(b"<html>\nNot here\n</html>", 404), "was not found", 1),
+        (429, "rate limit", 4),
+        (500, "server error", 4),
+        (lambda request: request.reply(b'{"choices": [{"mess', length=500), "could not be reached", 4),
+        (lambda request: request.reply(b"<html>A login page</html>", Content_Type="text/html"), "failed", 1),
     ],
 )
 def test_a_lasting_failure_is_one_line(reply, words, attempts, call):
@@ -91,10 +91,6 @@ def test_a_server_that_hangs_is_waited_for_once(call, monkeypatch):
     assert len(requests) == 1
 
 
-def echo(request):
-    return 400, {"error": {"message": f"Bad key: {request['authorization']}"}}, {}
-
-
 def test_an_echoed_key_reaches_no_error_or_trace(call, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     seen = []
@@ -106,15 +102,15 @@ def test_an_echoed_key_reaches_no_error_or_trace(call, monkeypatch):
         def on_llm_error(self, error, **details):
             seen.append("".join(traceback.format_exception(error)) + repr(details))
 
-    with model_server(echo) as (address, requests), pytest.raises(ModelError, match="Bad key"):
+    with model_server(lambda _: 400) as (address, requests), pytest.raises(ModelError, match="Bad key"):
         call(resolve_model(address), callbacks=[Trace()])
-    assert requests[0]["authorization"] == f"Bearer {KEY}"
+    assert requests[0].headers["Authorization"] == f"Bearer {KEY}"
     assert len(seen) == 2
     assert KEY not in "".join(seen)
 
 
 def test_the_key_of_a_users_own_client_is_hidden_too():
-    with model_server(echo) as (address, _), pytest.raises(ModelError) as caught, model_errors():
+    with model_server(lambda _: 400) as (address, _), pytest.raises(ModelError) as caught, model_errors():
         ChatOpenAI(base_url=address, api_key=KEY).invoke("Hello?")
     assert KEY not in "".join(traceback.format_exception(caught.value))
 

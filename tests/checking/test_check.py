@@ -6,8 +6,8 @@ import pytest
 from langchain_core.documents import Document
 
 from cok_agent import CokError, KnowledgeBase, Settings, acheck, check
-from cok_agent.checking import MAX_ANSWER
 from cok_agent.evaluation.checks import evaluate_checks
+from cok_agent.limits import MAX_ANSWER
 
 QUAY = "The Lysne quay opened in 1911. Amara Osei designed it."
 TRIPLES = [("Lysne quay", "opened in", "1911"), ("Lysne quay", "designed by", "Amara Osei")]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.graph.test_pages import blocks
+from tests.pages import blocks
 
 
 @pytest.mark.parametrize("page", ["checking.md", "../README.md"])

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from cok_agent.cli import main
-from tests.integrations.loopback import model_server
-from tests.integrations.scripts import sample_reply
+from tests.loopback import model_server
+from tests.scripted import sample_reply
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from cok_agent.citation.markdown import render_markdown
 from cok_agent.citation.terminal import print_report
 from cok_agent.cli import COMMANDS, main
 from tests.documents.files import SCAN, write_pdf
-from tests.integrations.loopback import model_server
-from tests.integrations.scripts import DOCS, FACTS
+from tests.loopback import COK, model_server
+from tests.scripted import DOCS, FACTS
 
 
 def test_ask_prints_the_answer_its_references_and_its_doubts(cok, model):
@@ -56,7 +56,7 @@ def test_check_finds_its_evidence_in_a_large_folder(cok, tmp_path):
 def test_ctrl_c_stops_a_model_call_at_once():
     called, release = threading.Event(), threading.Event()
     with model_server(lambda prompt: called.set() or (release.wait(60) and "")) as model:
-        command = [sys.executable, "-m", "cok_agent.cli", "ask", "Who?", "--source", "Text.", "--model", model.url]
+        command = [*COK, "ask", "Who?", "--source", "Text.", "--model", model.url]
         # A test run in the background would pass on its deafness to the signal.
         process = subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         assert called.wait(60)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from cok_agent.cli import batch
 from cok_agent.errors import InputError
 from cok_agent.integrations.records import parse_json, read_record
-from tests.integrations.loopback import model_server
-from tests.integrations.scripts import DOCS, sample_reply
+from tests.loopback import model_server
+from tests.scripted import DOCS, sample_reply
 
 GOOD = {"id": "zoë", "answer": "The café opened in 1931.", "sources": ["The café opened in 1931.\u2028It is red."]}
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.integrations.scripts import DOCS
+from tests.scripted import DOCS
 
 
 @pytest.fixture

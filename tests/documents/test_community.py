@@ -6,7 +6,7 @@ from langchain_core.embeddings import Embeddings
 from cok_agent import DocumentIndex, Settings, check, create_cok_graph
 from cok_agent.documents import chunk
 from cok_agent.models.embedder import load_embedder
-from tests.integrations.scripts import DOCS, ROOT, Scripted
+from tests.scripted import DOCS, ROOT, scripted
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -42,7 +42,7 @@ def test_a_vector_store_and_a_retriever_feed_the_graph(loaded):
         FAISS.from_documents(chunks, embeddings).as_retriever(),
         KNNRetriever.from_documents(chunks, embeddings),
     ):
-        graph = create_cok_graph(Scripted(), retriever=retriever)
+        graph = create_cok_graph(scripted(), retriever=retriever)
         report = graph.invoke({"messages": [("user", "Who founded Kestrel Robotics?")]})["report"]
         assert report["status"] == "verified" and report["references"][0]["metadata"]["source"].endswith("company.md")
 

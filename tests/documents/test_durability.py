@@ -2,7 +2,6 @@
 
 import resource
 import subprocess
-import sys
 import time
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from cok_agent import DocumentIndex
 from cok_agent.cli import main
 from tests.documents.files import write_folder
+from tests.loopback import COK
 
 FILES, SECTIONS = 30, 30
 
@@ -27,7 +27,7 @@ def many(folder):
 
 
 def start(folder, index, **options):
-    command = [sys.executable, "-m", "cok_agent.cli", "index", folder, "--out", index]
+    command = [*COK, "index", folder, "--out", index]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options)
 
 

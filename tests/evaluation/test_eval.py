@@ -2,7 +2,6 @@ import itertools
 import json
 import sqlite3
 import subprocess
-import sys
 import threading
 
 import pytest
@@ -11,7 +10,7 @@ from cok_agent.cli import main
 from cok_agent.evaluation.methods import parse_method, sweep
 from cok_agent.reasoning.exemplars import load_exemplars
 from cok_agent.settings import Settings
-from tests.chat.models import model_server
+from tests.loopback import COK, model_server
 
 FACTS = "subject,relation,object\nGrey Harbour,director,Nils Ekberg\nNils Ekberg,place of birth,Malmö\n"
 QUESTIONS = [
@@ -24,12 +23,8 @@ def sums(count):
     return [{"question": f"What is {number} and 0?", "answer": f"#### {number}"} for number in range(count)]
 
 
-def asked(request):
-    return request["messages"][-1]["content"]
-
-
-def adding(request):
-    return f"Answer: {asked(request).split()[-3]}"
+def adding(prompt):
+    return f"Answer: {prompt.split()[-3]}"
 
 
 @pytest.fixture
@@ -52,10 +47,10 @@ def rows(capsys):
 def test_methods_are_compared_in_a_table_and_a_plot(command, tmp_path, capsys):
     pytest.importorskip("matplotlib")
 
-    def right_if_it_reasons(request):
-        return adding(request) if "step by step" in request["messages"][0]["content"] else "Answer: 0"
+    def right_if_it_reasons(prompt):
+        return adding(prompt) if "step by step" in requests[-1].json["messages"][0]["content"] else "Answer: 0"
 
-    with model_server(right_if_it_reasons) as (address, _):
+    with model_server(right_if_it_reasons) as (address, requests):
         assert main(command(sums(4), address, "--method", "standard,cot", "--plot", tmp_path / "plot.svg")) == 0
     standard, cot = capsys.readouterr().out.splitlines()[2:]
     assert "25% (5–70) of 4" in standard
@@ -64,8 +59,8 @@ def test_methods_are_compared_in_a_table_and_a_plot(command, tmp_path, capsys):
 
 
 def test_verification_corrects_what_the_prompt_alone_gets_wrong(command, tmp_path, rows):
-    def misremembering(request):
-        name = "Nils Ekberg" if "Nils Ekberg" in asked(request) else "Otto Lund"
+    def misremembering(prompt):
+        name = "Nils Ekberg" if "Nils Ekberg" in prompt else "Otto Lund"
         sentence = f"The director of Grey Harbour is {name}."
         return (
             f"Evidence triples:\n1. (Grey Harbour, director, {name})\nExplanation hints: {sentence}\nAnswer: {sentence}"
@@ -102,7 +97,7 @@ def test_another_model_or_server_does_not_get_the_cached_replies(command):
 
 def test_cases_run_at_the_same_time(command):
     together = threading.Barrier(4, timeout=20)
-    with model_server(lambda request: [together.wait(), adding(request)][1]) as (address, requests):
+    with model_server(lambda prompt: [together.wait(), adding(prompt)][1]) as (address, requests):
         assert main(command(sums(4), address, "--method", "cot", "--concurrency", 4)) == 0
     assert len(requests) == 4
 
@@ -110,15 +105,15 @@ def test_cases_run_at_the_same_time(command):
 def test_a_killed_run_resumes(command, rows):
     hanging, killed = threading.Event(), threading.Event()
 
-    def stalling(request):
+    def stalling(prompt):
         if len(requests) == 4:
             hanging.set()
             killed.wait(60)
-        return adding(request)
+        return adding(prompt)
 
     with model_server(stalling) as (address, requests):
         arguments = command(sums(6), address, "--method", "cot", "--concurrency", 1, "--json")
-        with subprocess.Popen([sys.executable, "-m", "cok_agent.cli", *arguments]) as process:
+        with subprocess.Popen([*COK, *arguments]) as process:
             hanging.wait(60)
             process.kill()
         killed.set()
@@ -128,14 +123,14 @@ def test_a_killed_run_resumes(command, rows):
 
 
 def test_a_failed_case_is_not_counted_as_wrong(command, rows):
-    with model_server(lambda request: (400, {}, {}) if " 1 " in asked(request) else adding(request)) as (address, _):
+    with model_server(lambda prompt: 400 if " 1 " in prompt else adding(prompt)) as (address, _):
         assert main(command(sums(4), address, "--method", "cot", "--json")) == 1
     [row] = rows()
     assert (row["failed"], row["right"]["count"], row["right"]["total"]) == (1, 3, 3)
 
 
 def test_a_server_that_is_down_ends_the_run_early(command, capsys):
-    with model_server(lambda _: (401, {}, {})) as (address, requests):
+    with model_server(lambda _: 401) as (address, requests):
         assert main(command(sums(200), address, "--method", "cot", "--concurrency", 1)) == 1
     assert len(requests) < 50
     assert "refused the key" in capsys.readouterr().err
@@ -195,7 +190,7 @@ def test_exemplars_are_built_from_the_knowledge_and_then_used(command, tmp_path)
         assert [triple.object for triple in exemplar.triples] == ["Nils Ekberg", "Malmö"]
         assert main(command([born, QUESTIONS[0]], address, "--method", "cok", "--exemplars", file)) == 0
     assert len(requests) == 2  # The exemplar's own question is left out of the measurement.
-    assert "Its director comes from there." in requests[1]["messages"][2]["content"]
+    assert "Its director comes from there." in requests[1].json["messages"][2]["content"]
 
 
 def test_check_cases_need_no_chat_model(command, rows):

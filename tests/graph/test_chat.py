@@ -4,7 +4,7 @@ from langchain_core.runnables import RunnableLambda
 from langgraph.checkpoint.memory import InMemorySaver
 
 from cok_agent import Settings, create_chat_graph, create_cok_graph
-from tests.graph.scripted import QUESTION, RIGHT, WRONG, asking, reply, scripted
+from tests.scripted import QUESTION, RIGHT, WRONG, asking, reply, scripted
 
 OPENED = "The Orlen Bridge opened in 1931."
 DESIGNED = "The Orlen Bridge was designed by Mira Tovald."

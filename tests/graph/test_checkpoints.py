@@ -11,8 +11,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from cok_agent import create_chat_graph
 from cok_agent.errors import ModelError
-from tests.graph.scripted import QUESTION, RIGHT, ROOT, WRONG, asking
-from tests.integrations.loopback import model_server
+from tests.loopback import model_server
+from tests.scripted import QUESTION, RIGHT, ROOT, WRONG, asking
 
 
 @contextmanager

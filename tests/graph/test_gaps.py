@@ -3,7 +3,7 @@
 import pytest
 
 from cok_agent import KnowledgeBase, create_cok_graph
-from tests.graph.scripted import DOCUMENTS, FACTS, ROOT, asking, reply, scripted
+from tests.scripted import DOCUMENTS, FACTS, ROOT, asking, reply, scripted
 
 SAMPLE = [path.read_text(encoding="utf-8") for path in sorted((ROOT / "kb" / "docs").iterdir())]
 FLIES = "The Heron X2 flies for 42 minutes."

@@ -6,10 +6,10 @@ from langchain_core.messages import AIMessage
 
 from cok_agent import KnowledgeBase, Settings, create_cok_graph
 from cok_agent.errors import InputError, ModelError
-from cok_agent.reasoning.conversation import LONGEST_QUESTION
+from cok_agent.limits import MAX_QUESTION
 from cok_agent.reasoning.exemplars import Exemplar, save_exemplars
 from cok_agent.report import Triple
-from tests.graph.scripted import DOCUMENTS, FACTS, QUESTION, RIGHT, WRONG, asking, founded_by, reply, scripted
+from tests.scripted import DOCUMENTS, FACTS, QUESTION, RIGHT, WRONG, asking, founded_by, reply, scripted
 
 FACT = "(Kestrel Robotics, founded by, Liis Kask)"
 
@@ -160,7 +160,7 @@ def test_a_faulty_exemplar_file_is_named_when_the_graph_is_built(tmp_path, conte
     [
         ({"messages": []}, "empty"),
         (asking(" \n"), "empty"),
-        (asking("why " * LONGEST_QUESTION), "limit is 20,000"),
+        (asking("why " * MAX_QUESTION), "limit of 20,000"),
         ({"messages": [3]}, "Cannot read the messages"),
         (asking(documents=[3]), "not int"),
         (asking(documents=["x" * 10**6] * 11), "past the limit"),

@@ -1,7 +1,6 @@
 """The docs' code and the ready graphs."""
 
 import json
-import re
 import runpy
 
 import pytest
@@ -11,7 +10,8 @@ from langgraph.types import Command
 from cok_agent import KnowledgeBase, create_cok_graph
 from cok_agent.graph import wiring
 from cok_agent.reasoning.exemplars import load_exemplars
-from tests.graph.scripted import FACTS, QUESTION, RIGHT, ROOT, reply, scripted
+from tests.pages import blocks
+from tests.scripted import FACTS, QUESTION, RIGHT, ROOT, reply, scripted
 
 REPLIES = {
     QUESTION: RIGHT,
@@ -28,10 +28,6 @@ def sample_model(monkeypatch):
     model = scripted(lambda prompt: next(said for asked, said in REPLIES.items() if prompt.endswith(asked)))
     monkeypatch.setattr(wiring, "resolve_model", lambda _: model)
     monkeypatch.chdir(ROOT)
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.mark.parametrize("page", ["graph.md", "subgraph.md", "chat.md", "settings.md"])

@@ -17,7 +17,7 @@ from cok_agent import DocumentIndex, KnowledgeBase, Settings, create_chat_graph,
 from cok_agent.errors import InputError
 from cok_agent.models.embedder import Embedder
 from cok_agent.models.encoder import Encoder
-from tests.graph.scripted import DOCUMENTS, FACTS, QUESTION, RIGHT, WRONG, Streaming, asking, reply, scripted
+from tests.scripted import DOCUMENTS, FACTS, QUESTION, RIGHT, WRONG, asking, reply, scripted
 
 ASKED = {"messages": [("user", QUESTION)]}
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -88,7 +88,7 @@ def test_a_parent_with_its_own_context_and_no_report_key_finds_the_report_on_the
 @pytest.mark.parametrize("wrap", [lambda graph: graph, lambda graph: parent(answer=graph)])
 def test_the_message_stream_shows_the_checked_answer_once(wrap, subgraphs):
     def graph():
-        return wrap(cok(Streaming(replies=[WRONG, RIGHT])))
+        return wrap(cok(scripted(WRONG, RIGHT)))
 
     async def astream():
         return [part async for part in graph().astream(ASKED, stream_mode="messages", subgraphs=subgraphs)]
@@ -189,7 +189,7 @@ def test_a_filter_in_the_config_keeps_users_apart():
 
 @pytest.mark.parametrize(("replies", "status"), [([WRONG], "unverified"), ([WRONG, RIGHT], "verified")])
 def test_refusing_keeps_doubted_text_out_of_messages_and_streams(replies, status):
-    graph = parent(answer=cok(Streaming(replies=replies), settings=Settings(on_unsupported="refuse")))
+    graph = parent(answer=cok(scripted(*replies), settings=Settings(on_unsupported="refuse")))
     parts = list(graph.stream(ASKED, stream_mode=["messages", "custom"], subgraphs=True))
     [(message, _)] = [part for _, mode, part in parts if mode == "messages"]
     assert "Peeter" not in repr(parts)

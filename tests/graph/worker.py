@@ -11,7 +11,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from cok_agent import create_chat_graph
 from cok_agent.errors import ModelError
-from tests.graph.scripted import DOCUMENTS, RIGHT, WRONG, scripted
+from tests.scripted import DOCUMENTS, RIGHT, WRONG, scripted
 
 METADATA = {"score": np.float32(0.5), "page": np.int64(3), "vector": np.zeros(2), "nested": [{"rank": np.int32(1)}]}
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.integrations.loopback import cok_serve, model_server
-from tests.integrations.scripts import DOCS, FACTS, sample_reply
+from tests.loopback import cok_serve, model_server
+from tests.scripted import DOCS, FACTS, sample_reply
 
 
 @pytest.fixture(scope="session")

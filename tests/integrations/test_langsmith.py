@@ -13,8 +13,8 @@ from langsmith.schemas import Example
 from cok_agent import DocumentIndex, KnowledgeBase, create_cok_graph
 from cok_agent.integrations.evaluators import answer_matches, create_support_evaluator, report_scores
 from cok_agent.integrations.middleware import CitationMiddleware
-from tests.integrations.loopback import json_server, model_server
-from tests.integrations.scripts import DOCS, FACTS, Scripted, sample_reply
+from tests.loopback import model_server, serve
+from tests.scripted import DOCS, FACTS, sample_reply, scripted
 
 ASKED = {"messages": [("user", "Who founded Kestrel Robotics?")]}
 PROJECT = {"id": str(uuid.uuid4()), "name": "default", "tenant_id": str(uuid.uuid4()), "reference_dataset_id": None}
@@ -27,7 +27,7 @@ class LangSmith:
 
     def bodies(self, prefix):
         self.client.flush()
-        return [json.loads(body) for path, _, body in self.requests if path.startswith(prefix) and body]
+        return [request.json for request in self.requests if request.path.startswith(prefix) and request.body]
 
     def runs(self):
         runs = {}
@@ -38,16 +38,16 @@ class LangSmith:
 
 @pytest.fixture
 def langsmith():
-    def respond(path, headers, body):
-        return 200, [PROJECT] if path.startswith("/sessions") else {"version": "0.12.0"}
+    def respond(request):
+        request.reply([PROJECT] if request.path.startswith("/sessions") else {"version": "0.12.0"})
 
-    with json_server(respond) as server:
+    with serve(respond, "") as server:
         yield LangSmith(server)
 
 
 def sample_graph(model=None, **options):
     return create_cok_graph(
-        model or Scripted(), retriever=DocumentIndex(DOCS), knowledge=[KnowledgeBase(FACTS)], **options
+        model or scripted(), retriever=DocumentIndex(DOCS), knowledge=[KnowledgeBase(FACTS)], **options
     )
 
 
@@ -76,7 +76,7 @@ def test_feedback_is_sent_on_request(langsmith):
 
 def test_the_middlewares_check_is_part_of_the_agents_trace(langsmith):
     with tracing_context(enabled=True, client=langsmith.client):
-        create_agent(Scripted(replies=["Liis Kask did."]), middleware=[CitationMiddleware()]).invoke(ASKED)
+        create_agent(scripted("Liis Kask did."), middleware=[CitationMiddleware()]).invoke(ASKED)
     runs = langsmith.runs()
     assert {"draft", "check"} <= {run["name"] for run in runs} and len({run["trace_id"] for run in runs}) == 1
     assert any(run["extra"]["metadata"].get("spans_unknown") for run in runs)
@@ -90,7 +90,7 @@ def test_the_models_key_is_not_in_the_trace(langsmith, monkeypatch):
         graph.invoke(ASKED)
         with pytest.raises(Exception, match="refused the key"):
             graph.invoke({"messages": [("user", "Is the Key wrong?")]})
-    assert "very-secret-key" in model.requests[-1][1]["Authorization"]
+    assert "very-secret-key" in model.requests[-1].headers["Authorization"]
     assert langsmith.runs() and "very-secret-key" not in json.dumps(langsmith.runs())
 
 

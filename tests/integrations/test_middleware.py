@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from cok_agent import DocumentIndex, KnowledgeBase, Settings
 from cok_agent.integrations.middleware import CitationMiddleware
 from cok_agent.integrations.tools import create_tools
-from tests.integrations.scripts import DOCS, FACTS, Scripted, tool_call
+from tests.scripted import DOCS, FACTS, scripted, tool_call
 
 ASKED = {"messages": [("user", "Tell me about the Heron X2.")]}
 DRAFT = "The Heron X2 flies for 42 minutes. It costs 1,900 euros."
@@ -24,7 +24,7 @@ def search(query: str) -> str:
 
 
 def agent(*replies, tools=(search,), checkpointer=None, **options):
-    model = Scripted(replies=list(replies))
+    model = scripted(*replies)
     return create_agent(model, list(tools), middleware=[CitationMiddleware(**options)], checkpointer=checkpointer)
 
 
@@ -85,7 +85,7 @@ def test_a_structured_response_passes_through():
     class Flight(BaseModel):
         minutes: int
 
-    model = Scripted(replies=[tool_call("Flight", minutes=42)])
+    model = scripted(tool_call("Flight", minutes=42))
     result = create_agent(model, middleware=[CitationMiddleware()], response_format=Flight).invoke(ASKED)
     assert result["structured_response"] == Flight(minutes=42) and "report" not in result
 

@@ -9,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from cok_agent import check
 from cok_agent.citation.html import render_file
 from cok_agent.cli import main
-from tests.integrations.loopback import cok_serve
-from tests.integrations.scripts import DOCS
+from tests.loopback import cok_serve
+from tests.scripted import DOCS
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 PHONE = {"width": 360, "height": 640}

@@ -10,10 +10,10 @@ import pytest
 
 from cok_agent.cli import main
 from cok_agent.errors import InputError
-from cok_agent.integrations.records import MAX_RECORD
 from cok_agent.integrations.server import Access
-from tests.integrations.loopback import cok_serve, model_server
-from tests.integrations.scripts import DOCS, sample_reply
+from cok_agent.limits import MAX_RECORD
+from tests.loopback import cok_serve, model_server
+from tests.scripted import DOCS, sample_reply
 
 
 def user(text):
@@ -33,7 +33,7 @@ def test_a_completion_holds_the_cited_answer_its_sources_and_the_report(server):
     text = reply.choices[0].message.content
     assert text.startswith(reply.report["text"]) and "1,900 euros [?]" in text
     assert "heron-x2.md" in text and "on one battery" in text
-    assert reply.usage.total_tokens == 15 * reply.report["rounds"]
+    assert reply.usage.total_tokens == 13 * reply.report["rounds"]
 
 
 def test_a_stream_gives_the_same_answer(server):
@@ -44,14 +44,14 @@ def test_a_stream_gives_the_same_answer(server):
         == ask(server, question).choices[0].message.content
     )
     assert chunks[-1].choices[0].finish_reason == "stop" and chunks[-1].report["status"] == "verified"
-    assert last.usage.total_tokens == 15
+    assert last.usage.total_tokens == 13
 
 
 def test_a_follow_up_uses_the_history_and_the_system_message(server):
     first = [{"role": "developer", "content": "Be polite."}, user("When did the Orlen Bridge open?")]
     earlier = ask(server, *first).choices[0].message
     assert "Mira Tovald [" in ask(server, *first, earlier, user("Who designed it?")).report["text"]
-    prompt = server.model.requests[-1][2].decode()
+    prompt = server.model.requests[-1].body
     assert "Be polite." in prompt and "**Sources**" not in prompt
 
 

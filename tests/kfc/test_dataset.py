@@ -9,16 +9,14 @@ from cok_agent.cli import main
 from cok_agent.kfc.annotation import annotate
 from cok_agent.kfc.instances import Instance, load_instances, save_dataset, split
 from cok_agent.kfc.seeds import from_documents, from_pairs
-from tests.chat.models import model_server
+from tests.loopback import model_server
 
 TOWERS = {"Arden": "Ida Lund", "Brill": "Jon Weil", "Corvin": "Kai Roth", "Dalby": "Lia Kask"}
 
 
-def labelling(request, **faults):
+def labelling(prompt, **faults):
     """Plays a labelling model. `faults` replaces the reply of a step."""
-    asked = request["messages"][-1]["content"]
-    order = request["messages"][0]["content"] + asked
-    tower, builder = re.search(r"(\w+ Tower) was built by (\w+ \w+)", asked).groups()
+    tower, builder = re.search(r"(\w+ Tower) was built by (\w+ \w+)", prompt).groups()
     steps = {
         "extract": (
             "List up to",
@@ -32,11 +30,11 @@ def labelling(request, **faults):
         "gold": ("short sentence", f"Answer: {tower} was built by {builder} [7]."),
         "refusal": ("do not mention", f"Answer: The sources do not mention the height of {tower}."),
         "second": (
-            "three lines",
+            "",  # Its order is in the system message.
             f"Known Entities: {tower}\nUnknown Entities: none\nAnswer: {tower} [2] was built by {builder}.",
         ),
     }
-    return next(faults.get(step, reply) for step, (words, reply) in steps.items() if words in order)
+    return next(faults.get(step, reply) for step, (words, reply) in steps.items() if words in prompt)
 
 
 @pytest.fixture
@@ -92,7 +90,7 @@ def test_documents_become_a_balanced_data_set_and_no_call_is_repeated(build, tmp
     ],
 )
 def test_unsound_instances_are_dropped_and_counted(faults, reason, build, tmp_path, capsys):
-    with model_server(lambda request: labelling(request, **faults)) as (address, _):
+    with model_server(lambda prompt: labelling(prompt, **faults)) as (address, _):
         assert build(address) == 0
     manifest = json.loads((tmp_path / "data" / "manifest.json").read_text())
     assert manifest["dropped"] == {reason: 4, "out of balance": 1}
@@ -188,8 +186,8 @@ def test_a_file_of_replies_is_scored_by_domain(evaluate, tmp_path):
         json.dumps([{"id": 1, "reply": INSTANCE.reply}, {"id": 2, "reply": "Bo."}])
     )
 
-    def judging(request):
-        return "Hard to say." if request["messages"][-1]["content"].endswith("Bo.") else "Score: 65"
+    def judging(prompt):
+        return "Hard to say." if prompt.endswith("Bo.") else "Score: 65"
 
     with model_server(judging) as (address, _):
         rows = evaluate("--replies", path, "--judge-base-url", address)

@@ -1,5 +1,5 @@
 from cok_agent import Settings, create_cok_graph
-from tests.graph.scripted import Scripted, reply
+from tests.scripted import reply, scripted
 
 
 def correct(source, question, sentence, triple, wrong, right):
@@ -9,7 +9,7 @@ def correct(source, question, sentence, triple, wrong, right):
         value = right if right in prompt else wrong
         return reply(sentence.format(value), triple.format(value))
 
-    graph = create_cok_graph(Scripted(replies=[answer]), knowledge=[source], settings=Settings(facts=0))
+    graph = create_cok_graph(scripted(answer), knowledge=[source], settings=Settings(facts=0))
     report = graph.invoke({"messages": [("user", question)]})["report"]
     assert [turn["answer"] for turn in report["history"]] == [sentence.format(wrong), sentence.format(right)]
     assert report["status"] == "verified"

@@ -1,53 +1,10 @@
-"""Knowledge services on loopback: a stand-in for Wikidata's API, a real Oxigraph, and servers that misbehave."""
+"""Knowledge services on loopback: a stand-in for Wikidata's API, and a real Oxigraph."""
 
-import json
 import socket
 import subprocess
 import sysconfig
-import threading
-import time
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
-
-
-@contextmanager
-def serve(respond):
-    """Yields the address and a list of the requests. `respond(request)` writes the reply."""
-    requests = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-            self.fields, self.time = dict(parse_qsl(self.body or urlsplit(self.path).query)), time.monotonic()
-            requests.append(self)
-            with suppress(ConnectionError):
-                respond(self)
-
-        def do_POST(self):
-            self.do_GET()
-
-        def do_PATCH(self):
-            self.do_GET()
-
-        def reply(self, body, status=200, length=None, **headers):
-            data = body if isinstance(body, bytes) else json.dumps(body).encode()
-            self.send_response(status)
-            for name, value in {"Content_Length": length or len(data), **headers}.items():
-                self.send_header(name.replace("_", "-"), str(value))
-            self.end_headers()
-            self.wfile.write(data)
-
-        def log_message(self, *parts):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/api", requests
-        finally:
-            server.shutdown()
 
 
 def wikidata_api(entities):

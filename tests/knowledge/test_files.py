@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from cok_agent.errors import InputError
 from cok_agent.knowledge import Knowledge, KnowledgeBase
 from cok_agent.knowledge.readers import read_rows
-from cok_agent.knowledge.readers.rows import MAX_LINE, Reading
-from tests.knowledge.servers import serve
+from cok_agent.knowledge.readers.rows import SourceFile
+from cok_agent.limits import MAX_LINE
+from tests.loopback import serve
 
 ROWS = [("Liis Kask", "born in", "Pärnu"), ("Kestrel, Inc.", "founded by", "Liis Kask"), ("Heron", "mass", "1,2 kg")]
 HEADER = ("subject", "relation", "object")
@@ -168,7 +169,7 @@ PIECES = st.sampled_from([*',;\t|"\r\n\0 []{}', "subject", "relation", "object",
 def test_any_bytes_give_rows_or_a_clear_error(scratch, content, suffix):
     (file := scratch / f"any{suffix}").write_bytes(content)
     try:
-        rows = list(read_rows(Reading(file)))
+        rows = list(read_rows(SourceFile(file)))
     except InputError as error:
         assert file.name in str(error)
     else:
@@ -181,4 +182,4 @@ CELL = st.text('abc é,;"', min_size=1, max_size=8).map(lambda text: " ".join(te
 @given(st.lists(st.tuples(CELL, CELL, CELL), max_size=5), st.sampled_from(",;\t"))
 def test_what_a_spreadsheet_writes_is_read_back(scratch, rows, delimiter):
     (file := scratch / "written.csv").write_text(table([HEADER, *rows], delimiter=delimiter), encoding="utf-8")
-    assert [tuple(term[1:] for term in row[:3]) for row in read_rows(Reading(file))] == rows
+    assert [tuple(term[1:] for term in row[:3]) for row in read_rows(SourceFile(file))] == rows

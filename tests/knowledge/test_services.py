@@ -13,7 +13,8 @@ from cok_agent.cli import main
 from cok_agent.knowledge import Knowledge, KnowledgeBase, Sparql, Wikidata
 from cok_agent.report import Triple
 from tests.knowledge.loop import correct
-from tests.knowledge.servers import free_port, oxigraph, serve
+from tests.knowledge.servers import free_port, oxigraph
+from tests.loopback import serve
 
 pytestmark = pytest.mark.usefixtures("cache")
 

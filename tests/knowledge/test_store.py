@@ -14,7 +14,7 @@ from cok_agent.cli import main
 from cok_agent.errors import InputError
 from cok_agent.knowledge import Knowledge, KnowledgeBase, store
 from cok_agent.report import Triple
-from tests.knowledge.servers import serve
+from tests.loopback import COK, serve
 
 pytestmark = pytest.mark.usefixtures("cache")
 
@@ -56,7 +56,7 @@ def test_a_failed_import_leaves_the_store_as_it_was(small, tmp_path):
 KILLED = """
 import os, sys
 from cok_agent.knowledge import KnowledgeBase
-KnowledgeBase.add(*sys.argv[1:], progress=lambda reading: reading.path.stem == "b" and os.kill(os.getpid(), 9))
+KnowledgeBase.add(*sys.argv[1:], progress=lambda file: file.path.stem == "b" and os.kill(os.getpid(), 9))
 """
 
 
@@ -88,7 +88,7 @@ def test_a_full_disk_gives_one_line_and_loses_nothing(small, tmp_path):
 def test_readers_keep_working_during_an_import_and_then_see_it(small, tmp_path):
     during = set()
 
-    def read(reading):
+    def read(file):
         during.add((len(KnowledgeBase(small.path)), Knowledge([small]).match(BIRTH).verdict))
 
     KnowledgeBase.add(small.path, many(tmp_path, "a"), many(tmp_path, "b", 5), progress=read)
@@ -99,15 +99,13 @@ def test_readers_keep_working_during_an_import_and_then_see_it(small, tmp_path):
 def test_opening_a_store_again_keeps_an_earlier_readers_lock(small, tmp_path):
     """Without that lock, a writer in another process deletes the journal from under the reader."""
     KnowledgeBase(small.path)
-    subprocess.run([sys.executable, "-m", "cok_agent.cli", "kb", "add", small.path, many(tmp_path, "a", 5)], check=True)
+    subprocess.run([*COK, "kb", "add", small.path, many(tmp_path, "a", 5)], check=True)
     assert small.path.with_name(small.path.name + "-wal").exists()
     assert len(small) == 6
 
 
 def test_two_writers_take_turns(tmp_path):
-    commands = [
-        [sys.executable, "-m", "cok_agent.cli", "kb", "add", tmp_path / "kb", many(tmp_path, name)] for name in "ab"
-    ]
+    commands = [[*COK, "kb", "add", tmp_path / "kb", many(tmp_path, name)] for name in "ab"]
     writers = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
     assert [writer.wait() for writer in writers] == [0, 0]
     assert len(KnowledgeBase(tmp_path / "kb")) == 60_000

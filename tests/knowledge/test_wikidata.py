@@ -11,7 +11,8 @@ from cok_agent.knowledge.vocabulary import written_date
 from cok_agent.report import Triple
 from tests.knowledge.items import BY_ID, ITEMS
 from tests.knowledge.loop import correct
-from tests.knowledge.servers import serve, wikidata_api
+from tests.knowledge.servers import wikidata_api
+from tests.loopback import serve
 
 pytestmark = pytest.mark.usefixtures("cache")
 

@@ -2,7 +2,8 @@ import time
 
 import pytest
 
-from cok_agent.reasoning.conversation import LONGEST_QUESTION, read_turn
+from cok_agent.limits import MAX_QUESTION
+from cok_agent.reasoning.conversation import read_turn
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.reasoning.voting import vote
 
@@ -91,7 +92,7 @@ def test_answers_that_say_the_same_vote_together(question, answers, winner):
 @pytest.mark.parametrize("piece", ["A", "Aa ", ", ", "hi ", " or a", " and who", "the a, ", "? "])
 @pytest.mark.parametrize("opening", ["", "What is ", "What are the "])
 def test_no_question_runs_away(opening, piece):
-    question = (opening + piece * LONGEST_QUESTION)[: LONGEST_QUESTION - 2] + "!x"
+    question = (opening + piece * MAX_QUESTION)[: MAX_QUESTION - 2] + "!x"
     started = time.process_time()
     turn = read_turn([("user", "Who?"), ("ai", "Bo."), ("user", question)], 100)
     assert all(form_of(part) for part in split_question(turn["question"]))

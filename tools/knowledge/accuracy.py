@@ -14,7 +14,8 @@ from cok_agent.knowledge.matching.senses import _meaning, senses_of
 from cok_agent.knowledge.phrases import read_phrase
 from cok_agent.report import Triple
 from tests.knowledge.items import entity
-from tests.knowledge.servers import serve, wikidata_api
+from tests.knowledge.servers import wikidata_api
+from tests.loopback import serve
 
 
 def _cases(path: Path) -> list[dict]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import rdflib
 
 from cok_agent.knowledge import KnowledgeBase
+from tests.loopback import COK
 
 _PROBE = """
 import json, random, statistics, sys, time
@@ -76,7 +77,7 @@ def five_million(data: Path, scratch: Path) -> str:
 def kills(data: Path, scratch: Path) -> str:
     """Kill `cok kb add` at random moments. The store must be whole: as it was, or with the whole file."""
     chance, store, finished = random.Random(0), scratch / "kb", 0
-    command = [sys.executable, "-m", "cok_agent.cli", "kb", "add", store, scratch / "facts.nt"]
+    command = [*COK, "kb", "add", store, scratch / "facts.nt"]
     for trial in range(51):
         generate(scratch / "facts.nt", 30_000, trial)
         before = len(KnowledgeBase(store)) if trial else 0

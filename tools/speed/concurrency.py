@@ -18,7 +18,7 @@ from typing import Any
 import httpx
 
 from cok_agent import Settings, create_cok_graph
-from tests.integrations.loopback import cok_serve, model_server
+from tests.loopback import cok_serve, model_server
 from tools.speed import Timing
 from tools.speed.commands import COK
 
@@ -93,4 +93,4 @@ def _slow_model(data: Path) -> Iterator[str]:
         return f"Evidence triples:\n1. ({triple})\nExplanation hints: {' '.join(words[:10])}.\nA: {answer}."
 
     with model_server(reply) as server:
-        yield f"{server.url}/v1"
+        yield server.url

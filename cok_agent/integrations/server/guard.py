@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cok_agent.errors import InputError
-from cok_agent.integrations.records import MAX_RECORD
+from cok_agent.limits import MAX_RECORD
 
 _PUBLIC_PATHS = ("/", "/health")  # Neither shows any data, and the page must load before it can ask for the key.
 _UPLOAD_SECONDS = 30

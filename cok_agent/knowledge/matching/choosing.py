@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from cok_agent.knowledge.facts import Entity, Fact, Link, Path
+from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link
 from cok_agent.knowledge.matching.judging import Judge, Side
 from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import Mention, find_mentions, overlaps
@@ -25,7 +25,7 @@ _NEAR, _NEARER = 0.25, 0.45
 
 class Ranked(NamedTuple):
     score: float
-    path: Path
+    path: FactPath
 
 
 def flatten(ranked: Iterable[Ranked], limit: int) -> list[Fact]:

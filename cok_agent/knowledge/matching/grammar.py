@@ -1,6 +1,6 @@
 """The ways to read a clause that joins two mentions.
 
-There is no tagger, so every reading that the word order allows is offered. A wrong one finds nothing, because each of
+There is no tagger, so every parse that the word order allows is offered. A wrong one finds nothing, because each of
 its words must then name a relation in the graph.
 """
 
@@ -25,7 +25,7 @@ _DISTANCING = word_set(
 )
 
 
-class Term(NamedTuple):
+class Referent(NamedTuple):
     """A mention, or something described from one: "the developer of X" is X, and then one step."""
 
     party: Party
@@ -33,7 +33,7 @@ class Term(NamedTuple):
     unread: tuple[Token, ...] = ()
 
 
-class Reading(NamedTuple):
+class Parse(NamedTuple):
     start: Party
     phrases: tuple[Phrase, ...]
     end: Party
@@ -58,36 +58,36 @@ def trailing_year(tokens: Tokens) -> str:
     return party.text if party and party.text.isdecimal() and len(party.text) == 4 else ""
 
 
-def read_clause(tokens: Tokens) -> Iterator[Reading]:
-    """Readings of "term, wording, term", the plainest first."""
+def read_clause(tokens: Tokens) -> Iterator[Parse]:
+    """Parses of "referent, wording, referent", the plainest first."""
     found = positions(tokens)
     if len(found) == 3 and (year := trailing_year(tokens)):  # "X was the mayor of Y in 2012"
-        for reading in read_clause(tokens[:-2]):
-            if len(reading.phrases) == 1:
-                tense = "former" if tokens[-2].text == "until" else reading.phrases[0].tense
-                yield reading._replace(phrases=(replace(reading.phrases[0], year=year, tense=tense),))
+        for parse in read_clause(tokens[:-2]):
+            if len(parse.phrases) == 1:
+                tense = "former" if tokens[-2].text == "until" else parse.phrases[0].tense
+                yield parse._replace(phrases=(replace(parse.phrases[0], year=year, tense=tense),))
     if len(found) != 2 or len(tokens) > _LONGEST:
         return
     first, second = found
     for start in range(first + 1, second):
-        for subject in _read_term(tokens[:start]):
+        for subject in _read_referent(tokens[:start]):
             for wording, object_ in _read_predicate(tokens[start:], second - start):
                 for steps, unread in _read_wording(wording, subject):
                     phrases = (*subject.steps, *steps, *(step.reversed() for step in reversed(object_.steps)))
                     if not steps and phrases:
                         phrases = _with_verb(phrases, len(subject.steps), wording)
                     if 0 < len(phrases) <= _STEPS:
-                        yield Reading(subject.party, phrases, object_.party, subject.unread + unread + object_.unread)
+                        yield Parse(subject.party, phrases, object_.party, subject.unread + unread + object_.unread)
 
 
-def _read_predicate(tokens: Tokens, at: int) -> Iterator[tuple[Tokens, Term]]:
+def _read_predicate(tokens: Tokens, at: int) -> Iterator[tuple[Tokens, Referent]]:
     """The ways to split off the object, whose mention is `at`."""
     party, after = tokens[at].party, tokens[at + 1 :]
     # The wording may go on after the object: "has 120 employees", "is 300 m long", "plays jazz music".
     if party and 0 < len(after) < 3 and are_nouns(after) and (party.value or phrase_of(tokens[:at]).roots != {"be"}):
-        yield [*tokens[:at], *after], Term(party)
+        yield [*tokens[:at], *after], Referent(party)
     for end in range(at, 0, -1):
-        yield from ((tokens[:end], term) for term in _read_term(tokens[end:]))
+        yield from ((tokens[:end], referent) for referent in _read_referent(tokens[end:]))
 
 
 def _with_verb(phrases: tuple[Phrase, ...], subject_steps: int, verb: Tokens) -> tuple[Phrase, ...]:
@@ -96,7 +96,7 @@ def _with_verb(phrases: tuple[Phrase, ...], subject_steps: int, verb: Tokens) ->
     return (*phrases[:at], phrases[at].said_with(said), *phrases[at + 1 :])
 
 
-def _read_wording(tokens: Tokens, subject: Term) -> Iterator[tuple[tuple[Phrase, ...], tuple[Token, ...]]]:
+def _read_wording(tokens: Tokens, subject: Referent) -> Iterator[tuple[tuple[Phrase, ...], tuple[Token, ...]]]:
     phrase = phrase_of(tokens)
     # "The headquarters of X are located in Y" says that they are Y.
     is_placed = subject.steps and any("place" in sense.traits for sense in senses_of(subject.steps[-1]))
@@ -116,7 +116,7 @@ def _read_wording(tokens: Tokens, subject: Term) -> Iterator[tuple[tuple[Phrase,
                 yield (phrase_of([*tokens[: not is_relative], *tokens[at:]]),), tuple(tokens[2:at])
 
 
-def _read_term(tokens: Tokens) -> Iterator[Term]:
+def _read_referent(tokens: Tokens) -> Iterator[Referent]:
     if len(tokens) > 2 and tokens[0].text == "one" and tokens[1].text == "of":
         tokens = tokens[2:]
     if len(tokens) > 3 and tokens[0].text in ("a", "an") and tokens[1].text in SORTS and tokens[2].text == "of":
@@ -129,14 +129,14 @@ def _read_term(tokens: Tokens) -> Iterator[Term]:
     assert party
     is_acted_on = any(token.word and is_verb(token.word) and not token.is_attached for token in before[-1:])
     if not after and len(before) <= 3 and are_nouns(before) and not is_acted_on:
-        yield Term(party, unread=tuple(before))
+        yield Referent(party, unread=tuple(before))
     if (
         not after
         and len(before) == 2
         and before[0].text in ("city", "town", "country", "state")
         and before[1].text == "of"
     ):
-        yield Term(party)
+        yield Referent(party)
 
     # "X's developer" and "the X developer"
     marks = [index for index in range(at + 1, len(tokens) - 1) if tokens[index].text == "'s"]
@@ -144,7 +144,7 @@ def _read_term(tokens: Tokens) -> Iterator[Term]:
         yield from _then(tokens[: marks[-1]], phrase_of(tokens[marks[-1] + 1 :]))
     elif after and not before and party.text and are_nouns(after) and (after[0].is_attached or not after[-1].is_past):
         step = phrase_of(after)
-        yield Term(party, (step.reversed() if after[0].is_attached and step.slot else step,))  # "Tokyo-based"
+        yield Referent(party, (step.reversed() if after[0].is_attached and step.slot else step,))  # "Tokyo-based"
 
     for index, token in enumerate(before):
         sort = before[:index]
@@ -153,27 +153,29 @@ def _read_term(tokens: Tokens) -> Iterator[Term]:
         elif len(sort) <= 3 and are_nouns(sort):
             # "The studio that ..." takes its noun for granted, but "a studio that ..." claims it.
             is_granted = is_definite or any(token.text.endswith("s") for token in sort[-1:])
-            for term in _read_relative(sort, tokens[index:]):
-                yield from _of_sort(term if is_granted else term._replace(unread=(*term.unread, *sort)), sort)
+            for referent in _read_relative(sort, tokens[index:]):
+                yield from _of_sort(
+                    referent if is_granted else referent._replace(unread=(*referent.unread, *sort)), sort
+                )
     if is_definite and 0 < len(before) <= 2 and are_nouns(before):  # "the country X comes from"
-        for term in _fronted(tokens[at:], ""):
-            yield from _of_sort(term, before)
+        for referent in _fronted(tokens[at:], ""):
+            yield from _of_sort(referent, before)
 
 
-def _of_sort(term: Term, sort: Tokens) -> Iterator[Term]:
+def _of_sort(referent: Referent, sort: Tokens) -> Iterator[Referent]:
     """The country where X was born is not its birthplace, but one step on from it."""
     if not sort or sort[-1].text not in ("country", "continent"):
-        yield term
+        yield referent
         return
-    senses, last = senses_of(term.steps[-1]), phrase_of(sort[-1:])
+    senses, last = senses_of(referent.steps[-1]), phrase_of(sort[-1:])
     if any(sense.name == "location" for sense in senses):
-        yield term._replace(steps=(*term.steps[:-1], last))
+        yield referent._replace(steps=(*referent.steps[:-1], last))
     elif not any("place" in sense.traits and "region" not in sense.traits for sense in senses):
-        yield term
-    yield term._replace(steps=(*term.steps, last))
+        yield referent
+    yield referent._replace(steps=(*referent.steps, last))
 
 
-def _read_relative(sort: Tokens, tokens: Tokens) -> Iterator[Term]:
+def _read_relative(sort: Tokens, tokens: Tokens) -> Iterator[Referent]:
     """What follows the noun in "the city where X lies", "the network that broadcast X" or "the firm owned by X"."""
     first, rest = tokens[0], tokens[1:]
     if first.text == "where":
@@ -189,12 +191,12 @@ def _read_relative(sort: Tokens, tokens: Tokens) -> Iterator[Term]:
             yield from _fronted(rest, "")
 
 
-def _fronted(tokens: Tokens, ending: str) -> Iterator[Term]:
+def _fronted(tokens: Tokens, ending: str) -> Iterator[Referent]:
     for split in range(positions(tokens)[0] + 1, len(tokens)):
         yield from _then(tokens[:split], phrase_of(tokens[split:], "" if tokens[-1].text in LINKING else ending))
 
 
-def _then(tokens: Tokens, step: Phrase) -> Iterator[Term]:
-    for term in _read_term(tokens):
-        if len(term.steps) < _STEPS:
-            yield term._replace(steps=(*term.steps, step))
+def _then(tokens: Tokens, step: Phrase) -> Iterator[Referent]:
+    for referent in _read_referent(tokens):
+        if len(referent.steps) < _STEPS:
+            yield referent._replace(steps=(*referent.steps, step))

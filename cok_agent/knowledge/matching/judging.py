@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cok_agent.knowledge.facts import Entity, Fact, Link, Match, Path
+from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, Match
 from cok_agent.knowledge.matching.countries import COUNTRIES
 from cok_agent.knowledge.matching.exclusion import excluding
 from cok_agent.knowledge.matching.linking import Party, stated_value
@@ -69,9 +69,9 @@ class Judge:
                 return matches[-1]
         return matches[0] if matches and all(match.verdict == "contradicted" for match in matches) else Match()
 
-    def walk(self, starts: Sequence[Entity], phrases: Sequence[Phrase]) -> dict[Entity, Path]:
+    def walk(self, starts: Sequence[Entity], phrases: Sequence[Phrase]) -> dict[Entity, FactPath]:
         """Where the phrases lead, one after another. At each step only the closest wording is followed."""
-        paths: dict[Entity, Path] = dict.fromkeys(starts, ())
+        paths: dict[Entity, FactPath] = dict.fromkeys(starts, ())
         for phrase in phrases:
             scores = {
                 link: found.score(phrase if link.outgoing else phrase.reversed())
@@ -146,7 +146,7 @@ class Judge:
                 return Match("supported", IMPLIED * _PER_STEP ** (len(path) - 1), path)
         return None
 
-    def _paths(self, side: Side) -> Iterator[tuple[Entity, Path]]:
+    def _paths(self, side: Side) -> Iterator[tuple[Entity, FactPath]]:
         source, phrase = self.source, side.phrase
         links = [link for link, _ in self._links(side) if not meaning(link.relation).negated]
         for link in links:
@@ -155,7 +155,9 @@ class Judge:
             is_class = "instance of" in found.senses
             is_chain = "transitive" in found.traits and (found.score(phrase) >= SAME or phrase.roots == {"be"})
             if is_place or is_class or is_chain:
-                firsts: dict[Entity, Path] = {fact.tail: (fact,) for fact in timely(source.facts([link], 12), phrase)}
+                firsts: dict[Entity, FactPath] = {
+                    fact.tail: (fact,) for fact in timely(source.facts([link], 12), phrase)
+                }
                 follows = is_inside if is_place else _is_kind if is_class else _along(link.relation)
                 yield from climb(source, firsts, follows, sole=is_place).items()
         if not links and phrase.nominal and phrase.text in ("country", "continent"):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from cok_agent.knowledge.facts import Entity, Link, Path
+from cok_agent.knowledge.facts import Entity, FactPath, Link
 from cok_agent.knowledge.matching.senses import meaning
 from cok_agent.knowledge.sources import KnowledgeSource
 
@@ -22,13 +22,13 @@ def is_inside(link: Link) -> bool:
 
 
 def climb(
-    source: KnowledgeSource, starts: dict[Entity, Path], follows: Callable[[Link], bool], *, sole: bool = False
-) -> dict[Entity, Path]:
+    source: KnowledgeSource, starts: dict[Entity, FactPath], follows: Callable[[Link], bool], *, sole: bool = False
+) -> dict[Entity, FactPath]:
     """Where the chosen links lead from the ends of these paths, each by its shortest path.
 
     With `sole`, a link with several values is not followed: what is in Russia need not be in Asia.
     """
-    reached: dict[Entity, Path] = {}
+    reached: dict[Entity, FactPath] = {}
     frontier = starts
     for _ in range(_STEPS):
         links = [link for link in source.links(list(frontier)[:_BREADTH]) if follows(link)]

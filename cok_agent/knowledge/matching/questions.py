@@ -1,11 +1,11 @@
-"""Reading a question as a statement with a gap, and finding what fills it."""
+"""Parse a question as a statement with a gap, and finding what fills it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from cok_agent.knowledge.facts import Entity, Path
+from cok_agent.knowledge.facts import Entity, FactPath
 from cok_agent.knowledge.matching.clauses import said
 from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, read_clause, trailing_year
 from cok_agent.knowledge.matching.judging import Judge
@@ -25,12 +25,12 @@ _TIMES = word_set("year date day month")
 _VAGUE = word_set("in of to with associated affiliated connected linked belong have")
 _NAMED_SORTS = word_set("language religion currency era period genre sport award instrument industry")
 """Sorts of thing that only a relation of that name leads to: "made in" may give a language, but also a country."""
-_READINGS = 60
+_PARSES = 60
 
 
 class Answer(NamedTuple):
     entity: Entity
-    path: Path
+    path: FactPath
 
 
 class _Statement(NamedTuple):
@@ -74,11 +74,11 @@ def _answers(tokens: Tokens, judge: Judge) -> list[Answer]:
     gap = Token("", 0, 0, Party("", judge.source))
     tried = set()
     for statement in _statements(tokens, gap):
-        for reading in islice(read_clause(statement.tokens), _READINGS):
-            start, phrases = reading.start, reading.phrases
+        for parse in islice(read_clause(statement.tokens), _PARSES):
+            start, phrases = parse.start, parse.phrases
             if start is gap.party:
-                start, phrases = reading.end, tuple(phrase.reversed() for phrase in reversed(phrases))
-            if reading.unread and not _is_label(tokens, reading.unread):
+                start, phrases = parse.end, tuple(phrase.reversed() for phrase in reversed(phrases))
+            if parse.unread and not _is_label(tokens, parse.unread):
                 continue
             if (key := (tuple(replace(phrase, text="") for phrase in phrases), statement.sort)) not in tried:
                 tried.add(key)
@@ -140,10 +140,10 @@ def _uninverted(clause: Tokens, noun: Tokens, ending: Tokens, asking: str, gap: 
             yield [*subject, *verb, gap]
 
 
-def _of_sort(judge: Judge, paths: dict[Entity, Path], sort: str) -> list[Answer]:
+def _of_sort(judge: Judge, paths: dict[Entity, FactPath], sort: str) -> list[Answer]:
     """The answers that are the sort of thing asked for, as far as their relations show it."""
 
-    def having(test: Callable[[Meaning], object], among: dict[Entity, Path] = paths) -> dict[Entity, Path]:
+    def having(test: Callable[[Meaning], object], among: dict[Entity, FactPath] = paths) -> dict[Entity, FactPath]:
         return {end: path for end, path in among.items() if test(meaning(path[-1].predicate))}
 
     asked = read_phrase(sort)

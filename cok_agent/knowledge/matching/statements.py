@@ -7,7 +7,7 @@ from itertools import combinations, islice, product
 
 from cok_agent.knowledge.facts import Match
 from cok_agent.knowledge.matching.clauses import Clause, split_clauses
-from cok_agent.knowledge.matching.grammar import Reading, read_clause
+from cok_agent.knowledge.matching.grammar import Parse, read_clause
 from cok_agent.knowledge.matching.judging import Judge, best
 from cok_agent.knowledge.matching.linking import Party, is_person
 from cok_agent.knowledge.matching.mentions import Mention, Token, find_mentions, lay_out, overlaps
@@ -16,8 +16,8 @@ from cok_agent.knowledge.phrases import BE
 
 _PRONOUN = re.compile(r"\s*(he|she|it|they|his|her|its|their)\b", re.I)
 _LAYOUTS = 60
-_READINGS = 24
-_RESEMBLED_READINGS = 3
+_PARSES = 24
+_RESEMBLED_PARSES = 3
 
 
 def find_statements(claim: str, judge: Judge, context: str = "", earlier: str = "") -> list[Match]:
@@ -88,24 +88,24 @@ def _layouts(names: list[Mention], common: list[Mention], judge: Judge) -> Itera
 
 
 def _judged(claim: str, clause: Clause, judge: Judge) -> Match:
-    """By known wordings if they settle the clause. The models are asked only about its plainest readings."""
-    readings = list(islice(dict.fromkeys(read_clause(clause.tokens)), _READINGS))
-    match = _best_reading(claim, clause, readings, Judge(judge.source))
+    """By known wordings if they settle the clause. The models are asked only about its plainest parses."""
+    parses = list(islice(dict.fromkeys(read_clause(clause.tokens)), _PARSES))
+    match = _best_parse(claim, clause, parses, Judge(judge.source))
     if match.verdict == "unknown" and not clause.is_guess:
-        return _best_reading(claim, clause, readings[:_RESEMBLED_READINGS], judge)
+        return _best_parse(claim, clause, parses[:_RESEMBLED_PARSES], judge)
     return match
 
 
-def _best_reading(claim: str, clause: Clause, readings: Sequence[Reading], judge: Judge) -> Match:
+def _best_parse(claim: str, clause: Clause, parses: Sequence[Parse], judge: Judge) -> Match:
     matches = []
-    for reading in sorted(readings, key=lambda reading: len(reading.unread)):
-        match = judge.chain(reading.start, reading.phrases, reading.end)
-        if match.verdict == "unknown" and len(reading.phrases) > 1:
-            backwards = [phrase.reversed() for phrase in reversed(reading.phrases)]
-            match = judge.chain(reading.end, backwards, reading.start)
-        if _stands(match, clause, reading):
+    for parse in sorted(parses, key=lambda parse: len(parse.unread)):
+        match = judge.chain(parse.start, parse.phrases, parse.end)
+        if match.verdict == "unknown" and len(parse.phrases) > 1:
+            backwards = [phrase.reversed() for phrase in reversed(parse.phrases)]
+            match = judge.chain(parse.end, backwards, parse.start)
+        if _stands(match, clause, parse):
             spans, own = (
-                _spans(claim, (token for token in tokens if token not in reading.unread))
+                _spans(claim, (token for token in tokens if token not in parse.unread))
                 for tokens in (clause.tokens, clause.own)
             )
             matches.append(replace(match, wording=claim[slice(*own[-1])], spans=spans))
@@ -114,11 +114,11 @@ def _best_reading(claim: str, clause: Clause, readings: Sequence[Reading], judge
     return best(matches)
 
 
-def _stands(match: Match, clause: Clause, reading: Reading) -> bool:
+def _stands(match: Match, clause: Clause, parse: Parse) -> bool:
     if match.verdict == "supported":
         return not clause.is_mutual or all("symmetric" in meaning(fact.predicate).traits for fact in match.facts)
     # A guess may deny a fact that was found, but finding none under a guess shows nothing.
-    is_denial = any(phrase.negated for phrase in reading.phrases)
+    is_denial = any(phrase.negated for phrase in parse.phrases)
     is_denial = is_denial or any(meaning(fact.predicate).negated for fact in match.facts)
     return match.verdict == "contradicted" and (is_denial or not clause.is_guess)
 

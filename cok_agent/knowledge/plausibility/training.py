@@ -16,7 +16,7 @@ from cok_agent.knowledge.plausibility.calibration import calibrate, cross_valida
 from cok_agent.knowledge.plausibility.scorer import Scorer, reduced
 from cok_agent.knowledge.plausibility.signals import Array, Signals
 from cok_agent.knowledge.plausibility.transr import DIMENSIONS, fit_transr
-from cok_agent.knowledge.readers.rows import Reading
+from cok_agent.knowledge.readers.rows import SourceFile
 from cok_agent.knowledge.store import KnowledgeBase
 from cok_agent.models.embedder import load_embedder
 from cok_agent.report import Triple
@@ -75,7 +75,7 @@ def _device(name: str | None) -> str:
 def _read_cases(path: Path) -> Iterator[tuple[Triple, bool]]:
     if not path.is_file():
         raise InputError(f"{path} is not a file: name a JSON Lines file with `triple` and `holds`.")
-    for number, line in enumerate(Reading(path).lines(), 1):
+    for number, line in enumerate(SourceFile(path).lines(), 1):
         try:
             record = json.loads(line) if line.strip() else None
         except (ValueError, RecursionError):

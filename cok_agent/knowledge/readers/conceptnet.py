@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cok_agent.knowledge.readers.rows import Reading, Row
+from cok_agent.knowledge.readers.rows import Row, SourceFile
 
 CREDIT = "ConceptNet 5 by the Commonsense Computing Initiative (https://conceptnet.io), CC BY-SA 4.0"
 
@@ -11,22 +11,22 @@ _SITE = "https://conceptnet.io"
 _WEIGHT = re.compile(r'"weight": (-?\d+(?:\.\d+)?(?:e-?\d+)?)')
 
 
-def read_conceptnet(reading: Reading) -> Iterator[Row]:
-    reading.credit = CREDIT
-    prefix = f"/c/{reading.language}/"
-    for line, text in enumerate(reading.lines(), 1):
+def read_conceptnet(file: SourceFile) -> Iterator[Row]:
+    file.credit = CREDIT
+    prefix = f"/c/{file.language}/"
+    for line, text in enumerate(file.lines(), 1):
         cells = text.split("\t")
         if len(cells) != 5:
             if text.strip():
-                reading.reject(line, f"it has {len(cells)} cells, not 5")
+                file.reject(line, f"it has {len(cells)} cells, not 5")
             continue
         _, relation, start, end, about = cells
         if not (start.startswith(prefix) and end.startswith(prefix)):
             continue
-        if reading.properties and relation.rpartition("/")[2] not in reading.properties:
+        if file.properties and relation.rpartition("/")[2] not in file.properties:
             continue
         if not (weight := _WEIGHT.search(about)):
-            reading.reject(line, "it has no weight")
+            file.reject(line, "it has no weight")
             continue
         # A word's senses (/c/en/test/n/wikt/en_1) become one entity, since text names only the word.
         subject, object_ = (f"<{_SITE}{prefix}{node.split('/')[3]}>" for node in (start, end))

@@ -12,7 +12,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from cok_agent.errors import InputError
 from cok_agent.knowledge.names import local_name
-from cok_agent.knowledge.readers.rows import INVERSE, MAX_WHOLE, TRAIT, Reading, Row, note
+from cok_agent.knowledge.readers.rows import INVERSE, TRAIT, Row, SourceFile, note
 from cok_agent.knowledge.vocabulary import (
     INVERSE_OF,
     NAMING,
@@ -24,6 +24,7 @@ from cok_agent.knowledge.vocabulary import (
     naming,
     speaks,
 )
+from cok_agent.limits import MAX_JSON, MAX_NESTING
 
 _FORMATS = {
     ".ttl": RdfFormat.TURTLE,
@@ -34,55 +35,54 @@ _FORMATS = {
     ".n3": RdfFormat.N3,
     ".jsonld": RdfFormat.JSON_LD,
 }
-_DEEPEST = 100
 _LINE_BASED = (".nt", ".nq")
 _FACT, _TYPE, _SKIPPED = "fact", "type", "skipped"
 
 
-def read_rdf(reading: Reading, suffix: str) -> Iterator[Row]:
+def read_rdf(file: SourceFile, suffix: str) -> Iterator[Row]:
     if suffix == ".jsonld":
-        _check_nesting(reading)
+        _check_nesting(file)
     elif suffix not in _FORMATS:
-        _check_entities(reading)
-    quads = _quads(reading, suffix)
-    if b"wikiba.se/ontology" in reading.head():
+        _check_entities(file)
+    quads = _quads(file, suffix)
+    if b"wikiba.se/ontology" in file.head():
         from cok_agent.knowledge.readers.wikidata_rdf import read_wikidata_rdf
 
-        return read_wikidata_rdf(quads, reading)
-    return _rows(quads, reading)
+        return read_wikidata_rdf(quads, file)
+    return _rows(quads, file)
 
 
-def _check_nesting(reading: Reading) -> None:
+def _check_nesting(file: SourceFile) -> None:
     """The JSON-LD parser recurses without a limit."""
     try:
-        level = [orjson.loads("".join(reading.lines(MAX_WHOLE)))]
+        level = [orjson.loads("".join(file.lines(MAX_JSON)))]
     except orjson.JSONDecodeError as error:
         cause = "it is nested past the limit" if "depth" in error.msg or "recursion" in error.msg else error.msg
-        raise InputError(f"{reading.path}, line {error.lineno}, is not usable JSON: {cause}.") from error
-    for _ in range(_DEEPEST):
+        raise InputError(f"{file.path}, line {error.lineno}, is not usable JSON: {cause}.") from error
+    for _ in range(MAX_NESTING):
         nodes = (node.values() if isinstance(node, dict) else node for node in level)
         level = [child for children in nodes if isinstance(children, list | ValuesView) for child in children]
     if level:
-        raise InputError(f"{reading.path} is nested over {_DEEPEST} levels deep, which is the limit.")
+        raise InputError(f"{file.path} is nested over {MAX_NESTING} levels deep, which is the limit.")
 
 
-def _check_entities(reading: Reading) -> None:
+def _check_entities(file: SourceFile) -> None:
     """Expat stops entities that expand without bound, and the RDF/XML parser does not."""
-    with reading.open() as stream:
+    with file.open() as stream:
         try:
             expat.ParserCreate().ParseFile(stream)
         except expat.ExpatError as error:
             cause = "its entities expand past the limit" if "amplification" in str(error) else error
-            raise InputError(f"{reading.path} is not valid XML: {cause}.") from error
+            raise InputError(f"{file.path} is not valid XML: {cause}.") from error
 
 
-def _quads(reading: Reading, suffix: str) -> Iterator[Any]:
-    has_mark = reading.head().startswith(codecs.BOM_UTF8)
-    with reading.open() as stream:
+def _quads(file: SourceFile, suffix: str) -> Iterator[Any]:
+    has_mark = file.head().startswith(codecs.BOM_UTF8)
+    with file.open() as stream:
         stream.read(len(codecs.BOM_UTF8) * has_mark)
-        base = None if suffix in _LINE_BASED else f"file:///{reading.path.name.replace(' ', '_')}"
+        base = None if suffix in _LINE_BASED else f"file:///{file.path.name.replace(' ', '_')}"
         parser = parse(
-            cast("IO[bytes]", _Unnested(stream, reading)),
+            cast("IO[bytes]", _Unnested(stream, file)),
             _FORMATS.get(suffix, RdfFormat.RDF_XML),
             base_iri=base,
             lenient=True,
@@ -98,21 +98,21 @@ def _quads(reading: Reading, suffix: str) -> Iterator[Any]:
                     place = f", line {error.lineno}" if error.lineno else ""
                     if "LoadDocumentCallback" in error.msg:
                         cause = "its @context is at another address, which is never fetched: write it into the file"
-                    raise InputError(f"{reading.path}{place} is not valid RDF: {cause[:200]}.") from error
-                reading.reject(error.lineno, cause)
+                    raise InputError(f"{file.path}{place} is not valid RDF: {cause[:200]}.") from error
+                file.reject(error.lineno, cause)
             except MemoryError as error:
-                raise InputError(f"{reading.path} has a term of over 16 MB, which is the limit.") from error
+                raise InputError(f"{file.path} has a term of over 16 MB, which is the limit.") from error
 
 
 class _Unnested:
     """A stream that ends in an error before triple terms, `<<( ... )>>`, nest deep enough to crash the parser."""
 
-    def __init__(self, stream: IO[bytes], reading: Reading) -> None:
-        self._stream, self._path, self._depth = stream, reading.path, 0
+    def __init__(self, stream: IO[bytes], file: SourceFile) -> None:
+        self._stream, self._path, self._depth = stream, file.path, 0
 
     def read(self, size: int) -> bytes:
-        if self._depth > _DEEPEST:
-            raise InputError(f"{self._path} is nested over {_DEEPEST} levels deep, which is the limit.")
+        if self._depth > MAX_NESTING:
+            raise InputError(f"{self._path} is nested over {MAX_NESTING} levels deep, which is the limit.")
         data = self._stream.read(min(size, 1 << 14))
         self._depth = max(0, self._depth + data.count(b"<<(") - data.count(b")>>"))
         return data
@@ -121,14 +121,14 @@ class _Unnested:
 class _BlankNodes:
     """Names that are the same each time a file is read, so that importing it twice adds nothing."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._path = reading.path
+    def __init__(self, file: SourceFile) -> None:
+        self._path = file.path
         self._numbers: dict[str, int] = {}
 
     @cached_property
     def _scope(self) -> str:
-        with self._path.open("rb") as file:
-            return hashlib.file_digest(file, "sha1").hexdigest()[:12]
+        with self._path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha1").hexdigest()[:12]
 
     def term(self, node: BlankNode) -> str:
         label = node.value
@@ -137,22 +137,22 @@ class _BlankNodes:
         return f"_:{self._scope}-{label}"
 
 
-def _role(iri: str, reading: Reading) -> tuple[str, str]:
+def _role(iri: str, file: SourceFile) -> tuple[str, str]:
     """A predicate's term, and what its triples are taken for."""
     term = f"<{iri.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY)}>"
     if iri in NAMING or iri == INVERSE_OF:
         return term, NAMING.get(iri, INVERSE)
-    if reading.properties and not {iri, local_name(iri)} & reading.properties:
+    if file.properties and not {iri, local_name(iri)} & file.properties:
         return term, _SKIPPED
     return term, _TYPE if iri == RDF_TYPE else _FACT
 
 
-def _rows(quads: Iterator[Any], reading: Reading) -> Iterator[Row]:
+def _rows(quads: Iterator[Any], file: SourceFile) -> Iterator[Row]:
     roles: dict[NamedNode, tuple[str, str]] = {}
-    blanks = _BlankNodes(reading)
+    blanks = _BlankNodes(file)
     for quad in quads:
         node, predicate, value = quad.subject, quad.predicate, quad.object
-        relation, role = roles.get(predicate) or roles.setdefault(predicate, _role(predicate.value, reading))
+        relation, role = roles.get(predicate) or roles.setdefault(predicate, _role(predicate.value, file))
         subject = f"<{node.value}>" if type(node) is NamedNode else blanks.term(node)
         sort = type(value)
         if sort is NamedNode and role is _FACT:
@@ -164,11 +164,11 @@ def _rows(quads: Iterator[Any], reading: Reading) -> Iterator[Row]:
                 yield note(subject, TRAIT, TRAITS[value.value])
             elif sort is NamedNode:
                 yield subject, relation, f"<{value.value}>", "", 1.0
-            elif sort is Literal and speaks(value.language, reading.language):
+            elif sort is Literal and speaks(value.language, file.language):
                 text = literal_text(value.value, value.datatype.value, from_wikidata=WIKIDATA_ENTITY in relation)
                 yield subject, relation, '"' + text, "", 1.0
         elif role is INVERSE and sort is NamedNode:
             yield note(subject, INVERSE, f"<{value.value}>")
             yield note(f"<{value.value}>", INVERSE, subject)
-        elif sort is Literal and role is not _SKIPPED and (kind := naming(role, value.language, reading.language)):
+        elif sort is Literal and role is not _SKIPPED and (kind := naming(role, value.language, file.language)):
             yield note(subject.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY), kind, value.value)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from cok_agent.errors import InputError
+from cok_agent.limits import MAX_LINE
 
 Row = tuple[str, str, str, str, float]
 """Subject, relation, object, period and weight. A term is `<an IRI>`, `_:a blank node` or `"text`.
@@ -26,10 +27,6 @@ LABEL, OTHER_LABEL, ALIAS, LOCAL_NAME, DESCRIPTION, TRAIT, INVERSE = "0", "1", "
 NOTES = frozenset("0123456")
 
 COMPRESSIONS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-MAX_LINE = 32_000_000
-"""Characters in one decompressed line. Wikidata's largest items take about 5 million."""
-MAX_WHOLE = 200_000_000
-"""Characters in a JSON document, which cannot be streamed."""
 
 
 def note(subject: str, kind: str, text: str) -> Row:
@@ -37,7 +34,7 @@ def note(subject: str, kind: str, text: str) -> Row:
 
 
 @dataclass
-class Reading:
+class SourceFile:
     path: Path
     language: str = "en"
     properties: frozenset[str] = frozenset()

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from cok_agent.errors import InputError
-from cok_agent.knowledge.readers.rows import MAX_WHOLE, Reading, Row
+from cok_agent.knowledge.readers.rows import Row, SourceFile
 from cok_agent.language.words import word_set
+from cok_agent.limits import MAX_JSON
 
 _HEADINGS = (
     word_set("subject subj s head h source src from start entity entity1 node1 name item"),
@@ -18,20 +19,20 @@ _HEADINGS = (
 _PREVIEW = 50
 
 
-def read_table(reading: Reading) -> Iterator[Row]:
-    lines = reading.lines()
+def read_table(file: SourceFile) -> Iterator[Row]:
+    lines = file.lines()
     preview = list(islice(lines, _PREVIEW))
     delimiter = max("\t;,|", key=lambda delimiter: _fit(preview, delimiter))
-    records = _records(chain(preview, lines), delimiter, reading)
+    records = _records(chain(preview, lines), delimiter, file)
     first = list(islice(records, _PREVIEW))
-    header, columns, start = _layout([cells for _, cells in first], reading)
+    header, columns, start = _layout([cells for _, cells in first], file)
     width = max(len(header), 3)
     for line, cells in chain(first[start:], records):
         if len(cells) > width:
-            reading.reject(line, f"it has {len(cells)} cells, not {width} (quote a cell that holds {delimiter!r})")
+            file.reject(line, f"it has {len(cells)} cells, not {width} (quote a cell that holds {delimiter!r})")
         elif len(cells) <= max(columns) or not all(parts := [cells[column] for column in columns]):
-            reading.reject(line, "it lacks a subject, a relation or an object")
-        elif cells != header and (not reading.properties or parts[1] in reading.properties):
+            file.reject(line, "it lacks a subject, a relation or an object")
+        elif cells != header and (not file.properties or parts[1] in file.properties):
             yield '"' + parts[0], '"' + parts[1], '"' + parts[2], "", 1.0
 
 
@@ -41,7 +42,7 @@ def _fit(lines: list[str], delimiter: str) -> tuple[bool, int]:
     return any(map(_columns, rows)), sum(len(cells) >= 3 for cells in rows)
 
 
-def _records(lines: Iterable[str], delimiter: str, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterable[str], delimiter: str, file: SourceFile) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, with its first line's number and without its empty last cells."""
     # Programs write TSV with no quoting, where a quote that opens a name must not swallow the next rows.
     is_tsv = delimiter == "\t"
@@ -58,7 +59,7 @@ def _records(lines: Iterable[str], delimiter: str, reading: Reading) -> Iterator
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{reading.path}, line {line}: {error}. Check that row's quotes and length.") from error
+        raise InputError(f"{file.path}, line {line}: {error}. Check that row's quotes and length.") from error
 
 
 def _unquoted(cell: str) -> str:
@@ -78,7 +79,7 @@ def _columns(cells: Sequence[str]) -> list[int] | None:
     return columns
 
 
-def _layout(rows: list[list[str]], reading: Reading) -> tuple[list[str], list[int], int]:
+def _layout(rows: list[list[str]], file: SourceFile) -> tuple[list[str], list[int], int]:
     """The header if there is one, the three columns, and the first row of data."""
     for at, cells in enumerate(rows):
         if columns := _columns(cells):
@@ -87,33 +88,33 @@ def _layout(rows: list[list[str]], reading: Reading) -> tuple[list[str], list[in
             return cells, columns, 0
     if rows and 2 * sum(len(cells) == 3 for cells in rows) < sum(len(cells) > 1 for cells in rows) + (len(rows) == 1):
         raise InputError(
-            f"{reading.path} does not have three columns: add a header that names subject, relation and object."
+            f"{file.path} does not have three columns: add a header that names subject, relation and object."
         )
     return [], [0, 1, 2], 0
 
 
-def read_json(reading: Reading) -> Iterator[Row]:
+def read_json(file: SourceFile) -> Iterator[Row]:
     """Each record is three strings, an object with such a `triple`, or one with `subject`, `relation` and `object`."""
-    for line, record in _json_records(reading):
+    for line, record in _json_records(file):
         try:
             parts = _parts(record)
         except ValueError as error:
-            reading.reject(line, str(error))
+            file.reject(line, str(error))
             continue
-        if not reading.properties or parts[1] in reading.properties:
+        if not file.properties or parts[1] in file.properties:
             yield '"' + parts[0], '"' + parts[1], '"' + parts[2], "", 1.0
 
 
-def _json_records(reading: Reading) -> Iterator[tuple[int, object]]:
+def _json_records(file: SourceFile) -> Iterator[tuple[int, object]]:
     """The lines of JSON Lines, or the items of one array, which are numbered in place of lines."""
-    is_array = re.match(r"\s*\[\s*[\[{]", "".join(islice(reading.lines(), 3)))
-    for line, text in enumerate(["".join(reading.lines(MAX_WHOLE))] if is_array else reading.lines(), 1):
+    is_array = re.match(r"\s*\[\s*[\[{]", "".join(islice(file.lines(), 3)))
+    for line, text in enumerate(["".join(file.lines(MAX_JSON))] if is_array else file.lines(), 1):
         try:
             if text.strip():
                 parsed = json.loads(text, parse_int=str, parse_float=str)
                 yield from enumerate(parsed, 1) if is_array else [(line, parsed)]
         except (ValueError, RecursionError) as error:
-            reading.reject(getattr(error, "lineno", 1) if is_array else line, "it is not JSON")
+            file.reject(getattr(error, "lineno", 1) if is_array else line, "it is not JSON")
 
 
 def _parts(record: object) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyoxigraph import Literal, NamedNode
 
-from cok_agent.knowledge.readers.rows import Reading, Row, note
+from cok_agent.knowledge.readers.rows import Row, SourceFile, note
 from cok_agent.knowledge.vocabulary import (
     NAMING,
     WIKIDATA,
@@ -27,9 +27,9 @@ _REMEMBERED_VALUES = 200_000
 Node = dict[str, Any]
 
 
-def read_wikidata_rdf(quads: Iterator[Any], reading: Reading) -> Iterator[Row]:
-    reading.credit = CREDIT
-    dump = _Dump(reading)
+def read_wikidata_rdf(quads: Iterator[Any], file: SourceFile) -> Iterator[Row]:
+    file.credit = CREDIT
+    dump = _Dump(file)
     for quad in quads:
         subject, predicate, value = quad.subject.value, quad.predicate.value, quad.object
         if subject.startswith(_STATEMENT):
@@ -40,20 +40,20 @@ def read_wikidata_rdf(quads: Iterator[Any], reading: Reading) -> Iterator[Row]:
             if predicate == "http://schema.org/about" and "EntityData" in subject:  # The next entity begins.
                 yield from dump.finish()
         elif predicate in NAMING:
-            if isinstance(value, Literal) and (kind := naming(NAMING[predicate], value.language, reading.language)):
+            if isinstance(value, Literal) and (kind := naming(NAMING[predicate], value.language, file.language)):
                 yield note(f"<{subject}>", kind, value.value)
         elif predicate.startswith(_PROPERTY):
             if dump.claims and subject not in dump.claims and len(dump.claims) > 100:
                 yield from dump.finish()
             form, _, property = predicate.removeprefix(_PROPERTY).rpartition("/")
-            if form in ("", "direct") and (not reading.properties or property in reading.properties):
+            if form in ("", "direct") and (not file.properties or property in file.properties):
                 dump.claims[subject].append((form, property, value))
     yield from dump.finish()
 
 
 class _Dump:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, file: SourceFile) -> None:
+        self._file = file
         self.claims: dict[str, list[tuple[str, str, Any]]] = defaultdict(list)
         self.statements: dict[str, Node] = defaultdict(dict)
         # A dump writes a value once for many statements, so values outlast their entity.
@@ -85,7 +85,7 @@ class _Dump:
         details = self.values.get(full.value, {}) if full else {}
         if isinstance(value, NamedNode):
             return f"<{value.value}>" if value.value.startswith(WIKIDATA_ENTITY + "Q") else ""
-        if not isinstance(value, Literal) or not speaks(value.language, self._reading.language):
+        if not isinstance(value, Literal) or not speaks(value.language, self._file.language):
             return ""
         if "timePrecision" in details:
             # RDF moves a Julian day to the Gregorian calendar, where it is no longer the day that sources give.
@@ -94,6 +94,6 @@ class _Dump:
         if "quantityUnit" in details:
             return quantity(value.value, details["quantityUnit"])
         # Nothing here tells an identifier from other plain text, and most plain text is identifiers.
-        if value.datatype.value.endswith(("#string", "#wktLiteral", "MathML")) and not self._reading.properties:
+        if value.datatype.value.endswith(("#string", "#wktLiteral", "MathML")) and not self._file.properties:
             return ""
         return '"' + literal_text(value.value, value.datatype.value, from_wikidata=True)

@@ -1,0 +1,104 @@
+"""Servers on loopback: any service, a chat model, and `cok serve` itself."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+COK = [sys.executable, "-m", "cok_agent.cli"]
+
+
+class Server(NamedTuple):
+    url: str
+    requests: list
+
+
+class Request(BaseHTTPRequestHandler):
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+    @property
+    def fields(self):
+        return dict(parse_qsl(self.body or urlsplit(self.path).query))
+
+    def reply(self, body, status=200, length=None, **headers):
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        headers = {"Content_Type": "application/json", "Content_Length": length or len(data), **headers}
+        for name, value in headers.items():
+            self.send_header(name.replace("_", "-"), str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def do_GET(self):
+        self.body, self.time = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(), time.monotonic()
+        self.server.requests.append(self)
+        with suppress(ConnectionError):  # Some tests hang up on purpose.
+            self.server.respond(self)
+
+    def do_POST(self):
+        self.do_GET()
+
+    def do_PATCH(self):
+        self.do_GET()
+
+    def log_message(self, *parts):
+        pass
+
+
+class _Listener(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
+@contextmanager
+def serve(respond, path="/api"):
+    """`respond(request)` writes the reply."""
+    with _Listener(("127.0.0.1", 0), Request) as listener:
+        listener.respond, listener.requests = respond, []
+        threading.Thread(target=listener.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield Server(f"http://127.0.0.1:{listener.server_port}{path}", listener.requests)
+        finally:
+            listener.shutdown()
+
+
+def model_server(reply):
+    """An OpenAI-compatible server.
+
+    `reply(last_message)` gives the model's text, a status to fail with while quoting the key, or a function that
+    writes the reply as for `serve`.
+    """
+
+    def respond(request):
+        said = reply(request.json["messages"][-1]["content"])
+        if callable(said):
+            return said(request)
+        if isinstance(said, int):
+            return request.reply({"error": {"message": f"Bad key: {request.headers['Authorization']}"}}, said)
+        choice = {"index": 0, "message": {"role": "assistant", "content": said}, "finish_reason": "stop"}
+        usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
+        return request.reply({"id": "1", "model": "scripted", "choices": [choice], "usage": usage})
+
+    return serve(respond, "/v1")
+
+
+@contextmanager
+def cok_serve(*options, **environment):
+    command = [*COK, "serve", "--port", "0", *map(str, options)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | environment) as process:
+        try:
+            url = next(found[0] for line in process.stderr if (found := re.search(r"http://[\d.]+:\d+", line)))
+            threading.Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
+            yield SimpleNamespace(url=url, pid=process.pid)
+        finally:
+            process.terminate()
+            process.wait()
