@@ -8,7 +8,7 @@ from cok_agent.citation.markers import References, write_markers
 from cok_agent.citation.marks import mark_claim
 from cok_agent.errors import InputError
 from cok_agent.knowledge import Knowledge, KnowledgeSources
-from cok_agent.limits import MAX_ANSWER, refuse_past
+from cok_agent.limits import MAX_ANSWER, MAX_TRIPLE, refuse_past
 from cok_agent.plain import plain_text
 from cok_agent.report import CheckedTriple, Report, ReportedTriple, Span, Status, Triple
 from cok_agent.settings import Settings
@@ -141,4 +141,5 @@ def _reported(triple: CheckedTriple, references: References) -> ReportedTriple:
 def _triple(parts: Sequence[str]) -> Triple:
     if not (isinstance(parts, list | tuple) and len(parts) == 3 and all(isinstance(part, str) for part in parts)):
         raise InputError(f"Each triple must be three strings, not {parts!r:.80}.")
+    refuse_past(MAX_TRIPLE, sum(map(len, parts)), "triple", "state one fact in each")
     return Triple(*map(plain_text, parts))

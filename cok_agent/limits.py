@@ -6,6 +6,7 @@ from cok_agent.errors import InputError
 MAX_QUESTION = 20_000
 MAX_ANSWER = 200_000
 """Also of an explanation, of the question that `check` is given, and of all its triples together."""
+MAX_TRIPLE = 2_000
 MAX_SOURCES = 5_000_000
 """All the sources of one check or one turn."""
 MAX_LINE = 32_000_000

@@ -14,6 +14,7 @@ _POLITE = re.compile(
     r"^(?:(?:can|could|would|do) you )?(?:please )?(?:tell me|know|say|explain|remind me),? (?=wh|how)|,? please\b",
     re.I,
 )
+_LONGEST = 600  # Characters. A longer sentence mostly asks at its end.
 _LINKS = {"when": "in", "where": "in", "why": "because", "how": "by"}
 
 
@@ -21,7 +22,7 @@ def main_question(question: str) -> str:
     """The last sentence that asks something, without its question mark."""
     sentences = [question[start:end] for start, end in split_sentences(question)] or [""]
     asked = next((sentence for sentence in reversed(sentences) if sentence.endswith("?")), sentences[-1])
-    return _POLITE.sub("", asked).rstrip("?. ")
+    return _POLITE.sub("", asked[-_LONGEST:]).rstrip("?. ")
 
 
 def as_statement(question: str) -> str | None:

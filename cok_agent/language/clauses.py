@@ -4,11 +4,12 @@ import re
 from typing import NamedTuple
 
 from cok_agent.language.verbs import find_verb, is_verb
-from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, Word, tokenize, word_set
+from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, Word, count_words, tokenize, word_set
 
 MAX_WORDS = 70
 """A longer clause is cut, so that it fits the entailment model beside its evidence."""
 
+_LONGEST = 1000  # Characters. Text that runs on this long without a second clause is no sentence.
 _JOINT = re.compile(
     r"""\([^()]*\)|"[^"]*"|“[^“”]*”|(?P<semicolon>;\s)"""
     r"""|(?P<comma>,)?\s(?P<joint>and|but|while|whereas|although|though|yet|which|who)\s"""
@@ -32,7 +33,9 @@ def split_clauses(text: str, start: int, end: int) -> list[Clause]:
     for joint in _JOINT.finditer(text, start, end):
         if joint.start() < start or not (joint["semicolon"] or joint["joint"]):
             continue
-        left = tokenize(text, max(start, joint.start() - 1000), joint.start())
+        if joint.start() - start > _LONGEST:
+            break
+        left = tokenize(text, start, joint.start())
         right = tokenize(text, joint.end(), min(end, joint.end() + 200))
         verb = 0 if subject else find_verb(left)
         if verb is None or len(right) < 2 or len(left) < verb + 2:
@@ -99,7 +102,7 @@ def _shortened(text: str, clause: Clause) -> list[Clause]:
 
 def cut_long(text: str, start: int, end: int, limit: int) -> list[tuple[int, int]]:
     """The range in pieces of at most `limit` words, cut at punctuation where there is some."""
-    if end - start <= limit:
+    if end - start <= limit or count_words(text[start:end]) <= limit:
         return [(start, end)]
     words, first, pieces = tokenize(text, start, end), 0, []
     while len(words) - first > limit:

@@ -29,7 +29,7 @@ class Value:
 
     def anywhere(self) -> "Value":
         """The value without its place in a text, so that equal values are one key."""
-        return replace(self, start=0, end=0)
+        return Value(0, 0, self.kind, self.amount, self.step, self.unit, self.bound, self.date, self.spelled)
 
 
 def _numbered(words: str, first: int, step: int = 1) -> dict[str, int]:

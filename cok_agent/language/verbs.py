@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, Word, word_set
 
 BE = word_set("am is are was were be been being get gets got 're")
-_PAST = word_set(
+_IRREGULAR = word_set(
     "became began broke brought built bought caught chose came cost cut drew drank drove ate fell felt fought flew "
     "found froze got gave went grew heard held hit kept knew led left lent lost made meant met paid put rode rose ran "
     "said saw sought sold sent set shot sang sank sat slept spoke spent stood stole struck took taught told thought "
-    "threw wore won wrote"
-)
-_PARTICIPLES = word_set(
-    "born begun broken chosen done drawn driven eaten fallen given gone grown hidden known seen shown spoken stolen "
-    "sung sunk taken thrown worn written"
+    "threw wore won wrote born begun broken chosen done drawn driven eaten fallen given gone grown hidden known seen "
+    "shown spoken stolen sung sunk taken thrown worn written"
 )
 _PRESENT = word_set(
     "accepts allows appears belongs carries causes comes connects consists contains costs covers depends employs ends "
@@ -21,12 +18,13 @@ _PRESENT = word_set(
     "occurs offers opens operates owns plays produces provides receives reduces refers remains requires runs says "
     "seats sells serves shows spans stands starts supports takes uses weighs works"
 )
+_BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s"}
 _SUBJECTS = word_set("he she it they who which")
 
 
 def is_participle(word: Word) -> bool:
     regular = word.folded.endswith("ed") and not word.folded.endswith("eed") and len(word.folded) > 3
-    return word.text.islower() and word.folded != "hundred" and (regular or word.folded in _PAST | _PARTICIPLES)
+    return word.text.islower() and word.folded != "hundred" and (regular or word.folded in _IRREGULAR)
 
 
 def is_verb(words: Sequence[Word], index: int) -> bool:
@@ -35,12 +33,12 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
     if word.folded in AUXILIARIES:
         return not word.text.istitle() or index == 0
     before = words[index - 1] if index else None
-    if not word.text.islower() or (before and before.folded in DETERMINERS | PREPOSITIONS | {"'s"} and index > 1):
+    if not word.text.islower() or (before and before.folded in _BEFORE_NOUNS and index > 1):
         return False
     if is_participle(word) or word.folded in _PRESENT:
         return True
     after = words[index + 1].folded if index + 1 < len(words) else ""
-    opens_object = after in DETERMINERS - {"that"} or after[:1].isdigit()
+    opens_object = (after in DETERMINERS and after != "that") or after[:1].isdigit()
     follows_subject = before is not None and before.folded in _SUBJECTS
     return word.is_content and word.folded.endswith("s") and (opens_object or follows_subject)
 

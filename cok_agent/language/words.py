@@ -58,6 +58,7 @@ _CONTRACTED = {"ca": "can", "wo": "will", "sha": "shall"}
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"
 _WORD = re.compile(
+    r"[a-zA-Z]++(?=[ ,])|"  # Most words, at a third of the cost of the full pattern.
     rf"(?:[A-Z]\.){{2,}}|\d+(?:[.,]\d+){{0,6}}|{_LETTER}+?(?=n['’]t\b)|n['’]t\b|{_LETTER}+\d*"
     rf"|(?<=\w)['’](?:s|re|ve|ll|d|m)\b|[{_UNSPACED}]"
 )
@@ -69,11 +70,8 @@ class Word(NamedTuple):
     end: int
     stem: str
     folded: str
-
-    @property
-    def is_content(self) -> bool:
-        """Whether the word says something by itself. "US" and "WHO" do."""
-        return self.folded not in STOP_WORDS or (len(self.text) > 1 and self.text.isupper())
+    is_content: bool = True
+    """Whether the word says something by itself. "US" and "WHO" do."""
 
 
 def fold(text: str) -> str:
@@ -85,20 +83,25 @@ def fold(text: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def _forms(text: str) -> tuple[str, str]:
+def _forms(text: str) -> tuple[str, str, bool]:
     folded = fold(text) if text[0].isdigit() else fold(text).replace(".", "")
     if text.islower():
         folded = _CONTRACTED.get(folded, folded)
     # A stemmer is cheap to make and not safe to share between threads.
-    return Stemmer.Stemmer("english", 0).stemWord(_BASE_FORMS.get(folded, folded)), folded
+    stem = Stemmer.Stemmer("english", 0).stemWord(_BASE_FORMS.get(folded, folded))
+    return stem, folded, folded not in STOP_WORDS or (len(text) > 1 and text.isupper())
 
 
 def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Word]:
     """The words of `text[start:end]`, with offsets into `text`."""
     found = _WORD.finditer(text, start, len(text) if end is None else end)
-    return [Word(match[0], *match.span(), *_forms(match[0])) for match in found]
+    return [Word(match[0], match.start(), match.end(), *_forms(match[0])) for match in found]
 
 
 def stems(text: str) -> list[str]:
     """The stems of the content words, in order."""
-    return [word.stem for word in tokenize(text) if word.is_content]
+    return [stem for stem, _, is_content in map(_forms, _WORD.findall(text)) if is_content]
+
+
+def count_words(text: str) -> int:
+    return len(_WORD.findall(text))

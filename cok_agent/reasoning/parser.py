@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage
 from pydantic_core import from_json
 
+from cok_agent.limits import MAX_TRIPLE
 from cok_agent.plain import plain_text
 from cok_agent.reasoning.triples import read_triples
 from cok_agent.report import Triple
@@ -61,12 +62,13 @@ def parse_reply(reply: BaseMessage | str | list[Any], shown: Iterable[Triple] = 
     by_text = {str(triple): triple for triple in shown}
     parts = _json_parts(text) or _text_parts(text)
     explanation = _prose(parts.get("explanation"))
+    triples = (triple for triple in _triples(parts.get("triples"), by_text) if sum(map(len, triple)) <= MAX_TRIPLE)
     cut_off = _ran_out(message)
     finished = not cut_off and text.rstrip('*`"”}\n ').endswith((".", "!", "?", ":", ")", "]"))
     return Reply(
         # A model that forgets the last heading has mostly answered in its explanation.
         answer=_prose(parts.get("answer")) or (explanation if finished else ""),
-        triples=list(dict.fromkeys(_triples(parts.get("triples"), by_text)))[:MOST_TRIPLES],
+        triples=list(dict.fromkeys(triples))[:MOST_TRIPLES],
         explanation=explanation or None,
         known_entities=_entities(parts.get("known_entities")),
         unknown_entities=_entities(parts.get("unknown_entities")),

@@ -140,11 +140,11 @@ def _second_opinions(content: list[tuple[int, Term]], matches: Matrix, weights: 
 
 
 def align(claim: Claim, library: Library) -> Alignment:
-    keys = spellings(claim.terms, sought=True)
+    keys = list(map(library.sought, claim.terms, spellings(claim.terms, sought=True)))
     content = [(at, term) for at, term in enumerate(claim.terms) if term.is_content]
     if not content:
         return Alignment(claim, library, [], [])
-    matches = np.stack([library.matches(term, keys[at]) for at, term in content])
+    matches = np.stack([library.matches(keys[at]) for at, _ in content])
     vectors = library.lexicon.vectors([term.word.folded for _, term in content])
     resemblances = library.resemblances(vectors) * np.array([[not term.is_figure] for _, term in content])
     owned = [claim.owns(term) or claim.is_short_answer for _, term in content]
@@ -156,13 +156,12 @@ def align(claim: Claim, library: Library) -> Alignment:
     chosen += _second_opinions(content, matches, pull, chosen)
     links = []
     for row, (at, term) in enumerate(content):
-        values = library.values_like(term.value) if term.value else []
         places = [
             Place(library.entries[position], index)
             for position in chosen
             if matches[row, position] == 1
-            for index, theirs in enumerate(library.entries[position].passage.terms)
-            if keys[at] & library.spellings[position][index] or (theirs.value and theirs.value.anywhere() in values)
+            for index, theirs in enumerate(library.keys[position])
+            if not keys[at].isdisjoint(theirs)
         ]
         stated = bool(matches[row, chosen].any())
         links.append(

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from cok_agent.report import Triple
 from cok_agent.settings import Settings
+from cok_agent.verification.catalogue import Catalogue
 from cok_agent.verification.claims import read_answer
-from cok_agent.verification.library import Entry, Library
+from cok_agent.verification.library import Entry
 from cok_agent.verification.passages import Passage
 from cok_agent.verification.support import judge
 from cok_agent.verification.wording import triple_sentence
@@ -16,10 +17,12 @@ def score_faithfulness(
     triples: Sequence[Triple], explanation: str | None, answer: str, *, question: str | None, settings: Settings
 ) -> float | None:
     """The score of the least supported claim, since a mean would hide it. None without triples or claims."""
+    if not triples:
+        return None
     question = question or ""
     readings = [(explanation or "", ""), (answer, question)]
     claims = [claim for text, asked in readings for claim in read_answer(text, asked, find_written(text)).claims]
-    if not triples or not claims:
+    if not claims:
         return None
-    library = Library([Entry(Passage(0, 0, triple_sentence(triple)), (), 0) for triple in triples])
-    return min(judgement.score for judgement in judge(claims, library, question, settings.entailer))
+    catalogue = Catalogue([Entry(Passage(0, 0, triple_sentence(triple)), (), 0) for triple in triples])
+    return min(judgement.score for judgement in judge(claims, catalogue, question, settings.entailer))

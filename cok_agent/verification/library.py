@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -16,6 +16,8 @@ from cok_agent.models.lexicon import load_lexicon
 from cok_agent.report import Quote, Source, headings_of
 from cok_agent.verification.passages import Passage, split_passages
 from cok_agent.verification.spellings import phrases, spellings
+
+Key = str | Value
 
 _MOST_PASSAGES = 6
 _MOST_WORDS = 180
@@ -49,18 +51,19 @@ class Library:
         self.entries = entries
         self.lexicon = load_lexicon(EMBEDDER)
         self.sources = np.array([entry.source for entry in entries], dtype=int)
-        self.spellings = [spellings(entry.passage.terms, sought=False) for entry in entries]
+        self.keys = [_keys(entry.passage.terms) for entry in entries]
+        """For each term of each passage, what it is filed under."""
         self.flags = [position for position, entry in enumerate(entries) if entry.passage.flag_terms]
         self._lengths = np.array([len(entry.passage.terms) for entry in entries])
-        self._stated: dict[str | Value, list[int]] = defaultdict(list)
-        self._implied: dict[str | Value, list[int]] = defaultdict(list)
+        self._stated: dict[Key, list[int]] = defaultdict(list)
+        self._implied: dict[Key, list[int]] = defaultdict(list)
         self._matching: dict[Value, list[Value]] = {}
         words: dict[str, None] = {}
         for position, entry in enumerate(entries):
             terms, context = entry.passage.terms, entry.passage.context
-            for key in {*phrases(terms), *_keys(terms, self.spellings[position])}:
+            for key in set[Key](phrases(terms)).union(*self.keys[position]):
                 self._stated[key].append(position)
-            for key in _keys(context, spellings(context, sought=False)):
+            for key in set[Key]().union(*_keys(context)):
                 self._implied[key].append(position)
             words |= dict.fromkeys(term.word.folded for term in terms if term.is_content and not term.is_figure)
         self._values = [key for key in self._stated | self._implied if isinstance(key, Value)]
@@ -71,13 +74,15 @@ class Library:
         """The positions of the passages that have a stem or phrase."""
         return self._stated.get(key, [])
 
-    def matches(self, term: Term, keys: set[str]) -> Matrix:
-        """For each passage: 1 if it has the term, 0.9 if its context has, and otherwise 0."""
+    def sought(self, term: Term, spelled: set[str]) -> set[Key]:
+        """The keys that stand for a term of a claim: its spellings, and the values that bear its own out."""
+        return {*spelled, *(self._values_like(term.value) if term.value else ())}
+
+    def matches(self, sought: Collection[Key]) -> Matrix:
+        """For each passage: 1 if it has one of the keys, 0.9 if its context has, and otherwise 0."""
         row = np.zeros(len(self.entries), np.float32)
-        sought = [*keys, *(self.values_like(term.value) if term.value else ())]
         for strength, postings in ((0.9, self._implied), (1.0, self._stated)):
-            for key in sought:
-                row[postings.get(key, [])] = strength
+            row[[position for key in sought for position in postings.get(key, ())]] = strength
         return row
 
     def resemblances(self, vectors: Matrix) -> Matrix:
@@ -105,7 +110,7 @@ class Library:
             row[self.having(key)] = 1
         appeal = 0.25 * pairs.sum(0) + 0.1 * weights @ strengths - 0.002 * self._lengths
         for name in topic:
-            appeal += 0.6 / len(topic) * (self.matches(name, {name.word.stem}) > 0)
+            appeal += 0.6 / len(topic) * (self.matches({name.word.stem}) > 0)
         # A name's words must be found together, and not one in this passage and one in that.
         in_name = [first.name and second.name and first.phrase == second.phrase for first, second in pairwise(content)]
         strengths = np.concatenate([strengths, pairs[in_name]])
@@ -126,7 +131,7 @@ class Library:
             covered, room = np.maximum(covered, strengths[:, best]), room - self._lengths[best]
         return chosen
 
-    def values_like(self, claimed: Value) -> list[Value]:
+    def _values_like(self, claimed: Value) -> list[Value]:
         claimed = claimed.anywhere()
         if claimed not in self._matching:
             year, *rest = claimed.date
@@ -134,10 +139,11 @@ class Library:
             if not found and year and any(rest) and any(value.date[0] == year for value in self._values):
                 # An article gives its year once, and its dates without it.
                 yearless = replace(claimed, date=(None, *claimed.date[1:]))
-                found = [value for value in self.values_like(yearless) if not value.date[0]]
+                found = [value for value in self._values_like(yearless) if not value.date[0]]
             self._matching[claimed] = found
         return self._matching[claimed]
 
 
-def _keys(terms: list[Term], spelled: list[set[str]]) -> set[str | Value]:
-    return {*(key for keys in spelled for key in keys), *(term.value.anywhere() for term in terms if term.value)}
+def _keys(terms: list[Term]) -> list[set[Key]]:
+    filed = zip(terms, spellings(terms, sought=False), strict=True)
+    return [{*keys, term.value.anywhere()} if term.value else {*keys} for term, keys in filed]

@@ -10,7 +10,7 @@ from cok_agent.language.clauses import cut_long
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.tables import find_tables
 from cok_agent.language.terms import Term, read_terms
-from cok_agent.language.words import tokenize, word_set
+from cok_agent.language.words import stems, tokenize, word_set
 from cok_agent.plain import plain_text
 from cok_agent.verification.records import Field, is_json, read_fields
 
@@ -36,6 +36,11 @@ class Passage:
     @cached_property
     def terms(self) -> list[Term]:
         return read_terms(self.text)
+
+    @cached_property
+    def stems(self) -> tuple[str, ...]:
+        """Of its words and of those that it takes for granted. They cost a tenth as much as its terms."""
+        return tuple({*stems(self.text), *stems(self.heading), *stems(self.antecedent.text if self.antecedent else "")})
 
     @cached_property
     def context(self) -> list[Term]:

@@ -8,11 +8,12 @@ from cok_agent.language.words import stems
 from cok_agent.models import Entailer
 from cok_agent.models.entailment import load_entailer
 from cok_agent.verification.alignment import align
+from cok_agent.verification.catalogue import Catalogue
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.conflicts import find_conflicts
 from cok_agent.verification.foreign import is_foreign
 from cok_agent.verification.judgement import Judgement
-from cok_agent.verification.library import Entry, Library
+from cok_agent.verification.library import Entry
 from cok_agent.verification.signals import add_entailment, add_surroundings, claim_signals, word_signals
 from cok_agent.verification.verdicts import decide, needs_entailment
 from cok_agent.verification.weights import Weights, load_weights
@@ -20,14 +21,14 @@ from cok_agent.verification.weights import Weights, load_weights
 
 def judge(
     claims: Sequence[Claim],
-    library: Library,
+    catalogue: Catalogue,
     question: str,
     entailer: str | Entailer,
     excluded: Mapping[Claim, Entry] | None = None,
 ) -> list[Judgement]:
     """`excluded` holds what a knowledge graph says instead of a claim. It counts unless a passage states the claim."""
     weights = load_weights()
-    judgements = examine(claims, library, question)
+    judgements = examine(claims, catalogue, question)
     weigh(judgements, weights)
     unsure = [judgement for judgement in judgements if needs_entailment(judgement)]
     pairs = [(judgement.alignment.premise, judgement.claim.statement) for judgement in unsure]
@@ -43,11 +44,11 @@ def judge(
     return judgements
 
 
-def examine(claims: Sequence[Claim], library: Library, question: str) -> list[Judgement]:
+def examine(claims: Sequence[Claim], catalogue: Catalogue, question: str) -> list[Judgement]:
     """Find each claim's evidence and its conflicts with it."""
     asked = frozenset(stems(question))
     judgements = []
-    for claim in claims:
+    for claim, library in zip(claims, catalogue.libraries(claims), strict=True):
         alignment = align(claim, library)
         words = np.array([word_signals(alignment, link, asked) for link in alignment.links])
         judgements.append(

@@ -14,9 +14,10 @@ from sklearn.linear_model import LogisticRegression
 
 from cok_agent import verification
 from cok_agent.models import ENTAILER
+from cok_agent.verification.catalogue import Catalogue
 from cok_agent.verification.claims import read_answer
 from cok_agent.verification.judgement import Judgement
-from cok_agent.verification.library import Library, read_entries
+from cok_agent.verification.library import read_entries
 from cok_agent.verification.signals import add_entailment
 from cok_agent.verification.sources import as_sources
 from cok_agent.verification.support import examine, weigh
@@ -46,13 +47,13 @@ class Answer:
 
 
 def read_answers(data: Path) -> list[Answer]:
-    library = lru_cache(128)(lambda *sources: Library(read_entries(as_sources(sources))))
+    catalogue = lru_cache(128)(lambda *sources: Catalogue(read_entries(as_sources(sources))))
     answers = []
     for name in SUPPORT_SETS:
         for case in read_cases(data, name):
             question, located = case["question"] or "", case["unsupported"] is not None
             reading = read_answer(case["answer"], question, find_written(case["answer"]))
-            judgements = examine(reading.claims, library(*case["sources"]), question)
+            judgements = examine(reading.claims, catalogue(*case["sources"]), question)
             doubted = {at for start, end in case["unsupported"] or () for at in range(start, end)}
             mask = [at in doubted for at in reading.prose.origin]
             claims = [sum(mask[c.start : c.start + len(c.text)]) > 2 if located else None for c in reading.claims]

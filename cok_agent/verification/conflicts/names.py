@@ -57,6 +57,6 @@ def other_subject(alignment: Alignment) -> Iterator[Conflict]:
     passage = alignment.evidence[0].passage
     if any(term.name for term in passage.terms + passage.context):
         same_source = library.sources == library.sources[alignment.chosen[0]]
-        rows = [library.matches(name, {name.word.stem}) for name in names]
+        rows = [library.matches({name.word.stem}) for name in names]
         if any(row.any() for row in rows) and not any(row[same_source].any() for row in rows):
             yield Conflict("pronoun", alignment.links)

@@ -45,7 +45,7 @@ def _named_flags(alignment: Alignment) -> Iterator[tuple[list[Link], Place]]:
         theirs = entry.passage.terms
         key = [at for at in range(len(theirs) - entry.passage.flag_terms, len(theirs)) if theirs[at].is_content]
         links = [link for link in alignment.links if link.matches[position] and link.term not in proper]
-        named = {at: link for at in key for link in links if sought[link.at] & library.spellings[position][at]}
+        named = {at: link for at in key for link in links if sought[link.at] & library.keys[position][at]}
         weights = {at: 1 / max(1, len(library.having(theirs[at].word.stem))) for at in key}
         if named and key[-1] in named and sum(weights[at] for at in named) > sum(weights.values()) / 2:
             yield list(named.values()), Place(entry, key[-1])
