@@ -40,7 +40,7 @@ def check(
     view = Knowledge(knowledge, settings.embedder, settings.entailer)
     grounds = Grounds(as_sources(sources), view, question or "", settings.entailer)
     checked = check_triples(stated, grounds)
-    faithfulness = score_faithfulness(stated, explanation, answer, question=question, settings=settings)
+    faithfulness = score_faithfulness(stated, explanation, answer, grounds)
     return report_on(answer, grounds, settings, checked, faithfulness, explanation)
 
 

@@ -11,7 +11,7 @@ from langchain_core.retrievers import RetrieverLike
 from langchain_core.runnables import RunnableLambda
 
 from cok_agent.graph import reports
-from cok_agent.graph.calls import Call, Steps, Update, ask
+from cok_agent.graph.calls import Call, Meanwhile, Steps, Update, ask
 from cok_agent.graph.message import report_message
 from cok_agent.graph.sources import as_documents
 from cok_agent.graph.state import State
@@ -20,6 +20,7 @@ from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.reasoning import prompts
 from cok_agent.reasoning.briefing import Briefer, fact_texts
 from cok_agent.reasoning.conversation import Turn, read_turn, search_query, standing_alone
+from cok_agent.reasoning.coverage import read_ahead
 from cok_agent.reasoning.drafts import faithfulness_of, read_draft, with_factuality
 from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.outcome import withhold
@@ -86,13 +87,14 @@ class Nodes:
             return {"drafts": [read_draft(reply, [], number)]}
         announce("drafting", round=number)
         prompt, votes = self.briefer.prompt(turn, state["brief"], state["advice"]), range(self.settings.votes)
-        replies = yield [ask(self.voter, prompt, "chain_of_knowledge", cok_round=number, cok_vote=v) for v in votes]
+        calls = [ask(self.voter, prompt, "chain_of_knowledge", cok_round=number, cok_vote=vote) for vote in votes]
+        _, *replies = yield [Meanwhile(partial(read_ahead, self._inquiry(state))), *calls]
         shown = [Triple(*fact) for fact in state["brief"]["facts"]]
         return {"chains": [read_draft(reply, shown, number) for reply in replies]}
 
     def verify_faithfulness(self, state: State) -> Update:
-        question = state["turn"]["question"]
-        return {"chains": [{**c, "faithfulness": faithfulness_of(c, question, self.settings)} for c in state["chains"]]}
+        inquiry = self._inquiry(state)
+        return {"chains": [{**chain, "faithfulness": faithfulness_of(chain, inquiry)} for chain in state["chains"]]}
 
     def verify_factuality(self, state: State) -> Update:
         inquiry = self._inquiry(state)

@@ -1,6 +1,8 @@
 """Run a converted text encoder in ONNX Runtime, which starts in a fraction of PyTorch's time."""
 
 import json
+import os
+import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +18,8 @@ Matrix = NDArray[np.float32]
 Kind = Literal["embedder", "classifier", "reader"]
 
 _BATCH_TOKENS = 1024  # Larger batches fall out of the processor's cache and run slower.
+# One run fills the cores. Many at once would crowd out the threads that have requests to send.
+_RUNNING = threading.BoundedSemaphore(os.cpu_count() or 1)
 
 
 def converted(name: str, kind: Kind) -> Path:
@@ -62,7 +66,8 @@ class Encoder:
                 mask[row, :length] = 1
             given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
             feed = {node.name: given[node.name] for node in self._session.get_inputs()}
-            rows.update(zip(batch, self._session.run(None, feed)[0], strict=True))
+            with _RUNNING:
+                rows.update(zip(batch, self._session.run(None, feed)[0], strict=True))
         return np.stack([rows[index] for index in range(len(encodings))])
 
 

@@ -26,6 +26,19 @@ class HubEntailer:
         return [(float(row[self._entails].sum()), float(row[self._contradicts].sum())) for row in rows]
 
 
+class Remembering:
+    """An entailer that is asked nothing twice. Rounds and votes repeat most of one another's claims."""
+
+    def __init__(self, entailer: str | Entailer) -> None:
+        self._entailer = entailer
+        self._outcomes: dict[tuple[str, str], tuple[float, float]] = {}
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._outcomes]:
+            self._outcomes.update(zip(new, load_entailer(self._entailer).entail(new), strict=True))
+        return [self._outcomes[pair] for pair in pairs]
+
+
 _load = once(HubEntailer)
 
 

@@ -39,6 +39,14 @@ class Gap(TypedDict):
     """Facts or sentences that seem to hold the answer."""
 
 
+def read_ahead(inquiry: Inquiry) -> None:
+    """Do the part of `find_gaps` that needs no answer, which is the dearer part."""
+    if inquiry.settings.verification == "support" and inquiry.settings.sources_only and inquiry.grounds.sources:
+        for part in split_question(inquiry.question):
+            if form_of(part) == "fact":
+                inquiry.lead(part)
+
+
 def find_gaps(report: Report, inquiry: Inquiry) -> list[Gap]:
     """The parts of the question that the report's answer does not settle."""
     answer = CheckedAnswer(report)

@@ -13,7 +13,6 @@ from cok_agent.reasoning.coverage import Gap
 from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.parser import parse_reply
 from cok_agent.report import CheckedTriple, Quote, Report, Triple
-from cok_agent.settings import Settings
 from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
 from cok_agent.verification.faithfulness import score_faithfulness
 from cok_agent.verification.framing import is_refusal
@@ -61,11 +60,11 @@ def read_draft(message: BaseMessage, shown: Sequence[Triple], number: int) -> Dr
     )
 
 
-def faithfulness_of(draft: Draft, question: str, settings: Settings) -> float | None:
+def faithfulness_of(draft: Draft, inquiry: Inquiry) -> float | None:
     """How far the draft's explanation and answer follow from its triples."""
-    triples = [Triple(*triple) for triple in draft["triples"]]
+    triples, settings = [Triple(*triple) for triple in draft["triples"]], inquiry.settings
     if settings.verification == "support":
-        return score_faithfulness(triples, draft["explanation"], draft["answer"], question=question, settings=settings)
+        return score_faithfulness(triples, draft["explanation"], draft["answer"], inquiry.grounds)
     if settings.verification == "off" or not triples or not draft["explanation"]:
         return None
     texts = [" ".join(" ".join(triple) + "." for triple in triples), draft["explanation"]]

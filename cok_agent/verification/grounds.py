@@ -1,11 +1,11 @@
 """The documents and knowledge that claims are checked against."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from cok_agent.knowledge import Knowledge
 from cok_agent.models import Entailer
+from cok_agent.models.entailment import Remembering
 from cok_agent.report import Source
 from cok_agent.verification import foreign
 from cok_agent.verification.catalogue import Catalogue
@@ -16,13 +16,13 @@ from cok_agent.verification.library import read_entries
 from cok_agent.verification.support import judge
 
 
-@dataclass
 class Grounds:
-    sources: Sequence[Source]
-    knowledge: Knowledge
-    question: str
-    entailer: str | Entailer
-    warnings: list[str] = field(default_factory=list)
+    def __init__(
+        self, sources: Sequence[Source], knowledge: Knowledge, question: str, entailer: str | Entailer
+    ) -> None:
+        self.sources, self.knowledge, self.question = sources, knowledge, question
+        self.entailer = Remembering(entailer)
+        self.warnings: list[str] = []
 
     @cached_property
     def _documents(self) -> Catalogue:

@@ -6,7 +6,6 @@ import numpy as np
 
 from cok_agent.language.words import stems
 from cok_agent.models import Entailer
-from cok_agent.models.entailment import load_entailer
 from cok_agent.verification.alignment import align
 from cok_agent.verification.catalogue import Catalogue
 from cok_agent.verification.claims import Claim
@@ -23,7 +22,7 @@ def judge(
     claims: Sequence[Claim],
     catalogue: Catalogue,
     question: str,
-    entailer: str | Entailer,
+    entailer: Entailer,
     excluded: Mapping[Claim, Entry] | None = None,
 ) -> list[Judgement]:
     """`excluded` holds what a knowledge graph says instead of a claim. It counts unless a passage states the claim."""
@@ -32,7 +31,7 @@ def judge(
     weigh(judgements, weights)
     unsure = [judgement for judgement in judgements if needs_entailment(judgement)]
     pairs = [(judgement.alignment.premise, judgement.claim.statement) for judgement in unsure]
-    outcomes = dict(zip(unsure, load_entailer(entailer).entail(pairs) if pairs else (), strict=True))
+    outcomes = dict(zip(unsure, entailer.entail(pairs), strict=True))
     add_entailment([judgement.signals for judgement in unsure], [entailed for entailed, _ in outcomes.values()])
     for judgement in judgements:
         decide(judgement, outcomes.get(judgement), weights)
