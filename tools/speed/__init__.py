@@ -1,5 +1,7 @@
-"""Measure each speed ratio side by side: `python -m tools.speed DATA [ROW ...]`."""
+"""Measure each speed ratio side by side: `python -m tools.speed DATA [NAME ...]`."""
 
+import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 
@@ -8,3 +10,9 @@ class Timing(NamedTuple):
 
     ours: float
     baseline: float
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started

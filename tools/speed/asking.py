@@ -4,8 +4,6 @@
 """
 
 import sys
-import time
-from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +18,7 @@ from cok_agent import KnowledgeBase, create_cok_graph
 from cok_agent.evaluation.cases import load_cases, sample
 from cok_agent.evaluation.tables import table
 from cok_agent.models.embedded import CHAT_MODEL, EmbeddedChatModel, load_chat_model
-from tools.speed import Timing
+from tools.speed import Timing, seconds
 
 PROMPT_TOKENS, NEW_TOKENS, QUESTIONS = 256, 24, 3
 
@@ -45,12 +43,6 @@ def float32() -> Any:
     return AutoModelForCausalLM.from_pretrained(CHAT_MODEL, dtype=torch.float32)
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
-
-
 def row(work: str, float32: float, embedded: float) -> dict[str, Any]:
     return {"work": work, "float32": float32, "embedded": embedded, "ratio": float32 / embedded}
 
@@ -69,10 +61,11 @@ def kernels(data: Path) -> list[dict[str, Any]]:
     print(f"Mean KL divergence {divergence.mean():.3f}; the same next token at {alike.float().mean():.0%} of places.")
 
     prefix.tokens.clear()
-    theirs, output = timed(lambda: network(torch.tensor([prompt]), logits_to_keep=1))
-    ours, _ = timed(lambda: prefix.read(prompt))
-    step = partial(network, cache=output.cache)
-    steps = [(timed(partial(step, torch.tensor([[t]])))[0], timed(partial(prefix.read, [t]))[0]) for t in rest]
+    outputs = []
+    theirs = seconds(lambda: outputs.append(network(torch.tensor([prompt]), logits_to_keep=1)))
+    ours = seconds(prefix.read, prompt)
+    step = partial(network, cache=outputs[0].cache)
+    steps = [(seconds(step, torch.tensor([[token]])), seconds(prefix.read, [token])) for token in rest]
     return [
         row("ms per prompt token", 1000 * theirs / len(prompt), 1000 * ours / len(prompt)),
         row("ms per new token", *(1000 * np.median(steps, axis=0))),
@@ -86,8 +79,8 @@ def warm_ask(data: Path, count: int = QUESTIONS) -> Timing:
     graphs = [create_cok_graph(model, knowledge=knowledge) for model in models]
     warm_up, *cases = sample(load_cases(data / "qa/wiki27k.jsonl"), count + 1, seed=7)
     graphs[0].invoke({"messages": [("user", warm_up.question)]})
-    seconds = [[timed(partial(g.invoke, {"messages": [("user", case.question)]}))[0] for g in graphs] for case in cases]
-    return Timing(*np.mean(seconds, axis=0))
+    timings = [[seconds(graph.invoke, {"messages": [("user", case.question)]}) for graph in graphs] for case in cases]
+    return Timing(*np.mean(timings, axis=0))
 
 
 if __name__ == "__main__":

@@ -5,15 +5,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
 from cok_agent.models import EMBEDDER, ENTAILER
 from cok_agent.models.embedder import load_embedder
 from cok_agent.models.entailment import load_entailer
-from tools.speed import Timing
+from tools.speed import Timing, seconds
 
 COK = Path(sys.executable).with_name("cok")
 
@@ -45,14 +44,12 @@ print(encoder.predict([(source, sentence) for source in case["sources"] for sent
 """
 
 
-def seconds(*command: str | Path) -> float:
-    started = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started
+def _run(*command: str | Path) -> float:
+    return seconds(partial(subprocess.run, command, check=True, capture_output=True))
 
 
 def start_up(data: Path) -> Timing:
-    pairs = [(seconds(COK, "--help"), seconds(sys.executable, "-c", "pass")) for _ in range(21)]
+    pairs = [(_run(COK, "--help"), _run(sys.executable, "-c", "pass")) for _ in range(21)]
     return Timing(*map(median, zip(*pairs, strict=True)))
 
 
@@ -64,14 +61,14 @@ def cold_check(data: Path) -> Timing:
     for line in (lines[len(lines) * quarter // 4] for quarter in (1, 2, 3)):
         case = json.loads(line)
         sources = [f"--source={source}" for source in case["sources"]]
-        ours += seconds(COK, "check", *sources, f"--question={case['question']}", "--", case["answer"])
-        baseline += seconds(sys.executable, "-c", _CHECK_SCRIPT, ENTAILER, line)
+        ours += _run(COK, "check", *sources, f"--question={case['question']}", "--", case["answer"])
+        baseline += _run(sys.executable, "-c", _CHECK_SCRIPT, ENTAILER, line)
     return Timing(ours / 3, baseline / 3)
 
 
 def first_index(data: Path) -> Timing:
     with tempfile.TemporaryDirectory() as scratch:
-        baseline = seconds(sys.executable, "-c", _INDEX_SCRIPT, EMBEDDER, data / "corpus", Path(scratch, "faiss"))
+        baseline = _run(sys.executable, "-c", _INDEX_SCRIPT, EMBEDDER, data / "corpus", Path(scratch, "faiss"))
     return Timing(second_index(data).baseline, baseline)
 
 
@@ -83,9 +80,9 @@ def second_index(data: Path) -> Timing:
         corpus = shutil.copytree(data / "corpus", Path(scratch, "corpus"), copy_function=shutil.copyfile)
         corpus.chmod(0o700)
         command = (COK, "index", corpus, "--out", Path(scratch, "corpus.index"))
-        first = seconds(*command)
+        first = _run(*command)
         changed = max(corpus.iterdir(), key=lambda file: file.stat().st_size)
         text = changed.read_text()
         middle = text.index(". ", len(text) // 2) + 2
         changed.write_text(f"{text[:middle]}\n\nThis paragraph is new, and so is this sentence.\n\n{text[middle:]}")
-        return Timing(seconds(*command), first)
+        return Timing(_run(*command), first)

@@ -19,7 +19,7 @@ import httpx
 
 from cok_agent import Settings, create_cok_graph
 from tests.loopback import cok_serve, model_server
-from tools.speed import Timing
+from tools.speed import Timing, seconds, texts
 from tools.speed.commands import COK
 
 Case = dict[str, Any]
@@ -65,14 +65,9 @@ def through_server(data: Path) -> Timing:
 
 
 def _compare(data: Path, ask: Callable[[Sequence[Case]], object]) -> Timing:
-    def timed(cases: Sequence[Case]) -> float:
-        started = time.perf_counter()
-        ask(cases)
-        return time.perf_counter() - started
-
     warm_up, *cases = _cases(data)
     ask([warm_up])
-    return Timing(timed(cases[_ALONE:]), median(timed([case]) for case in cases[:_ALONE]))
+    return Timing(seconds(ask, cases[_ALONE:]), median(seconds(ask, [case]) for case in cases[:_ALONE]))
 
 
 @cache
@@ -88,9 +83,7 @@ def _slow_model(data: Path) -> Iterator[str]:
         case = next(case for case in _cases(data) if case["question"].strip() in prompt)
         answer = case["answers"][0]
         stated = next((part for source in case["sources"] for part in source.split(". ") if answer in part), answer)
-        words = stated.replace(",", "").split()
-        triple = ", ".join(" ".join(part) for part in (words[:2], words[2:4], words[4:10]))
-        return f"Evidence triples:\n1. ({triple})\nExplanation hints: {' '.join(words[:10])}.\nA: {answer}."
+        return texts.chain(stated, f"{answer}.")
 
     with model_server(reply) as server:
         yield server.url
