@@ -47,6 +47,13 @@ TABLES = {
     "gaps.csv": table([HEADER, [], ROWS[0], ["", "", ""], *ROWS[1:], []]),
     "LOUD.CSV": table([[" Subject", "PREDICATE ", "Object"], *ROWS]),
     "reordered.csv": table([(at, o, s, r, "") for at, (s, r, o) in enumerate([("head", "relation", "tail"), *ROWS])]),
+    "decorated.csv": table([("Tail Entity", "head_entity", "relation-type"), *((o, s, r) for s, r, o in ROWS)]),
+    "half-named.csv": table([["Our facts"], ("Relation", "Who", "Object"), *((r, s, o) for s, r, o in ROWS)]),
+    "credited.csv": table(
+        [("source", "head", "head_type", "rel", "tail"), *(("web", s, "x", r, o) for s, r, o in ROWS)]
+    ),
+    "query.csv": table([("item", "itemLabel", "propertyLabel", "valueLabel"), *(("Q1", *row) for row in ROWS)]),
+    "edges.csv": table([("Source", "Target", "Type", "Label"), *((s, o, "Directed", r) for s, r, o in ROWS)]),
     "joined.csv": table([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "packed.csv.gz": gzip.compress(table(ROWS).encode()),
     "packed.tsv.xz": lzma.compress(table(ROWS, delimiter="\t").encode()),
@@ -61,6 +68,11 @@ TABLES = {
 def test_a_table_reads_the_same_however_it_was_saved(build, name):
     store, added = build(TABLES[name], name)
     assert (everything(store), len(store), added.warnings) == (set(ROWS), 3, [])
+
+
+def test_a_first_row_that_only_resembles_a_header_is_data(build):
+    store, _ = build(table([("Sword", "type", "item"), *ROWS]), "facts.csv")
+    assert (everything(store), len(store)) == (set(ROWS), 4)
 
 
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"

@@ -3,19 +3,14 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from cok_agent.errors import InputError
+from cok_agent.knowledge.readers.headers import find_columns, guess_columns
 from cok_agent.knowledge.readers.rows import Row, SourceFile
-from cok_agent.language.words import word_set
 from cok_agent.limits import MAX_JSON
 
-_HEADINGS = (
-    word_set("subject subj s head h source src from start entity entity1 node1 name item"),
-    word_set("relation rel r predicate pred p property relationship attribute edge type label verb"),
-    word_set("object obj o tail t target dst to end value entity2 node2"),
-)
 _PREVIEW = 50
 
 
@@ -38,8 +33,8 @@ def read_table(file: SourceFile) -> Iterator[Row]:
 
 def _fit(lines: list[str], delimiter: str) -> tuple[bool, int]:
     """How well a delimiter splits the first lines: into a header, and into rows of three cells or more."""
-    rows = [[cell.strip(' \n"') for cell in line.split(delimiter)] for line in lines]
-    return any(map(_columns, rows)), sum(len(cells) >= 3 for cells in rows)
+    rows = [tuple(line.split(delimiter)) for line in lines]
+    return any(map(find_columns, rows)), sum(len(cells) >= 3 for cells in rows)
 
 
 def _records(lines: Iterable[str], delimiter: str, file: SourceFile) -> Iterator[tuple[int, list[str]]]:
@@ -67,25 +62,16 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if is_quoted else cell
 
 
-def _columns(cells: Sequence[str]) -> list[int] | None:
-    """Where a header has the subject, the relation and the object."""
-    names = [cell.strip("# :").lower().replace("_", "").replace(" ", "") for cell in cells]
-    columns = []
-    for usual, headings in zip(("subject", "relation", "object"), _HEADINGS, strict=True):
-        found = [at for at, name in enumerate(names) if name in headings]
-        if not found:
-            return None
-        columns.append(min(found, key=lambda at: names[at] not in (usual, "predicate")))
-    return columns
-
-
 def _layout(rows: list[list[str]], file: SourceFile) -> tuple[list[str], list[int], int]:
     """The header if there is one, the three columns, and the first row of data."""
     for at, cells in enumerate(rows):
-        if columns := _columns(cells):
+        if columns := find_columns(tuple(cells)):
             if all(sum(map(bool, above)) < 3 for above in rows[:at]) or at < 5:
                 return cells, columns, at + 1
             return cells, columns, 0
+    at, cells = next(((at, cells) for at, cells in enumerate(rows) if len(cells) > 2), (0, []))
+    if columns := guess_columns(cells):
+        return cells, columns, at + 1
     if rows and 2 * sum(len(cells) == 3 for cells in rows) < sum(len(cells) > 1 for cells in rows) + (len(rows) == 1):
         raise InputError(
             f"{file.path} does not have three columns: add a header that names subject, relation and object."
@@ -120,7 +106,7 @@ def _json_records(file: SourceFile) -> Iterator[tuple[int, object]]:
 def _parts(record: object) -> list[str]:
     if isinstance(record, dict):
         values = list(record.values())
-        record = [values[at] for at in columns] if (columns := _columns(list(record))) else record.get("triple")
+        record = [values[at] for at in columns] if (columns := find_columns(tuple(record))) else record.get("triple")
     if not isinstance(record, list) or len(record) != 3:
         raise ValueError("it does not hold a subject, a relation and an object")
     parts = [json.dumps(part) if isinstance(part, bool) else part for part in record]
