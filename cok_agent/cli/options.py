@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -135,8 +138,18 @@ def require_sources(args: argparse.Namespace) -> None:
 
 def graph_from(args: argparse.Namespace) -> Graph:
     """The graph that the source, model and settings options describe."""
-    settings, model = settings_from(args), model_from(args)
-    retriever, knowledge = retriever_from(args), knowledge_from(args)
-    from cok_agent.graph import create_cok_graph
+    with _lasting():
+        settings, model = settings_from(args), model_from(args)
+        from cok_agent.graph import create_cok_graph
+    return create_cok_graph(model, retriever=retriever_from(args), knowledge=knowledge_from(args), settings=settings)
 
-    return create_cok_graph(model, retriever=retriever, knowledge=knowledge, settings=settings)
+
+@contextmanager
+def _lasting() -> Iterator[None]:
+    """For imports. Their objects never die, and sweeping them as they load and at exit takes a fifth of a run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
