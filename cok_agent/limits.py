@@ -20,6 +20,7 @@ MAX_RECORD = 16 << 20
 MAX_TEXT_FILE = 50 << 20
 """A text or HTML file, or the text inside a DOCX or PDF."""
 MAX_FILE = 500 << 20
+"""Any other file that is read whole."""
 
 MAX_NESTING = 100
 
@@ -28,3 +29,9 @@ def refuse_past(limit: int, size: int, what: str, remedy: str) -> None:
     """Raise if `what`, which has `size` characters, is too long."""
     if size > limit:
         raise InputError(f"The {what} has {size:,} characters, past the limit of {limit:,}: {remedy}.")
+
+
+def refuse_large(limit: int, size: int, name: object = "") -> None:
+    """Raise if a file of `size` bytes is too large. With no `name`, the message reads on from the file's."""
+    if size > limit:
+        raise InputError(f"{name} holds {size >> 20} MB, and the limit is {limit >> 20} MB: split it.".lstrip())

@@ -14,7 +14,7 @@ from langchain_core.documents import Document
 from cok_agent.documents.markup import html_to_markdown
 from cok_agent.documents.pdf import read_pdf
 from cok_agent.errors import InputError
-from cok_agent.limits import MAX_FILE, MAX_TEXT_FILE
+from cok_agent.limits import MAX_FILE, MAX_TEXT_FILE, refuse_large
 
 logger = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ def read_file(path: Path) -> tuple[list[Document], str | None]:
     if suffix not in _READERS:
         raise InputError(_UNKNOWN_FORMAT)
     try:
-        _refuse_past(MAX_FILE if suffix in (".pdf", ".docx") else MAX_TEXT_FILE, path.stat().st_size)
+        refuse_large(MAX_FILE if suffix in (".pdf", ".docx") else MAX_TEXT_FILE, path.stat().st_size)
         if not path.is_file():  # Reading a pipe could wait for ever.
             raise InputError("is not a regular file: save its text to one.")
         data = path.read_bytes()
@@ -122,11 +122,6 @@ def decode(data: bytes) -> str:
     return re.sub(r"\r\n?", "\n", str(match))
 
 
-def _refuse_past(limit: int, size: int) -> None:
-    if size > limit:
-        raise InputError(f"holds {size >> 20} MB, and the limit is {limit >> 20} MB: split it.")
-
-
 def _document(text: str, title: str | None = None) -> tuple[list[Document], None]:
     if not title and (heading := re.match(r"\s*# +(.+)", text)):
         title = heading[1].strip("# ")
@@ -148,7 +143,7 @@ def _read_docx(data: bytes) -> tuple[list[Document], None]:
 
     try:
         parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        _refuse_past(MAX_TEXT_FILE, sum(part.file_size for part in parts if "media/" not in part.filename))
+        refuse_large(MAX_TEXT_FILE, sum(part.file_size for part in parts if "media/" not in part.filename))
         html = mammoth.convert_to_html(
             io.BytesIO(data), style_map="p[style-name='Title'] => h1:fresh", convert_image=lambda image: []
         ).value

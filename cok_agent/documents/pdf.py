@@ -2,21 +2,26 @@
 
 import re
 import threading
+import zlib
+from contextlib import suppress
 from itertools import pairwise
 
 from langchain_core.documents import Document
 
 from cok_agent.errors import InputError
+from cok_agent.limits import MAX_TEXT_FILE
 
 _PDFIUM = threading.Lock()  # PDFium crashes when two threads call it, even on different files.
 _RUN_OCR = "run OCR on it first, with ocrmypdf for example."
+_TOO_LARGE = f"unpacks to over {MAX_TEXT_FILE >> 20} MB of text or drawings, which is the limit: split it."
 
 
 def read_pdf(data: bytes) -> tuple[list[Document], str | None]:
     """One document a page, numbered from 1, and a warning that names any scanned pages."""
     import pypdfium2 as pdfium
 
-    pages, scanned = [], []
+    _check_streams(data)
+    pages, scanned, size = [], [], 0
     try:
         with _PDFIUM, pdfium.PdfDocument(data) as pdf:
             for number, page in enumerate(pdf, 1):
@@ -25,6 +30,8 @@ def read_pdf(data: bytes) -> tuple[list[Document], str | None]:
                 elif any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):
                     scanned.append(number)
                 page.close()
+                if (size := size + len(text)) > MAX_TEXT_FILE:
+                    raise InputError(_TOO_LARGE)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise InputError("is encrypted: save a copy without the password.") from error
@@ -33,6 +40,17 @@ def read_pdf(data: bytes) -> tuple[list[Document], str | None]:
         raise InputError(f"is scanned, and holds no text: {_RUN_OCR}")
     listed = ", ".join(map(str, scanned[:10])) + (" and more" if scanned[10:] else "")
     return pages, f"has scanned pages, which are left out ({listed}): {_RUN_OCR}" if scanned else None
+
+
+def _check_streams(data: bytes) -> None:
+    """PDFium unpacks and lays out a page of any size, at a hundred bytes a letter. It leaves pictures packed."""
+    position = 0
+    for stream in re.finditer(rb"(?s)stream\r?\n(.*?)(?:endstream|\Z)", data):
+        dictionary, position = data[position : stream.start()].rpartition(b"obj")[2], stream.end()
+        with suppress(zlib.error):
+            is_read = not re.search(rb"/(Image|EmbeddedFile)\b", dictionary)
+            if is_read and len(zlib.decompressobj().decompress(stream[1], MAX_TEXT_FILE + 1)) > MAX_TEXT_FILE:
+                raise InputError(_TOO_LARGE)
 
 
 def _unwrap(text: str) -> str:

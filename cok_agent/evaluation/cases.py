@@ -10,6 +10,7 @@ from string import ascii_uppercase
 from typing import Any, Literal, TypeVar
 
 from cok_agent.errors import InputError
+from cok_agent.limits import MAX_FILE, refuse_large
 
 T = TypeVar("T")
 
@@ -29,6 +30,7 @@ class Case:
 
 def read_records(path: Path) -> list[dict[str, Any]]:
     """The objects in a JSON Lines file, in a JSON array, or under a JSON object's "examples"."""
+    refuse_large(MAX_FILE, path.stat().st_size, path)
     content = path.read_bytes()
     try:
         try:

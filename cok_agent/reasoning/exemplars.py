@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from cok_agent.errors import InputError
+from cok_agent.limits import MAX_TEXT_FILE, refuse_large
 from cok_agent.report import Triple
 from cok_agent.settings import Settings
 
@@ -30,6 +31,8 @@ class Exemplar:
 
 def load_exemplars(path: str | PathLike[str]) -> list[Exemplar]:
     """Read a JSON array of exemplars."""
+    if Path(path).is_file():
+        refuse_large(MAX_TEXT_FILE, Path(path).stat().st_size, path)
     try:
         return TypeAdapter(list[Exemplar]).validate_python(json.loads(Path(path).read_bytes()))
     except ValidationError as error:

@@ -4,7 +4,7 @@ import zipfile
 import docx
 import pytest
 
-from cok_agent.documents import chunk, load_documents, loading
+from cok_agent.documents import chunk, load_documents, loading, pdf
 from cok_agent.documents.markup import html_to_markdown
 from cok_agent.errors import InputError
 from tests.documents.files import SCAN, write_folder, write_pdf
@@ -136,3 +136,11 @@ def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):
         load_documents(tmp_path / "nowhere")
     with pytest.raises(InputError, match="No readable document"):
         load_documents(tmp_path)
+
+
+def test_the_limit_holds_for_what_a_pdf_unpacks_to_but_not_for_its_pictures(tmp_path, monkeypatch):
+    monkeypatch.setattr(pdf, "MAX_TEXT_FILE", 5000)
+    assert len(load_documents(write_pdf(tmp_path / "a.pdf", "Typed.", SCAN))) == 1
+    for pages in (["word " * 1200], ["word " * 200] * 6):
+        with pytest.raises(InputError, match=r"a.pdf unpacks to over .* the limit"):
+            load_documents(write_pdf(tmp_path / "a.pdf", *pages))
