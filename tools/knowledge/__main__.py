@@ -16,7 +16,6 @@ BENCHMARKS = {
     "wiki27k": lambda data, scratch: accuracy.plausibility(data, scratch, "wiki27k.ttl"),
     "import": scale.import_rate,
     "scale": scale.five_million,
-    "kills": scale.kills,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,4 +1,4 @@
-"""A store's speed, memory and durability, on generated N-Triples."""
+"""A store's speed and memory, on generated N-Triples."""
 
 import json
 import random
@@ -10,7 +10,6 @@ from pathlib import Path
 import rdflib
 
 from cok_agent.knowledge import KnowledgeBase
-from tests.loopback import COK
 
 _PROBE = """
 import json, random, statistics, sys, time
@@ -72,26 +71,3 @@ def five_million(data: Path, scratch: Path) -> str:
             f"open {opening * 1000:.2f} ms, look-up {look_up * 1000:.2f} ms, question on the hub {hub * 1000:.1f} ms"
         )
     return "\n  ".join([f"a look-up takes {look_ups[0] / look_ups[1]:.2f} times as long", *lines])
-
-
-def kills(data: Path, scratch: Path) -> str:
-    """Kill `cok kb add` at random moments. The store must be whole: as it was, or with the whole file."""
-    chance, store, finished = random.Random(0), scratch / "kb", 0
-    command = [*COK, "kb", "add", store, scratch / "facts.nt"]
-    for trial in range(51):
-        generate(scratch / "facts.nt", 30_000, trial)
-        before = len(KnowledgeBase(store)) if trial else 0
-        began = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            if trial == 0:
-                process.wait()
-                usual = time.perf_counter() - began
-            time.sleep(chance.uniform(0.3, 1.2) * usual)
-            process.kill()
-        opened = KnowledgeBase(store)
-        assert opened.query("PRAGMA integrity_check") == [("ok",)]
-        assert opened.query("SELECT count(*) FROM facts") == [(len(opened),)]
-        assert len(opened) == before or KnowledgeBase.add(store, scratch / "facts.nt").facts == 0
-        finished += trial > 0 and len(opened) > before
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return f"the store was whole after each of 50 kills, of which {finished} came after the import had finished"

@@ -84,7 +84,8 @@ def measure(data: Path) -> list[dict[str, Any]]:
     for name, part in PARTS.items():
         small, large = part(data, 1), part(data, 10)
         small()
-        times, peaks = [seconds(small), seconds(large)], [_peak(small), _peak(large)]
+        times = [min(seconds(work) for _ in range(2)) for work in (small, large)]
+        peaks = [_peak(small), _peak(large)]
         rows.append(
             {
                 "input": name,
