@@ -88,3 +88,10 @@ class Scripted(BaseChatModel):
 def scripted(*replies, **fields):
     """With no replies, it answers about the sample."""
     return Scripted(replies=list(replies) or [sample_reply], **fields)
+
+
+class Overlap:
+    """Stands in for entailment where the verdict doesn't matter."""
+
+    def entail(self, pairs):
+        return [(len(set(b.split()) & set(a.split())) / (len(b.split()) + 1), 0.0) for a, b in pairs]

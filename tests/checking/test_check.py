@@ -188,3 +188,17 @@ def test_measures_on_cases_with_known_results():
     ]
     measures = evaluate_checks(cases, [], Settings())
     assert measures == pytest.approx({"balanced accuracy": 0.75, "answer F1": 2 / 3, "span F1": 8 / 11})
+
+
+def test_metadata_that_holds_itself_and_a_triple_past_the_limit_are_refused():
+    metadata = {}
+    metadata["parent"] = metadata
+    with pytest.raises(CokError, match="nested past the limit"):
+        check(QUAY, [Document(QUAY, metadata=metadata)])
+    with pytest.raises(CokError, match=r"triple has .* past the limit"):
+        check(QUAY, [QUAY], triples=[("Quay", "has", "crane " * 1000)])
+
+
+def test_half_a_character_in_metadata_leaves_the_report_writable():
+    report = check(QUAY, [Document(QUAY, metadata={"title": "Quay \ud83c"})])
+    assert "Quay \ufffd".encode() in json.dumps(report, ensure_ascii=False).encode()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from cok_agent import Settings, check
 from cok_agent.verification.written import find_written
 from tests.checking.kinds import KINDS, SOURCES, as_case
+from tests.scripted import Overlap
 
 SENTENCES = [as_case(written)["answer"] for cases in KINDS.values() for written in cases]
 SCRAPS = [
@@ -28,13 +29,6 @@ PIECES = (
 )
 TEXTS = st.lists(PIECES, max_size=10).map("".join)
 QUESTIONS = st.none() | st.sampled_from(["Who founded it?", "Is it open?", "How many?", "what", "Did"]) | TEXTS
-
-
-class Overlap:
-    """Stands in for entailment where the verdict doesn't matter."""
-
-    def entail(self, pairs):
-        return [(len(set(b.split()) & set(a.split())) / (len(b.split()) + 1), 0.0) for a, b in pairs]
 
 
 QUICK = Settings(entailer=Overlap())

@@ -103,3 +103,8 @@ def test_facts_that_the_agent_looked_up_are_cited():
     tools = create_tools(knowledge=[KnowledgeBase(FACTS)])
     graph = agent(tool_call("look_up_facts", question="Liis Kask"), "Liis Kask was born in Pärnu.", tools=tools)
     assert graph.invoke({"messages": [("user", "Where was Liis Kask born?")]})["report"]["status"] == "verified"
+
+
+def test_one_knowledge_source_needs_no_list():
+    graph = agent("Kestrel Robotics was founded by Liis Kask.", knowledge=KnowledgeBase(FACTS))
+    assert graph.invoke(ASKED)["report"]["status"] == "verified"

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage
 
+from cok_agent.limits import MAX_TRIPLE
 from cok_agent.reasoning.parser import MOST_TRIPLES, Reply, parse_reply
 from cok_agent.report import Triple
 
@@ -175,3 +176,8 @@ def test_no_reply_runs_away(heading, piece):
     started = time.process_time()
     parse_reply(heading + piece * 30_000)
     assert time.process_time() - started < 5  # Quadratic time would take minutes.
+
+
+def test_a_triple_past_the_limit_is_dropped_and_the_others_stay():
+    text = f"Evidence triples:\n1. (Quay, has, {'crane ' * MAX_TRIPLE})\n2. (Quay, opened in, 1911)\nA: In 1911."
+    assert parse_reply(text).triples == [("Quay", "opened in", "1911")]

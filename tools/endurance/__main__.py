@@ -5,9 +5,9 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tools.endurance import faults, limits, memory
+from tools.endurance import faults, fuzz, limits, memory
 
-NAMES = ["kills", "writers", "disk", "limits", "memory"]
+NAMES = ["kills", "writers", "disk", "limits", "fuzz", "memory"]
 
 parser = argparse.ArgumentParser(prog="python -m tools.endurance", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder with corpus/ and qa/")
@@ -21,6 +21,7 @@ trials = {
     "writers": faults.two_writers,
     "disk": partial(faults.full_disk, disk=args.disk),
     "limits": limits.trial,
+    "fuzz": fuzz.trial,
     "memory": memory.trial,
 }
 for name in args.names or NAMES:
