@@ -40,7 +40,10 @@ class Request(BaseHTTPRequestHandler):
         self.wfile.write(data)
 
     def do_GET(self):
-        self.body, self.time = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(), time.monotonic()
+        length = int(self.headers.get("Content-Length", 0))
+        if len(body := self.rfile.read(length)) < length:  # The client was killed.
+            return
+        self.body, self.time = body.decode(), time.monotonic()
         self.server.requests.append(self)
         with suppress(ConnectionError):  # Some tests hang up on purpose.
             self.server.respond(self)
