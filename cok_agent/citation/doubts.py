@@ -9,7 +9,7 @@ from cok_agent.verification.judgement import Judgement
 # These faults leave no part of a claim sound.
 _SWEEPING = ("pronoun", "stitched", "stray", "roles", "denial", "negation", "hedge", "condition", "opposite")
 _VAGUE = ("reworded", "rearranged")  # These point at words only when no other fault does.
-_CLEAR_SCORE = 0.3  # Below this a claim has clearly failed, and all its new words are in doubt.
+_CLEAR_SCORE = 0.35  # Below this a claim has clearly failed, and all its new words are in doubt.
 # Otherwise a new word of less risk is taken for a mere rewording: beside a fault, and in a claim that barely failed.
 _RISKY, _RISKIEST = 0.06, 0.25
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from cok_agent.citation.marks import Mark
-from cok_agent.language.prose import Prose, Range, find_links
+from cok_agent.language.prose import Prose, Range, find_code, find_links
 from cok_agent.report import Evidence, Quote, Reference, Source, Span
 
 _CLOSING = re.compile(r"""(?:(?<=[a-zA-Z\d])[-/.'’]?[a-zA-Z\d]+|[*_~"”’')%+°#]|</\w{1,8}>)*""")
@@ -79,7 +79,7 @@ def write_markers(
 
 def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
     """The marks in order, with offsets in the answer, each marker where it breaks nothing."""
-    links = find_links(answer)
+    links = sorted([*find_links(answer), *find_code(answer)])
     placed: list[Mark] = []
     for mark in sorted(marks, key=lambda mark: mark.start):
         start, end = prose.locate(mark.start, mark.end)

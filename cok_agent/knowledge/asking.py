@@ -23,7 +23,7 @@ PATIENCE = 30.0
 """Seconds that one turn waits, in all, for a source that is not a local store."""
 
 
-class Remembering:
+class RememberingSource:
     """A source that is asked nothing twice in one turn."""
 
     def __init__(self, source: KnowledgeSource) -> None:
@@ -69,7 +69,7 @@ class Panel:
 
     def __init__(self, sources: Sequence[KnowledgeSource], patience: float = PATIENCE) -> None:
         self._patience = patience
-        self._left = {Remembering(source): patience for source in sources}
+        self._left = {RememberingSource(source): patience for source in sources}
         self.warnings = [text for source in sources if isinstance(source, KnowledgeBase) for text in source.warnings]
 
     def ask(self, work: Callable[[KnowledgeSource], T]) -> list[T]:

@@ -11,6 +11,7 @@ from itertools import zip_longest
 from typing import Literal
 
 from cok_agent.knowledge.names import spaced
+from cok_agent.language.verbs import IRREGULAR_PAST
 from cok_agent.language.words import NEGATIONS, PREPOSITIONS, Word, tokenize, word_set
 
 BE = word_set("am is are was were be been being 's 're")
@@ -53,12 +54,6 @@ _DATED = re.compile(r" \(?(until|in) (\d{3,4})\)?$")
 _BRITISH = re.compile(r"(?<=pract)i[sc]|(?<=....)is(?=e|ing|ation)|(?<=...)our(?!c|n|t|s.)|(?<=..)tre")
 _AMERICAN = {"is": "iz", "ic": "iz", "our": "or", "tre": "ter"}
 
-_IRREGULAR_PAST = word_set(
-    "born borne built made held led known spoken spoke written wrote taught sold bought won run ran sung sang set shot "
-    "found drawn drew grown grew given gave taken took shown seen paid sent kept left met lost begun began became "
-    "flown flew driven drove worn wore eaten ate fought brought chosen chose came went put done broadcast overcame "
-    "beaten struck stole stolen threw thrown caught sought told hid hidden"
-)
 # Alone, these say where or what the subject is, not what it did to the object.
 _STATES = word_set("born based located situated headquartered buried educated")
 _ONE_OF_MANY = word_set("member instance subclass kind type form symbol student citizen")
@@ -117,7 +112,7 @@ class Phrase:
 
 
 def is_past(word: Word) -> bool:
-    return word.folded in _IRREGULAR_PAST or (word.folded.endswith("ed") and not word.folded.endswith("eed"))
+    return word.folded in IRREGULAR_PAST or (word.folded.endswith("ed") and not word.folded.endswith("eed"))
 
 
 def is_verb(word: Word) -> bool:
@@ -139,7 +134,7 @@ def root(word: Word) -> str:
     """
     if word.folded == "found":
         return "find"
-    text = word.stem if word.folded in _IRREGULAR_PAST | {"death", "dying", "children"} else word.folded
+    text = word.stem if word.folded in IRREGULAR_PAST | {"death", "dying", "children"} else word.folded
     text = re.sub(r"(?<=..[^sui'])s$", "", _BRITISH.sub(lambda found: _AMERICAN[found[0]], text))
     if text.endswith("ee") or text in _UNDERIVED:  # An employee is no employer.
         return text

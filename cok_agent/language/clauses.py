@@ -38,7 +38,7 @@ def split_clauses(text: str, start: int, end: int) -> list[Clause]:
         left = tokenize(text, start, joint.start())
         right = tokenize(text, joint.end(), min(end, joint.end() + 200))
         verb = 0 if subject else find_verb(left)
-        if verb is None or len(right) < 2 or len(left) < verb + 2:
+        if verb is None or len(right) < 2 or len(left) < verb + 2 or left[-1].folded == "that":
             continue
         following = _subject_after(joint, left, right, subject or text[left[0].start : left[verb].start].strip())
         if following is not None:
@@ -64,7 +64,8 @@ def _subject_after(joint: re.Match[str], left: list[Word], right: list[Word], su
     if opens_with_verb:
         return _shared_subject(subject, left, right[first:])
     verb = find_verb(right[:8])
-    is_clause = verb and "," not in joint.string[joint.end() : right[verb].start]
+    # In "..., and Wayne and was sold", the name closes a list and the verb is the first subject's.
+    is_clause = verb and right[verb - 1].folded != "and" and "," not in joint.string[joint.end() : right[verb].start]
     if is_clause and (right[0].folded in _OPENERS or right[0].text.istitle()):
         closes_list = joint["joint"] == "and" and right[0].folded not in word_set("he she it they there")
         return "" if joint["comma"] or not closes_list else None

@@ -11,6 +11,8 @@ _CODE = re.compile(
     r"|\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]|\\\([^\n]{1,500}?\\\)",
     re.M | re.S,
 )
+# A name in code type is a word of its sentence: "`retries` defaults to 3". Alone in brackets it is an aside.
+_IDENTIFIER = re.compile(r"(?<![(`])`[\w./=@$-]{1,80}(?: [\w./=-]{1,40}){0,2}(?:\(\))?`(?!`)")
 # An indented block under a list item is more of that item.
 _INDENTED = re.compile(r"^(?![\s*+\d-])[^\n]++\n\r?\n(?P<code>(?:(?:    |\t)(?![*+-] |\d+[.)] )[^\n]*+\n?)++)", re.M)
 _LINK = re.compile(r"!?\[(?P<label>[^\[\]\n]{1,500})\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)")
@@ -47,6 +49,12 @@ def find_code(text: str) -> list[Range]:
     return blocks + [match.span() for match in _CODE.finditer(text)]
 
 
+def _is_word(text: str, start: int, end: int) -> bool:
+    """Whether some code is a name in a sentence or a table, and not a line by itself."""
+    beside = text[max(0, start - 3) : start].rpartition("\n")[2] + text[end : end + 3].partition("\n")[0]
+    return bool(_IDENTIFIER.fullmatch(text, start, end)) and bool(re.search(r"[\w|]", beside))
+
+
 def find_links(text: str) -> list[Range]:
     """Links, addresses and words in square brackets, which nothing may be put inside."""
     return sorted(match.span() for pattern in (_LINK, _ADDRESS, _BRACKETS) for match in pattern.finditer(text))
@@ -54,7 +62,8 @@ def find_links(text: str) -> list[Range]:
 
 def read_prose(text: str, skipped: Iterable[Range] = ()) -> Prose:
     """The words that a reader of the rendered text would see, less code and the `skipped` ranges."""
-    prose = Prose(text, list(range(len(text)))).without([*skipped, *find_code(text)])
+    code = [span for span in find_code(text) if not _is_word(text, *span)]
+    prose = Prose(text, list(range(len(text)))).without([*skipped, *code])
     markup = [match.span() for pattern in (_ADDRESS, _DECORATION) for match in pattern.finditer(prose.text)]
     for link in _LINK.finditer(prose.text):
         is_image = link[0].startswith("!")

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, Word, word_set
 
-BE = word_set("am is are was were be been being get gets got 're")
-_IRREGULAR = word_set(
+BE_OR_GET = word_set("am is are was were be been being get gets got 're")
+IRREGULAR_PAST = word_set(
     "became began broke brought built bought caught chose came cost cut drew drank drove ate fell felt fought flew "
     "found froze got gave went grew heard held hit kept knew led left lent lost made meant met paid put rode rose ran "
     "said saw sought sold sent set shot sang sank sat slept spoke spent stood stole struck took taught told thought "
     "threw wore won wrote born begun broken chosen done drawn driven eaten fallen given gone grown hidden known seen "
-    "shown spoken stolen sung sunk taken thrown worn written"
+    "shown spoken stolen sung sunk taken thrown worn written borne run flown broadcast overcame beaten"
 )
 _PRESENT = word_set(
     "accepts allows appears belongs carries causes comes connects consists contains costs covers depends employs ends "
@@ -24,7 +24,7 @@ _SUBJECTS = word_set("he she it they who which")
 
 def is_participle(word: Word) -> bool:
     regular = word.folded.endswith("ed") and not word.folded.endswith("eed") and len(word.folded) > 3
-    return word.text.islower() and word.folded != "hundred" and (regular or word.folded in _IRREGULAR)
+    return word.text.islower() and word.folded != "hundred" and (regular or word.folded in IRREGULAR_PAST)
 
 
 def is_verb(words: Sequence[Word], index: int) -> bool:

@@ -26,7 +26,7 @@ class HubEntailer:
         return [(float(row[self._entails].sum()), float(row[self._contradicts].sum())) for row in rows]
 
 
-class Remembering:
+class RememberingEntailer:
     """An entailer that is asked nothing twice. Rounds and votes repeat most of one another's claims."""
 
     def __init__(self, entailer: str | Entailer) -> None:

@@ -75,11 +75,12 @@ class Alignment:
             entry = self.library.entries[position]
             passage = entry.passage
             # Once one heading is shown, a passage from under another needs its own.
-            if drawn_on and passage.heading != heading and not passage.text.startswith(passage.heading):
+            earlier = passage.antecedent.text if position in drawn_on and passage.antecedent else ""
+            if drawn_on and passage.heading != heading and not (earlier or passage.text).startswith(passage.heading):
                 heading = passage.heading
                 parts.append(f"{heading}:")
-            if position in drawn_on and passage.antecedent and passage.antecedent.text not in parts:
-                parts.append(passage.antecedent.text)
+            if earlier and earlier not in parts:
+                parts.append(earlier)
             text = self._respelled(entry)
             parts.append(text if text[-1:] in '.!?:"”' else f"{text}.")
         return " ".join(parts)
@@ -113,6 +114,16 @@ class Alignment:
     def _ends_plainly(self, terms: list[Term]) -> bool:
         last, *rest = terms[len(self.claim.terms) - 1 :]
         return rest[0].phrase > last.phrase and not any(term.negated or term.hedged for term in rest)
+
+    @cached_property
+    def changed(self) -> list[Link]:
+        """The claim's own terms that its best passage lacks."""
+        return [link for link in self.links if link.own and not link.matches[self.chosen[:1]].any()]
+
+    @property
+    def is_near_copy(self) -> bool:
+        """Whether one passage has all but a word or two. Then overlap says nothing: the meaning turns on the rest."""
+        return bool(self.chosen) and len(self.changed) <= min(2, len(self.links) / 2)
 
     def share(self, *, without: frozenset[Link] = frozenset()) -> float:
         """The part of the claim, by weight, that the evidence states."""

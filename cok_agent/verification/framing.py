@@ -16,17 +16,18 @@ _SOURCES = (
 )
 _SAYS = (
     r"(?:say|state|mention|note|suggest|indicate|explain|describe|show|report|recommend|provide|discuss|highlight"
-    r"|emphasi[sz]e|advise|list|confirm|believe|claim|add)(?:s|es)?\b"
+    r"|emphasi[sz]e|advise|list|confirm|believe|claim|add|reiterate|repeat|outline|specif(?:y|i)|agree)(?:s|es)?\b"
 )
+_ADVERB = r"(?:(?:also|further|still|all|both|however|\w+ly),? )"
 _CREDIT = (
     r"(?:(?:based|drawing) (?:solely )?(?:on|upon)|according to|as per"
     r"|(?:as )?(?:stated|mentioned|described|noted|shown|explained|found|outlined) (?:in|by))"
 )
 _OPENINGS = (
     rf"(?:in|from) {_SOURCES}, ",
-    rf"(?:{_SOURCES}|(?:one|another|some|other) sources?) (?:also )?{_SAYS}(?! no)(?: that)?[:,]? ",
+    rf"(?:{_SOURCES}|(?:one|another|some|other) (?:re)?sources?) {_ADVERB}?{_SAYS}(?! no)(?: that)?[:,]? ",
     r"it(?: is|'s) (?:also )?(?:important to note|worth (?:noting|mentioning)) that |(?:please )?note that ",
-    r"it (?:seems|appears) that |(?:so )?the (?:short |final |correct )?answer is:? ",
+    r"it (?:seems|appears) that |(?:so )?the (?:short |final |correct )?answer(?: to \w+ question)? is:? ",
     r"(?:let me \w+|thanks for asking|here(?: is|['’]s) the answer|step \d+|(?:passage|source) \d+"
     r"|answer|note|summary|a): ",
     r"(?:sure|of course|certainly|hello|hi|okay|ok|well|overall|in (?:summary|conclusion|short|addition)), ",

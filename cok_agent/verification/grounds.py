@@ -5,7 +5,7 @@ from functools import cached_property
 
 from cok_agent.knowledge import Knowledge
 from cok_agent.models import Entailer
-from cok_agent.models.entailment import Remembering
+from cok_agent.models.entailment import RememberingEntailer
 from cok_agent.report import Source
 from cok_agent.verification import foreign
 from cok_agent.verification.catalogue import Catalogue
@@ -21,7 +21,7 @@ class Grounds:
         self, sources: Sequence[Source], knowledge: Knowledge, question: str, entailer: str | Entailer
     ) -> None:
         self.sources, self.knowledge, self.question = sources, knowledge, question
-        self.entailer = Remembering(entailer)
+        self.entailer = RememberingEntailer(entailer)
         self.warnings: list[str] = []
 
     @cached_property

@@ -14,7 +14,7 @@ from cok_agent.verification.foreign import is_foreign
 from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.library import Entry
 from cok_agent.verification.signals import add_entailment, add_surroundings, claim_signals, word_signals
-from cok_agent.verification.verdicts import decide, needs_entailment
+from cok_agent.verification.verdicts import decide, may_be_refuted, needs_entailment
 from cok_agent.verification.weights import Weights, load_weights
 
 
@@ -30,9 +30,10 @@ def judge(
     judgements = examine(claims, catalogue, question)
     weigh(judgements, weights)
     unsure = [judgement for judgement in judgements if needs_entailment(judgement)]
-    pairs = [(judgement.alignment.premise, judgement.claim.statement) for judgement in unsure]
-    outcomes = dict(zip(unsure, entailer.entail(pairs), strict=True))
-    add_entailment([judgement.signals for judgement in unsure], [entailed for entailed, _ in outcomes.values()])
+    asked = list(dict.fromkeys([*unsure, *filter(may_be_refuted, judgements)]))
+    pairs = [(judgement.alignment.premise, judgement.claim.statement) for judgement in asked]
+    outcomes = dict(zip(asked, entailer.entail(pairs), strict=True))
+    add_entailment([judgement.signals for judgement in unsure], [outcomes[judgement][0] for judgement in unsure])
     for judgement in judgements:
         decide(judgement, outcomes.get(judgement), weights)
         if excluded and judgement.claim in excluded and judgement.verdict != "supported":

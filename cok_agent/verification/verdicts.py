@@ -19,15 +19,18 @@ _CLEARED_AT: dict[Kind, tuple[float, float]] = {
     "item": (0.97, 0.97),
     "denial": (0.9, 0.5),
     "borrowed": (0.9, 0.05),
+    "overstated": (0.95, 0.8),
     "opposite": (0.5, 0.2),
     "negation": (0.5, 0.01),
     "added": (0.5, 0.001),
-    "rearranged": (0.5, 0.001),
+    "rearranged": (0.5, 0.05),
     "reworded": (0.25, 0.001),
-    "stitched": (0.1, 0.003),
+    "stitched": (0.1, 0.1),
 }
 _NEVER = 0.002  # The model seldom goes this low, so it isn't worth asking.
-_REFUTED_AT = (0.95, 0.995)
+# The contradiction that refutes a claim. The model is far more often right about a short one.
+_REFUTED_AT, _SHORT_REFUTED_AT = (0.95, 0.995), (0.7, 0.8)
+_SHORT = 8  # Content words.
 _MANY = 5
 _CLOSE = 0.75  # The share of a claim that its evidence must state before a conflict with it means anything.
 _FAR = 0.25  # With less than this share, a claim is new unless the model says otherwise.
@@ -39,6 +42,11 @@ def needs_entailment(judgement: Judgement) -> bool:
     low, high = OPEN_SCORES
     is_suspect = any(_cleared_at(judgement, conflict) > _NEVER for conflict in _suspicions(judgement))
     return low < judgement.score < high or is_suspect or _must_follow(judgement) > _NEVER
+
+
+def may_be_refuted(judgement: Judgement) -> bool:
+    """Whether the claim would pass on its words, though a swap or a single word may have turned its meaning."""
+    return not judgement.is_settled and judgement.score >= 0.5 and judgement.alignment.is_near_copy
 
 
 def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: Weights) -> None:
@@ -54,8 +62,13 @@ def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: W
         judgement.score = weights.support(judgement.signals)
         if judgement.claim.is_short_answer:  # The weights were fitted on sentences.
             judgement.score = max(judgement.score, entailed * alignment.share())
-        judgement.faults = [c for c in _suspicions(judgement) if entailed < _cleared_at(judgement, c) + 1e-6]
-        is_refuted = contradicted > _for_length(judgement, *_REFUTED_AT) and alignment.share() > 0.6
+        refuted_at = _SHORT_REFUTED_AT if len(alignment.links) <= _SHORT else _REFUTED_AT
+        is_refuted = contradicted > _for_length(judgement, *refuted_at) and alignment.share() > 0.6
+        judgement.faults = [
+            conflict
+            for conflict in _suspicions(judgement)
+            if is_refuted or entailed < _cleared_at(judgement, conflict) + 1e-6
+        ]
         if judgement.faults or is_refuted or entailed < _must_follow(judgement):
             judgement.score = min(judgement.score, entailed, 0.4)
     if judgement.score >= 0.5:

@@ -11,7 +11,7 @@ _MARKER = (
     rf"(?:\[\[?\^?{_LABEL}?{_NUMBERS}\^?\]\]?\([^()\s]{{0,500}}\)|\[\[{_NUMBERS}\]\]"
     rf"|\\?\[ ?(?:\^?(?:{_LABEL}|[SD](?=\d))?{_NUMBERS}\^?|\?|\^[\w-]{{1,30}}"
     rf"|citation needed|{_WORD}: [^\[\]\n]{{1,200}}) ?\\?\]"
-    rf"|\( ?(?:see |from |according to )?(?:{_LABEL}{_NUMBERS}|sources?: [^()\n]{{1,200}}) ?\)"
+    rf"|\( ?(?:see:? |from |according to |{_WORD}: )?(?:{_LABEL}{_NUMBERS}|sources?: [^()\n]{{1,200}}) ?\)"
     rf"|【[^【】\n]{{1,80}}】|［{_NUMBERS}］|<sup>\[{_NUMBERS}\]</sup>|(?<=[a-z.,]{{4}})<sup>{_NUMBERS}</sup>"
     rf"|(?:(?<=[a-z]{{4}})|(?<=\w[.,]))[¹²³⁴⁵⁶⁷⁸⁹][⁰¹²³⁴⁵⁶⁷⁸⁹]?|\ue200[^\ue201]{{1,200}}\ue201)"
 )

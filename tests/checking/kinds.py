@@ -24,6 +24,11 @@ SOURCES = [
     "Police said that Dario Fenn allegedly stole the painting. Norvik plans to build a second runway. "
     "The Redhawks beat the Otters in the final. The library is closed on Sundays.",
 ]
+MANUAL = (
+    "Run `dovo push` to publish a draft. `page_size` defaults to 20, and `cache_ttl` defaults to 60 seconds. "
+    "Errors are written to `dovo.log`. Editors may delete comments. Release 2.4 dropped the XML export and added "
+    "dark mode. The basic plan allows 3 users; the team plan allows 25. Backups are made every night."
+)
 
 KINDS = {
     "paraphrase": [
@@ -217,11 +222,31 @@ SOUND = (
     "Dalmerin lowers blood pressure. The library is closed on Sundays. Okoro Mills did not appeal."
 )
 
+# Claims about the manual that have nearly all their words in one of its sentences.
+NEAR_COPIES = [
+    "Release 2.4 {added the XML export}.",
+    "Release 2.4 {dropped dark mode}.",
+    "The team plan allows {3 users}.",
+    "Backups are made every {week}.",
+    "{Only editors} may delete comments.",
+    "{`page_limit`} defaults to 20.",
+    "`cache_ttl` defaults to {20}.",
+    "Errors are written to {`error.log`}.",
+    "Run {`dovo publish`} to publish a draft.",
+    "\n\n| Option | Default |\n|---|---|\n| `page_size` | {60 seconds} |",
+    "Errors end up in <`dovo.log`:0>.",
+    "By default, `page_size` is <20:0>.",
+]
+REWORDED = (
+    "A draft is published by running `dovo push`. Comments can be deleted by editors. Dark mode came with release 2.4. "
+    "Up to 25 users fit in the team plan. There is a backup each night. The basic plan is for three users."
+)
 
-def as_case(written, question=None):
+
+def as_case(written, question=None, sources=SOURCES):
     return {
         "question": question,
-        "sources": SOURCES,
+        "sources": sources,
         "answer": re.sub(r"[{}<]|:\d>", "", written),
         "cited": {words: int(source) for words, source in re.findall(r"<(.*?):(\d)>", written)},
         "doubted": re.findall(r"\{(.*?)\}", written),

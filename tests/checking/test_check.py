@@ -202,3 +202,17 @@ def test_metadata_that_holds_itself_and_a_triple_past_the_limit_are_refused():
 def test_half_a_character_in_metadata_leaves_the_report_writable():
     report = check(QUAY, [Document(QUAY, metadata={"title": "Quay \ud83c"})])
     assert "Quay \ufffd".encode() in json.dumps(report, ensure_ascii=False).encode()
+
+
+def test_a_marker_follows_a_name_in_code_type_and_code_alone_gets_none():
+    report = check("Errors go to `dovo.log` (`level`).\n\n`dovo tail`", ["Errors go to `dovo.log`."])
+    assert report["text"] == "Errors go to `dovo.log` [1] (`level`).\n\n`dovo tail`"
+
+
+def test_a_people_stands_for_its_country():
+    assert check("Hemma is a firm from Sweden.", ["Hemma is a Swedish firm."])["status"] == "verified"
+
+
+@pytest.mark.parametrize("frame", ["Other resources say that {}.", "Sources clearly state {}.", "{} (Ref: Source 1)."])
+def test_talk_of_the_sources_is_no_claim(frame):
+    assert check(frame.format("Amara Osei designed the Lysne quay"), [QUAY])["status"] == "verified"

@@ -7,7 +7,7 @@ import pytest
 
 from cok_agent import Settings
 from cok_agent.evaluation.checks import check_case, marker_faults
-from tests.checking.kinds import ANSWERS, KINDS, SOUND, as_case
+from tests.checking.kinds import ANSWERS, KINDS, MANUAL, NEAR_COPIES, REWORDED, SOUND, as_case
 
 WRITTEN = [written for cases in KINDS.values() for written in cases]
 MARKER_CASES = [json.loads(line) for line in Path(__file__).with_name("marker_cases.jsonl").read_bytes().splitlines()]
@@ -35,3 +35,13 @@ def test_fault_does_not_hide_among_sound_claims(written):
 @pytest.mark.parametrize(("question", "written"), ANSWERS)
 def test_short_answer_is_judged_against_its_question(question, written):
     assert faults(as_case(written, question)) == []
+
+
+@pytest.mark.parametrize("written", [written for written in NEAR_COPIES if "{" in written])
+def test_fault_does_not_hide_among_reworded_claims(written):
+    assert faults(as_case(f"{REWORDED} {written}", sources=[MANUAL])) == []
+
+
+@pytest.mark.parametrize("written", [REWORDED, *NEAR_COPIES])
+def test_near_copy_alone(written):
+    assert faults(as_case(written, sources=[MANUAL])) == []

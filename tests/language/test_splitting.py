@@ -30,6 +30,8 @@ def test_a_wrapped_line_goes_on_and_a_list_item_does_not():
         ("Osei founded Lysne, which has two quays.", ["Osei founded Lysne", "Lysne has two quays."]),
         ("It was cold, but the ships sailed on.", ["It was cold", "the ships sailed on."]),
         ("It serves grilled fish and baked potatoes.", ["It serves grilled fish and baked potatoes."]),
+        ("It was run by Li, Osei, and Berg and was sold.", ["It was run by Li, Osei, and Berg", "It was sold."]),
+        ("Osei says that while it is cold, ships sail.", ["Osei says that while it is cold, ships sail."]),
         ("If it is cold and it is dark, ships wait.", ["If it is cold and it is dark, ships wait."]),
     ],
 )

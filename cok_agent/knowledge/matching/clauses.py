@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cok_agent.knowledge.matching.countries import COUNTRIES
 from cok_agent.knowledge.matching.grammar import Tokens, are_nouns, positions, trailing_year
 from cok_agent.knowledge.matching.linking import Party
 from cok_agent.knowledge.matching.mentions import Token
 from cok_agent.knowledge.phrases import ARTICLES, BE, DO, HAVE, LINKING, is_verb
+from cok_agent.language.countries import COUNTRIES
 from cok_agent.language.words import word_set
 
 _MARKS = word_set(", ; : ( ) — - – . !")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, Match
-from cok_agent.knowledge.matching.countries import COUNTRIES
 from cok_agent.knowledge.matching.exclusion import excluding
 from cok_agent.knowledge.matching.linking import Party, stated_value
 from cok_agent.knowledge.matching.periods import timely
@@ -13,6 +12,7 @@ from cok_agent.knowledge.matching.places import climb, is_inside
 from cok_agent.knowledge.matching.senses import IMPLIED, SAME, meaning, senses_of
 from cok_agent.knowledge.phrases import Phrase, read_phrase
 from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.language.countries import COUNTRIES
 from cok_agent.language.values import compare
 
 _VALUES = 50

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from cok_agent.knowledge.facts import Entity
-from cok_agent.knowledge.matching.countries import OTHER_NAMES
 from cok_agent.knowledge.matching.senses import meaning, relation_roots
 from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.phrases import root
 from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.language.countries import COUNTRY_NAMES
 from cok_agent.language.values import Value, find_values
 from cok_agent.language.words import STOP_WORDS, stems, tokenize, word_set
 
@@ -47,7 +47,7 @@ class Party:
         return self._entities
 
     def is_called(self, entity: Entity) -> bool:
-        return self.key in (name_key(other) for name in entity.names for other in OTHER_NAMES.get(name, [name]))
+        return self.key in (name_key(other) for name in entity.names for other in COUNTRY_NAMES.get(name, [name]))
 
     def _qualified(self) -> Sequence[Entity]:
         """The entity of "Paris, Texas" or "Mercury (planet)", if the source bears the qualifier out."""
@@ -118,7 +118,7 @@ def variants(name: str) -> list[str]:
     if len(words) > 1 and name_key(words[-1]) in _LEGAL_FORMS:
         words = words[:-1]
     found.append(" ".join(words))
-    found += OTHER_NAMES.get(name.replace(".", "").removeprefix("the ").removeprefix("The "), ())
+    found += COUNTRY_NAMES.get(name.replace(".", "").removeprefix("the ").removeprefix("The "), ())
     if words and " ".join(words)[1:].islower():
         *rest, last = words
         endings = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
@@ -140,7 +140,7 @@ def pick(name: str, found: dict[str, Sequence[Entity]]) -> Sequence[Entity]:
         entity
         for other in others
         for entity in found.get(name_key(other), ())
-        if entity.label.islower() or other in OTHER_NAMES or set(other.split()) <= set(name.split())
+        if entity.label.islower() or other in COUNTRY_NAMES or set(other.split()) <= set(name.split())
     ]
 
 

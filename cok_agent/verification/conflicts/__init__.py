@@ -9,6 +9,7 @@ __all__ = ["Conflict", "Kind", "find_conflicts"]
 _FINDERS = (
     values.misplaced,
     names.missing,
+    names.missing_code,
     names.unconnected,
     names.other_subject,
     roles.swapped,

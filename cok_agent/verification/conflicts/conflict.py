@@ -17,6 +17,7 @@ Kind = Literal[
     "hedge",  # The claim is sure of what the evidence only allows.
     "opposite",
     "reworded",  # The claim copies a passage but for a word or two.
+    "overstated",  # The claim copies a passage and adds an "all" or an "only".
     "rearranged",  # The claim puts together what a passage keeps apart.
     "condition",  # The claim copies a passage and leaves out its "if".
     "added",  # The evidence has no word of one of the claim's phrases.

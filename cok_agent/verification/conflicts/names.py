@@ -1,5 +1,6 @@
 """Names that no source has, or that the sources never connect with the rest of the claim."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,6 +24,16 @@ def _is_name(alignment: Alignment, link: Link) -> bool:
         return link.term.name and len(word.text) > 1 and not (in_label and is_common)
     is_command = any(term.word.folded in DETERMINERS for term in claim.terms[1:2])
     return word.text[0].isupper() and not is_common and not is_command
+
+
+def missing_code(alignment: Alignment) -> Iterator[Conflict]:
+    """A name in code type has one spelling: `max_jobs` is not `max_workers`, nor "max" and "jobs" apart."""
+    for code in re.finditer(r"`([^`]+?)(?:\(\))?`", alignment.claim.statement):
+        links = [link for link in alignment.links if link.own and code.start() < link.term.word.start < code.end()]
+        if any(not link.term.value for link in links):
+            texts = (entry.passage.text.lower() for entry in alignment.library.entries)
+            if not any(all(part in text for part in code[1].lower().split()) for text in texts):
+                yield Conflict("name", links)
 
 
 def unconnected(alignment: Alignment) -> Iterator[Conflict]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from cok_agent.language.terms import Term
-from cok_agent.language.verbs import BE, is_participle
+from cok_agent.language.verbs import BE_OR_GET, is_participle
 from cok_agent.language.words import stems
 from cok_agent.verification.alignment import Alignment, Link, Place
 from cok_agent.verification.conflicts.conflict import Conflict
@@ -64,4 +64,4 @@ def _is_predicate(terms: list[Term], at: int) -> bool:
 
 
 def _follows_be(terms: list[Term], at: int) -> bool:
-    return any(term.word.folded in BE for term in terms[max(0, at - 2) : at])
+    return any(term.word.folded in BE_OR_GET for term in terms[max(0, at - 2) : at])

@@ -14,6 +14,7 @@ _SOFTENERS = frozenset(
     stems("sometimes often potential possible suggest claim allege accuse suspect believe report say plan expect hope")
 ) | word_set("can should some")
 _PROVISOS = word_set("if unless except")
+_ABSOLUTES = word_set("all every only sole solely always fully entire entirely completely exclusively unanimously")
 _OPPOSITES = [
     [frozenset(stems(side)) for side in pair.split("/")]
     for pair in (
@@ -101,14 +102,10 @@ def opposites(alignment: Alignment) -> Iterator[Conflict]:
 
 
 def small_changes(alignment: Alignment) -> Iterator[Conflict]:
-    """A near copy of one passage. Its high overlap says nothing for the words that differ."""
-    if not alignment.chosen:
+    if not alignment.is_near_copy:
         return
-    best = alignment.chosen[0]
-    changed = [link for link in alignment.links if link.own and not link.matches[best]]
+    best, changed = alignment.chosen[0], alignment.changed
     implied = [link for link in alignment.links if link.term.name and 0 < link.matches[best] < 1]
-    if len(changed) > 2 or len(changed) * 2 > len(alignment.links):
-        return
     phrases = [list(run) for _, run in groupby(alignment.links, lambda link: link.term.phrase)]
     is_list = len(phrases) > 2 and alignment.evidence[0].passage.terms[-1].phrase >= 2
     for phrase in phrases[1:] if is_list and all(len(phrase) <= 3 for phrase in phrases[1:]) else ():
@@ -116,6 +113,8 @@ def small_changes(alignment: Alignment) -> Iterator[Conflict]:
             yield Conflict("item", phrase)
     if _drops_condition(alignment):
         yield Conflict("condition", [])
+    if sweeping := [link for link in changed if link.term.word.folded in _ABSOLUTES]:
+        yield Conflict("overstated", sweeping)
     if not changed and (apart := _kept_apart(alignment)):
         yield Conflict("rearranged", apart)
     if changed or (implied and alignment.evidence[0].passage.antecedent):

@@ -31,4 +31,4 @@ _NAMES = (
     ("Czech Republic", "Czechia"),
     ("Soviet Union", "USSR"),
 )
-OTHER_NAMES = {name: names for names in _NAMES for name in names}
+COUNTRY_NAMES = {name: names for names in _NAMES for name in names}
