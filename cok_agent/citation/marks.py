@@ -36,12 +36,15 @@ def mark_claim(judgement: Judgement) -> Iterator[Mark]:
         yield _as_judged(judgement, claim.start, claim.start + len(claim.text))
         return
     doubted = set() if judgement.verdict == "supported" else doubted_terms(judgement, terms)
-    for is_doubted, run in groupby(terms, doubted.__contains__):
-        stretch = list(run)
-        if is_doubted:
-            yield _as_judged(judgement, *_extent(judgement, stretch))
-        elif not doubted or stands_alone(judgement, stretch, terms, doubted):
-            yield from _cited(judgement, stretch)
+    stretches = [list(run) for _, run in groupby(terms, doubted.__contains__)]
+    sound = [stretch for stretch in stretches if stretch[0] not in doubted]
+    cited = [stretch for stretch in sound if not doubted or stands_alone(judgement, stretch, terms, doubted)]
+    for is_cited, run in groupby(stretches, cited.__contains__):
+        if is_cited:
+            yield from _cited(judgement, next(run))
+        # One marker speaks for doubts that have no citation between them.
+        elif at_fault := [term for stretch in run for term in stretch if term in doubted]:
+            yield _as_judged(judgement, *_extent(judgement, at_fault))
 
 
 def _as_judged(judgement: Judgement, start: int, end: int) -> Mark:

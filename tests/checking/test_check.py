@@ -216,3 +216,8 @@ def test_a_people_stands_for_its_country():
 @pytest.mark.parametrize("frame", ["Other resources say that {}.", "Sources clearly state {}.", "{} (Ref: Source 1)."])
 def test_talk_of_the_sources_is_no_claim(frame):
     assert check(frame.format("Amara Osei designed the Lysne quay"), [QUAY])["status"] == "verified"
+
+
+def test_doubts_with_no_citation_between_them_share_a_marker():
+    report = check("The Lysne quay opened in 1921 or in 1922.", [QUAY])
+    assert report["text"].endswith(" in 1921 or in 1922 [?].")
