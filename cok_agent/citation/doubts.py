@@ -21,6 +21,9 @@ def doubted_terms(judgement: Judgement, terms: list[Term]) -> set[Term]:
         return set(terms)
     pinned = [link.term for fault in judgement.faults if fault.kind not in _VAGUE for link in fault.links]
     wrong_keys = {term for term in pinned if term.is_key}
+    if not pinned and any(link.stated for link in judgement.faulty):
+        # The claim mixes what the sources say of two things, so its values may be the other one's.
+        wrong_keys = {term for term in terms if term.is_figure}
     risks = zip(judgement.alignment.links, judgement.risks, strict=True)
     unstated = {link.term: risk for link, risk in risks if not link.stated}
     is_clear = judgement.score < _CLEAR_SCORE and not judgement.faults

@@ -221,3 +221,8 @@ def test_talk_of_the_sources_is_no_claim(frame):
 def test_doubts_with_no_citation_between_them_share_a_marker():
     report = check("The Lysne quay opened in 1921 or in 1922.", [QUAY])
     assert report["text"].endswith(" in 1921 or in 1922 [?].")
+
+
+def test_a_value_gets_no_citation_beside_a_label_that_is_not_its_own():
+    policy = "Full-time employees get 25 days of paid leave a year. Part-time employees get 15 days."
+    assert "[1]" not in check("- **Part-time staff:** 25 days", [policy])["text"]
