@@ -36,10 +36,14 @@ def label(number: int | None) -> str:
     return "[?]" if number is None else f"[{number}]"
 
 
-def marker_position(text: str, end: int, links: Sequence[Range]) -> int:
-    """Where the marker goes for words that stop at `end`: outside any link, emphasis, quotation or word."""
-    nearest = bisect_right(links, (end, 0))
-    end = max([end, *(stop for _, stop in links[max(0, nearest - 2) : nearest])])
+def find_unbreakable(text: str) -> list[Range]:
+    return sorted([*find_links(text), *find_code(text)])
+
+
+def marker_position(text: str, end: int, unbreakable: Sequence[Range]) -> int:
+    """Where the marker goes for words that stop at `end`: outside any link, code, emphasis, quotation or word."""
+    nearest = bisect_right(unbreakable, (end, 0))
+    end = max([end, *(stop for _, stop in unbreakable[max(0, nearest - 2) : nearest])])
     closing = _CLOSING.match(text, end)
     return closing.end() if closing else end
 
@@ -79,11 +83,11 @@ def write_markers(
 
 def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
     """The marks in order, with offsets in the answer, each marker where it breaks nothing."""
-    links = sorted([*find_links(answer), *find_code(answer)])
+    unbreakable = find_unbreakable(answer)
     placed: list[Mark] = []
     for mark in sorted(marks, key=lambda mark: mark.start):
         start, end = prose.locate(mark.start, mark.end)
-        at = marker_position(answer, prose.origin[mark.at - 1] + 1, links)
+        at = marker_position(answer, prose.origin[mark.at - 1] + 1, unbreakable)
         mark = mark._replace(start=start, end=end, at=at)
         # Two markers in one place would leave the reader guessing, so the worse one speaks for both.
         if placed and at <= placed[-1].at:

@@ -1,12 +1,13 @@
 """Put markers on a gold answer by rule, with the cite node's own rules for finding entities and placing markers."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 
 from cok_agent.citation.entities import find_entities
-from cok_agent.citation.markers import label, marker_position
+from cok_agent.citation.markers import find_unbreakable, label, marker_position
 from cok_agent.citation.stretches import key_stretches
-from cok_agent.language.prose import Range, find_links
+from cok_agent.language.prose import Range
 from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize
 from cok_agent.report import Report
@@ -41,9 +42,9 @@ def without_markers(answer: str) -> str:
 def annotate(report: Report, chunks: Sequence[str], known: Sequence[str], unknown: Sequence[str]) -> str:
     """The report's answer with a chunk's number after each known entity, and `[?]` after each unknown one."""
     answer = report["answer"]
-    links = find_links(answer)
+    position = partial(marker_position, answer, unbreakable=find_unbreakable(answer))
     markers = {
-        marker_position(answer, place[1], links): None if entity in unknown else _number(entity, place, chunks, report)
+        position(place[1]): None if entity in unknown else _number(entity, place, chunks, report)
         for place, entity in find_entities(answer, [*known, *unknown])
     }
     for at in sorted(markers, reverse=True):

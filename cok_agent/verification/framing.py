@@ -18,7 +18,7 @@ _SAYS = (
     r"(?:say|state|mention|note|suggest|indicate|explain|describe|show|report|recommend|provide|discuss|highlight"
     r"|emphasi[sz]e|advise|list|confirm|believe|claim|add|reiterate|repeat|outline|specif(?:y|i)|agree)(?:s|es)?\b"
 )
-_ADVERB = r"(?:(?:also|further|still|all|both|however|\w+ly),? )"
+_ADVERB = r"(?:(?:also|further|still|all|both|however|clearly|explicitly|specifically|generally),? )"
 _CREDIT = (
     r"(?:(?:based|drawing) (?:solely )?(?:on|upon)|according to|as per"
     r"|(?:as )?(?:stated|mentioned|described|noted|shown|explained|found|outlined) (?:in|by))"

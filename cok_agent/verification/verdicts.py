@@ -28,8 +28,9 @@ _CLEARED_AT: dict[Kind, tuple[float, float]] = {
     "stitched": (0.1, 0.1),
 }
 _NEVER = 0.002  # The model seldom goes this low, so it isn't worth asking.
-# The contradiction that refutes a claim. The model is far more often right about a short one.
+# The contradiction that fails a claim. The model is far more often right about a short one.
 _REFUTED_AT, _SHORT_REFUTED_AT = (0.95, 0.995), (0.7, 0.8)
+_SURELY_REFUTED = 0.95  # Less only casts doubt: `contradicted` is a finding, and earns a "no" its citation.
 _SHORT = 8  # Content words.
 _MANY = 5
 _CLOSE = 0.75  # The share of a claim that its evidence must state before a conflict with it means anything.
@@ -53,7 +54,7 @@ def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: W
     """Give the verdict. `outcome` is the entailment model's, if it was asked."""
     alignment = judgement.alignment
     judgement.faults = [conflict for conflict in judgement.conflicts if conflict.kind in DECISIVE]
-    is_refuted = False
+    is_contrary = False
     if judgement.is_settled:
         judgement.score = float(alignment.is_verbatim and not judgement.faults)
         judgement.faults += _suspicions(judgement)  # Nothing has cleared these, so the rest earns no citation.
@@ -64,6 +65,7 @@ def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: W
             judgement.score = max(judgement.score, entailed * alignment.share())
         refuted_at = _SHORT_REFUTED_AT if len(alignment.links) <= _SHORT else _REFUTED_AT
         is_refuted = contradicted > _for_length(judgement, *refuted_at) and alignment.share() > 0.6
+        is_contrary = is_refuted and contradicted > _SURELY_REFUTED
         judgement.faults = [
             conflict
             for conflict in _suspicions(judgement)
@@ -78,8 +80,8 @@ def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: W
     judgement.instead = [fault.instead.entry for fault in judgement.faults if fault.instead]
     is_opposed = bool(judgement.instead) and alignment.share(without=judgement.faulty) > _CLOSE
     # The model also calls it a contradiction when two sentences are merely about different things.
-    is_refuted &= all(link.matches[alignment.chosen[:1]].any() for link in alignment.links if link.term.is_key)
-    judgement.verdict = "contradicted" if is_opposed or is_refuted else "unknown"
+    is_contrary &= all(link.matches[alignment.chosen[:1]].any() for link in alignment.links if link.term.is_key)
+    judgement.verdict = "contradicted" if is_opposed or is_contrary else "unknown"
 
 
 def _suspicions(judgement: Judgement) -> list[Conflict]:

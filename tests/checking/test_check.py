@@ -226,3 +226,13 @@ def test_doubts_with_no_citation_between_them_share_a_marker():
 def test_a_value_gets_no_citation_beside_a_label_that_is_not_its_own():
     policy = "Full-time employees get 25 days of paid leave a year. Part-time employees get 15 days."
     assert "[1]" not in check("- **Part-time staff:** 25 days", [policy])["text"]
+
+
+@pytest.mark.parametrize(("contradicted", "verdicts"), [(0.9, ["unknown"] * 2), (0.99, ["contradicted", "supported"])])
+def test_only_a_sure_contradiction_bears_out_a_no(contradicted, verdicts):
+    class Doubter:
+        def entail(self, pairs):
+            return [(0.01, contradicted)] * len(pairs)
+
+    asked = {"question": "Did the Lysne quay burn in 1911?", "settings": Settings(entailer=Doubter())}
+    assert [check(answer, [QUAY], **asked)["spans"][0]["verdict"] for answer in ("Yes.", "No.")] == verdicts
