@@ -54,6 +54,7 @@ _DATED = re.compile(r" \(?(until|in) (\d{3,4})\)?$")
 _BRITISH = re.compile(r"(?<=pract)i[sc]|(?<=....)is(?=e|ing|ation)|(?<=...)our(?!c|n|t|s.)|(?<=..)tre")
 _AMERICAN = {"is": "iz", "ic": "iz", "our": "or", "tre": "ter"}
 
+_IRREGULAR = IRREGULAR_PAST | word_set("death dying children")
 # Alone, these say where or what the subject is, not what it did to the object.
 _STATES = word_set("born based located situated headquartered buried educated")
 _ONE_OF_MANY = word_set("member instance subclass kind type form symbol student citizen")
@@ -134,7 +135,7 @@ def root(word: Word) -> str:
     """
     if word.folded == "found":
         return "find"
-    text = word.stem if word.folded in IRREGULAR_PAST | {"death", "dying", "children"} else word.folded
+    text = word.stem if word.folded in _IRREGULAR else word.folded
     text = re.sub(r"(?<=..[^sui'])s$", "", _BRITISH.sub(lambda found: _AMERICAN[found[0]], text))
     if text.endswith("ee") or text in _UNDERIVED:  # An employee is no employer.
         return text

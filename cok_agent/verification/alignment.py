@@ -74,8 +74,8 @@ class Alignment:
         for position in sorted(self.chosen):
             entry = self.library.entries[position]
             passage = entry.passage
-            # Once one heading is shown, a passage from under another needs its own.
             earlier = passage.antecedent.text if position in drawn_on and passage.antecedent else ""
+            # Once one heading is shown, a passage from under another needs its own.
             if drawn_on and passage.heading != heading and not (earlier or passage.text).startswith(passage.heading):
                 heading = passage.heading
                 parts.append(f"{heading}:")
@@ -115,10 +115,14 @@ class Alignment:
         last, *rest = terms[len(self.claim.terms) - 1 :]
         return rest[0].phrase > last.phrase and not any(term.negated or term.hedged for term in rest)
 
+    def in_best(self, link: Link) -> bool:
+        """Whether the best passage or its context has the term."""
+        return bool(self.chosen and link.matches[self.chosen[0]])
+
     @cached_property
     def changed(self) -> list[Link]:
         """The claim's own terms that its best passage lacks."""
-        return [link for link in self.links if link.own and not link.matches[self.chosen[:1]].any()]
+        return [link for link in self.links if link.own and not self.in_best(link)]
 
     @property
     def is_near_copy(self) -> bool:

@@ -20,11 +20,10 @@ def word_signals(alignment: Alignment, link: Link, asked: frozenset[str]) -> Mat
     term, chosen = link.term, alignment.chosen
     rarity = alignment.library.lexicon.rarity(term.word.folded)
     novel, displaced = not link.found, link.found and not link.stated
-    in_best = bool(chosen and link.matches[chosen[0]])
     signals = [
         novel,
         displaced,
-        link.stated and not in_best,
+        link.stated and not alignment.in_best(link),
         novel * rarity,
         displaced * rarity,
         novel * link.resemblances.max(initial=0),
@@ -50,7 +49,7 @@ def claim_signals(alignment: Alignment, conflicts: Sequence[Conflict], risks: Se
     excess = sum(risk for link, risk in zip(links, own_risks, strict=True) if not link.stated)
     return {
         "words": math.log1p(len(links)),
-        "in_best": sum(link.weight for link in links if chosen and link.matches[chosen[0]]) / total,
+        "in_best": sum(link.weight for link in links if alignment.in_best(link)) / total,
         "in_evidence": sum(link.weight for link in links if link.stated) / total,
         "novel_weight": math.log1p(sum(link.weight * (1 - link.resemblances.max(initial=0)) for link in novel)),
         "longest_gap": math.log1p(max(runs, default=0)),

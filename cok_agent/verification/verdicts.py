@@ -80,7 +80,7 @@ def decide(judgement: Judgement, outcome: tuple[float, float] | None, weights: W
     judgement.instead = [fault.instead.entry for fault in judgement.faults if fault.instead]
     is_opposed = bool(judgement.instead) and alignment.share(without=judgement.faulty) > _CLOSE
     # The model also calls it a contradiction when two sentences are merely about different things.
-    is_contrary &= all(link.matches[alignment.chosen[:1]].any() for link in alignment.links if link.term.is_key)
+    is_contrary &= all(alignment.in_best(link) for link in alignment.links if link.term.is_key)
     judgement.verdict = "contradicted" if is_opposed or is_contrary else "unknown"
 
 

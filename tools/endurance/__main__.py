@@ -2,29 +2,27 @@
 
 import argparse
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from tools.endurance import faults, fuzz, limits, memory
 
-NAMES = ["kills", "writers", "disk", "limits", "fuzz", "memory"]
-
-parser = argparse.ArgumentParser(prog="python -m tools.endurance", description=__doc__)
-parser.add_argument("data", type=Path, help="the folder with corpus/ and qa/")
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)} (default: all)")
-parser.add_argument("--disk", type=Path, metavar="FOLDER", help="on a file system of 64 to 200 MB, which may be filled")
-args = parser.parse_args()
-if unknown := set(args.names) - set(NAMES):
-    parser.error(f"unknown names: {', '.join(sorted(unknown))}")
-trials = {
+TRIALS = {
     "kills": faults.kills,
     "writers": faults.two_writers,
-    "disk": partial(faults.full_disk, disk=args.disk),
+    "disk": lambda data, scratch: faults.full_disk(data, scratch, args.disk),
     "limits": limits.trial,
     "fuzz": fuzz.trial,
     "memory": memory.trial,
 }
-for name in args.names or NAMES:
+
+parser = argparse.ArgumentParser(prog="python -m tools.endurance", description=__doc__)
+parser.add_argument("data", type=Path, help="the folder with corpus/ and qa/")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(TRIALS)} (default: all)")
+parser.add_argument("--disk", type=Path, metavar="FOLDER", help="on a file system of 64 to 200 MB, which may be filled")
+args = parser.parse_args()
+if unknown := set(args.names) - set(TRIALS):
+    parser.error(f"unknown names: {', '.join(sorted(unknown))}")
+for name in args.names or TRIALS:
     with tempfile.TemporaryDirectory() as scratch:
-        for line in trials[name](args.data.resolve(), Path(scratch)):
+        for line in TRIALS[name](args.data.resolve(), Path(scratch)):
             print(f"{name}: {line}", flush=True)

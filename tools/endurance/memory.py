@@ -1,6 +1,5 @@
 """One server's resident memory over 2,000 different requests, half checks and half chats."""
 
-import json
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,10 +8,11 @@ from pathlib import Path
 import httpx
 
 from tests.loopback import cok_serve, model_server
+from tools.support.cases import read_cases
 
 
 def trial(data: Path, scratch: Path) -> Iterator[str]:
-    cases = [json.loads(line) for line in (data / "qa" / "squad2.jsonl").read_text().splitlines()]
+    cases = read_cases(data, "qa/squad2")
     reply = "Evidence triples:\n1. (The gate, opened in, {0})\nA: The gate opened in {0}."
 
     def request(number: int) -> None:

@@ -21,6 +21,7 @@ from cok_agent import Settings, create_cok_graph
 from tests.loopback import cok_serve, model_server
 from tools.speed import Timing, seconds, texts
 from tools.speed.commands import COK
+from tools.support.cases import read_cases
 
 Case = dict[str, Any]
 
@@ -72,7 +73,7 @@ def _compare(data: Path, ask: Callable[[Sequence[Case]], object]) -> Timing:
 
 @cache
 def _cases(data: Path) -> list[Case]:
-    cases = map(json.loads, (data / "qa" / "squad2.jsonl").read_text().splitlines())
+    cases = read_cases(data, "qa/squad2")
     return [case for case in cases if case["answerable"]][: 1 + _ALONE + _AT_ONCE]
 
 

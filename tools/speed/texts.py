@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from cok_agent.language.sentences import split_sentences
+from tests.scripted import reply
 
 
 @cache
@@ -33,4 +34,4 @@ def chain(stated: str, answer: str = "") -> str:
     """A model's reply that rests on the first words of `stated`, and by default gives all of them as its answer."""
     words = stated.replace(",", "").split()
     triple = ", ".join(" ".join(part) for part in (words[:2], words[2:4], words[4:10]))
-    return f"Evidence triples:\n1. ({triple})\nExplanation hints: {' '.join(words[:10])}.\nA: {answer or stated}"
+    return reply(answer or stated, triple, explanation=f"{' '.join(words[:10])}.")

@@ -95,7 +95,7 @@ def opposites(alignment: Alignment) -> Iterator[Conflict]:
     ours = {term.word.stem for term in alignment.claim.terms}
     for entry in alignment.evidence[:1]:
         theirs = {term.word.stem: at for at, term in enumerate(entry.passage.terms) if not term.name}
-        for link in (link for link in alignment.links if not link.matches[alignment.chosen[0]]):
+        for link in (link for link in alignment.links if not alignment.in_best(link)):
             for same, other in (sides for pair in _OPPOSITES for sides in (pair, pair[::-1])):
                 if link.term.word.stem in same and same.isdisjoint(theirs) and (met := other & theirs.keys() - ours):
                     yield Conflict("opposite", [link], Place(entry, theirs[min(met)]))
