@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 from cok_agent.errors import InputError
 from cok_agent.models import EMBEDDER, ENTAILER, Entailer
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 READER = "deepset/roberta-base-squad2"
 
 Section = Literal["known_entities", "unknown_entities", "triples", "explanation"]
 Verification = Literal["support", "paper", "off"]
+Markers = Literal["entity", "sentence"]
 OnUnsupported = Literal["mark", "refuse"]
 
 
@@ -46,6 +50,10 @@ class Settings:
     """An entailment classifier: its name on the Hugging Face hub, a folder, or an object."""
     reader: str = READER
     """An extractive question-answering model that can abstain: its name on the Hugging Face hub, or a folder."""
+    second_opinion: "str | BaseChatModel | None" = None
+    """A chat model, named as for `create_cok_graph`, that judges only the claims that the verifier is unsure of."""
+    markers: Markers = "entity"
+    """Whether a marker follows each name and value, or each sentence."""
     on_unsupported: OnUnsupported = "mark"
     """Whether the graph shows an answer that has a `[?]`, or withholds it."""
 
@@ -57,6 +65,10 @@ class Settings:
             value = getattr(self, name)
             if not (isinstance(value, int) and value >= least) and (name, value) != ("prompt_words", None):
                 raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        judge = self.second_opinion
+        if not (judge is None or hasattr(judge, "invoke") or (isinstance(judge, str) and judge.strip())):
+            raise InputError(f"second_opinion must be a chat model, its name or None, not {judge!r}.")
+        _require("markers", self.markers, get_args(Markers))
         _require("on_unsupported", self.on_unsupported, get_args(OnUnsupported))
         _require("verification", self.verification, get_args(Verification))
         for section in self.sections:
