@@ -1,6 +1,7 @@
 """Where converted models are kept, and how each is built and loaded just once."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -12,12 +13,16 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import TypeVar
 
+import xxhash
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from cok_agent.errors import CokError, ModelError
+from cok_agent.models import revision_of
 
 T = TypeVar("T")
+
+_MANIFEST = "manifest.json"
 
 
 def cache_folder() -> Path:
@@ -26,17 +31,20 @@ def cache_folder() -> Path:
 
 
 def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
-    """The folder that holds the model `name` as converted by `recipe`. `build` fills it on first use."""
-    identity = name
+    """The folder that holds the model `name` as converted by `recipe`. `build` fills it on first use.
+
+    It is built again if a file has gone or been cut short.
+    """
+    identity = name + (revision_of(name) or "")
     if (local := Path(name)).is_dir():  # A user's own model may be trained again in the same place.
         identity = repr([(str(file.resolve()), file.stat().st_mtime_ns) for file in sorted(local.rglob("*"))])
     readable = re.sub(r"[^\w.]+", "-", name).strip("-.")[-60:]
     folder = cache_folder() / "models" / f"{readable}-{recipe}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
-    if folder.exists():
+    if _intact(folder):
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if not folder.exists():
+        if not _intact(folder):
             unfinished = Path(f"{folder}.partial")
             shutil.rmtree(unfinished, ignore_errors=True)
             unfinished.mkdir()
@@ -44,10 +52,50 @@ def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
             try:
                 with loading(name):
                     build(unfinished)
+                _write_manifest(unfinished)
+                shutil.rmtree(folder, ignore_errors=True)
                 unfinished.rename(folder)
             finally:  # What filled the disk must not stay on it.
                 shutil.rmtree(unfinished, ignore_errors=True)
     return folder
+
+
+def discard_damaged() -> None:
+    """Remove the converted models in which any byte has changed, so that their next use builds them again."""
+    for manifest in list(cache_folder().glob(f"models/*/{_MANIFEST}")):
+        folder = manifest.parent
+        with FileLock(f"{folder}.lock"):
+            if not folder.name.endswith(".partial") and not _intact(folder, thorough=True):
+                shutil.rmtree(folder)
+
+
+def _write_manifest(folder: Path) -> None:
+    files = {file.name: [file.stat().st_size, _checksum(file)] for file in folder.iterdir() if file.is_file()}
+    (folder / _MANIFEST).write_text(json.dumps(files))
+
+
+def _intact(folder: Path, *, thorough: bool = False) -> bool:
+    try:
+        return all(
+            (folder / name).stat().st_size == size and (not thorough or _checksum(folder / name) == checksum)
+            for name, (size, checksum) in json.loads((folder / _MANIFEST).read_bytes()).items()
+        )
+    except (OSError, ValueError):
+        return False
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
+    """Raise a failure to open a converted model as one line."""
+    try:
+        yield
+    except Exception as error:
+        raise ModelError(f"The converted model {folder.name} is damaged: run cok download to repair it.") from error
 
 
 @contextmanager

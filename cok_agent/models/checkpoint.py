@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from cok_agent.errors import ModelError
+from cok_agent.models import revision_of
 
 Floats = NDArray[np.float32]
 
@@ -18,7 +19,9 @@ def fetch(name: str, *patterns: str) -> Path:
     """The folder with the model's top-level files that match, downloaded if `name` is not a folder."""
     if Path(name).is_dir():
         return Path(name)
-    return Path(snapshot_download(name, allow_patterns=list(patterns), ignore_patterns="*/*"))
+    return Path(
+        snapshot_download(name, revision=revision_of(name), allow_patterns=list(patterns), ignore_patterns="*/*")
+    )
 
 
 class Checkpoint:

@@ -8,6 +8,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from cok_agent.models.runtime import open_session
+
 STRIDE = 256  # Prompt tokens in one pass. Attention's scratch memory grows with it.
 GROWTH = 512  # A prefix's memory grows by this many tokens at a time.
 PREFIXES = 3  # One each for the prompts that rewrite a follow-up, answer from documents and answer from facts.
@@ -84,11 +86,7 @@ class Decoder:
     """One loaded model. Threads take turns, since a single call already fills the cores."""
 
     def __init__(self, folder: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        # Idle threads would otherwise spin, and starve the checking models and any other program.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_mem_pattern = False  # It keeps a plan for every input shape that it has seen.
-        session = onnxruntime.InferenceSession(folder / "model.onnx", options, providers=["CPUExecutionProvider"])
+        session = open_session(folder / "model.onnx", plan_memory=False)  # Every step has another shape.
         self._prefixes = [Prefix(session) for _ in range(PREFIXES)]  # The least recently used comes first.
         self._lock = threading.Lock()
 

@@ -17,7 +17,7 @@ from pydantic import Field
 from tokenizers import Tokenizer
 
 from cok_agent.errors import InputError
-from cok_agent.models.cache import once, prepared
+from cok_agent.models.cache import once, prepared, reading
 from cok_agent.models.decoder import Decoder
 from cok_agent.plain import plain_text
 
@@ -77,7 +77,8 @@ def prepare_chat_model(name: str) -> Path:
 @once
 def load_chat_model(name: str) -> tuple[ChatTemplate, Decoder]:
     folder = prepare_chat_model(name)
-    return ChatTemplate(folder), Decoder(folder)
+    with reading(folder):
+        return ChatTemplate(folder), Decoder(folder)
 
 
 class EmbeddedChatModel(BaseChatModel):

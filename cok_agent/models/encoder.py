@@ -1,7 +1,6 @@
 """Run a converted text encoder in ONNX Runtime, which starts in a fraction of PyTorch's time."""
 
 import json
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-from cok_agent.models.cache import prepared
+from cok_agent.models.cache import prepared, reading
+from cok_agent.models.runtime import CORES, open_session
 from cok_agent.plain import plain_text
 
 Matrix = NDArray[np.float32]
@@ -19,7 +19,7 @@ Kind = Literal["embedder", "classifier", "reader"]
 
 _BATCH_TOKENS = 1024  # Larger batches fall out of the processor's cache and run slower.
 # One run fills the cores. Many at once would crowd out the threads that have requests to send.
-_RUNNING = threading.BoundedSemaphore(os.cpu_count() or 1)
+_RUNNING = threading.BoundedSemaphore(CORES)
 
 
 def converted(name: str, kind: Kind) -> Path:
@@ -37,15 +37,10 @@ class Encoder:
     """A tokenizer and a network that gives one row of numbers for each text or pair of texts."""
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        # Idle threads that spin would take the cores from the other models and from concurrent questions.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
-        self.config: dict[str, Any] = json.loads((folder / "config.json").read_text())
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        with reading(folder):
+            self._session = open_session(folder / "model.onnx")
+            self.config: dict[str, Any] = json.loads((folder / "config.json").read_text())
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self.config["max_tokens"])
 
