@@ -13,6 +13,7 @@ LAYERS = [
     "limits",
     "plain report",
     "language models",
+    "statements",
     "settings knowledge documents",
     "verification",
     "citation reasoning",

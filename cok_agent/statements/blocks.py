@@ -1,0 +1,87 @@
+"""Prose as blocks: headings, list items, speakers' turns and paragraphs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cok_agent.language.words import STOP_WORDS
+from cok_agent.statements.fields import TICKED, UNTICKED
+
+_TIME = r"[\[(]?(?:[\d/.-]{6,10},? )?\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[APap][Mm])?[\])]?"
+_LINE = re.compile(
+    r"(?P<quotes>(?:[ \t]{0,3}>)*+)(?P<indent>[ \t]*+)"
+    r"(?:(?P<hashes>#{1,6})[ \t]++|(?P<bullet>[-*+•◦▪‣])[ \t]++|(?P<number>\d{1,3}[.)]|\(?[a-z]\))[ \t]++)?"
+    rf"(?P<box>\[[ xX✓]\](?!\()|[{TICKED}{UNTICKED}]\ufe0f?)?[ \t]*+(?P<words>[^\n]*+)\n?",
+)
+_LABEL = re.compile(
+    rf"(?:{_TIME}(?: -)? )?(?:\*\*)?(?P<label>[^\W\d_][\w.'’@-]{{0,30}}+(?: [\w.'’&-]{{1,30}}+){{0,3}})(?:\*\*)?"
+    rf"(?: {_TIME}|(?P<role> \([^()\n]{{1,40}}\)))?:(?:\*\*)?(?:[ \t\r]++|$)"
+)
+_RULE = re.compile(r"([-=*_~^])(?: ?\1){2,}+\s*")
+
+
+@dataclass
+class Block:
+    start: int
+    """Where its words start, after any bullet or box."""
+    end: int
+    line_start: int
+    quotes: int = 0
+    """How deep it is quoted."""
+    level: int = 0
+    """For a heading."""
+    indent: int | None = None
+    """For a list item."""
+    is_ticked: bool | None = None
+    label: str = ""
+    """The speaker or key before a colon."""
+    label_end: int = 0
+    follows_gap: bool = True
+
+
+def split_blocks(text: str, start: int, end: int) -> Iterator[Block]:
+    """The blocks of `text[start:end]`."""
+    block: Block | None = None
+    for line in _LINE.finditer(text, start, end):
+        words = line["words"].rstrip()
+        if not words or _RULE.fullmatch(text, line.end("indent"), line.end("words")):
+            if block and words and block.indent is None and block.end - block.start < 100 and words[0] in "=-~^":
+                block.level = 1 if words[0] == "=" else 2
+            if block:
+                yield block
+            block = None
+            continue
+        new = _read_line(line, words)
+        stands_out = new.level or new.indent is not None or new.label
+        if block and not (stands_out or block.level or new.quotes != block.quotes or _leads_in(text, block)):
+            block.end = new.end
+            continue
+        if block:
+            new.follows_gap = False
+            yield block
+        block = new
+    if block:
+        yield block
+
+
+def _leads_in(text: str, block: Block) -> bool:
+    return text[block.end - 1] == ":" and block.label_end < block.end
+
+
+def _read_line(line: re.Match[str], words: str) -> Block:
+    start = line.start("words")
+    block = Block(start, start + len(words), line.end("indent"), line["quotes"].count(">"), len(line["hashes"] or ""))
+    if line["bullet"] or line["number"] or line["box"]:
+        block.indent = len(line["indent"])
+    if line["box"]:
+        block.is_ticked = line["box"][0] not in UNTICKED and line["box"] != "[ ]"
+    if not block.level and (label := _LABEL.match(words)) and _is_label(label["label"].split()):
+        block.label, block.label_end = label["label"] + (label["role"] or ""), start + label.end()
+    return block
+
+
+def _is_label(words: list[str]) -> bool:
+    """Whether the words before a colon are a name or a key, and not the start of a sentence."""
+    if len(words) > 2:
+        return not words[0].islower() and not words[-1].islower()
+    return len(words) == 1 or not any(word.islower() and word in STOP_WORDS for word in words)

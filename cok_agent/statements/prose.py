@@ -1,0 +1,139 @@
+"""Prose as one statement for each sentence, under its heading and with its speaker."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from cok_agent.language.clauses import cut_long
+from cok_agent.language.sentences import split_sentences
+from cok_agent.language.words import AUXILIARIES, word_set
+from cok_agent.statements.blocks import Block, split_blocks
+from cok_agent.statements.fields import say_field
+from cok_agent.statements.markup import clean
+from cok_agent.statements.measures import NO_MEASURE, find_note, scale_amounts
+from cok_agent.statements.speakers import FIRST_PERSON, Speakers
+from cok_agent.statements.statement import MAX_WORDS, Statement, join_context
+
+_TITLE_PREFIX = re.compile(r"\s*([^\W_][^:.?!\n|]{1,80}): (?=[^\n]*[.!?] )")
+_QUESTION_LABEL = re.compile(r"(?:Q|A|Question|Answer) ?\d*")
+_ASKING = AUXILIARIES | word_set("who whom whose which what when where why how")
+_UNMARKED = 7
+"""The level of a heading that only stands on a line by itself."""
+
+
+class ProseReader:
+    """Reads the stretches of prose of one source in order, and remembers what they are about."""
+
+    def __init__(self, text: str, title: str) -> None:
+        self._text, self._title = text, clean(title)
+        self._headings: dict[int, str] = {}
+        self._lead_ins: dict[int, str] = {}
+        """Of the open lists, by indent. The line above them all has -1."""
+        self._speakers = Speakers()
+        self._subject = ""
+        self.note = NO_MEASURE
+        """The scale that the source has given for its amounts."""
+        self._note_covers_prose = False
+        prefix = _TITLE_PREFIX.match(text[:2000])
+        is_only_label = prefix and not re.search(r"\n[^:\n]{1,40}: ", text[:5000])
+        if prefix and is_only_label and not FIRST_PERSON.search(text[prefix.end() : prefix.end() + 100]):
+            self._subject = clean(prefix[1])
+
+    @property
+    def context(self) -> str:
+        headings = [*self._headings.values()]
+        lead_ins = [*self._lead_ins.values()]
+        return join_context(self._title or self._subject, *headings[:1], *headings[-2:], " ".join(lead_ins[-2:]))
+
+    def read(self, start: int, end: int) -> Iterator[Statement]:
+        blocks = split_blocks(self._text, start, end)
+        return _answered(statement for block in blocks for statement in self._read_block(block))
+
+    def _read_block(self, block: Block) -> Iterator[Statement]:
+        raw = self._text[block.start : block.end]
+        words = clean(raw.rstrip("# ") if block.level else raw) if len(raw) < 400 else ""
+        note = find_note(words)
+        if any(note):
+            self.note, self._note_covers_prose = note, bool(re.match(r"\W*(?:All )?(?:amounts|figures)", words, re.I))
+        level = block.level or (_UNMARKED if _looks_like_heading(block, raw, words) and not any(note) else 0)
+        if level:
+            self._headings = {above: heading for above, heading in self._headings.items() if above < level}
+        if block.indent is not None:
+            self._lead_ins = {indent: lead for indent, lead in self._lead_ins.items() if indent < block.indent}
+        elif level or block.follows_gap or words.endswith(":"):
+            self._lead_ins = {}
+
+        speaker, context = self._speakers.follow(block, raw), self.context
+        if speaker == self._subject or _QUESTION_LABEL.fullmatch(speaker):
+            speaker = ""
+        if block.is_ticked is not None and words:
+            said = say_field(words.rstrip("."), "yes" if block.is_ticked else "no")
+            yield Statement(block.line_start, block.end, said, context, "field")
+            return
+        last = ""
+        for start, end, last in self._sentences(block):
+            said = scale_amounts(last, self.note) if self._note_covers_prose else last
+            yield Statement(start, end, f"{speaker}: {said}" if speaker else said, context)
+
+        if level:
+            self._headings[level] = words
+        elif block.indent is not None:
+            self._lead_ins[block.indent] = last if len(last) < 100 else ""
+        elif last.endswith(":") and not last.endswith("wrote:"):
+            self._lead_ins = {-1: last.rstrip(":")}
+        elif block.label and block.label_end >= block.end:
+            self._lead_ins = {-1: block.label}
+
+    def _sentences(self, block: Block) -> Iterator[tuple[int, int, str]]:
+        """Each sentence's range and words. A speaker's name is in the first one's range alone."""
+        is_turn = self._speakers.is_turn and block.label != self._subject
+        offset = block.label_end if is_turn else block.start
+        text = self._text[offset : block.end]
+        if block.quotes:
+            text = re.sub(r"(?m)^[ \t>]+", lambda marks: " " * len(marks[0]), text)
+        for index, sentence in enumerate(split_sentences(_unwrapped(text))):
+            for start, end in cut_long(text, *sentence, MAX_WORDS):
+                words = clean(text[start:end].rstrip("# ") if block.level else text[start:end])
+                if any(map(str.isalnum, words)):
+                    yield (block.start if not index and start == sentence[0] else offset + start), offset + end, words
+
+
+def _unwrapped(paragraph: str) -> str:
+    """The paragraph with spaces for the line breaks that only wrap it."""
+    lines = paragraph.split("\n")
+    width = max(map(len, lines))
+    is_filled = 50 <= width <= 130 and paragraph.endswith((".", ":", "!", "?"))
+    parts = []
+    for line, following in pairwise(lines):
+        goes_on = following.lstrip()[:1].islower() and (len(line) >= 40 or line.rstrip().endswith("-"))
+        is_full = is_filled and len(line) + len(following.lstrip().partition(" ")[0]) >= 0.9 * width
+        parts += [line, " " if goes_on or is_full else "\n"]
+    return "".join([*parts, lines[-1]])
+
+
+def _looks_like_heading(block: Block, raw: str, words: str) -> bool:
+    if block.indent is not None or block.label or block.quotes or not block.follows_gap or "\n" in raw:
+        return False
+    return 0 < len(words.split()) <= 10 and not words[0].islower() and (words[-1].isalnum() or words[-1] == ")")
+
+
+def _answered(statements: Iterator[Statement]) -> Iterator[Statement]:
+    """Each question joined to the sentence after it. One that nothing answers states nothing."""
+    question: Statement | None = None
+    for statement in statements:
+        if question and len(question.text.split()) + len(statement.text.split()) <= MAX_WORDS:
+            statement = replace(question, end=statement.end, text=f"{question.text} {statement.text}")
+        elif question and not _asks(question):
+            yield question
+        question = statement if statement.text.endswith(("?", "？")) else None
+        if not question:
+            yield statement
+    if question and not _asks(question):
+        yield question
+
+
+def _asks(statement: Statement) -> bool:
+    """Whether a sentence is a question, and does not just end with one, as a title may."""
+    words = statement.text.rpartition(": ")[2].lower().split()
+    return len(words) < 6 or words[0] in _ASKING

@@ -1,0 +1,124 @@
+"""A tree of records as one statement for each field."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from cok_agent.language.clauses import cut_long
+from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
+from cok_agent.statements.markup import blank_unseen, clean
+from cok_agent.statements.measures import CURRENCY_CODES, NO_MEASURE, Measure, is_number, split_key
+from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
+from cok_agent.statements.trees import Node, find_origins
+
+_NAME = re.compile(r"(?i)(?:.* )?(?:name|title|label|subject)")
+_IDENTIFIER = re.compile(r"(?i)(?:.* )?(?:id|sku|symbol|ticker|key)")
+_MONEY = re.compile(r"(?i)total|price|amount|cost|fee|balance|tax|salary|revenue|refund|paid|charge|budget")
+_SHARE = re.compile(
+    r"(?i)(?!.*(?:exchange|fx|learning|interest|conversion rate to))(?:.* )?(?:rate|probability|share|fraction)"
+)
+
+
+@dataclass(frozen=True)
+class RecordReader:
+    text: str
+    read_prose: Callable[[str, str], list[Statement]]
+    """Reads a long string, given what it is about."""
+
+    def read(
+        self, node: Node, about: tuple[str, ...], path: tuple[str, ...] = (), key: str = ""
+    ) -> Iterator[Statement]:
+        """`about` names the records around the node, `path` the keys since the nearest, and `key` the node itself."""
+        if not any(child.key for child in node.children):
+            yield from self._list(node, about, path)
+            return
+        # A record that is one of several alike, or has a name, is a subject. Any other only groups its parent's fields.
+        if key := key or ", ".join(_identity(node, anything=not path)[:1]):
+            about, path = (*about, " ".join(path), key), ()
+        context, shared = join_context(*about), _shared_measure(node)
+        shapes = Counter(_shape(child) for child in node.children)
+        for child in node.children:
+            label, measure = split_key(shorten(child.key, 20))
+            if _is_plain(child):
+                applies = _MONEY.search(label) if shared.currency else label.lower() in ("value", "amount", "quantity")
+                yield from self._field(child, context, path, measure.within(shared) if applies else measure)
+            elif _shape(child) and shapes[_shape(child)] > 1:
+                yield from self.read(child, about, path, ", ".join([_words(child.key), *_identity(child)[:1]]))
+            else:
+                yield from self.read(child, about, (*path[-2:], _words(child.key)))
+
+    def _list(self, node: Node, about: tuple[str, ...], path: tuple[str, ...]) -> Iterator[Statement]:
+        if _is_plain(node):
+            yield from self._field(node, join_context(*about), path, NO_MEASURE)
+            return
+        identities = [_identity(child, anything=True) for child in node.children]
+        count = count_to_tell_apart(identities)
+        for number, (child, identity) in enumerate(zip(node.children, identities, strict=True), 1):
+            key = ", ".join(identity[:count] if count else [*identity[:1], f"item {number}"])
+            yield from self.read(child, about, path, key)
+
+    def _field(self, node: Node, context: str, path: tuple[str, ...], measure: Measure) -> Iterator[Statement]:
+        values = [item.value for item in node.children or [node] if item.value]
+        label = split_key(shorten(node.key, 20))[0] if all(map(is_number, values)) else _words(node.key)
+        label = " ".join(dict.fromkeys(filter(None, [*path, label])))
+        if node.value and len(node.value) > LONG_VALUE:
+            yield from self._long_string(node, node.value, join_context(context, label))
+            return
+        said = ", ".join(say_value(clean(blank_unseen(value)), measure) for value in values)
+        if node.value and not any(measure) and _SHARE.fullmatch(label) and re.fullmatch(r"0\.\d+", said):
+            said += f" ({float(said) * 100:.10g}%)"
+        if said or node.value is None:
+            for start, end in cut_long(said, 0, len(said), MAX_WORDS):
+                yield Statement(node.start, node.end, say_field(label, said[start:end] or "none"), context, "field")
+
+    def _long_string(self, node: Node, value: str, about: str) -> Iterator[Statement]:
+        origins = find_origins(self.text, node) if node.is_escaped else None
+        for statement in self.read_prose(value, about):
+            start, end = (origins[statement.start], origins[statement.end]) if origins else (node.start, node.end)
+            yield replace(statement, start=start, end=end)
+
+
+def _words(key: str) -> str:
+    label, measure = split_key(shorten(key, 20))
+    return clean(key.replace("_", " ") if any(measure) else label)
+
+
+def _is_plain(node: Node) -> bool:
+    """Whether a node is a plain value or a list of short ones."""
+    return all(not item.key and item.value is not None and len(item.value) <= LONG_VALUE for item in node.children)
+
+
+def _shape(node: Node) -> tuple[str, ...]:
+    return tuple(child.key for child in node.children[:2] if child.key)
+
+
+def _identity(record: Node, *, anything: bool = False) -> list[str]:
+    """Ways to name a record, the best first: its id and name together, and then with `anything` its first fields."""
+    fields = [(_words(child.key), child.value) for child in record.children if child.key and child.value]
+    fields = [
+        (key, value) for key, value in fields if len(value) <= 120 and value.lower() not in ("null", "true", "false")
+    ]
+    names = [field for field in fields if _NAME.fullmatch(field[0])]
+    names = names[: 2 if names and names[0][0].lower().startswith(("first", "given")) else 1]
+    identifiers = [field for field in fields if _IDENTIFIER.fullmatch(field[0])][:1]
+    # "customer_name" and "customer_id" may name something else, so an opening word stays beside them.
+    opening = [field for field in fields[:1] if anything and not is_number(field[1])]
+    best = [field for field in fields[:30] if field in (*identifiers, *names, *opening)]
+    groups = [best] * bool(best) + [[field] for field in fields[:4] if anything and field not in best]
+    return [", ".join(_named(key, value) for key, value in group) for group in groups]
+
+
+def _named(key: str, value: str) -> str:
+    value = shorten(clean(blank_unseen(value)), 10)
+    return value if key.lower() in ("name", "title") else f"{key} {value}"
+
+
+def _shared_measure(record: Node) -> Measure:
+    """The currency or unit that one field gives for the others."""
+    for child in record.children:
+        if child.value and "currency" in child.key.lower() and child.value.lower() in CURRENCY_CODES:
+            return Measure(currency=child.value.upper())
+        if child.value and child.key.lower() in ("unit", "units") and not is_number(child.value):
+            return Measure(unit=shorten(clean(child.value), 3))
+    return NO_MEASURE

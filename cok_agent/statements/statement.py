@@ -1,0 +1,34 @@
+"""The one kind of thing that every source becomes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+MAX_WORDS = 80
+"""A longer sentence is cut."""
+CONTEXT_WORDS = 15
+
+
+@dataclass(frozen=True)
+class Statement:
+    start: int
+    end: int
+    """`source[start:end]` is the quote. A cell quotes its row, unless the row is long."""
+    text: str
+    """What it says, as plain text."""
+    context: str = ""
+    """What it is about: the title and the nearest heading or lead-in, or its row's or record's key."""
+    kind: Literal["sentence", "field", "code"] = "sentence"
+
+
+def join_context(*parts: str) -> str:
+    """A short context from parts that go from the widest to the nearest. The middle ones give way first."""
+    kept = list(dict.fromkeys(shorten(part, 2 * CONTEXT_WORDS) for part in parts if part))
+    while len(kept) > 2 and sum(part.count(" ") + 1 for part in kept) > CONTEXT_WORDS:
+        del kept[1]
+    if len(kept) == 2:
+        kept[0] = shorten(kept[0], max(CONTEXT_WORDS // 2, CONTEXT_WORDS - len(kept[1].split())))
+    return ", ".join(kept)
+
+
+def shorten(text: str, words: int) -> str:
+    return " ".join(text[: 12 * words].split()[:words])

@@ -1,0 +1,82 @@
+"""A table as one statement for each cell."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cok_agent.language.clauses import cut_long
+from cok_agent.language.sentences import split_sentences
+from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
+from cok_agent.statements.measures import NO_MEASURE, Measure, find_note, is_number, is_scaled, split_header, split_key
+from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
+
+_LONG_ROW = 400
+# Such a header does not say what its values are, so the row's name has to.
+_NAMES_NOTHING = re.compile(
+    r"(?i)|values?|amount|details?|(?:\w+ ){0,4}(?:FY ?)?(?:19|20)\d\d(?:[-/–]\d+)?|[QH][1-4]|FY ?\d\d"
+)
+_NAMES_ROW = re.compile(r"(?i)(?:.* )?(?:name|title)")
+
+
+class Cell(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Measure) -> Iterator[Statement]:
+    """`about` is the table's title or heading, and `note` the scale that the text above it gives."""
+    rows = [row for row in rows if any(cell.text for cell in row)]
+    header = [*header, *[""] * (max(map(len, rows), default=0) - len(header))]
+    columns = [split_key(shorten(name, 30)) for name in header]
+    if header and any(corner := find_note(header[0])):
+        note = corner
+    group = ""
+    for row, key in zip(rows, _row_keys([label for label, _ in columns], rows), strict=True):
+        if len(row) > 2 and not any(cell.text for cell in row[1:]):
+            group, note = row[0].text.rstrip(":"), find_note(row[0].text).within(note)
+            yield Statement(row[0].start, row[0].end, row[0].text, about, "field")
+            continue
+        context = join_context(about, group, key)
+        name, row_measure = split_header(shorten(row[0].text, 20))
+        for index, (cell, (label, measure)) in enumerate(zip(row, columns, strict=False)):
+            if not cell.text:
+                continue
+            if index:
+                measure = measure.within(row_measure)
+                if is_scaled(f"{header[index]} {row[0].text}"):
+                    measure = measure.within(note)
+                if _NAMES_NOTHING.fullmatch(label) and not is_number(name):
+                    label = f"{name.rstrip(':')} {label}".strip()
+            if not is_number(cell.text) and measure != NO_MEASURE and any(columns[index][1]):
+                label = header[index]
+            quoted = cell if row[-1].end - row[0].start > _LONG_ROW else Cell(row[0].start, row[-1].end, "")
+            for value in _pieces(say_value(cell.text, measure)):
+                yield Statement(quoted.start, quoted.end, say_field(label, value), context, "field")
+
+
+def _pieces(value: str) -> list[str]:
+    if len(value) <= LONG_VALUE:
+        return [value]
+    return [value[start:end] for span in split_sentences(value) for start, end in cut_long(value, *span, MAX_WORDS)]
+
+
+def _row_keys(labels: list[str], rows: list[list[Cell]]) -> list[str]:
+    """For each row, the cells that tell it from the others, among them the first that is a name."""
+    named = [index for index, label in enumerate(labels) if _NAMES_ROW.fullmatch(label)][:2]
+    worded = next((index for index, cell in enumerate(rows[0] if rows else []) if re.search(r"[^\W\d]", cell.text)), 0)
+    always = list(dict.fromkeys([0, *(named or [worded])]))
+    order = [*always, *(index for index in range(min(len(labels), 6)) if index not in always)]
+    cells = [
+        [
+            f"{shorten(labels[i], 4)} {shorten(row[i].text, 12)}".strip() if row[i].text else ""
+            for i in order
+            if i < len(row)
+        ]
+        for row in rows
+    ]
+    count = max(len(always), count_to_tell_apart(cells) or 2)
+    keys = [", ".join(filter(None, row[:count])) for row in cells]
+    uses = Counter(keys)
+    return [key if uses[key] == 1 else f"{key}, row {number}" for number, key in enumerate(keys, 1)]
