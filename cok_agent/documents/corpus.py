@@ -1,7 +1,7 @@
 """Chunks in memory, searched by meaning and by keyword at once."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -12,16 +12,13 @@ from langchain_core.documents import Document
 from numpy.typing import NDArray
 
 from cok_agent.documents.chunking import chunk
+from cok_agent.documents.filters import Filter, compile_filter
 from cok_agent.documents.indexing import Progress, cached_index, encode, keywords, serialise, update
 from cok_agent.documents.loading import report_skipped, require_documents
 from cok_agent.documents.store import StoredChunk, is_index, open_store
-from cok_agent.errors import InputError
 from cok_agent.language.sentences import split_sentences
 from cok_agent.models import EMBEDDER
 from cok_agent.models.embedder import load_embedder
-from cok_agent.plain import plain
-
-Filter = Mapping[str, Any]
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants.
 _CANDIDATES = 50  # From each kind of search.
@@ -127,14 +124,7 @@ class Corpus:
         return [_document(entry).metadata for entry in self._entries]
 
     def _passing(self, where: Filter) -> NDArray[np.bool_]:
-        if not isinstance(where, Mapping) or any(isinstance(value, Mapping) for value in where.values()):
-            raise InputError(f"A filter maps metadata keys to a value or a list of values, unlike {where!r}.")
-        listed = {key: [*value] if isinstance(value, list | tuple | set) else [value] for key, value in where.items()}
-        wanted = plain(listed)  # As the metadata was stored: a UUID or a date is a string there.
-        return np.array(
-            [all(key in found and found[key] in values for key, values in wanted.items()) for found in self._metadata],
-            bool,
-        )
+        return np.fromiter(map(compile_filter(where), self._metadata), bool, len(self))
 
     def _bm25(self, query: str, allowed: NDArray[np.bool_]) -> NDArray[np.float64]:
         """Scores from the allowed chunks' statistics alone, so that one user's documents never rank another's."""

@@ -10,7 +10,8 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config, run_in_executor
 from pydantic import Field, PositiveInt
 
-from cok_agent.documents.corpus import Corpus, Filter
+from cok_agent.documents.corpus import Corpus
+from cok_agent.documents.filters import Filter
 from cok_agent.errors import InputError
 
 

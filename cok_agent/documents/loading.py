@@ -109,6 +109,23 @@ def read_file(path: Path) -> tuple[list[Document], str | None]:
     return documents, warning
 
 
+def read_upload(name: str, data: bytes) -> list[Document]:
+    """The documents of a file that was sent as its name and bytes."""
+    suffix = Path(name).suffix.lower()
+    try:
+        if suffix not in _READERS:
+            raise InputError(_UNKNOWN_FORMAT)
+        refuse_large(MAX_FILE if suffix in (".pdf", ".docx") else MAX_TEXT_FILE, len(data))
+        documents = [document for document in _READERS[suffix](data)[0] if document.page_content.strip()]
+        if not documents:
+            raise InputError("holds no text.")
+    except InputError as error:
+        raise InputError(f"{name} {error}") from error
+    for document in documents:
+        document.metadata["source"] = name
+    return documents
+
+
 def source_name(path: Path) -> str:
     """A path as references show it. A name that isn't UTF-8 would fit neither JSON nor SQLite."""
     return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
