@@ -18,11 +18,13 @@ MAX_JSON = 200_000_000
 MAX_RECORD = 16 << 20
 """A request, or a line of a batch."""
 MAX_TEXT_FILE = 50 << 20
-"""A text or HTML file, or the text inside a DOCX or PDF."""
+"""A file of text, or the text inside a PDF or an Office file."""
 MAX_FILE = 500 << 20
 """Any other file that is read whole."""
 
 MAX_NESTING = 100
+MAX_CELLS = 5_000_000
+"""Of a table, with its merged and empty cells."""
 
 
 def refuse_past(limit: int, size: int, what: str, remedy: str) -> None:

@@ -10,7 +10,8 @@ from cok_agent.statements.fields import TICKED, UNTICKED
 _TIME = r"[\[(]?(?:[\d/.-]{6,10},? )?\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[APap][Mm])?[\])]?"
 _LINE = re.compile(
     r"(?P<quotes>(?:[ \t]{0,3}>)*+)(?P<indent>[ \t]*+)"
-    r"(?:(?P<hashes>#{1,6})[ \t]++|(?P<bullet>[-*+•◦▪‣])[ \t]++|(?P<number>\d{1,3}[.)]|\(?[a-z]\))[ \t]++)?"
+    r"(?:(?P<hashes>#{1,6})[ \t]++|(?P<bullet>[-*+•◦▪‣])[ \t]++"
+    r"|(?P<number>\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{2,4}|\d\d?)\)|\d\d?(?:\.\d\d?)++\.?(?= [A-Z]))[ \t]++)?"
     rf"(?P<box>\[[ xX✓]\](?!\()|[{TICKED}{UNTICKED}]\ufe0f?)?[ \t]*+(?P<words>[^\n]*+)\n?",
 )
 _LABEL = re.compile(
@@ -32,6 +33,7 @@ class Block:
     """For a heading."""
     indent: int | None = None
     """For a list item."""
+    number: str = ""
     is_ticked: bool | None = None
     label: str = ""
     """The speaker or key before a colon."""
@@ -72,8 +74,10 @@ def _read_line(line: re.Match[str], words: str) -> Block:
     start = line.start("words")
     block = Block(start, start + len(words), line.end("indent"), line["quotes"].count(">"), len(line["hashes"] or ""))
     if line["bullet"] or line["number"] or line["box"]:
-        block.indent = len(line["indent"])
-    if line["box"]:
+        block.indent, block.number = len(line["indent"]), line["number"] or ""
+    if line["box"] and re.search(f"[{TICKED}{UNTICKED}]", words):  # One of several on the line.
+        block.start = line.start("box")
+    elif line["box"]:
         block.is_ticked = line["box"][0] not in UNTICKED and line["box"] != "[ ]"
     if not block.level and (label := _LABEL.match(words)) and _is_label(label["label"].split()):
         block.label, block.label_end = label["label"] + (label["role"] or ""), start + label.end()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from cok_agent.plain import plain_text
+from cok_agent.statements.grids import Cell
 from cok_agent.statements.measures import is_number
-from cok_agent.statements.tables import Cell
 
 _CELLS = {
     delimiter: re.compile(
@@ -55,7 +55,7 @@ def _rows(text: str, position: int, end: int, delimiter: str) -> Iterator[list[C
     row: list[Cell] = []
     while (position < end or row) and (cell := _CELLS[delimiter].match(text, position, end)):
         value = cell["bare"] if cell["quoted"] is None else cell["quoted"].replace('""', '"')
-        row.append(Cell(cell.start(), cell.start("next"), plain_text(" ".join(value.split()))))
+        row.append(Cell(plain_text(" ".join(value.split())), cell.start(), cell.start("next")))
         position = cell.end()
         if cell["next"] != delimiter:
             yield row

@@ -1,5 +1,7 @@
 """The wording of a cell or a field: "label: value."."""
 
+import re
+
 from cok_agent.statements.measures import NO_MEASURE, Measure, with_measure
 
 TICKED = "☑☒✅✓✔🗹🗸"
@@ -9,12 +11,29 @@ _PLAIN_VALUES = (
     | dict.fromkeys([*UNTICKED, "×", "[ ]", "false"], "no")
     | {"null": "unknown"}
 )
+_BOX = re.compile(f"([{TICKED}{UNTICKED}])\ufe0f?")
 LONG_VALUE = 200
 """Characters. A longer value is read as prose."""
 
 
 def say_value(value: str, measure: Measure = NO_MEASURE) -> str:
-    return _PLAIN_VALUES.get(value.rstrip("\ufe0f").lower()) or with_measure(value, measure)
+    return _PLAIN_VALUES.get(value.rstrip("\ufe0f").lower()) or with_measure(say_boxes(value), measure)
+
+
+def say_boxes(text: str) -> str:
+    """Options in a row, as in "☒ Tea ☐ Coffee", each with its yes or no."""
+    if text.isascii() or not _BOX.search(text):
+        return text
+    lead, *parts = _BOX.split(text)
+    boxes, labels = parts[::2], parts[1::2]
+    if not labels[-1].strip(" ."):  # The boxes follow their labels.
+        lead, colon, first = lead.rpartition(": ")
+        lead, labels = lead + colon, [first, *labels]
+    options = (
+        f"{label.strip(' ,;.')}: {'no' if box in UNTICKED else 'yes'}"
+        for box, label in zip(boxes, labels, strict=False)
+    )
+    return lead + "; ".join(options)
 
 
 def say_field(label: str, value: str) -> str:

@@ -10,14 +10,15 @@ FENCE = re.compile(
     re.M | re.S,
 )
 _INLINE_CODE = r"(?<!`)(?P<ticks>`{1,3})[^`\n]++(?P=ticks)"
-_UNSEEN_STYLE = r"display:\s*none|visibility:\s*hidden|line-through|(?:font-size|opacity):\s*0(?![.\d])"
+CODE = rf"{FENCE.pattern}|{_INLINE_CODE}"
+UNSEEN_STYLE = r"display:\s*none|visibility:\s*hidden|line-through|(?:font-size|opacity):\s*0(?![.\d])"
 _OPENING = re.compile(
-    rf"{FENCE.pattern}|{_INLINE_CODE}|(?P<struck>~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\s*\n)){{1,5000}}+~~)"
+    rf"{CODE}|(?P<struck>~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\s*\n)){{1,5000}}+~~)"
     r"|(?P<comment><!--)|<(?P<tag>del|s|strike|script|style|template)(?:\s[^<>]{0,500})?>"
-    rf"""|<(?P<styled>[a-z][a-z0-9]*+)(?=[^<>]{{0,500}}(?:{_UNSEEN_STYLE}|(?<=["'a-z])\shidden(?:=|\s*>|\s+\w+=)))[^<>]*+>""",
+    rf"""|<(?P<styled>[a-z][a-z0-9]*+)(?=[^<>]{{0,500}}(?:{UNSEEN_STYLE}|(?<=["'a-z])\shidden(?:=|\s*>|\s+\w+=)))[^<>]*+>""",
     re.M | re.S | re.I,
 )
-_TAGS = (
+HTML_TAGS = (
     "a|abbr|article|b|blockquote|body|br|caption|center|cite|code|dd|details|div|dl|dt|em|figcaption|figure|font|h[1-6]|"
     "hr|html|i|img|input|ins|kbd|label|li|mark|ol|p|pre|section|small|span|strong|sub|summary|sup|table|tbody|td|tfoot|"
     "th|thead|tr|u|ul"
@@ -28,9 +29,9 @@ _NOISE = re.compile(
     r"|!?\[(?P<label>[^\[\]\n]{0,500})\]\((?:[^()\s]|\([^()\s]{0,200}\)){0,2000}+(?: \"[^\"\n]{0,200}\")?\)"
     r"|(?<![\w*])(?P<stars>\*{1,3}|_{1,3})(?=[^\s*_])(?P<stressed>[^*\n]{1,500}?)(?<=\S)(?P=stars)(?![\w*])"
     r"|(?<!\w)\*\*(?=\S)|(?<=\S)\*\*(?!\w)|\[(?:\^\w{1,20}|\d{1,3}|citation needed|edit)\]|<sup>[\[\d\], ]{1,12}</sup>"
-    rf"|</?(?P<tag>{_TAGS})(?:\s[^<>]{{0,500}})?/?>|(?P<entity>&#?\w{{2,8}};)|[\u00ad\u200b\ufeff]"
+    rf"|</?(?P<tag>{HTML_TAGS})(?:\s[^<>]{{0,500}})?/?>|(?P<entity>&#?\w{{2,8}};)|[\u00ad\u200b\ufeff]"
     # A raised number is a power after a unit, a variable or 10, and otherwise calls a footnote.
-    r"|(?:(?<=[a-z]{4})|(?<=[.,;:%)])(?<![\w]\))|(?<=\d\d)(?<!\b10))[⁰¹²³⁴-⁹]++"
+    r"|(?:(?<=[a-z]{4})|(?<=[.,;:%)])(?<![\w]\))|(?<=\d\d)(?<!\b10)|(?<=[$€£]\d)|(?<=[$€£]10))[⁰¹²³⁴-⁹]++"
 )
 _HAS_NOISE = re.compile(r"[\\\[*_<&\u00ad\u200b\ufeff⁰¹²³⁴-⁹]")
 _POWER = re.compile(r"(?:(?<=\b10)|(?<=\b[a-z])|(?<=\b[ckm]m)|(?<=\bft))<sup>([-−]?\d{1,3})</sup>")

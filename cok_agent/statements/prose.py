@@ -9,7 +9,7 @@ from cok_agent.language.clauses import cut_long
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import AUXILIARIES, word_set
 from cok_agent.statements.blocks import Block, split_blocks
-from cok_agent.statements.fields import say_field
+from cok_agent.statements.fields import say_boxes, say_field
 from cok_agent.statements.markup import clean
 from cok_agent.statements.measures import NO_MEASURE, find_note, scale_amounts
 from cok_agent.statements.speakers import FIRST_PERSON, Speakers
@@ -35,6 +35,8 @@ class ProseReader:
         self.note = NO_MEASURE
         """The scale that the source has given for its amounts."""
         self._note_covers_prose = False
+        self._note_level = 0
+        """Of the section in which the note holds."""
         prefix = _TITLE_PREFIX.match(text[:2000])
         is_only_label = prefix and not re.search(r"\n[^:\n]{1,40}: ", text[:5000])
         if prefix and is_only_label and not FIRST_PERSON.search(text[prefix.end() : prefix.end() + 100]):
@@ -56,8 +58,11 @@ class ProseReader:
         note = find_note(words)
         if any(note):
             self.note, self._note_covers_prose = note, bool(re.match(r"\W*(?:All )?(?:amounts|figures)", words, re.I))
+            self._note_level = block.level or max([0, *self._headings])
         level = block.level or (_UNMARKED if _looks_like_heading(block, raw, words) and not any(note) else 0)
         if level:
+            if not any(note) and not self._note_covers_prose and level <= min(self._note_level, _UNMARKED - 1):
+                self.note = NO_MEASURE
             self._headings = {above: heading for above, heading in self._headings.items() if above < level}
         if block.indent is not None:
             self._lead_ins = {indent: lead for indent, lead in self._lead_ins.items() if indent < block.indent}
@@ -73,7 +78,9 @@ class ProseReader:
             return
         last = ""
         for start, end, last in self._sentences(block):
-            said = scale_amounts(last, self.note) if self._note_covers_prose else last
+            said = say_boxes(scale_amounts(last, self.note) if self._note_covers_prose else last)
+            if block.number and start == block.start:  # Clauses and steps are cited by their numbers.
+                start, said = block.line_start, f"{block.number} {said}"
             yield Statement(start, end, f"{speaker}: {said}" if speaker else said, context)
 
         if level:

@@ -4,17 +4,23 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from cok_agent.errors import InputError
 from cok_agent.language.tables import find_tables
 from cok_agent.plain import plain_text
 from cok_agent.statements.delimited import find_delimited
+from cok_agent.statements.grids import Cell, arrange, spread
 from cok_agent.statements.markup import FENCE, blank_unseen, clean
+from cok_agent.statements.measures import find_note
 from cok_agent.statements.prose import ProseReader
 from cok_agent.statements.records import RecordReader
-from cok_agent.statements.statement import Statement
-from cok_agent.statements.tables import Cell, read_table
-from cok_agent.statements.trees import OPENS_RECORD, Node, parse_json
+from cok_agent.statements.statement import Statement, join_context
+from cok_agent.statements.tables import read_table
+from cok_agent.statements.tags import break_at_blocks, find_html_tables
+from cok_agent.statements.trees import OPENS_RECORD, Node, parse_json_values
+from cok_agent.statements.xml_trees import looks_like_xml, parse_xml
+from cok_agent.statements.yaml_trees import looks_like_yaml, parse_yaml
 
-_CODE_PIECE = re.compile(r"(?:[^\n]*\S[^\n]*+(?:\n|\Z)){1,6}")
+_CODE_PIECE = re.compile(r"(?:[ \t]*+\S[^\n]*+(?:\n|\Z)){1,6}")
 _LONGEST_CODE = 600
 _FILLED_LINE = re.compile(r"^[ \t]*+\S[^\n]*+", re.M)
 _BEFORE_RECORD = re.compile(r"[ \t]*+(?:[^\n{\[:]{1,80}: *+)?(?=[{\[])")
@@ -28,22 +34,33 @@ def read_statements(text: str, title: str = "") -> list[Statement]:
 
 
 def _read(text: str, title: str, depth: int) -> list[Statement]:
-    return list(_Source(text, title, depth).read())
+    records = RecordReader(text, partial(_read, depth=depth + 1)) if depth < _MAX_DEPTH else None
+    if records and (tree := _parse_whole(text)):
+        return sorted(records.read_all(tree, title), key=lambda statement: statement.start)
+    return list(_Source(text, title, records).read())
+
+
+def _parse_whole(text: str) -> Node | None:
+    if looks_like_xml(text):
+        return parse_xml(text)
+    return parse_yaml(text) if looks_like_yaml(text) else None
 
 
 class _Source:
-    def __init__(self, text: str, title: str, depth: int) -> None:
-        self._raw, self._text = text, blank_unseen(text)
+    """Each step takes one kind of block out of a stretch of text, and passes on what lies between."""
+
+    def __init__(self, text: str, title: str, records: RecordReader | None) -> None:
+        self._raw, self._text = text, break_at_blocks(blank_unseen(text))
         self._prose = ProseReader(self._text, title)
-        self._records = RecordReader(text, partial(_read, depth=depth + 1)) if depth < _MAX_DEPTH else None
+        self._records = records
 
     def read(self) -> Iterator[Statement]:
         position = 0
         for fence in FENCE.finditer(self._text):
-            yield from self._between_code(position, fence.start())
+            yield from self._html_tables(position, fence.start())
             yield from self._code(*fence.span("code"))
             position = fence.end()
-        yield from self._between_code(position, len(self._text))
+        yield from self._html_tables(position, len(self._text))
 
     def _code(self, start: int, end: int) -> Iterator[Statement]:
         position, context = start, self._prose.context
@@ -55,42 +72,48 @@ class _Source:
                 last = min(first + _LONGEST_CODE, stop)
                 yield Statement(first, last, plain_text(self._raw[first:last]), context, "code")
 
-    def _between_code(self, start: int, end: int) -> Iterator[Statement]:
+    def _html_tables(self, position: int, end: int) -> Iterator[Statement]:
+        is_record = OPENS_RECORD.match(self._raw, position, end)
+        for start, stop, rows in () if is_record else find_html_tables(self._text, position, end):
+            yield from self._markdown_tables(position, start)
+            position = stop
+            if sum(cell.rows * cell.columns for row in rows for cell in row) > stop - start:
+                rows = [[cell._replace(rows=1, columns=1) for cell in row] for row in rows]  # No real table's spans.
+            try:
+                grid = arrange(spread(rows))
+            except InputError as error:
+                raise InputError(f"A source {error}") from error
+            caption = " ".join(grid.captions)
+            about, note = join_context(self._prose.context, caption), find_note(caption).within(self._prose.note)
+            yield from read_table(grid.header, list(grid.rows.values()), about, note)
+        yield from self._markdown_tables(position, end)
+
+    def _markdown_tables(self, start: int, end: int) -> Iterator[Statement]:
         text, position = self._text[start:end], start
         for table in find_tables(text) if "|" in text else ():
-            yield from self._between_tables(position, start + table.start)
-            rows = [[Cell(start + a, start + b, clean(text[a:b])) for a, b in row] for row in table.rows]
+            yield from self._lines(position, start + table.start)
+            rows = [[Cell(clean(text[a:b]), start + a, start + b) for a, b in row] for row in table.rows]
             yield from read_table([*map(clean, table.header)], rows, self._prose.context, self._prose.note)
             position = start + table.end
-        yield from self._between_tables(position, end)
+        yield from self._lines(position, end)
 
-    def _between_tables(self, start: int, end: int) -> Iterator[Statement]:
+    def _lines(self, start: int, end: int) -> Iterator[Statement]:
         """Prose, and the records and delimited rows that start on any of its lines."""
         position = start
-        while line := _FILLED_LINE.search(self._text, position, end):
+        while line := _FILLED_LINE.search(self._raw, position, end):
             position = line.end()
-            opening = _BEFORE_RECORD.match(self._text, line.start(), end)
-            if self._records and opening and OPENS_RECORD.match(self._text, opening.end(), end):
-                records, stop = self._parse_records(opening.end(), end)
+            if not self._text[line.start() : position].strip():
+                continue
+            opening = _BEFORE_RECORD.match(self._raw, line.start(), end)
+            if self._records and opening and OPENS_RECORD.match(self._raw, opening.end(), end):
+                values, stop = parse_json_values(self._raw, opening.end(), end)
                 position = max(position, stop)
-                if records.children:
+                if values.children:
                     yield from self._prose.read(start, opening.end())
-                    root = records if len(records.children) > 1 else records.children[0]
-                    yield from self._records.read(root, (self._prose.context,))
+                    yield from self._records.read_all(values, self._prose.context)
                     start = stop
             elif rows := find_delimited(self._text, line.start(), end):
                 yield from self._prose.read(start, line.start())
                 yield from read_table([cell.text for cell in rows[0]], rows[1:], self._prose.context, self._prose.note)
                 start = position = rows[-1][-1].end
         yield from self._prose.read(start, end)
-
-    def _parse_records(self, position: int, end: int) -> tuple[Node, int]:
-        """One value, or several in a row as in JSON Lines."""
-        records = Node("", position, end)
-        while OPENS_RECORD.match(self._raw, position, end):
-            record, stop = parse_json(self._raw, position, end)
-            if not record:
-                return records, position if records.children else stop
-            records.children.append(record)
-            position = stop
-        return records, position

@@ -10,6 +10,7 @@ from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_fie
 from cok_agent.statements.markup import blank_unseen, clean
 from cok_agent.statements.measures import CURRENCY_CODES, NO_MEASURE, Measure, is_number, split_key
 from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
+from cok_agent.statements.tags import break_at_blocks
 from cok_agent.statements.trees import Node, find_origins
 
 _NAME = re.compile(r"(?i)(?:.* )?(?:name|title|label|subject)")
@@ -25,6 +26,12 @@ class RecordReader:
     text: str
     read_prose: Callable[[str, str], list[Statement]]
     """Reads a long string, given what it is about."""
+
+    def read_all(self, values: Node, title: str) -> Iterator[Statement]:
+        """`values` holds the outermost ones."""
+        while len(values.children) == 1 and values.children[0].children and not values.children[0].key:
+            values = values.children[0]
+        return self.read(values, (title,))
 
     def read(
         self, node: Node, about: tuple[str, ...], path: tuple[str, ...] = (), key: str = ""
@@ -44,7 +51,7 @@ class RecordReader:
                 applies = _MONEY.search(label) if shared.currency else label.lower() in ("value", "amount", "quantity")
                 yield from self._field(child, context, path, measure.within(shared) if applies else measure)
             elif _shape(child) and shapes[_shape(child)] > 1:
-                yield from self.read(child, about, path, ", ".join([_words(child.key), *_identity(child)[:1]]))
+                yield from self.read(child, about, path, name_record(child))
             else:
                 yield from self.read(child, about, (*path[-2:], _words(child.key)))
 
@@ -61,11 +68,12 @@ class RecordReader:
     def _field(self, node: Node, context: str, path: tuple[str, ...], measure: Measure) -> Iterator[Statement]:
         values = [item.value for item in node.children or [node] if item.value]
         label = split_key(shorten(node.key, 20))[0] if all(map(is_number, values)) else _words(node.key)
+        label = "" if label == "value" and path else label
         label = " ".join(dict.fromkeys(filter(None, [*path, label])))
         if node.value and len(node.value) > LONG_VALUE:
             yield from self._long_string(node, node.value, join_context(context, label))
             return
-        said = ", ".join(say_value(clean(blank_unseen(value)), measure) for value in values)
+        said = ", ".join(say_value(clean(break_at_blocks(blank_unseen(value))), measure) for value in values)
         if node.value and not any(measure) and _SHARE.fullmatch(label) and re.fullmatch(r"0\.\d+", said):
             said += f" ({float(said) * 100:.10g}%)"
         if said or node.value is None:
@@ -74,9 +82,20 @@ class RecordReader:
 
     def _long_string(self, node: Node, value: str, about: str) -> Iterator[Statement]:
         origins = find_origins(self.text, node) if node.is_escaped else None
+        if (
+            not origins
+            and self.text.startswith(value[:20], node.value_start)
+            and len(value) <= node.end - node.value_start
+        ):
+            origins = list(range(node.value_start, node.value_start + len(value) + 1))
         for statement in self.read_prose(value, about):
             start, end = (origins[statement.start], origins[statement.end]) if origins else (node.start, node.end)
             yield replace(statement, start=start, end=end)
+
+
+def name_record(node: Node) -> str:
+    """A record's key, and the fields that tell it from others."""
+    return ", ".join(filter(None, [_words(node.key), *_identity(node, anything=not node.key)[:1]]))
 
 
 def _words(key: str) -> str:

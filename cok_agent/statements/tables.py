@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from cok_agent.language.clauses import cut_long
 from cok_agent.language.sentences import split_sentences
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
+from cok_agent.statements.grids import Cell, is_amount
 from cok_agent.statements.measures import NO_MEASURE, Measure, find_note, is_number, is_scaled, split_header, split_key
 from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
 
@@ -19,12 +19,6 @@ _NAMES_NOTHING = re.compile(
 _NAMES_ROW = re.compile(r"(?i)(?:.* )?(?:name|title)")
 
 
-class Cell(NamedTuple):
-    start: int
-    end: int
-    text: str
-
-
 def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Measure) -> Iterator[Statement]:
     """`about` is the table's title or heading, and `note` the scale that the text above it gives."""
     rows = [row for row in rows if any(cell.text for cell in row)]
@@ -34,26 +28,35 @@ def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Meas
         note = corner
     group = ""
     for row, key in zip(rows, _row_keys([label for label, _ in columns], rows), strict=True):
-        if len(row) > 2 and not any(cell.text for cell in row[1:]):
+        if (len(row) > 2 or not any(header)) and not any(cell.text for cell in row[1:]):
             group, note = row[0].text.rstrip(":"), find_note(row[0].text).within(note)
             yield Statement(row[0].start, row[0].end, row[0].text, about, "field")
             continue
         context = join_context(about, group, key)
+        filled = [cell for cell in row if cell.text]
+        whole = Cell("", min(cell.start for cell in filled), max(cell.end for cell in filled))
         name, row_measure = split_header(shorten(row[0].text, 20))
+        row_measure = row_measure if any(row_measure) else _unit_column(columns, row)
         for index, (cell, (label, measure)) in enumerate(zip(row, columns, strict=False)):
-            if not cell.text:
+            if not cell.text or not (index or label or len(row) == 1 or not row[1].text):  # Or it labels the next.
                 continue
             if index:
-                measure = measure.within(row_measure)
+                measure = measure.within(row_measure) if is_amount(cell.text) else measure
                 if is_scaled(f"{header[index]} {row[0].text}"):
                     measure = measure.within(note)
                 if _NAMES_NOTHING.fullmatch(label) and not is_number(name):
                     label = f"{name.rstrip(':')} {label}".strip()
             if not is_number(cell.text) and measure != NO_MEASURE and any(columns[index][1]):
                 label = header[index]
-            quoted = cell if row[-1].end - row[0].start > _LONG_ROW else Cell(row[0].start, row[-1].end, "")
+            quoted = cell if whole.end - whole.start > _LONG_ROW else whole
             for value in _pieces(say_value(cell.text, measure)):
                 yield Statement(quoted.start, quoted.end, say_field(label, value), context, "field")
+
+
+def _unit_column(columns: list[tuple[str, Measure]], row: list[Cell]) -> Measure:
+    """The unit that a column of units gives for its row."""
+    named = (cell.text for (label, _), cell in zip(columns, row, strict=False) if label.lower() in ("unit", "units"))
+    return split_header(f"({next(named, '')})")[1]
 
 
 def _pieces(value: str) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cok_agent.limits import MAX_NESTING
 
-OPENS_RECORD = re.compile(r"""\s*+(?:\[\s*+){0,3}(?:\{\s*+["']|(?<=\[)["'][^\n]*\]\s*\Z)""")
+OPENS_RECORD = re.compile(r"""[\s,]*+(?:\[\s*+){0,3}(?:\{\s*+["']|(?<=\[)["'][^\n]{0,5000}\]\s*\Z)""")
 _TOKEN = re.compile(
     r"""[\s,]*+(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|(?P<open>[{\[(])|(?P<close>[}\])])"""
     r"""|(?P<call>[A-Za-z_][\w.]*+\([^()\n]{0,200}\))|(?P<bare>-?\d[\d.eE+-]*+|(?:true|false|null|True|False|None|NaN|nan)\b))"""
@@ -29,6 +29,18 @@ class Node:
     value_start: int = 0
     """Where the characters of a plain value start."""
     is_escaped: bool = False
+
+
+def parse_json_values(text: str, position: int, end: int) -> tuple[Node, int]:
+    """The list of the records that follow each other from `position`, as in JSON Lines, and where reading stopped."""
+    values = Node("", position, end)
+    while OPENS_RECORD.match(text, position, end):
+        value, stop = parse_json(text, position, end)
+        if not value:
+            return values, position if values.children else stop
+        values.children.append(value)
+        position = stop
+    return values, position
 
 
 def parse_json(text: str, start: int, end: int) -> tuple[Node | None, int]:

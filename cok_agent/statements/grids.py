@@ -1,0 +1,141 @@
+"""Tables as their authors lay them out, with merged cells and stacked headers, made into a header and plain rows."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cok_agent.errors import InputError
+from cok_agent.limits import MAX_CELLS
+from cok_agent.statements.measures import is_number
+
+_MAX_HEADER_ROWS = 4
+_PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/–]\d\d+){0,2}")
+
+
+class Cell(NamedTuple):
+    text: str
+    start: int = 0
+    end: int = 0
+    rows: int = 1
+    columns: int = 1
+    is_header: bool = False
+    """Whether it is marked as one, or set in bold."""
+
+
+class Grid(NamedTuple):
+    captions: list[str]
+    """The rows above the header."""
+    header: list[str]
+    """Blank, if the table has none."""
+    rows: dict[int, list[Cell]]
+    """By their places among the rows that were given."""
+
+
+EMPTY = Cell("")
+
+
+def is_amount(text: str) -> bool:
+    """Whether a cell holds a number that would not head a column, as a year may."""
+    first = text.partition(" ")[0]
+    return is_number(text if len(text) > 14 else first) and not _PERIOD.fullmatch(first)
+
+
+def spread(rows: Sequence[Sequence[Cell]]) -> list[list[Cell]]:
+    """Rows as HTML gives them, with each merged cell put in every place that it covers."""
+    places: list[dict[int, Cell]] = [{} for _ in rows]
+    size = 0
+    for number, row in enumerate(rows):
+        column = 0
+        for cell in row:
+            while column in places[number]:
+                column += 1
+            covered = places[number : number + cell.rows]
+            refuse_cells(size := size + len(covered) * cell.columns)
+            for below in covered:
+                below.update(dict.fromkeys(range(column, column + cell.columns), cell))
+    width = max((max(row) + 1 for row in places if row), default=0)
+    refuse_cells(width * len(rows))
+    return [[row.get(column, EMPTY) for column in range(width)] for row in places]
+
+
+def refuse_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise InputError(f"has a table of over {MAX_CELLS:,} cells, which is the limit: split it.")
+
+
+def arrange(rows: Sequence[Sequence[Cell]]) -> Grid:
+    """Find the header of some rows of one length, in which a merged cell stands in each of its places."""
+    used = [index for index, column in enumerate(zip(*rows, strict=True)) if any(cell.text for cell in column)]
+    filled = {number: [row[index] for index in used] for number, row in enumerate(rows) if distinct(row)}
+    body, widest = list(filled.values()), max(map(len, map(distinct, filled.values())), default=0)
+    first = next((index for index, row in enumerate(body) if not _is_caption(row, widest)), 0)
+    last = first + _count_header_rows(body[first : first + 20])
+    header = [
+        " ".join(dict.fromkeys(row[column].text for row in body[first:last] if row[column].text))
+        for column in range(len(used))
+    ]
+    heads = [[cell.text for cell in row] for row in body[first:last]]
+    return Grid(
+        [" ".join(cell.text for cell in distinct(row)) for row in body[:first]],
+        header,
+        {
+            number: _as_group(row)
+            for number, row in list(filled.items())[last:]
+            if [cell.text for cell in row] not in heads  # Long tables repeat their header.
+        },
+    )
+
+
+def distinct(row: Sequence[Cell]) -> list[Cell]:
+    """The cells that hold something, a merged one counting once."""
+    return [
+        cell
+        for index, cell in enumerate(row)
+        if cell.text and not (index and cell.columns > 1 and cell is row[index - 1])
+    ]
+
+
+def _is_caption(row: list[Cell], widest: int) -> bool:
+    cells = distinct(row)
+    if len(cells) == 1:
+        return widest > 1 and (bool(row[0].text) or cells[0].columns == 1) and (widest > 2 or bool(row[0].text))
+    return bool(row[0].text) and 2 * sum(bool(cell.text) for cell in row) < widest
+
+
+def _as_group(row: list[Cell]) -> list[Cell]:
+    """A cell across the whole table heads the rows below it, and is no value of any column."""
+    return [row[0], *[EMPTY] * (len(row) - 1)] if row[0] is row[-1] and row[0].columns > 1 else row
+
+
+def _count_header_rows(rows: list[list[Cell]]) -> int:
+    if len(rows) < 2:
+        return 0
+    marked = [all(cell.is_header for cell in distinct(row)) for row in rows]
+    worded = [not any(is_amount(cell.text) for cell in row[1:]) for row in rows]
+    if not marked[0] or all(marked):
+        names_rows = rows[0][0].text.endswith(":") or (not marked[0] and all(row[0].is_header for row in rows[:3]))
+        if len(rows[0]) == 2 and names_rows:
+            return 0
+        # Sizes and ages head columns too, but not columns beside a name that is like those below it.
+        if not worded[0] and (len(rows[0]) == 2 or (rows[0][0].text and _is_like(rows[0], rows[1]))):
+            return 0
+    count = 1
+    while count < min(_MAX_HEADER_ROWS, len(rows) - 1) and len(distinct(rows[count])) > 1:
+        above, below = rows[count - 1], rows[count]
+        is_divided = any(
+            cell.columns > 1 and cell.text and cell is above[i - 1] and below[i] is not below[i - 1]
+            for i, cell in enumerate(above)
+            if i
+        )
+        has_gaps = not all(cell.text for cell in above[1:]) or not below[0].text or below[0] is above[0]
+        is_marked = marked[count] and not all(marked)
+        if not (is_marked and (worded[count] or is_divided)) and not (
+            worded[count] and (is_divided or (has_gaps and not all(worded) and not worded[count + 1]))
+        ):
+            break
+        count += 1
+    return count
+
+
+def _is_like(row: list[Cell], other: list[Cell]) -> bool:
+    return [is_amount(cell.text) for cell in row] == [is_amount(cell.text) for cell in other]

@@ -1,0 +1,147 @@
+"""Values stay with their rows, records, headers and units."""
+
+import json
+
+import pytest
+
+from cok_agent.statements import read_statements
+
+
+def said(text, title=""):
+    return [f"{one.context} > {one.text}" for one in read_statements(text, title)]
+
+
+def table(*rows):
+    lines = [f"| {row} |" for row in rows]
+    return "\n".join([lines[0], "|---" * (rows[0].count("|") + 1) + "|", *lines[1:]])
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "text"),
+    [
+        ("Dose (mcg)", "50", "Dose: 50 mcg."),
+        ("Dose [mg/kg]", "2-4", "Dose: 2-4 mg/kg."),
+        ("Length, cm", "7.5", "Length: 7.5 cm."),
+        ("Time in minutes", "45", "Time: 45 minutes."),
+        ("Grant (£000)", "740", "Grant: £740 thousand."),
+        ("Sales ($m)", "(12.5)", "Sales: -$12.5 million."),
+        ("Price (CHF)", "95", "Price: 95 CHF."),
+        ("Growth (%)", "3.1", "Growth: 3.1%."),
+        ("Weight (kg)", "900 g", "Weight (kg): 900 g."),
+        ("Income (loss)", "730", "Income (loss): 730."),
+        ("Offline", "✓", "Offline: yes."),
+        ("Offline", "❌", "Offline: no."),
+        ("Drink", "☒ Tea ☐ Juice", "Drink: Tea: yes; Juice: no."),
+        ("Fee", "~~$40~~ **$25**", "Fee: $25."),
+        ("Pipe", r"a \| b", "Pipe: a | b."),
+    ],
+)
+def test_a_cell_has_its_header_and_unit(header, cell, text):
+    assert said(table(f"Kind | {header}", f"Tern | {cell}"))[-1] == f"Kind Tern > {text}"
+
+
+def test_a_note_scales_amounts_but_not_rates_or_the_next_section():
+    rows = table("Line | 2031", "Turnover | 1,200", "Earnings per share | 2.10", "Margin | 12%")
+    texts = [
+        one.text for one in read_statements(f"## Income\n\n(in millions of euros)\n\n{rows}\n\n## Fleet\n\n{rows}")
+    ]
+    assert [text for text in texts if "2031" in text][:4] == [
+        "Turnover 2031: €1,200 million.",
+        "Earnings per share 2031: 2.10.",
+        "Margin 2031: 12%.",
+        "Turnover 2031: 1,200.",
+    ]
+
+
+def test_rows_that_start_alike_get_different_contexts():
+    text = table("Drug | Group | Dose", "Avex | Adults | 20 mg", "Avex | Children | 5 mg")
+    assert "Drug Avex, Group Children > Dose: 5 mg." in said(text)
+    assert len({one.context for one in read_statements(table("A | B", "x | y", "x | y"))}) == 2
+
+
+def test_a_cell_quotes_its_row():
+    text = table("Kind | Span", "Tern | 80", "Gull | 140")
+    last = read_statements(text)[-1]
+    assert text[last.start : last.end] == "Gull | 140"
+
+
+ORDERS = [{"id": "K-1", "state": "sent", "weight_kg": 4}, {"id": "K-2", "state": "lost", "weight_kg": 9}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(ORDERS),
+        json.dumps({"parcels": ORDERS}, indent=2),
+        repr(ORDERS),
+        "\n".join(map(json.dumps, ORDERS)),
+        "The tool said: " + json.dumps(ORDERS) + "\nThat is all.",
+        json.dumps([*ORDERS, {"id": "K-3", "note": "cut short"}])[:-8],
+        "id,state,weight_kg\r\nK-1,sent,4\r\nK-2,lost,9\r\n",
+        'Parcels\n\nid;state;weight_kg\n"K-1";"sent";4\nK-2;lost;9',
+        "id\tstate\tweight_kg\nK-1\tsent\t4\nK-2\tlost\t9",
+        "# Zoë's\nparcels:\n  - id: K-1\n    state: sent\n    weight_kg: 4\n"
+        "  - id: K-2\n    state: lost\n    weight_kg: 9\n",
+        '<all><parcel id="K-1"><state>sent</state></parcel><parcel id="K-2"><state>lost</state>'
+        "<weight_kg>9</weight_kg></parcel></all>",
+        "<table><tr><th>id<th>state<th>Weight (kg)<tr><td>K-1<td>sent<td>4<tr><td>K-2<td>lost<td>9</table>",
+    ],
+    ids=range(12),
+)
+def test_a_value_stays_with_its_record(text):
+    second = [one for one in read_statements(text) if one.context.endswith("id K-2")]
+    assert [one.text.lower() for one in second] == ["id: k-2.", "state: lost.", "weight: 9 kg."]
+    assert "lost" in text[second[1].start : second[1].end]
+    assert {one.kind for one in second} == {"field"}
+
+
+@pytest.mark.parametrize(
+    ("record", "text"),
+    [
+        ({"latency_ms": 340}, "latency: 340 ms."),
+        ({"totalCents": 15400}, "total: 15400 cents."),
+        ({"temp_c": 21.4}, "temp: 21.4 °C."),
+        ({"vitamin_c": 12}, "vitamin c: 12."),
+        ({"price_min": 12}, "price min: 12."),
+        ({"start_year": 1990}, "start year: 1990."),
+        ({"open_days": "weekdays"}, "open days: weekdays."),
+        ({"currency": "eur", "total": 12}, "total: 12 EUR."),
+        ({"error_rate": 0.02}, "error rate: 0.02 (2%)."),
+        ({"parking": {"valet": False}}, "parking valet: no."),
+        ({"owner": None}, "owner: unknown."),
+        ({"tags": ["red", "big"]}, "tags: red, big."),
+        ({"tags": []}, "tags: none."),
+        ({"note": "<p>Now <del>$9</del> $7</p>"}, "note: Now $7."),
+    ],
+)
+def test_a_field_reads_as_words(record, text):
+    assert read_statements(json.dumps(record))[-1].text == text
+
+
+def test_a_long_string_is_cut_into_sentences_that_quote_its_escapes():
+    text = json.dumps({"name": "Café Ost", "review": 'Zoë said "wow". ' * 20 + "\nIt shuts at 9."})
+    last = read_statements(text)[-1]
+    assert (last.context, last.text, text[last.start : last.end]) == ("Café Ost, review", *["It shuts at 9."] * 2)
+
+
+def test_yaml_merges_defaults_under_what_overrides_them():
+    text = "base: &base\n  retries: 3\n  timeout_s: 30\nlive:\n  <<: *base\n  retries: 9\n"
+    assert [line for line in said(text) if "live" in line] == [" > live timeout: 30 seconds.", " > live retries: 9."]
+
+
+def test_stacked_headers_and_merged_cells_in_html():
+    text = (
+        "<table><tr><th rowspan=2>Site<th colspan=2>2030<tr><th>Sales<th>Staff"
+        "<tr><td rowspan=2>Ost<td>510<td>12<tr><td colspan=2>closed</table>"
+    )
+    assert [one.text for one in read_statements(text) if "Staff" in one.text] == [
+        "2030 Staff: 12.",
+        "2030 Staff: closed.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["Dear Ann, hello\nThanks, Bob", "Leeds, England\nTartu, Estonia", "1.\tMix\n2.\tBake"]
+)
+def test_prose_with_commas_or_tabs_is_no_table(text):
+    assert {one.kind for one in read_statements(text)} == {"sentence"}

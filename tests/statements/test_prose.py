@@ -1,0 +1,128 @@
+"""Sentences stay with their headings, questions and speakers, and what is struck or hidden says nothing."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cok_agent.statements import read_statements
+
+
+def texts(text):
+    return [one.text for one in read_statements(text)]
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "~~30 days~~",
+        "<del>30 days</del>",
+        "<S>30 days</S>",
+        "<!-- 30\n\ndays -->",
+        '<span style="display: none">30 <span>whole</span> days</span>',
+        "<b hidden>30 days</b>",
+    ],
+)
+def test_what_is_struck_or_hidden_says_nothing(unseen):
+    assert " ".join(texts(f"Notice is {unseen} 60 days.")) == "Notice is 60 days."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("It is **very** [old](https://example.org/a_(b)).[3]", ["It is very old."]),
+        ("Write `~~x~~` or `<del>` in __init__.", ["Write `~~x~~` or `<del>` in __init__."]),
+        ("It costs $450¹ for 10⁶ cells on 5 m².", ["It costs $450 for 10⁶ cells on 5 m²."]),
+        ("Do hats cure colds? No. Rest helps.", ["Do hats cure colds? No.", "Rest helps."]),
+        ("## Is it waterproof?\n\nNot at all.", ["Is it waterproof? Not at all."]),
+        ("Q: May I park?\nA: Yes.\n\nQ: May I smoke?", ["May I park? Yes."]),
+        ("- [x] Audit done\n- [ ] Load test done", ["Audit done: yes.", "Load test done: no."]),
+        ("Smoker: Yes ☐ No ☒", ["Smoker: Yes: no; No: yes"]),
+        ('<li><input type="checkbox"> Signed</li>', ["Signed: no."]),
+        ("1. Pay.\n2. Ship it. Then wait.", ["1. Pay.", "2. Ship it.", "Then wait."]),
+        ("[9:02] Ann: Fine. I will pay.\n**Bo:** I won't.", ["Ann: Fine.", "Ann: I will pay.", "Bo: I won't."]),
+        ("Figures are in thousands of dollars. Debt was 2,100 in 2030.", [..., "Debt was $2,100 thousand in 2030."]),
+        ("Low bone den -\nsity is well-\nknown.", ["Low bone density is well-known."]),
+        (
+            "<h1>Hall</h1><p>It seats 200</p><p>It is cold &amp; dark.</p>",
+            ["Hall", "It seats 200", "It is cold & dark."],
+        ),
+    ],
+)
+def test_prose_reads_as_its_author_meant(text, expected):
+    assert [want if want is ... else got for got, want in zip(texts(text), expected, strict=True)] == expected
+
+
+def test_a_thread_gives_each_message_to_its_writer():
+    thread = (
+        "From: Ann Ost <ann@example.org>\nSubject: Hall\n\nI will pay.\n\nOn 3 May 2030, Bo Ek wrote:\n"
+        "> I will book it.\n>\n> On 2 May, Cy <cy@example.org> wrote:\n>> I will cook.\n\nI will also drive."
+    )
+    assert [text for text in texts(thread) if "I will" in text] == [
+        "Ann Ost: I will pay.",
+        "Bo Ek: I will book it.",
+        "Cy: I will cook.",
+        "Ann Ost: I will also drive.",
+    ]
+
+
+def test_the_context_has_the_title_the_heading_and_the_lead_in():
+    text = "## Cover\n\nIt does not include:\n\n- floods\n\nAsk us.\n\n## Price\n\nIt is low."
+    contexts = {one.text: one.context for one in read_statements(text, "Policy")}
+    assert contexts["floods"] == "Policy, Cover, It does not include"
+    assert (contexts["Ask us."], contexts["It is low."]) == ("Policy, Cover", "Policy, Price")
+
+
+def test_code_is_kept_byte_for_byte():
+    code = "def f():\n    # ~~old~~ <p>\n    return  1"
+    last = read_statements(f"Run:\n\n```python\n{code}\n```")[-1]
+    assert (last.kind, last.text, last.context) == ("code", code, "Run")
+
+
+def test_a_long_sentence_is_cut():
+    assert [len(text.split()) for text in texts("word " * 200)] == [80, 80, 40]
+
+
+PARTS = [
+    *[
+        "\n",
+        "\n\n",
+        " ",
+        "  ",
+        "Ann: ",
+        "key: ",
+        "- ",
+        "1. ",
+        "# ",
+        "> ",
+        "It ran. ",
+        "Why? ",
+        "50",
+        ",",
+        "\t",
+        "☐",
+        "[x] ",
+    ],
+    *[
+        "| a | b |\n",
+        "|---|---|\n",
+        "|",
+        "```\n",
+        "~~",
+        "<del>",
+        "</del>",
+        "<!--",
+        "<p>",
+        "<table>",
+        "</table>",
+        "<tr>",
+    ],
+    *["<td colspan=2>", "<x>", "</x>", '{"a": ', '"b"', "[", "]", "}", "\\", '"', "\ud800", "\r", "&a ", "*a"],
+]
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PARTS) | st.text(max_size=3), max_size=25).map("".join))
+def test_any_text_gives_statements_that_quote_it(text):
+    for one in read_statements(text):
+        assert 0 <= one.start <= one.end <= len(text)
+        assert (one.text + one.context).encode()
