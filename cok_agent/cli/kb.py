@@ -1,4 +1,4 @@
-"""`cok kb`: build, search and train a store of facts."""
+"""`cok kb`: build, correct, search and train a store of facts."""
 
 import argparse
 import json
@@ -20,8 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         added.set_defaults(action=run)
         return added
 
-    add = action(_add, "import files into a store", "the store, which is made if need be")
-    add.add_argument("sources", nargs="+", metavar="SOURCE", help="RDF, CSV, TSV, JSON Lines, a dump, or 'conceptnet'")
+    add = action(
+        _add, "import files into a store, in place of their earlier versions", "the store, which is made if need be"
+    )
+    add.add_argument("sources", nargs="+", metavar="SOURCE", help="RDF, CSV, XLSX, JSON Lines, a dump, or 'conceptnet'")
     add.add_argument("--language", default="en", help="the language of the labels and concepts to keep (default: en)")
     add.add_argument(
         "--property",
@@ -30,6 +32,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="keep only these relations, such as P19,P20 or IsA",
     )
+
+    remove = action(_remove, "drop the facts that some files gave", "the store")
+    remove.add_argument("files", nargs="+", metavar="FILE", help="a path that was added, or just its name")
 
     search = action(
         _search, "show the facts for a name or a question", "a store, a source file, a SPARQL address or 'wikidata'"
@@ -80,7 +85,17 @@ def _add(args: argparse.Namespace) -> None:
     store = KnowledgeBase(args.store)
     for warning in (*added.warnings, *store.warnings):
         complain(f"warning: {warning}")
-    print(f"{printable(args.store)}: facts {len(store):,} (new {added.facts:,})")
+    for reading in added.readings:
+        print(printable(reading))
+    removed = f", removed {added.removed:,}" if added.removed else ""
+    print(f"{printable(args.store)}: facts {len(store):,} (new {added.facts:,}{removed})")
+
+
+def _remove(args: argparse.Namespace) -> None:
+    from cok_agent.knowledge import KnowledgeBase
+
+    removed = KnowledgeBase.remove(args.store, *args.files)
+    print(f"{printable(args.store)}: facts {len(KnowledgeBase(args.store)):,} (removed {removed:,})")
 
 
 def _search(args: argparse.Namespace) -> None:

@@ -70,23 +70,37 @@ class Panel:
     def __init__(self, sources: Sequence[KnowledgeSource], patience: float = PATIENCE) -> None:
         self._patience = patience
         self._left = {RememberingSource(source): patience for source in sources}
-        self.warnings = [text for source in sources if isinstance(source, KnowledgeBase) for text in source.warnings]
+        self.warnings: list[str] = []
+        for source in list(self._left):
+            try:
+                self.warnings += source.source.warnings if isinstance(source.source, KnowledgeBase) else []
+            except UnreachableError as error:
+                self._leave_out(source, str(error))
+
+    @property
+    def stores(self) -> list[KnowledgeBase]:
+        return [source.source for source in self._left if isinstance(source.source, KnowledgeBase)]
 
     def ask(self, work: Callable[[KnowledgeSource], T]) -> list[T]:
         """The results of the sources that answered, in their order."""
         sources, began = list(self._left), time.monotonic()
         remote = {source: _start(work, source) for source in sources if source.is_remote}
-        results = {source: work(source) for source in sources if source not in remote}
-        for source, future in remote.items():
+        results = {}
+        for source in sorted(sources, key=remote.__contains__):
             left = self._left.get(source, 0)
             try:
-                results[source], spent = future.result(max(0, began + left - time.monotonic()))
-                self._left[source] = left - spent
+                if source in remote:
+                    results[source], spent = remote[source].result(max(0, began + left - time.monotonic()))
+                    self._left[source] = left - spent
+                else:
+                    results[source] = work(source)
             except (UnreachableError, TimeoutError) as error:
-                cause = str(error) or f"it took over {self._patience:g} seconds"
-                if self._left.pop(source, None) is not None:
-                    self.warnings.append(f"{source.name} could not be used, so its facts are missing: {cause}.")
+                self._leave_out(source, str(error) or f"it took over {self._patience:g} seconds")
         return [results[source] for source in sources if source in results]
+
+    def _leave_out(self, source: RememberingSource, cause: str) -> None:
+        if self._left.pop(source, None) is not None:
+            self.warnings.append(f"{source.name} could not be used, so its facts are missing: {cause}.")
 
 
 def _start(work: Callable[[KnowledgeSource], T], source: KnowledgeSource) -> "Future[tuple[T, float]]":

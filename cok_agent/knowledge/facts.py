@@ -1,11 +1,22 @@
 """What a knowledge source is made of, and what matching finds in it."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
 from cok_agent.knowledge.phrases import verbalize
+from cok_agent.language.units import UNITS
 from cok_agent.report import Source, Triple, Verdict
+
+_MOST_QUALIFIERS = 6
+_MONEY = ("dollar", "euro", "sterling", "yen", "rupee")
+_BARE_NUMBER = re.compile(r"-?\d[\d,.]*")
+_DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d\d?(?!\d))")
+_UNIT_AT_END = re.compile(r"(.+?)(?: in)?(?: \(| \[| )(?:in )?([^ ()\[\]]+)[)\]]?")
+# Wikidata's "disputed by", "nature of statement", "applies to part", "supported by" and "sourcing circumstances".
+_RESTRICTING = re.compile(r"/P(?:1310|5102|518|3680|1480)>$")
+_DENYING = re.compile(r"negat|deprecat|disput|retract|delet|obsolet|expir|false|incorrect|invalid|inactiv", re.I)
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,8 @@ class Entity:
     """What the source declares of a relation: "symmetric", "single" (one value a subject) or "transitive"."""
     inverses: tuple[str, ...] = field(default=(), compare=False)
     """Names of a relation as read from object to subject."""
+    twins: tuple[str, ...] = field(default=(), compare=False)
+    """Its other ids."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -46,6 +59,8 @@ class Fact:
     origin: str = field(default="", compare=False)
     """The file or service that states it."""
     credit: str = field(default="", compare=False)
+    qualifiers: tuple[tuple[Entity, Entity], ...] = ()
+    """What else the source says of this fact, each as a relation and a value."""
 
     @property
     def subject(self) -> str:
@@ -65,6 +80,39 @@ class Fact:
         return bool(end) and (end == "?" or end <= date.today().isoformat())
 
     @property
+    def has_begun(self) -> bool:
+        return self.period.partition("/")[0] <= date.today().isoformat()
+
+    @property
+    def caveats(self) -> list[tuple[Entity, Entity]]:
+        """The qualifiers without which the fact would mislead: it is disputed, holds in part, or is marked false."""
+        return [
+            (relation, value)
+            for relation, value in self.qualifiers
+            if _RESTRICTING.search(relation.id)
+            or value.label.lower() in (("true", "yes") if _DENYING.search(relation.label) else ("false", "no"))
+        ]
+
+    @property
+    def measure(self) -> tuple[str, str]:
+        """The relation and the object, with the unit moved from a name such as "price (EUR)" to a bare number."""
+        if not _BARE_NUMBER.fullmatch(self.object):
+            return self.relation, self.object
+        number = _DECIMAL_COMMA.sub(r"\1.", self.object)
+        found = _UNIT_AT_END.fullmatch(self.relation)
+        unit = found and (UNITS.get(found[2].lower()) or UNITS.get(found[2].lower().removesuffix("s")))
+        # A "birth year" or a "start day" is no duration.
+        if not (found and unit) or (unit.dimension in ("duration", "repetition") and not found[2].endswith("s")):
+            return self.relation, number
+        return found[1], f"{number} {found[2].upper() if unit.dimension in _MONEY and found[2][2:] else found[2]}"
+
+    @property
+    def remarks(self) -> str:
+        """The qualifiers in words, with the caveats first."""
+        pairs = list(dict.fromkeys([*self.caveats, *self.qualifiers]))[:_MOST_QUALIFIERS]
+        return "; ".join(f"{relation.label}: {value.label}" for relation, value in pairs)
+
+    @property
     def is_moment(self) -> bool:
         return bool(self.period) and "/" not in self.period
 
@@ -80,11 +128,14 @@ class Fact:
         end = self.period.partition("/")[2]
         if self.has_ended:
             return "formerly" if end in ("?", "0000") else f"until {int(end[:4])}"
+        if not self.has_begun and not self.is_moment:
+            return f"from {int(self.period[:4])}"
         return f"in {int(self.period[:4])}" if self.is_moment and self.period != "0000" else ""
 
     @property
     def triple(self) -> Triple:
-        return Triple(self.subject, f"{self.relation} {self.when}".strip(), self.object)
+        object = f"{self.object} ({self.remarks})" if self.qualifiers else self.object
+        return Triple(self.subject, f"{self.relation} {self.when}".strip(), object)
 
     @property
     def sentence(self) -> str:

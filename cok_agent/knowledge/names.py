@@ -11,6 +11,9 @@ _PART = re.compile(r"(?:(?<!\S)-(?=\d))?(?:[^\W_]|(?<=\d)\.(?=\d)|[\u0900-\u0dff
 _SILENT = re.compile(r"['ʻʼ]|(?<=\b[a-z])\.(?=[a-z]\b)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
+NAME_PARTS = {"given name": 0, "first name": 0, "forename": 0, "family name": 1, "last name": 1, "surname": 1}
+"""The fields that a person's name is given in, each with its place in the name."""
+
 
 def name_key(name: str) -> str:
     """A name without case, accents, punctuation or a leading "the"."""

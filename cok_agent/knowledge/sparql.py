@@ -1,7 +1,10 @@
 """Any SPARQL 1.1 endpoint."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any
 
 from pyoxigraph import Literal, NamedNode
@@ -22,13 +25,17 @@ from cok_agent.knowledge.vocabulary import (
     described,
     literal_text,
     naming,
+    qualified,
     speaks,
 )
-from cok_agent.knowledge.web import Service
+from cok_agent.knowledge.web import Service, user_agent
 
 _NAMES = " ".join(f"<{iri}>" for iri, kind in NAMING.items() if kind != DESCRIPTION)
+_WIKIDATA_HOST = re.compile(r"https?://(?:[\w-]+\.)*wikidata\.org(?:[/:?]|$)", re.I)
 _GUESSES = 150
-_EDGES = 20_000
+_ROWS = 5_000
+"""The most that one query asks for. Servers commonly cut a result at 10,000 without a word."""
+_IRIS = 400
 _SCAN_SECONDS = 3.0
 
 Binding = dict[str, dict[str, str]]
@@ -38,18 +45,31 @@ class Sparql:
     """A graph behind an endpoint. Its entities need labels, such as `rdfs:label`.
 
     A user name and password in `url` are sent as basic authentication. `timeout` is seconds a query.
+    `contact` goes in the User-Agent. Wikidata's endpoint needs one, and also takes it from `COK_WIKIDATA_CONTACT`.
     """
 
     def __init__(
-        self, url: str, *, language: str = "en", headers: dict[str, str] | None = None, timeout: float = 10.0
+        self,
+        url: str,
+        *,
+        language: str = "en",
+        headers: dict[str, str] | None = None,
+        timeout: float = 10.0,
+        contact: str = "",
     ) -> None:
         try:
             self._language = str(Literal("", language=language).language)
         except ValueError as error:
             raise InputError(f"{language!r} is not a language tag: give one such as en or de.") from error
-        self._service = Service(url, timeout, {"Accept": "application/sparql-results+json", **(headers or {})})
+        own = {"Accept": "application/sparql-results+json"}
+        if _WIKIDATA_HOST.match(url) and "user-agent" not in map(str.lower, headers or {}):
+            own["User-Agent"] = user_agent(contact or os.environ.get("COK_WIKIDATA_CONTACT", ""))
+        elif contact:
+            own["User-Agent"] = user_agent(contact)
+        self._service = Service(url, timeout, own | (headers or {}))
         self.name = self._service.public_url
         self._can_scan = True
+        self._spoken = f'!isLiteral(?x) || LANG(?x) IN ("", "mul") || LANGMATCHES(LANG(?x), "{self._language}")'
 
     def __repr__(self) -> str:
         return f"Sparql({self.name!r})"
@@ -90,52 +110,71 @@ class Sparql:
         return list(self._load({term for row in rows if (term := self._term(row["e"]))}).values())
 
     def links(self, entities: Sequence[Entity]) -> list[Link]:
-        ends = [(entity, outgoing) for entity in entities if entity.id[0] == "<" for outgoing in (True, False)]
-        patterns = [f"{entity.id} ?p ?x" if outgoing else f"?x ?p {entity.id}" for entity, outgoing in ends]
-        parts = [f"SELECT DISTINCT ?p {{ SELECT ?p {{ {pattern} }} LIMIT {_EDGES} }}" for pattern in patterns]
+        named = {entity.id: entity for entity in entities if entity.id[0] == "<"}
         found = [
-            (at, term) for at, row in self._union(parts) if (term := self._term(row["p"])) and _states_facts(term[1:-1])
+            (named[id], term, outgoing)
+            for outgoing in (True, False)
+            for id, row in self._for_each(list(named), partial(_relations_query, outgoing), lambda row: _iri(row["e"]))
+            if (term := self._term(row["p"])) and _states_facts(term[1:-1])
         ]
-        relations = self._load({term for _, term in found}, as_relations=True)
-        return [Link(ends[at][0], relations[term], ends[at][1]) for at, term in found]
+        relations = self._load({term for _, term, _ in found}, as_relations=True)
+        return [Link(entity, relations[term], outgoing) for entity, term, outgoing in dict.fromkeys(found)]
 
     def facts(self, links: Sequence[Link], limit: int, among: Sequence[Entity] | None = None) -> list[Fact]:
-        values = "" if among is None else f"VALUES ?x {{ {' '.join(end.id for end in among if end.id[0] == '<')} }}"
-        wanted = f'FILTER(!isLiteral(?x) || LANG(?x) IN ("", "mul") || LANGMATCHES(LANG(?x), "{self._language}"))'
-        parts = [
-            f"SELECT ?x {{ {values} {f'{entity.id} {relation.id} ?x' if outgoing else f'?x {relation.id} {entity.id}'} "
-            f"{wanted} }} LIMIT {limit:d}"
-            for entity, relation, outgoing in links
-        ]
-        found = [
-            (links[at], term)
-            for at, row in self._union(parts)
-            if (term := self._term(row["x"], from_wikidata=WIKIDATA in links[at].relation.id))
-        ]
+        ends = [end.id for end in among or () if end.id[0] == "<"]
+        found = []
+        for outgoing in (True, False) if ends or among is None else ():
+            pairs = {f"({link.entity.id} {link.relation.id})": link for link in links if link.outgoing == outgoing}
+            counts: Counter[str] = Counter()
+            query = partial(self._ends_query, outgoing, ends)
+            for pair, row in self._for_each(list(pairs), query, lambda row: f"({_iri(row['e'])} {_iri(row['p'])})"):
+                term = self._term(row["x"], from_wikidata=WIKIDATA in pair.split()[1])
+                if term and counts[pair] < limit:
+                    counts[pair] += 1
+                    found.append((pairs[pair], term))
         others = self._load({term for _, term in found})
-        return [
-            Fact(
-                *((entity, relation, others[term]) if outgoing else (others[term], relation, entity)), origin=self.name
-            )
-            for (entity, relation, outgoing), term in found
-        ]
+        return list(dict.fromkeys(qualified(link, others[term], "", {}, origin=self.name) for link, term in found))
+
+    def _ends_query(self, outgoing: bool, ends: Sequence[str], pairs: str) -> str:
+        among = f"VALUES ?x {{ {' '.join(ends)} }}" if ends else ""
+        pattern = f"?e ?p ?x FILTER({self._spoken})" if outgoing else "?x ?p ?e"
+        return f"SELECT ?e ?p ?x {{ VALUES (?e ?p) {{ {pairs} }} {among} {pattern} }} LIMIT {_ROWS}"
+
+    def _for_each(
+        self, values: list[str], query: Callable[[str], str], owner: Callable[[Binding], str]
+    ) -> list[tuple[str, Binding]]:
+        """The rows for each of `values`. Where a hub uses up the limit, the others are asked for again without it."""
+        found = []
+        while values:
+            asked, values = values[:_IRIS], values[_IRIS:]
+            rows = [(value, row) for row in self._select(query(" ".join(asked))) if (value := owner(row)) in asked]
+            sizes: Counter[str] = Counter()
+            for value, row in rows:
+                sizes[value] += int(row["n"]["value"]) if "n" in row else 1
+            if sizes.total() >= _ROWS:
+                [(hub, _)] = sizes.most_common(1)
+                rows = [(value, row) for value, row in rows if value == hub]
+                values += [value for value in asked if value != hub]
+            found += rows
+        return found
 
     def _load(self, terms: Collection[str], *, as_relations: bool = False) -> dict[str, Entity]:
         # Wikidata labels a property's entity, not the predicate that stands for it.
         owners = {term.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY): term for term in terms} | {
             term: term for term in terms
         }
-        iris = " ".join(sorted(term for term in owners if term[0] == "<"))
+        iris = sorted(term for term in owners if term[0] == "<")
         predicates = ", ".join(f"<{iri}>" for iri in (*NAMING, *[RDF_TYPE] * as_relations))
-        wanted = f'!isLiteral(?x) || LANG(?x) IN ("", "mul") || LANGMATCHES(LANG(?x), "{self._language}")'
-        parts = [f"SELECT * {{ VALUES ?e {{ {iris} }} ?e ?p ?x FILTER(?p IN ({predicates}) && ({wanted})) }}"]
+        pattern = f"?e ?p ?x FILTER(?p IN ({predicates}) && ({self._spoken}))"
         if as_relations:
             inverse = f"{{ ?e <{INVERSE_OF}> ?other }} UNION {{ ?other <{INVERSE_OF}> ?e }}"
-            parts.append(f"SELECT * {{ VALUES ?e {{ {iris} }} {inverse} OPTIONAL {{ ?other <{RDFS}label> ?x }} }}")
+            pattern = f"{{ {pattern} }} UNION {{ {inverse} OPTIONAL {{ ?other <{RDFS}label> ?x }} }}"
         notes: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        for is_inverse, row in self._union(parts if iris else []):
-            owner, value = notes[owners.get(f"<{row['e']['value']}>", "")], row.get("x")
-            if is_inverse:
+        for iri, row in self._for_each(
+            iris, lambda values: f"SELECT * {{ VALUES ?e {{ {values} }} {pattern} }}", lambda row: _iri(row["e"])
+        ):
+            owner, value = notes[owners[iri]], row.get("x")
+            if "other" in row:
                 owner.append((INVERSE, value["value"] if value else described(f"<{row['other']['value']}>", ()).label))
             elif value and value["value"] in TRAITS:
                 owner.append((TRAIT, TRAITS[value["value"]]))
@@ -156,11 +195,6 @@ class Sparql:
             return '"' + literal_text(node["value"], node.get("datatype", ""), from_wikidata=from_wikidata)
         return None
 
-    def _union(self, parts: Sequence[str]) -> Iterable[tuple[int, Binding]]:
-        """Several queries in one request. Each row comes with the position of its query."""
-        union = " UNION ".join(f"{{ {{ {part} }} BIND({at} AS ?part) }}" for at, part in enumerate(parts))
-        return [(int(row["part"]["value"]), row) for row in self._select(f"SELECT * {{ {union} }}")] if parts else []
-
     def _select(self, query: str, timeout: float | None = None) -> list[Binding]:
         reply: Any = self._service.ask("POST", {"query": query}, timeout=timeout)
         try:
@@ -170,6 +204,15 @@ class Sparql:
             ]
         except (LookupError, TypeError, AttributeError) as error:
             raise UnreachableError("its reply is not a SPARQL result") from error
+
+
+def _relations_query(outgoing: bool, entities: str) -> str:
+    edges = f"SELECT ?e ?p {{ VALUES ?e {{ {entities} }} {'?e ?p ?x' if outgoing else '?x ?p ?e'} }} LIMIT {_ROWS}"
+    return f"SELECT ?e ?p (COUNT(*) AS ?n) {{ {edges} }} GROUP BY ?e ?p"
+
+
+def _iri(node: dict[str, str]) -> str:
+    return f"<{node['value']}>"
 
 
 def _literal(text: str, language: str | None = None) -> str:

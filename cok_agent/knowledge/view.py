@@ -157,7 +157,7 @@ class Knowledge:
         return match
 
     def _plausibility(self, triple: Triple) -> float | None:
-        scorers = [source.scorer() for source in self._sources if isinstance(source, KnowledgeBase)]
+        scorers = [store.scorer() for store in self._panel.stores]
         scores = [scorer.score(triple) for scorer in scorers if scorer]
         return max((score for score in scores if score is not None), default=None)
 

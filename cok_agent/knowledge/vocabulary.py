@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from cok_agent.knowledge.facts import Entity
+from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.names import local_name, spaced
 from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, INVERSE, LABEL, OTHER_LABEL, TRAIT
 from cok_agent.language.values import MONTHS
@@ -41,10 +42,10 @@ TRAITS = {
     OWL + "FunctionalProperty": "single",
     OWL + "TransitiveProperty": "transitive",
 }
-INVERSE_OF = OWL + "inverseOf"
+INVERSE_OF, SAME = OWL + "inverseOf", OWL + "sameAs"
 
 _DATE = re.compile(r"([+-]?\d{1,16})-(0\d|1[0-2])-(\d\d)")
-_QUANTITY = re.compile(r'"\S+ (<http[^ >]+>)')
+_QUANTITY = re.compile(r'"(?:about )?\S+ (<http[^ >]+>)')
 
 
 def speaks(tag: str | None, language: str) -> bool:
@@ -62,8 +63,11 @@ def naming(kind: str, tag: str | None, language: str) -> str | None:
 def literal_text(value: str, datatype: str, *, from_wikidata: bool = False) -> str:
     """A typed value as a person would write it."""
     if datatype == XSD + "dateTime" and from_wikidata and _DATE.match(value):
-        # Wikidata's plain values pad a year or a month with ones, and must not claim that precision.
-        return written_date(value, 9 if "-01-01T" in value else 10 if "-01T" in value else 11, has_year_zero=True)
+        # Wikidata's plain values pad a year or a month with ones, and move Julian days to the Gregorian calendar.
+        is_year = "-01-01T" in value or value.lstrip("+") < "1583"
+        return written_date(value, 9 if is_year else 10 if "-01T" in value else 11, has_year_zero=True)
+    if datatype == XSD + "boolean":
+        return "true" if value in ("true", "1") else "false"
     if datatype == XSD + "gYearMonth" and _DATE.match(value + "-00"):
         return written_date(value + "-00", 10, has_year_zero=True)
     if datatype == XSD + "dateTime":
@@ -95,6 +99,8 @@ def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool 
     for kind, text in notes:
         texts[kind] += [text] if text else []
     fallback = local_name(term[1:-1]) if term[0] == "<" else term[1:] if term[0] == '"' else "(unnamed)"
+    if is_relation and texts[DESCRIPTION] and re.fullmatch(r"[A-Za-z]*[ _-]?\d+", fallback):  # "P0077" says nothing.
+        fallback = " ".join(texts[DESCRIPTION][0].split(". ")[0].rstrip(".").split()[:12])
     names = [*(texts[LABEL] + texts[OTHER_LABEL] or texts[ALIAS] or [fallback]), *texts[ALIAS]]
     label, *aliases = dict.fromkeys(map(spaced, names) if is_relation else names)
     url = term[1:-1].replace(WIKIDATA_ENTITY, "https://www.wikidata.org/wiki/") if term.startswith("<http") else None
@@ -102,6 +108,19 @@ def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool 
     return Entity(
         term, label, tuple(aliases), description, url, frozenset(texts[TRAIT]), tuple(map(spaced, texts[INVERSE]))
     )
+
+
+def qualifier_terms(scope: str) -> list[str]:
+    """The relations and values of a row's qualifiers, in turn."""
+    return scope.split("\t")[1:]
+
+
+def qualified(link: Link, other: Entity, scope: str, named: Mapping[str, Entity], **about: Any) -> Fact:
+    """The fact at the end of a link. `named` has the entities for its `qualifier_terms`."""
+    head, tail = (link.entity, other) if link.outgoing else (other, link.entity)
+    entities = [named[term] for term in qualifier_terms(scope)]
+    qualifiers = tuple(zip(entities[::2], entities[1::2], strict=True))
+    return Fact(head, link.relation, tail, scope.partition("\t")[0], qualifiers=qualifiers, **about)
 
 
 def unit_of(term: str) -> str | None:

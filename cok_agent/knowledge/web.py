@@ -1,5 +1,7 @@
 """Requests to a knowledge service, each within a fixed time."""
 
+import os
+import re
 import time
 from collections.abc import Callable
 from email.utils import mktime_tz, parsedate_tz
@@ -14,7 +16,19 @@ USER_AGENT = f"cok-agent/0.1 python-httpx/{httpx.__version__}"
 MAX_REPLY = 200_000_000
 
 _ATTEMPTS = 3
+_REDIRECTS = 5
 _PASSING = (429, 500, 502, 503, 504)
+
+
+def user_agent(contact: str) -> str:
+    """Wikimedia asks for the operator's address in it, and all but refuses requests without one."""
+    if not contact.strip():
+        raise InputError(
+            "Wikidata needs your e-mail or web address as a contact: set COK_WIKIDATA_CONTACT, or pass `contact`."
+        )
+    if not (contact.isascii() and contact.isprintable()):
+        raise InputError("The contact must be an e-mail or web address, on one line and in ASCII.")
+    return USER_AGENT.replace(" ", f" ({contact.strip()}) ")
 
 
 class Service:
@@ -31,7 +45,7 @@ class Service:
         self._url = address.copy_with(userinfo=b"")
         self._auth = (address.username, address.password) if address.userinfo else None
         self._headers = {"User-Agent": USER_AGENT, **headers}
-        self._client: httpx.Client | None = None
+        self._clients: dict[int, httpx.Client] = {}  # By process, since a connection must not cross a fork.
         self._not_before = 0.0
 
     def ask(
@@ -53,12 +67,14 @@ class Service:
             pause = 0.2 * 2**attempt
             try:
                 response, body = self._send(method, fields, deadline)
+                if response.status_code == httpx.codes.PARTIAL_CONTENT or "X-SQL-State" in response.headers:
+                    raise UnreachableError("it ran out of time and sent only part of its answer")
                 if response.is_success:
                     reply = orjson.loads(body)
                     # MediaWiki refuses with HTTP 200 and an error. Only one with Retry-After will pass.
                     if not (isinstance(reply, dict) and "error" in reply and "Retry-After" in response.headers):
                         return reply
-                cause = f"it answered HTTP {response.status_code}" if not response.is_success else "it is lagging"
+                cause = "it is lagging" if response.is_success else self._refusal(response, body)
                 if not response.is_success and response.status_code not in _PASSING:
                     break
                 pause = _seconds(response.headers.get("Retry-After", "")) or pause
@@ -72,17 +88,38 @@ class Service:
         raise UnreachableError(cause)
 
     def _send(self, method: str, fields: dict[str, str], deadline: float) -> tuple[httpx.Response, bytearray]:
-        self._client = self._client or httpx.Client(headers=self._headers, auth=self._auth)
+        """Redirects are followed here, since the client would drop a POST's query. Only the named host gets keys."""
+        client = self._clients.get(os.getpid()) or self._clients.setdefault(os.getpid(), httpx.Client())
         url, data = (self._url.copy_merge_params(fields), None) if method == "GET" else (self._url, fields)
-        body = bytearray()
-        with self._client.stream(method, url, data=data, timeout=max(deadline - time.monotonic(), 0.01)) as response:
-            for chunk in response.iter_bytes():
-                body += chunk
-                if time.monotonic() > deadline:  # The client's own time-out starts again with every byte.
-                    raise httpx.ReadTimeout("too slow")
-                if len(body) > MAX_REPLY:
-                    raise UnreachableError(f"its reply is over {MAX_REPLY // 10**6} MB, which is the limit")
-        return response, body
+        for _ in range(_REDIRECTS):
+            is_own = url.host == self._url.host and url.port == self._url.port and url.scheme >= self._url.scheme
+            headers = {key: text for key, text in self._headers.items() if is_own or key in ("Accept", "User-Agent")}
+            auth, left = self._auth if is_own else None, max(deadline - time.monotonic(), 0.01)
+            with client.stream(method, url, data=data, headers=headers, auth=auth, timeout=left) as response:
+                if not response.next_request:
+                    return response, _body(response, deadline)
+                url = response.next_request.url
+        raise UnreachableError(f"it redirected over {_REDIRECTS} times")
+
+    def _refusal(self, response: httpx.Response, body: bytearray) -> str:
+        """The status with the start of the server's own words, less any key that they repeat."""
+        words = body[:4000].decode(errors="replace")
+        sent = [*(self._auth or ()), *self._url.params.values(), *self._headers.values()]
+        for secret in {part for text in sent for part in (text, *text.split()[-1:]) if len(part) > 3}:
+            words = words.replace(secret, "…")
+        words = "".join(filter(str.isprintable, " ".join(re.sub(r"<[^>]*>", " ", words).split())))[:200]
+        return f"it answered HTTP {response.status_code}" + f" ({words})" * bool(words)
+
+
+def _body(response: httpx.Response, deadline: float) -> bytearray:
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if time.monotonic() > deadline:  # The client's own time-out starts again with every byte.
+            raise httpx.ReadTimeout("too slow")
+        if len(body) > MAX_REPLY:
+            raise UnreachableError(f"its reply is over {MAX_REPLY // 10**6} MB, which is the limit")
+    return body
 
 
 def _seconds(retry_after: str) -> float:

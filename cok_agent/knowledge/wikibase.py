@@ -1,19 +1,21 @@
-"""Wikidata's data model: ranks, time qualifiers, precisions and `mul` labels. The API and both dumps share it."""
+"""Wikidata's data model: ranks, qualifiers, precisions and `mul` labels. The API and both dumps share it."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, LABEL, Row, note
+from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, LABEL, Row, note, scope
 from cok_agent.knowledge.vocabulary import WIKIDATA_ENTITY, naming, written_date
 from cok_agent.language.words import word_set
 
 START, END, MOMENT = "P580", "P582", "P585"
+CIRCUMSTANCES, CIRCA = "P1480", "Q5727902"
 CREDIT = "Wikidata, CC0"
 
 # Where editors prefer one value, the others are earlier ones (offices, seats, owners) or disputed ones (births).
 _SUCCESSIVE = word_set("P6 P17 P35 P36 P38 P115 P127 P131 P137 P159 P169 P286 P488 P749 P1037 P1308")
 _UNIQUE = word_set("P19 P20 P22 P25 P569 P570 P571")
+_NUMBER = re.compile(r'"-?\d')
 _TEXT_TYPES = ("string", "url")
 _NO_UNIT = ("1", WIKIDATA_ENTITY + "Q199")
 
@@ -26,6 +28,8 @@ class Statement(NamedTuple):
     start: str = ""
     end: str = ""
     moment: str = ""
+    qualifiers: tuple[tuple[str, str], ...] = ()
+    """Those other than its times, each a property and a term."""
 
 
 def term(entity_id: str) -> str:
@@ -48,14 +52,17 @@ def boundary(time: str, precision: int = 11) -> str:
 def statement_rows(subject: str, statements: Sequence[Statement]) -> Iterator[Row]:
     """The statements that hold or held, each with its period."""
     has_preferred = {statement.property for statement in statements if statement.rank == "preferred"}
-    for property, value, rank, start, end, moment in statements:
+    for property, value, rank, start, end, moment, qualifiers in statements:
         is_outranked = rank == "normal" and property in has_preferred
-        if rank == "deprecated" or (is_outranked and property in _UNIQUE):
+        is_rival = property in _UNIQUE or (_NUMBER.match(value) and not (start or end or moment or qualifiers))
+        if rank == "deprecated" or (is_outranked and is_rival):
             continue
         if is_outranked and property in _SUCCESSIVE and not (end or moment):
             end = "?"
-        weight = 2.0 if rank == "preferred" else 1.0
-        yield subject, term(property), value, f"{start}/{end}" if start or end else moment, weight
+        if value[0] == '"' and (circa := (CIRCUMSTANCES, term(CIRCA))) in qualifiers:
+            value, qualifiers = f'"about {value[1:]}', tuple(pair for pair in qualifiers if pair != circa)
+        period, weight = f"{start}/{end}" if start or end else moment, 2.0 if rank == "preferred" else 1.0
+        yield subject, term(property), value, scope(period, ((term(key), text) for key, text in qualifiers)), weight
 
 
 def entity_rows(entity: dict[str, Any], language: str, properties: frozenset[str] = frozenset()) -> Iterator[Row]:
@@ -67,7 +74,7 @@ def entity_rows(entity: dict[str, Any], language: str, properties: frozenset[str
             for name in found if isinstance(found, list) else [found]:
                 yield note(subject, naming(kind, tag, language) or kind, name["value"])
     statements = [
-        Statement(property, value, claim.get("rank", "normal"), *_period(claim.get("qualifiers") or {}))
+        Statement(property, value, claim.get("rank", "normal"), *_qualifiers(claim.get("qualifiers") or {}, language))
         for property, claims in (entity.get("claims") or {}).items()
         if not properties or property in properties
         for claim in claims
@@ -95,7 +102,7 @@ def _value(snak: dict[str, Any], language: str, *, is_asked_for: bool) -> str | 
     return None
 
 
-def _period(qualifiers: dict[str, Any]) -> tuple[str, str, str]:
+def _qualifiers(qualifiers: dict[str, Any], language: str) -> tuple[str, str, str, tuple[tuple[str, str], ...]]:
     def time(property: str) -> str:
         for snak in qualifiers.get(property, ()):
             if "datavalue" in snak:
@@ -104,7 +111,14 @@ def _period(qualifiers: dict[str, Any]) -> tuple[str, str, str]:
                 return "?"
         return ""
 
-    return time(START), time(END), time(MOMENT)
+    others = [
+        (property, value)
+        for property, snaks in qualifiers.items()
+        if property not in (START, END, MOMENT)
+        for snak in snaks
+        if snak.get("datatype") not in _TEXT_TYPES and (value := _value(snak, language, is_asked_for=False))
+    ]
+    return time(START), time(END), time(MOMENT), tuple(others)
 
 
 def entity_id(term: str) -> str | None:

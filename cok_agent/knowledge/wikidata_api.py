@@ -9,14 +9,15 @@ from typing import Any
 
 import orjson
 
-from cok_agent.errors import InputError, UnreachableError
+from cok_agent.errors import UnreachableError
 from cok_agent.knowledge.readers.rows import Row
-from cok_agent.knowledge.web import USER_AGENT, Service
+from cok_agent.knowledge.web import Service, user_agent
 from cok_agent.knowledge.wikibase import entity_rows
 from cok_agent.models.cache import cache_folder
 
 _BATCH = 50
-_PER_MINUTE, _PER_MINUTE_UNNAMED = 200, 10
+_NAMES = "labels|aliases|descriptions"
+_PER_MINUTE = 200
 _AT_ONCE = threading.BoundedSemaphore(3)
 _TABLES = """
 CREATE TABLE IF NOT EXISTS replies(key TEXT PRIMARY KEY, time REAL, value BLOB);
@@ -27,11 +28,8 @@ CREATE TABLE IF NOT EXISTS requests(url TEXT, time REAL);
 
 class WikidataApi:
     def __init__(self, url: str, contact: str, language: str, expiry: float, timeout: float) -> None:
-        if not (contact.isascii() and contact.isprintable()):
-            raise InputError("The Wikidata contact must be an e-mail or web address, on one line and in ASCII.")
-        agent = USER_AGENT.replace(" ", f" ({contact}) ") if contact else USER_AGENT
-        self._service = Service(url, timeout, {"User-Agent": agent})
-        self._language, self._expiry, self._has_contact = language, expiry, bool(contact)
+        self._service = Service(url, timeout, {"User-Agent": user_agent(contact)})
+        self._language, self._languages, self._expiry = language, f"{language}|mul", expiry
         self._scope = f"{self._service.public_url} {language} "
 
     def search(self, name: str) -> list[dict[str, str]]:
@@ -53,6 +51,22 @@ class WikidataApi:
             self._keep({key: hits})
         return list(hits)
 
+    def titled(self, names: Sequence[str]) -> dict[str, str]:
+        """The item whose Wikipedia article has each name, if any. One request serves 50, and brings their facts."""
+        found = {
+            key.removeprefix("title "): id for key, id in self._recall([f"title {name}" for name in names]).items()
+        }
+        site = f"{self._language}wiki"
+        if batch := [name for name in names if name not in found and "|" not in name][:_BATCH]:
+            fields = {"sites": site, "sitefilter": site, "titles": "|".join(batch), "languages": self._languages}
+            with self._call("wbgetentities", {**fields, "props": f"{_NAMES}|claims|sitelinks"}) as reply:
+                items = [item for item in reply["entities"].values() if "missing" not in item]
+                ids = {item["sitelinks"][site]["title"]: item["id"] for item in items}
+                self._keep({f"claims {item['id']}": list(entity_rows(item, self._language)) for item in items})
+            self._keep({f"title {name}": ids.get(name, "") for name in batch})
+            found |= ids
+        return {name: id for name in names if (id := found.get(name))}
+
     def rows(self, ids: Sequence[str], *, claims: bool) -> dict[str, list[Row]]:
         """Each entity's names, and its facts if asked. A redirect gives its target's, and a missing one has none."""
         forms = ["claims"] if claims else ["names", "claims"]
@@ -61,8 +75,7 @@ class WikidataApi:
         missing = [id for id in dict.fromkeys(ids) if id not in found]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
-            props = "labels|aliases|descriptions" + "|claims" * claims
-            fields = {"ids": "|".join(batch), "props": props, "languages": f"{self._language}|mul"}
+            fields = {"ids": "|".join(batch), "props": _NAMES + "|claims" * claims, "languages": self._languages}
             with self._call("wbgetentities", fields) as reply:
                 fetched = {id: list(entity_rows(reply["entities"][id], self._language)) for id in batch}
             self._keep({f"{forms[0]} {id}": rows for id, rows in fetched.items()})
@@ -82,25 +95,25 @@ class WikidataApi:
 
     def _wait_turn(self, deadline: float) -> None:
         """Keep to the limit per minute. The count is on disk, because the limit covers all of a user's processes."""
-        limit, url = _PER_MINUTE if self._has_contact else _PER_MINUTE_UNNAMED, self._service.public_url
+        url = self._service.public_url
         with self._cache() as db:
             db.execute("DELETE FROM requests WHERE time < ?", (time.time() - 60,))
             sql = "SELECT time FROM requests WHERE url = ? ORDER BY time DESC LIMIT 1 OFFSET ?"
-            oldest = db.execute(sql, (url, limit - 1)).fetchone()
+            oldest = db.execute(sql, (url, _PER_MINUTE - 1)).fetchone()
             wait = max(0.0, oldest[0] + 60 - time.time()) if oldest else 0.0
             if wait and time.monotonic() + wait > deadline:
-                remedy = (
-                    "" if self._has_contact else f"; set COK_WIKIDATA_CONTACT to your e-mail address for {_PER_MINUTE}"
-                )
-                raise UnreachableError(f"its limit of {limit} requests a minute is used up{remedy}")
+                raise UnreachableError(f"its limit of {_PER_MINUTE} requests a minute is used up")
             db.execute("INSERT INTO requests VALUES (?, ?)", (url, time.time() + wait))
         time.sleep(wait)
 
     @contextmanager
     def _cache(self) -> Iterator[sqlite3.Connection]:
-        path = cache_folder() / "knowledge" / "wikidata-1.db"
+        path = cache_folder() / "knowledge" / "wikidata-2.db"
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():  # It shows what the user has asked about.
+                path.touch(0o600)
+                path.with_stem("wikidata-1").unlink(missing_ok=True)
             with closing(sqlite3.connect(path, timeout=10)) as db, db:
                 db.executescript(_TABLES)
                 yield db

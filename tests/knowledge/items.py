@@ -31,7 +31,8 @@ def snak(property, value):
 
 
 def claim(property, value, rank="normal", **qualifiers):
-    qualified = {name: [snak(name, year and moment(f"{year}-00-00", 9))] for name, year in qualifiers.items()}
+    values = {name: moment(f"{one}-00-00", 9) if isinstance(one, int) else one for name, one in qualifiers.items()}
+    qualified = {name: [snak(name, one)] for name, one in values.items()}
     return {"mainsnak": snak(property, value), "rank": rank, "qualifiers": qualified}
 
 

@@ -41,6 +41,7 @@ TABLES = {
     "quoted.tsv": table([HEADER, *ROWS], delimiter="\t", quoting=csv.QUOTE_ALL),
     "excel.csv": "\ufeff" + table([HEADER, *ROWS], lineterminator="\r\n"),
     "old-mac.csv": table([HEADER, *ROWS], lineterminator="\r"),
+    "windows.csv": table([HEADER, *ROWS]).encode("cp1252"),
     "unicode.txt": table([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
     "titled.csv": table([["Our facts", "", ""], ["Exported today"], [], HEADER, *ROWS]),
     "hinted.csv": "sep=;\n" + table([HEADER, *ROWS], delimiter=";"),
@@ -83,6 +84,7 @@ GRAPHS = {
     "facts.jsonld": json.dumps(
         {"@context": {"@vocab": "http://schema.org/"}, "name": "Liis Kask", "bornIn": {"name": "Pärnu"}}
     ),
+    "page.jsonld": json.dumps({"@context": "https://schema.org", "name": "Liis Kask", "bornIn": {"name": "Pärnu"}}),
     "facts.rdf": """<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://example.org/">
         <r:Description r:about="#Liis_Kask"><bornIn>Pärnu</bornIn></r:Description></r:RDF>""",
 }
@@ -133,11 +135,12 @@ RDF_XML = '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><r:Descr
 NESTED = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9))
 REFUSED = {
     "empty.csv": ("", "holds no triples"),
-    "wide.csv": ("a,b,c,d\ne,f,g,h\n", "three columns"),
+    "wide.csv": ("a,1,c,d\ne,2,g,h\n", "three columns"),
+    "unclear.csv": ("Who,Link,What\nEuler,born in,Basel\n", "'Link' reads like relations"),
     "open-quote.csv": ('a,b,"c\nd,e,f\ng,h,i\n', "line 1: a quote opens"),
-    "windows.csv": ("Kask,born in,Pärnu\n".encode("cp1252"), "not UTF-8"),
     "cut.csv.gz": (gzip.compress(b"a,b,c\n" * 5000)[:-20], "cut short"),
-    "facts.xlsx": (b"PK\x03\x04", "known kind"),
+    "facts.xlsx": (b"PK\x03\x04", "not a readable workbook"),
+    "facts.doc": (b"text", "known kind"),
     "broken.ttl": ("<a:a> <a:b> <a:c> .\n<a:a> <a:b> .\n", "line 2"),
     "open-quote.nt": ('<a:a> <a:b> "c .\n<a:d> <a:e> <a:f> .\n<a:d> <a:e> <a:g> .\n', "line 1"),
     "long.csv.gz": (gzip.compress(b"a" * (MAX_LINE + 1), 1), "the limit"),

@@ -83,12 +83,32 @@ def test_text_never_becomes_query_syntax(endpoint, text):
 
 
 def test_a_password_is_sent_but_never_shown():
-    with serve(lambda request: request.reply(b"No", 401)) as (url, requests):
+    with serve(lambda request: request.reply(b"No such key: hunter3", 401)) as (url, requests):
         source = Sparql(url.replace("//", "//me:hunter2@") + "?key=hunter3")
         report = check("Euler was born in Basel.", knowledge=[source])
     assert requests[0].headers["Authorization"] == "Basic " + base64.b64encode(b"me:hunter2").decode()
     assert "HTTP 401" in report["warnings"][0]
     assert "hunter" not in json.dumps(report) + repr(source)
+
+
+def test_a_redirect_keeps_the_query_and_takes_no_key_to_another_server(endpoint):
+    def forward(request):
+        request.reply(httpx.post(endpoint, data=request.fields, headers={"Accept": request.headers["Accept"]}).content)
+
+    with serve(forward) as (there, arrived), serve(lambda request: request.reply(b"", 301, Location=there)) as (url, _):
+        source = Sparql(url.replace("//", "//me:hunter2@"), headers={"X-Key": "hunter3"}, contact="me@example.org")
+        assert list(source.entities(["Orlen"])) == ["orlen"]
+    assert "hunter" not in str(arrived[0].headers)
+    assert "Authorization" not in arrived[0].headers
+    assert "(me@example.org)" in arrived[0].headers["User-Agent"]
+
+
+def test_a_hub_does_not_crowd_the_others_out_of_a_query(endpoint, monkeypatch):
+    source = Sparql(endpoint)
+    found = source.entities(["Norland", "Orlen"])
+    monkeypatch.setattr("cok_agent.knowledge.sparql._ROWS", 2)
+    links = [link for link in source.links([*found["norland"], *found["orlen"]]) if not link.outgoing]
+    assert {fact.subject for fact in source.facts(links, 2)} == {"Orlen", "Varde", "Mira Tovald"}
 
 
 def drip(request):
@@ -101,7 +121,9 @@ def drip(request):
 FAULTS = {
     "no answer within": lambda request: time.sleep(10),
     "gave no answer": drip,
-    "HTTP 500": lambda request: request.reply(b"Oops", 500),
+    "HTTP 500 (Oops)": lambda request: request.reply(b"<h1>Oops</h1>", 500),
+    "only part": lambda request: request.reply({"results": {"bindings": []}}, X_SQL_State="S1TAT"),
+    "sent only": lambda request: request.reply({"results": {"bindings": []}}, 206),
     "HTTP 429": lambda request: request.reply(b"Later", 429),
     "broke off": lambda request: request.reply(b'{"results"', length=1000),
     "not JSON": lambda request: request.reply(b"<html>"),
@@ -113,7 +135,7 @@ FAULTS = {
 @pytest.mark.parametrize("service", [Sparql, Wikidata])
 def test_a_failing_source_is_named_once_while_the_others_answer(world, service, cause):
     with serve(FAULTS[cause]) as (url, requests):
-        source = service(url=url, timeout=0.4 if "answer" in cause else 5)
+        source = service(url=url, contact="me@example.org", timeout=0.4 if "answer" in cause else 5)
         knowledge = Knowledge([source, world])
         assert [knowledge.match(BIRTH).verdict for _ in range(3)] == ["supported"] * 3
     [warning] = knowledge.warnings

@@ -12,7 +12,7 @@ from langsmith import Client, trace, tracing_context
 from cok_agent import check
 from cok_agent.cli import main
 from cok_agent.errors import InputError
-from cok_agent.knowledge import Knowledge, KnowledgeBase, store
+from cok_agent.knowledge import Knowledge, KnowledgeBase, copies
 from cok_agent.report import Triple
 from tests.loopback import COK, serve
 
@@ -33,15 +33,15 @@ def small(build):
 
 
 def test_a_source_file_is_imported_again_only_after_it_changes(tmp_path, monkeypatch, cache):
-    file, imports, import_files = tmp_path / "facts.csv", [], store.import_files
-    monkeypatch.setattr(store, "import_files", lambda *parts: imports.append(import_files(*parts)))
+    file, imports, import_files = tmp_path / "facts.csv", [], copies.import_files
+    monkeypatch.setattr(copies, "import_files", lambda *parts: imports.append(import_files(*parts)))
     file.write_text("Euler,born in,Bern\nbroken\n")
     first = KnowledgeBase(file)
     assert "line 2" in check("Hello.", knowledge=[KnowledgeBase(file)])["warnings"][0]
     assert len(imports) == 1
     file.write_text("Euler,born in,Basel\n")
     assert Knowledge([KnowledgeBase(file)]).match(BIRTH).verdict == "supported"
-    assert (len(imports), len(list(cache.glob("knowledge/*.db")))) == (2, 1)
+    assert (len(imports), len(list(cache.glob("knowledge/copies/*/*.db")))) == (2, 1)
     with ThreadPoolExecutor() as pool:  # An older object in a new thread follows the file, whose first store is gone.
         assert pool.submit(len, first).result() == 1
 
@@ -150,7 +150,7 @@ def test_the_commands_add_search_and_count(tmp_path, capsys):
         assert main(["kb", *words]) == 0
         return capsys.readouterr().out
 
-    assert cok("add", path, str(file)) == f"{path}: facts 2 (new 2)\n"
+    assert cok("add", path, str(file)) == f"facts.csv: one triple a row, with no header\n{path}: facts 2 (new 2)\n"
     assert "\x1b" not in cok("search", path, "euler")
     assert cok("search", path, "hermes") == "(Euler Hermes, based in, Paris)\n"
     assert json.loads(cok("search", path, "Where is Euler Hermes headquartered?", "--json"))["object"] == "Paris"
@@ -161,6 +161,7 @@ def test_the_commands_add_search_and_count(tmp_path, capsys):
         "sources": ["facts.csv"],
         "trained": "no",
     }
+    assert cok("remove", path, "facts.csv") == f"{path}: facts 0 (removed 2)\n"
 
 
 def test_look_ups_are_child_runs_only_when_tracing_is_on(small):

@@ -6,16 +6,18 @@ from datetime import timedelta
 
 import pytest
 
-from cok_agent.knowledge import Knowledge, Wikidata
+from cok_agent.errors import InputError
+from cok_agent.knowledge import Knowledge, Sparql, Wikidata
 from cok_agent.knowledge.vocabulary import written_date
 from cok_agent.report import Triple
-from tests.knowledge.items import BY_ID, ITEMS
+from tests.knowledge.items import BY_ID, ITEMS, claim, entity, moment
 from tests.knowledge.loop import correct
 from tests.knowledge.servers import wikidata_api
 from tests.loopback import serve
 
 pytestmark = pytest.mark.usefixtures("cache")
 
+CONTACT = "me@example.org"
 BIRTH = Triple("Mira Tovald", "was born in", "Orlen")
 DUMP = "[\n" + ",\n".join(map(json.dumps, ITEMS)) + "\n]\n"
 TURTLE = """
@@ -48,7 +50,7 @@ def api():
 @pytest.fixture(params=["live", "json", "rdf"])
 def wikidata(request, build):
     if request.param == "live":
-        return Wikidata("me@example.org", url=request.getfixturevalue("api")[0])
+        return Wikidata(CONTACT, url=request.getfixturevalue("api")[0])
     if request.param == "json":
         return build(gzip.compress(DUMP.encode()), "dump.json.gz")[0]
     return build(bz2.compress(TURTLE.encode()), "dump.ttl.bz2")[0]
@@ -111,7 +113,7 @@ def test_a_question_takes_few_requests_cold_and_none_warm(api):
     url, requests = api
     for most in (8, 0):
         requests.clear()
-        knowledge = Knowledge([Wikidata("me@example.org", url=url)])
+        knowledge = Knowledge([Wikidata(CONTACT, url=url)])
         facts = knowledge.facts_for("Who is the head of government of the town where Mira Tovald was born?", 6)
         assert [fact.object for fact in facts] == ["Orlen", "Sanna Virta"]
         assert {knowledge.match(fact.triple).verdict for fact in facts} == {"supported"}
@@ -122,8 +124,8 @@ def test_a_question_takes_few_requests_cold_and_none_warm(api):
 
 def test_an_expired_reply_is_fetched_again(api):
     url, requests = api
-    Wikidata(url=url).search("Orlen", 5)
-    assert [hit.description for hit in Wikidata(url=url, expiry=timedelta(0)).search("Orlen", 5)] == [
+    Wikidata(CONTACT, url=url).search("Orlen", 5)
+    assert [hit.description for hit in Wikidata(CONTACT, url=url, expiry=timedelta(0)).search("Orlen", 5)] == [
         "town on the Sella",
         "",
     ]
@@ -131,20 +133,47 @@ def test_an_expired_reply_is_fetched_again(api):
 
 
 def test_a_redirect_gives_its_targets_name(api):
-    [fact] = Knowledge([Wikidata(url=api[0])]).facts_for("Where did Mira Tovald study?", 3)
+    [fact] = Knowledge([Wikidata(CONTACT, url=api[0])]).facts_for("Where did Mira Tovald study?", 3)
     assert (fact.object, fact.tail.url) == ("Orlen Polytechnic", "https://www.wikidata.org/wiki/Q7")
 
 
-def test_without_a_contact_it_keeps_to_ten_requests_a_minute(api):
+@pytest.mark.parametrize("connect", [Wikidata, lambda: Sparql("https://query.wikidata.org/sparql")])
+def test_a_contact_is_required(monkeypatch, connect):
+    monkeypatch.delenv("COK_WIKIDATA_CONTACT", raising=False)
+    with pytest.raises(InputError, match="COK_WIKIDATA_CONTACT"):
+        connect()
+
+
+def test_the_limit_of_requests_a_minute_is_kept(api, monkeypatch):
     url, requests = api
-    warnings = []
-    for number in range(12):
-        knowledge = Knowledge([Wikidata(url=url)])
+    monkeypatch.setattr("cok_agent.knowledge.wikidata_api._PER_MINUTE", 3)
+    for number in range(4):
+        knowledge = Knowledge([Wikidata(CONTACT, url=url)])
         knowledge.facts_for(f"Who founded Nobody{number}?", 3)
-        warnings += knowledge.warnings
-    assert len(requests) == 10
-    assert len(warnings) == 2
-    assert "COK_WIKIDATA_CONTACT" in warnings[0]
+    assert len(requests) == 3
+    assert "used up" in knowledge.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("statement", "said", "verdict"),
+    [
+        (claim("P1082", {"amount": "+4", "unit": "1"}, P518="Q3"), "population | 4", "unknown"),
+        (claim("P17", "Q4", P1310="Q8"), "country | Norland", "unknown"),
+        (claim("P17", "Q4", P5102="Q8"), "country | Norland", "unknown"),
+        (claim("P6", "Q5", P580=2999), "head of government | Ilmar Rebane", "unknown"),
+        (claim("P569", moment("1450-00-00", 9), P1480="Q5727902"), "date of birth | 1452", "unknown"),
+        (claim("P69", "Q7", P512="Q9"), "educated at | Orlen Polytechnic", "supported"),
+    ],
+)
+def test_a_qualifier_that_limits_a_statement_is_heeded(build, statement, said, verdict):
+    store, _ = build("\n".join(map(json.dumps, [entity("Q99", "Tarn", statement), *ITEMS])), "dump.json")
+    assert Knowledge([store]).match(Triple("Tarn", *said.split(" | "))).verdict == verdict
+
+
+def test_a_value_node_is_remembered_as_long_as_the_dumper_remembers_it(build):
+    about = "<http://www.wikidata.org/wiki/Special:EntityData/Q11> <http://schema.org/about> wd:Q11 ."
+    later = f'{TURTLE} {about} wd:Q11 rdfs:label "Tarn"@en ; p:P2048 s:z . s:z ps:P2048 2.5 ; psv:P2048 v:d .'
+    assert [fact.object for fact in Knowledge(build(later, "dump.ttl")[0]).facts_about("Tarn", 3)] == ["2.5 metre"]
 
 
 @pytest.mark.parametrize(("body", "status"), [(b"Too many requests", 429), ({"error": {"code": "maxlag"}}, 200)])
@@ -153,13 +182,13 @@ def test_retry_after_is_obeyed(body, status):
         request.reply(body, status, Retry_After=1) if len(requests) == 1 else wikidata_api(BY_ID)(request)
 
     with serve(respond) as (url, requests):
-        assert Knowledge([Wikidata(url=url)]).match(BIRTH).verdict == "supported"
+        assert Knowledge([Wikidata(CONTACT, url=url)]).match(BIRTH).verdict == "supported"
     assert requests[1].time - requests[0].time >= 1
 
 
 def test_a_long_retry_after_is_reported_and_no_request_goes_out_meanwhile():
     with serve(lambda request: request.reply(b"Later", 429, Retry_After=600)) as (url, requests):
-        wikidata, began = Wikidata(url=url), time.monotonic()
+        wikidata, began = Wikidata(CONTACT, url=url), time.monotonic()
         for knowledge in (Knowledge([wikidata]), Knowledge([wikidata])):
             assert knowledge.match(BIRTH).verdict == "unknown"
             assert "try again in" in knowledge.warnings[0]
@@ -172,7 +201,7 @@ def test_an_error_with_status_200_is_a_warning_and_is_not_cached():
         request.reply({"error": {"code": "readonly"}}) if len(requests) == 1 else wikidata_api(BY_ID)(request)
 
     with serve(respond) as (url, requests):
-        first, second = (Knowledge([Wikidata(url=url)]) for _ in range(2))
+        first, second = (Knowledge([Wikidata(CONTACT, url=url)]) for _ in range(2))
         assert (first.match(BIRTH).verdict, second.match(BIRTH).verdict) == ("unknown", "supported")
     assert "readonly" in first.warnings[0]
     assert second.warnings == []

@@ -39,7 +39,10 @@ def _all_have(trait: str, facts: Sequence[Fact]) -> bool:
 
 def _differ(claimed: Value, facts: Sequence[Fact]) -> bool:
     """A thing has one mass or opening date, but it may have "won in" many years."""
-    if not all((value := stated_value(fact.tail)) and compare(claimed, value) == "different" for fact in facts):
+    if not all(
+        (value := stated_value(fact.tail)) and value.bound == "exact" and compare(claimed, value) == "different"
+        for fact in facts
+    ):
         return False
     label = read_phrase(facts[0].relation)
     is_event = any(claimed.date) and label.slot and not label.kind

@@ -9,6 +9,7 @@ from cok_agent.knowledge.phrases import Phrase
 
 def timely(facts: Sequence[Fact], phrase: Phrase) -> list[Fact]:
     """The facts that hold at the time that the phrase speaks of."""
+    facts = [fact for fact in facts if fact.has_begun and not fact.caveats]
     if phrase.tense == "former":
         return [fact for fact in facts if fact.has_ended and (not phrase.year or fact.when == f"until {phrase.year}")]
     if phrase.year:

@@ -8,6 +8,7 @@ from cok_agent.knowledge.readers.rows import COMPRESSIONS, Row, SourceFile
 
 _RDF = {".ttl", ".turtle", ".nt", ".nq", ".trig", ".n3", ".jsonld", ".rdf", ".owl", ".xml"}
 _TABLES = {".csv", ".tsv", ".tab", ".txt"}
+_WORKBOOKS = {".xlsx", ".xlsm"}
 _JSON = {".json", ".jsonl", ".ndjson"}
 
 
@@ -27,6 +28,10 @@ def read_rows(file: SourceFile) -> Iterator[Row]:
         from cok_agent.knowledge.readers.wikidata_json import read_wikidata_json
 
         return read_wikidata_json(file)
+    if suffix in _WORKBOOKS:
+        from cok_agent.knowledge.readers.workbooks import read_workbook
+
+        return read_workbook(file)
     from cok_agent.knowledge.readers.tables import read_json, read_table
 
     return read_json(file) if suffix in _JSON else read_table(file)
@@ -34,9 +39,9 @@ def read_rows(file: SourceFile) -> Iterator[Row]:
 
 def _syntax(path: Path) -> str:
     suffix = (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
-    if suffix not in _RDF | _TABLES | _JSON:
+    if suffix not in _RDF | _TABLES | _WORKBOOKS | _JSON:
         raise InputError(
             f"{path} is neither a store nor a known kind of source file: "
-            "give RDF (.ttl, .nt, .jsonld, .rdf), triples (.csv, .tsv, .jsonl) or a Wikidata or ConceptNet dump."
+            "give RDF (.ttl, .nt, .jsonld, .rdf), a table (.csv, .tsv, .xlsx), JSON Lines or a dump."
         )
     return suffix

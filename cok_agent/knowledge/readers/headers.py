@@ -19,6 +19,17 @@ _HEADINGS = [
 ]
 # A row of data, such as (Sword, type, item), may well hold two of the other names.
 _TELLING = re.compile("subj|head|source|relation|predicate|obj|tail|target", re.I)
+_BOOKKEEPING = re.compile(
+    r"\d*|(?:row|edge|triple|fact)?(?:id|index|no|key)|unnamed\d*|source|provenance|origin|file|ur[il]|link|reference|"
+    r"weight|score|confidence|type|(?:created|updated|modified)(?:at|by|on)?|timestamp|"
+    r"(?:subj(?:ect)?|head|source|item|rel(?:ation)?|pred(?:icate)?|property|obj(?:ect)?|tail|target|value)"
+    r"(?:type|id|ur[il]|iri|)"
+)
+
+
+def is_bookkeeping(heading: str) -> bool:
+    """Whether a column beside a triple is about the row, and does not qualify the fact."""
+    return bool(_BOOKKEEPING.fullmatch(re.sub(r"[\W_]", "", heading.lower())))
 
 
 @lru_cache(16)  # Each line of JSON Lines has the same keys.

@@ -1,8 +1,9 @@
 """RDF in any common syntax. Oxigraph's parsers stream, and have no way to fetch anything."""
 
 import codecs
-import hashlib
-from collections.abc import Iterator, ValuesView
+import io
+import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import IO, Any, cast
 from xml.parsers import expat
@@ -11,12 +12,13 @@ import orjson
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from cok_agent.errors import InputError
-from cok_agent.knowledge.names import local_name
-from cok_agent.knowledge.readers.rows import INVERSE, TRAIT, Row, SourceFile, note
+from cok_agent.knowledge.names import NAME_PARTS, local_name, name_key, spaced
+from cok_agent.knowledge.readers.rows import INVERSE, SAME_AS, TRAIT, Row, SourceFile, note
 from cok_agent.knowledge.vocabulary import (
     INVERSE_OF,
     NAMING,
     RDF_TYPE,
+    SAME,
     TRAITS,
     WIKIDATA_DIRECT,
     WIKIDATA_ENTITY,
@@ -36,13 +38,13 @@ _FORMATS = {
     ".jsonld": RdfFormat.JSON_LD,
 }
 _LINE_BASED = (".nt", ".nq")
+_SCHEMA_ORG = re.compile(r"https?://(?:www\.)?schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?")
+_SCHEMA_CONTEXT = {"@vocab": "http://schema.org/", "schema": "http://schema.org/", "id": "@id", "type": "@type"}
 _FACT, _TYPE, _SKIPPED = "fact", "type", "skipped"
 
 
 def read_rdf(file: SourceFile, suffix: str) -> Iterator[Row]:
-    if suffix == ".jsonld":
-        _check_nesting(file)
-    elif suffix not in _FORMATS:
+    if suffix not in _FORMATS:
         _check_entities(file)
     quads = _quads(file, suffix)
     if b"wikiba.se/ontology" in file.head():
@@ -52,18 +54,26 @@ def read_rdf(file: SourceFile, suffix: str) -> Iterator[Row]:
     return _rows(quads, file)
 
 
-def _check_nesting(file: SourceFile) -> None:
-    """The JSON-LD parser recurses without a limit."""
+def _self_contained(file: SourceFile) -> bytes:
+    """JSON-LD with schema.org's context written in. Its depth is checked, since the parser recurses without a limit."""
     try:
-        level = [orjson.loads("".join(file.lines(MAX_JSON)))]
+        document = orjson.loads("".join(file.lines(MAX_JSON)))
     except orjson.JSONDecodeError as error:
         cause = "it is nested past the limit" if "depth" in error.msg or "recursion" in error.msg else error.msg
         raise InputError(f"{file.path}, line {error.lineno}, is not usable JSON: {cause}.") from error
+    level = [document]
     for _ in range(MAX_NESTING):
-        nodes = (node.values() if isinstance(node, dict) else node for node in level)
-        level = [child for children in nodes if isinstance(children, list | ValuesView) for child in children]
+        for node in level:
+            if isinstance(node, dict) and (contexts := node.get("@context")):
+                node["@context"] = [
+                    _SCHEMA_CONTEXT if isinstance(context, str) and _SCHEMA_ORG.fullmatch(context) else context
+                    for context in (contexts if isinstance(contexts, list) else [contexts])
+                ]
+        nested = (node.values() if isinstance(node, dict) else node for node in level if isinstance(node, dict | list))
+        level = [child for children in nested for child in children]
     if level:
         raise InputError(f"{file.path} is nested over {MAX_NESTING} levels deep, which is the limit.")
+    return orjson.dumps(document)
 
 
 def _check_entities(file: SourceFile) -> None:
@@ -77,8 +87,8 @@ def _check_entities(file: SourceFile) -> None:
 
 
 def _quads(file: SourceFile, suffix: str) -> Iterator[Any]:
-    has_mark = file.head().startswith(codecs.BOM_UTF8)
-    with file.open() as stream:
+    has_mark = suffix != ".jsonld" and file.head().startswith(codecs.BOM_UTF8)
+    with io.BytesIO(_self_contained(file)) if suffix == ".jsonld" else file.open() as stream:
         stream.read(len(codecs.BOM_UTF8) * has_mark)
         base = None if suffix in _LINE_BASED else f"file:///{file.path.name.replace(' ', '_')}"
         parser = parse(
@@ -122,13 +132,13 @@ class _BlankNodes:
     """Names that are the same each time a file is read, so that importing it twice adds nothing."""
 
     def __init__(self, file: SourceFile) -> None:
-        self._path = file.path
+        self._file = file
         self._numbers: dict[str, int] = {}
 
     @cached_property
     def _scope(self) -> str:
-        with self._path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha1").hexdigest()[:12]
+        self._file.has_nodes = True
+        return self._file.digest()
 
     def term(self, node: BlankNode) -> str:
         label = node.value
@@ -140,10 +150,11 @@ class _BlankNodes:
 def _role(iri: str, file: SourceFile) -> tuple[str, str]:
     """A predicate's term, and what its triples are taken for."""
     term = f"<{iri.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY)}>"
-    if iri in NAMING or iri == INVERSE_OF:
-        return term, NAMING.get(iri, INVERSE)
+    if iri in NAMING or iri in (INVERSE_OF, SAME):
+        return term, NAMING.get(iri, SAME_AS if iri == SAME else INVERSE)
     if file.properties and not {iri, local_name(iri)} & file.properties:
         return term, _SKIPPED
+    file.has_nodes |= iri == RDF_TYPE or name_key(spaced(local_name(iri))) in NAME_PARTS
     return term, _TYPE if iri == RDF_TYPE else _FACT
 
 
@@ -167,8 +178,9 @@ def _rows(quads: Iterator[Any], file: SourceFile) -> Iterator[Row]:
             elif sort is Literal and speaks(value.language, file.language):
                 text = literal_text(value.value, value.datatype.value, from_wikidata=WIKIDATA_ENTITY in relation)
                 yield subject, relation, '"' + text, "", 1.0
-        elif role is INVERSE and sort is NamedNode:
-            yield note(subject, INVERSE, f"<{value.value}>")
-            yield note(f"<{value.value}>", INVERSE, subject)
+        elif role in (INVERSE, SAME_AS):
+            if sort is NamedNode:
+                yield note(subject, role, f"<{value.value}>")
+                yield note(f"<{value.value}>", role, subject)
         elif sort is Literal and role is not _SKIPPED and (kind := naming(role, value.language, file.language)):
             yield note(subject.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY), kind, value.value)

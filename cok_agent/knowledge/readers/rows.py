@@ -2,35 +2,44 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import json
 import lzma
 import math
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
+
+from charset_normalizer import from_bytes
 
 from cok_agent.errors import InputError
 from cok_agent.limits import MAX_LINE
 
 Row = tuple[str, str, str, str, float]
-"""Subject, relation, object, period and weight. A term is `<an IRI>`, `_:a blank node` or `"text`.
+"""Subject, relation, object, scope and weight. A term is `<an IRI>`, `_:a blank node` or `"text`.
 
 These are plain tuples of strings because an import makes millions.
 """
 
-# In place of a relation, these give the subject a name, a description or a trait. Stores keep their numbers.
-LABEL, OTHER_LABEL, ALIAS, LOCAL_NAME, DESCRIPTION, TRAIT, INVERSE = "0", "1", "2", "3", "4", "5", "6"
-NOTES = frozenset("0123456")
+# In place of a relation, these give the subject a name, a description, a trait or a twin. Stores keep their numbers.
+LABEL, OTHER_LABEL, ALIAS, LOCAL_NAME, DESCRIPTION, TRAIT, INVERSE, SAME_AS = tuple("01234567")
+NOTES = frozenset("01234567")
 
+_PARTS_OF_CHARACTERS = bytes(range(128, 256))
 COMPRESSIONS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def note(subject: str, kind: str, text: str) -> Row:
     return subject, kind, text, "", 1.0
+
+
+def scope(period: str, qualifiers: Iterable[tuple[str, str]]) -> str:
+    """When and how far a fact holds: its period, then each qualifier's relation and value, with tabs between."""
+    return "\t".join([period, *(term.replace("\t", " ") for pair in qualifiers for term in pair)])
 
 
 @dataclass
@@ -39,7 +48,13 @@ class SourceFile:
     language: str = "en"
     properties: frozenset[str] = frozenset()
     """The only relations to keep, by the last part of their IRI or by name. Empty keeps all."""
+    is_temporary: bool = False
+    """Whether it only carries a graph that a program holds."""
     credit: str = ""
+    has_nodes: bool = False
+    """Whether it may have nodes without a name."""
+    readings: list[str] = field(default_factory=list)
+    """How its tables were read."""
     malformed: int = 0
     first_malformed: str = ""
     _raw: IO[bytes] | None = None
@@ -71,17 +86,30 @@ class SourceFile:
             except UnicodeError as error:
                 raise InputError(f"{self.path} is not UTF-8 text: save it as UTF-8.") from error
 
+    def digest(self) -> str:
+        """What keeps this file's blank nodes apart from another's."""
+        with self.path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha1").hexdigest()[:12]
+
     def head(self) -> bytes:
         with self.open() as stream:
             return stream.read(4096)
 
-    def lines(self, most: float = math.inf) -> Iterator[str]:
+    def table_lines(self) -> Iterator[str]:
+        """The lines of a table, in whichever encoding a spreadsheet program saved it."""
+        with self.open() as stream:
+            sample = stream.read(MAX_LINE)
+            sample = sample.rstrip(_PARTS_OF_CHARACTERS) if stream.read(1) else sample
+        found = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
+        return self.lines(encoding=found.encoding if found else None)
+
+    def lines(self, most: float = math.inf, encoding: str | None = None) -> Iterator[str]:
         """`most` limits the characters in all, for a reader that must hold the whole file."""
-        encoding, left = json.detect_encoding(self.head()), most
-        with self.open() as stream, io.TextIOWrapper(stream, encoding) as text:
+        left = most
+        with self.open() as stream, io.TextIOWrapper(stream, encoding or json.detect_encoding(self.head())) as text:
             while line := text.readline(MAX_LINE):
                 if len(line) == MAX_LINE:
                     raise InputError(f"{self.path} has a line of over {MAX_LINE:,} characters, which is the limit.")
                 if (left := left - len(line)) < 0:
                     raise InputError(f"{self.path} is over {most:,} characters, the limit for its format: split it.")
-                yield line
+                yield line.removeprefix("\ufeff")

@@ -1,43 +1,75 @@
-"""Triples in CSV, TSV and JSON Lines files."""
+"""CSV, TSV and JSON Lines files."""
 
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from cok_agent.errors import InputError
-from cok_agent.knowledge.readers.headers import find_columns, guess_columns
-from cok_agent.knowledge.readers.rows import Row, SourceFile
+from cok_agent.knowledge.readers.fields import period_of
+from cok_agent.knowledge.readers.headers import find_columns, guess_columns, is_bookkeeping
+from cok_agent.knowledge.readers.rows import Row, SourceFile, scope
+from cok_agent.knowledge.readers.things import Record, holds_things, read_things
 from cok_agent.limits import MAX_JSON
 
 _PREVIEW = 50
 
 
 def read_table(file: SourceFile) -> Iterator[Row]:
-    lines = file.lines()
+    lines = file.table_lines()
     preview = list(islice(lines, _PREVIEW))
     delimiter = max("\t;,|", key=lambda delimiter: _fit(preview, delimiter))
-    records = _records(chain(preview, lines), delimiter, file)
+    return read_records(_records(chain(preview, lines), delimiter, file), file)
+
+
+def read_records(records: Iterator[Record], file: SourceFile) -> Iterator[Row]:
+    """One table, of triples or of things. Titles may stand above its header."""
     first = list(islice(records, _PREVIEW))
-    header, columns, start = _layout([cells for _, cells in first], file)
+    rows = [cells for _, cells in first]
+    width = max((sum(map(bool, cells)) for cells in rows[:5]), default=0)
+    top = next((at for at, cells in enumerate(rows) if sum(map(bool, cells)) >= min(width, 3)), 0)
+    for at, cells in enumerate(rows):
+        if columns := find_columns(tuple(cells)) or (at == top and guess_columns(cells)):
+            start = at + 1 if at <= max(top, 4) else 0
+            return _triples(cells, columns, chain(first[start:], records), file)
+    if rows and holds_things(rows[top], rows[top + 1 :], file):
+        return read_things(rows[top], rows[top + 1 :], chain(first[top + 1 :], records), file)
+    return _triples([], [0, 1, 2], chain(first, records), file)
+
+
+def _triples(header: list[str], columns: list[int], records: Iterable[Record], file: SourceFile) -> Iterator[Row]:
     width = max(len(header), 3)
-    for line, cells in chain(first[start:], records):
+    extras = [at for at, heading in enumerate(header) if at not in columns and not is_bookkeeping(heading)]
+    file.readings.append(
+        f"one triple a row, {'from ' + ', '.join(header[at] for at in columns) if header else 'with no header'}"
+        + f", qualified by {', '.join(header[at] for at in extras)}" * bool(extras)
+    )
+    for line, cells in records:
         if len(cells) > width:
-            file.reject(line, f"it has {len(cells)} cells, not {width} (quote a cell that holds {delimiter!r})")
+            file.reject(line, f"it has {len(cells)} cells, not {width} (quote a cell that holds the delimiter)")
         elif len(cells) <= max(columns) or not all(parts := [cells[column] for column in columns]):
             file.reject(line, "it lacks a subject, a relation or an object")
         elif cells != header and (not file.properties or parts[1] in file.properties):
-            yield '"' + parts[0], '"' + parts[1], '"' + parts[2], "", 1.0
+            within = _scope([(header[at], cells[at]) for at in extras if at < len(cells)]) if extras else ""
+            yield '"' + parts[0], '"' + parts[1], '"' + parts[2], within, 1.0
 
 
-def _fit(lines: list[str], delimiter: str) -> tuple[bool, int]:
-    """How well a delimiter splits the first lines: into a header, and into rows of three cells or more."""
+def _scope(extras: Sequence[tuple[str, str]]) -> str:
+    period, others = period_of([(heading, '"' + cell) for heading, cell in extras if cell])
+    return scope(period, [('"' + heading, value) for heading, value in others])
+
+
+def _fit(lines: list[str], delimiter: str) -> tuple[bool, int, int]:
+    """How well a delimiter splits the first lines: into a header, and into rows of the same width."""
     rows = [tuple(line.split(delimiter)) for line in lines]
-    return any(map(find_columns, rows)), sum(len(cells) >= 3 for cells in rows)
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    wide = sum(count for width, count in widths.items() if width > 2)
+    return any(map(find_columns, rows)), max(wide, *widths.values(), 0), wide
 
 
-def _records(lines: Iterable[str], delimiter: str, file: SourceFile) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterable[str], delimiter: str, file: SourceFile) -> Iterator[Record]:
     """Each row that is not empty, with its first line's number and without its empty last cells."""
     # Programs write TSV with no quoting, where a quote that opens a name must not swallow the next rows.
     is_tsv = delimiter == "\t"
@@ -62,23 +94,6 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if is_quoted else cell
 
 
-def _layout(rows: list[list[str]], file: SourceFile) -> tuple[list[str], list[int], int]:
-    """The header if there is one, the three columns, and the first row of data."""
-    for at, cells in enumerate(rows):
-        if columns := find_columns(tuple(cells)):
-            if all(sum(map(bool, above)) < 3 for above in rows[:at]) or at < 5:
-                return cells, columns, at + 1
-            return cells, columns, 0
-    at, cells = next(((at, cells) for at, cells in enumerate(rows) if len(cells) > 2), (0, []))
-    if columns := guess_columns(cells):
-        return cells, columns, at + 1
-    if rows and 2 * sum(len(cells) == 3 for cells in rows) < sum(len(cells) > 1 for cells in rows) + (len(rows) == 1):
-        raise InputError(
-            f"{file.path} does not have three columns: add a header that names subject, relation and object."
-        )
-    return [], [0, 1, 2], 0
-
-
 def read_json(file: SourceFile) -> Iterator[Row]:
     """Each record is three strings, an object with such a `triple`, or one with `subject`, `relation` and `object`."""
     for line, record in _json_records(file):
@@ -88,7 +103,19 @@ def read_json(file: SourceFile) -> Iterator[Row]:
             file.reject(line, str(error))
             continue
         if not file.properties or parts[1] in file.properties:
-            yield '"' + parts[0], '"' + parts[1], '"' + parts[2], "", 1.0
+            yield '"' + parts[0], '"' + parts[1], '"' + parts[2], _scope(_extras(record)), 1.0
+
+
+def _extras(record: object) -> list[tuple[str, str]]:
+    if not isinstance(record, dict):
+        return []
+    columns = find_columns(tuple(record)) or []
+    return [
+        (key, json.dumps(value) if isinstance(value, bool) else value)
+        for at, (key, value) in enumerate(record.items())
+        if at not in columns and isinstance(value, str | bool) and not is_bookkeeping(key)
+        if not re.search("[\ud800-\udfff]", f"{key}{value}")
+    ]
 
 
 def _json_records(file: SourceFile) -> Iterator[tuple[int, object]]:

@@ -22,7 +22,8 @@ _ONTOLOGY = "http://wikiba.se/ontology#"
 _PROPERTY = WIKIDATA + "prop/"
 _STATEMENT, _VALUE = WIKIDATA_ENTITY + "statement/", WIKIDATA + "value/"
 _JULIAN = WIKIDATA_ENTITY + "Q1985786"
-_REMEMBERED_VALUES = 200_000
+_SLOT = len(_VALUE) + 5
+_DETAILS = ("timePrecision", "timeCalendarModel", "quantityUnit")
 
 Node = dict[str, Any]
 
@@ -56,8 +57,11 @@ class _Dump:
         self._file = file
         self.claims: dict[str, list[tuple[str, str, Any]]] = defaultdict(list)
         self.statements: dict[str, Node] = defaultdict(dict)
-        # A dump writes a value once for many statements, so values outlast their entity.
         self.values: dict[str, Node] = defaultdict(dict)
+        # The dumper repeats a value only after another whose id starts with the same five digits, so this keeps what
+        # it keeps. Few values differ in their details, which are shared.
+        self._earlier: dict[str, tuple[int, Node]] = {}
+        self._details: dict[tuple[str | None, ...], Node] = {}
 
     def finish(self) -> Iterator[Row]:
         for subject, claims in self.claims.items():
@@ -71,18 +75,31 @@ class _Dump:
             yield from statement_rows(f"<{subject}>", [statement for statement in statements if statement.value])
         self.claims.clear()
         self.statements.clear()
-        if len(self.values) > _REMEMBERED_VALUES:
-            self.values.clear()
+        for name, node in self.values.items():
+            details = {key: node[key] for key in _DETAILS if key in node}
+            shared = self._details.setdefault(tuple(map(node.get, _DETAILS)), details)
+            self._earlier[name[len(_VALUE) : _SLOT]] = hash(name), shared
+        self.values.clear()
+
+    def _value(self, name: str) -> Node:
+        known, details = self._earlier.get(name[len(_VALUE) : _SLOT], (0, {}))
+        return self.values.get(name) or (details if known == hash(name) else {})
 
     def _statement(self, property: str, node: Node) -> Statement:
         rank = node["rank"].value.removeprefix(_ONTOLOGY).removesuffix("Rank").lower() if "rank" in node else "normal"
         times = [node.get(f"qualifier/{qualifier}") for qualifier in (START, END, MOMENT)]
         start, end, moment = (boundary(time.value) if isinstance(time, Literal) else "" for time in times)
-        return Statement(property, self._term(property, node), rank, start, end or "?" * bool(times[1]), moment)
+        qualifiers = tuple(
+            (name, term)
+            for form, _, name in (key.rpartition("/") for key in node)
+            if form == "qualifier" and name not in (START, END, MOMENT) and (term := self._term(form, name, node))
+        )
+        value = self._term("statement", property, node)
+        return Statement(property, value, rank, start, end or "?" * bool(times[1]), moment, qualifiers)
 
-    def _term(self, property: str, node: Node) -> str:
-        value, full = node.get(f"statement/{property}"), node.get(f"statement/value/{property}")
-        details = self.values.get(full.value, {}) if full else {}
+    def _term(self, form: str, property: str, node: Node) -> str:
+        value, full = node.get(f"{form}/{property}"), node.get(f"{form}/value/{property}")
+        details = self._value(full.value) if full else {}
         if isinstance(value, NamedNode):
             return f"<{value.value}>" if value.value.startswith(WIKIDATA_ENTITY + "Q") else ""
         if not isinstance(value, Literal) or not speaks(value.language, self._file.language):

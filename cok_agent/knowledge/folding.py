@@ -1,0 +1,157 @@
+"""Turning nodes that have no name into facts about those that do.
+
+People model an address, a weight or a membership as a node of its own. Text never names such a node, so its fields
+become facts of its owner: (Brightwell, address locality, Leeds), with the other fields as qualifiers.
+"""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from functools import lru_cache
+
+from cok_agent.knowledge.names import NAME_PARTS, local_name, name_key, spaced
+from cok_agent.knowledge.readers.fields import period_of, unit_name
+from cok_agent.knowledge.readers.rows import LOCAL_NAME, OTHER_LABEL, scope
+from cok_agent.knowledge.schema import run, term_id
+from cok_agent.knowledge.vocabulary import RDF_TYPE, described
+
+_DEPTH = 3
+_MOST_QUALIFIERS = 6
+_AMOUNT = re.compile(r"(?:has )?(?:numeric(?:al)? )?(value)|(?:m(?:in|ax) )?(?:value|price|amount)")
+_UNIT = re.compile(r"(?:has )?unit(?: code| text)?|(?:\w+ )?currency")
+_NUMBERED = re.compile(r"(?:[a-z]+[ -]?)?\d[\da-f-]*|[\da-f-]{16,}")
+_TYPE, _FIRST, _REST = (f"<{RDF_TYPE.removesuffix('type')}{name}>" for name in ("type", "first", "rest"))
+
+Field = tuple[str, str]
+"""A relation in words, and a term."""
+
+
+def fold_nodes(db: sqlite3.Connection) -> None:
+    """Work on the staged rows of one file."""
+    run(db, "CREATE INDEX temp.terms_by_id ON new_terms(id); CREATE INDEX temp.notes_by_term ON new_notes(term)")
+    graph = _Staged(db)
+    graph.name_people()
+    if not graph.find_nodes():
+        return
+    rows = [(node, *row) for (node,) in db.execute("SELECT id FROM nodes") for row in graph.folded(node)]
+    for _, *terms, within in rows:
+        db.executemany("INSERT INTO new_terms VALUES (?, ?)", [(term_id(term), term) for term in terms])
+        db.execute("INSERT INTO new_qualified VALUES (?, ?, ?, ?, 1)", (*map(term_id, terms), within))
+    db.execute("DELETE FROM new_facts WHERE s IN (SELECT id FROM nodes WHERE is_blank)")
+    db.execute("DELETE FROM new_facts WHERE o IN (SELECT id FROM nodes WHERE is_blank)")
+    run(db, "DROP TABLE nodes; DROP TABLE edges")
+
+
+def is_numbered(term: str) -> bool:
+    """Whether an IRI ends in a serial number, and not in a name."""
+    return bool(_NUMBERED.fullmatch(local_name(term[1:-1])))
+
+
+class _Staged:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._words = lru_cache(10_000)(self._read_words)
+
+    def name_people(self) -> None:
+        """Label those who have only a given and a family name."""
+        parts: tuple[list[int], list[int]] = ([], [])
+        for (relation,) in self._db.execute("SELECT DISTINCT p FROM new_facts").fetchall():
+            if (place := NAME_PARTS.get(self._words(self._term(relation)))) is not None:
+                parts[place].append(relation)
+        given, family = (",".join(map(str, relations)) for relations in parts)
+        for person, *names in (
+            self._db.execute(
+                f"""SELECT s, max(iif(p IN ({given}), o, NULL)) AS given, max(iif(p IN ({family}), o, NULL)) AS family
+            FROM new_facts WHERE p IN ({given}) OR p IN ({family}) GROUP BY s HAVING given NOTNULL AND family NOTNULL"""
+            ).fetchall()
+            if given and family
+            else ()
+        ):
+            if all((terms := [self._term(name) for name in names])[at][0] == '"' for at in (0, 1)):
+                name = " ".join(term[1:] for term in terms)
+                self._db.execute(
+                    "INSERT INTO new_notes VALUES (?, ?, ?, ?)", (person, int(OTHER_LABEL), name, name_key(name))
+                )
+
+    def find_nodes(self) -> bool:
+        """Blank nodes without a label, and typed ones whose IRI ends in a serial number."""
+        self._db.execute("CREATE TEMP TABLE nodes(id INTEGER PRIMARY KEY, is_blank)")
+        count = self._db.execute(
+            f"""INSERT OR IGNORE INTO nodes SELECT id, text GLOB '_:*' FROM new_terms
+            WHERE (text GLOB '_:*' OR id IN (SELECT s FROM new_facts WHERE p = {term_id(_TYPE)}))
+                AND NOT EXISTS (SELECT 1 FROM new_notes WHERE term = +new_terms.id AND kind < {LOCAL_NAME})
+                AND (text GLOB '_:*' OR is_numbered(text))"""
+        ).rowcount
+        run(
+            self._db,
+            """CREATE TEMP TABLE edges AS SELECT * FROM new_facts WHERE s IN (SELECT id FROM nodes)
+                OR o IN (SELECT id FROM nodes);
+            CREATE INDEX temp.edges_out ON edges(s); CREATE INDEX temp.edges_in ON edges(o)"""
+            if count
+            else "DROP TABLE nodes",
+        )
+        return count > 0
+
+    def folded(self, node: int) -> Iterator[tuple[str, str, str, str]]:
+        """The rows that a node gives its owners. One with no owner belongs to the first thing that it links."""
+        incoming = self._db.execute("SELECT s, p FROM edges WHERE o = ? LIMIT 100", (node,)).fetchall()
+        owners = [(self._term(owner), self._term(relation)) for owner, relation in incoming if not self._is_node(owner)]
+        kind, fields = self._fields(node, _DEPTH)
+        if not incoming:
+            if not (first := next((field for field in fields if field[1][0] != '"'), None)):
+                first = next(iter(fields), None)
+            if first and fields[1:]:
+                fields.remove(first)
+                owners = [(first[1], f'"{first[0]} of {kind}'.strip())]
+        period, fields = period_of(fields)
+        for owner, relation in owners:
+            for field in fields:
+                words = _joined(self._words(relation), field[0])
+                others = [('"' + name, value) for name, value in fields if name not in ("", field[0])][
+                    :_MOST_QUALIFIERS
+                ]
+                within = scope(period, others)
+                yield owner, relation if words == self._words(relation) else '"' + words, field[1], within
+
+    def _fields(self, node: int, depth: int) -> tuple[str, list[Field]]:
+        """A node's type, and its fields with those of the nodes inside it. An amount is put with its unit."""
+        kind, fields, parts = "", [], [node]
+        for part in parts:
+            edges = self._db.execute("SELECT p, o FROM edges WHERE s = ? ORDER BY rowid", (part,)).fetchall()
+            for relation, value in edges:
+                term = self._term(relation)
+                name = "" if term == _FIRST else self._words(term)
+                if term == _TYPE:
+                    kind = self._words(self._term(value))
+                elif term == _REST:  # A list's items are fields without a name.
+                    parts += [value] * (value not in parts)
+                elif not self._is_node(value):
+                    fields.append((name, self._term(value)))
+                elif depth:
+                    fields += [(_joined(name, inner), term) for inner, term in self._fields(value, depth - 1)[1]]
+        units = [field for field in fields if _UNIT.fullmatch(field[0])][:1]
+        amounts = {name: found for name, value in fields if value[0] == '"' and (found := _AMOUNT.fullmatch(name))}
+        unit = "".join(f" {unit_name(self._label(term))}" for _, term in units)
+        return kind, [
+            ("" if amounts[name][1] else name, value + unit) if name in amounts else (name, value)
+            for name, value in fields
+            if not amounts or (name, value) not in units
+        ]
+
+    def _is_node(self, id: int) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM nodes WHERE id = ?", (id,)).fetchone())
+
+    def _term(self, id: int) -> str:
+        return str(self._db.execute("SELECT text FROM new_terms WHERE id = ?", (id,)).fetchone()[0])
+
+    def _label(self, term: str) -> str:
+        notes = self._db.execute("SELECT kind, text FROM new_notes WHERE term = ?", (term_id(term),))
+        return described(term, ((str(kind), text) for kind, text in notes)).label
+
+    def _read_words(self, term: str) -> str:
+        return spaced(self._label(term))
+
+
+def _joined(outer: str, inner: str) -> str:
+    """One name of two, with no word twice: "address" and "street address" give the latter."""
+    return " ".join([*(word for word in outer.split() if word not in inner.split()), *inner.split()])

@@ -1,0 +1,115 @@
+"""Tables with one row for each thing and one column for each attribute, and telling them from triples."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from cok_agent.errors import InputError
+from cok_agent.knowledge.names import NAME_PARTS, name_key, spaced
+from cok_agent.knowledge.readers.fields import period_of
+from cok_agent.knowledge.readers.rows import LABEL, Row, SourceFile, note, scope
+from cok_agent.language.words import PREPOSITIONS
+
+Record = tuple[int, list[str]]
+"""A row's line and its cells."""
+
+_NUMBER = re.compile(r"\W{0,2}\d[\d\W]*")
+_NAME = re.compile(r"(?:full |display )?name|label|title")
+_CODE = re.compile(r"(?:\w+ )?(?:id|no|nr|number|code|key|sku)|#|")
+_JOINED_WORDS = re.compile(r"[a-z]+[A-Z_]\w+|(?:Is|Has|Not)[A-Z]\w*|[A-Z]+_[A-Z_]+|P\d+|\S*[/:#][A-Za-z]\S*")
+_BLANKS = ("", "-", "–", "—", "?", "n/a", "#n/a", "null", "nan")
+
+
+def holds_things(header: list[str], rows: Sequence[list[str]], file: SourceFile) -> bool:
+    """Whether a table that names no subject, relation and object is one of things. Otherwise it is triples."""
+    columns = [
+        [cells[at] for cells in rows if cells[at:] and cells[at] and cells != header] for at in range(len(header))
+    ]
+    is_header = bool(rows) and not any(cell in column for cell, column in zip(header, columns, strict=True))
+    if len(header) != 3:
+        is_ragged = 2 * sum(len(cells) == 3 for cells in (header, *rows)) > len(rows) + 1 and len(header) < 3
+        if not is_ragged and not (is_header and header[1:] and not any(map(_NUMBER.fullmatch, header[:2]))):
+            raise InputError(
+                f"{file.path} has neither three columns of triples nor a header: name each column in the first row."
+            )
+        return not is_ragged
+    if not is_header or any(map(_NUMBER.fullmatch, header[:2])):
+        return False
+    if _mostly(map(_NUMBER.fullmatch, columns[1])):
+        return True
+    if header[0][:1].isupper() and header[1][:1].islower():  # Headings are written alike.
+        return False
+    if _mostly(map(_is_relation, columns[1])):
+        if (
+            header[1][:1].isupper()
+            and not _is_relation(header[1])
+            and _mostly(cell[0].islower() for cell in columns[1])
+        ):
+            raise InputError(
+                f"{file.path} may hold triples or one thing a row, as column {header[1]!r} reads like relations: "
+                "head the columns subject, relation and object, or move that column to the end."
+            )
+        return False
+    key = name_key(spaced(header[0]))
+    if _NAME.fullmatch(key) or _CODE.fullmatch(key) or header[1][:1].isupper():
+        return True
+    return header[0].islower() and any(column and all(cell[0].isupper() for cell in column) for column in columns[:2])
+
+
+def read_things(
+    header: list[str], preview: Sequence[list[str]], records: Iterable[Record], file: SourceFile
+) -> Iterator[Row]:
+    naming = _naming_columns(header, preview)
+    attributes = [at for at, heading in enumerate(header) if heading and (at not in naming or naming[1:])]
+    file.readings.append(
+        f"one thing a row, named by {' and '.join(header[at] for at in naming)}, "
+        f"with {', '.join(header[at] for at in attributes)}"
+    )
+    seen, digest = set[int](), file.digest()
+    for line, cells in records:
+        if len(cells) > len(header):
+            file.reject(line, f"it has {len(cells)} cells, not {len(header)} (quote a cell that holds the delimiter)")
+            continue
+        if cells == header:
+            continue
+        cells += [""] * (len(header) - len(cells))
+        if not (name := " ".join(cells[at] for at in naming).strip()):
+            file.reject(line, f"it has no {header[naming[0]]}")
+            continue
+        subject = '"' + name
+        if (
+            hash(name) in seen and attributes[1:]
+        ):  # A namesake, or the same thing in another year: its cells belong together.
+            subject = f"_:{digest}-{len(file.readings)}-{line}"
+            yield note(subject, LABEL, name)
+        seen.add(hash(name))
+        fields = [(header[at], '"' + cells[at]) for at in attributes if cells[at].lower() not in _BLANKS]
+        # An end date may be the thing's own, as a project's is. Only "valid to" surely dates the row.
+        period, _ = period_of([field for field in fields if field[0].lower().startswith(("valid", "effective"))])
+        for heading, value in fields:
+            if not file.properties or heading in file.properties:
+                yield subject, '"' + heading, value, scope(period, ()), 1.0
+
+
+def _naming_columns(header: list[str], rows: Sequence[list[str]]) -> list[int]:
+    """A given and a family name; else the first column of text that is no code, unless a later one is called Name."""
+    keys = [name_key(spaced(heading)) for heading in header]
+    parts = {NAME_PARTS[key]: at for at, key in enumerate(keys) if key in NAME_PARTS}
+    if len(parts) == 2:
+        return [parts[0], parts[1]]
+    texts = [
+        at
+        for at, key in enumerate(keys)
+        if not _CODE.fullmatch(key) and _mostly(not _NUMBER.fullmatch(cells[at]) for cells in rows if cells[at:])
+    ]
+    return ([at for at in texts if keys[at] in ("name", "full name")] or texts or [0])[:1]
+
+
+def _is_relation(cell: str) -> bool:
+    words = cell.lower().split() or [""]
+    is_phrase = len(words) > 1 and (words[-1] in PREPOSITIONS or words[0] in ("is", "has", "was"))
+    return is_phrase or bool(_JOINED_WORDS.fullmatch(cell))
+
+
+def _mostly(tests: Iterable[object]) -> bool:
+    results = list(map(bool, tests))
+    return 2 * sum(results) >= len(results) > 0
