@@ -51,6 +51,9 @@ class Request(BaseHTTPRequestHandler):
     def do_POST(self):
         self.do_GET()
 
+    def do_HEAD(self):
+        self.do_GET()
+
     def do_PATCH(self):
         self.do_GET()
 
@@ -74,22 +77,39 @@ def serve(respond, path="/api"):
             listener.shutdown()
 
 
-def model_server(reply):
-    """An OpenAI-compatible server.
+def model_server(reply, models=("scripted",)):
+    """An OpenAI-compatible server. Its `requests` are those for completions.
 
-    `reply(last_message)` gives the model's text, a status to fail with while quoting the key, or a function that
-    writes the reply as for `serve`.
+    `reply(last_message)` gives the model's text, an iterator of its pieces, a status to fail with while quoting the
+    key, or a function that writes the reply as for `serve`.
     """
 
     def respond(request):
+        if request.command == "GET":
+            request.server.requests.remove(request)
+            return request.reply({"object": "list", "data": [{"id": name} for name in models]})
         said = reply(request.json["messages"][-1]["content"])
         if callable(said):
             return said(request)
         if isinstance(said, int):
             return request.reply({"error": {"message": f"Bad key: {request.headers['Authorization']}"}}, said)
-        choice = {"index": 0, "message": {"role": "assistant", "content": said}, "finish_reason": "stop"}
+        whole = {"id": "1", "model": "scripted"}
         usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
-        return request.reply({"id": "1", "model": "scripted", "choices": [choice], "usage": usage})
+        if not request.json.get("stream"):
+            choice = {"index": 0, "message": {"role": "assistant", "content": "".join(said)}, "finish_reason": "stop"}
+            return request.reply({**whole, "choices": [choice], "usage": usage})
+
+        def send(delta, ending=None, **fields):
+            chunk = {**whole, "choices": [{"index": 0, "delta": delta, "finish_reason": ending}], **fields}
+            request.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+
+        request.send_response(200)
+        request.send_header("Content-Type", "text/event-stream")
+        request.end_headers()
+        for piece in re.findall(r"\s*\S+\s*", said) if isinstance(said, str) else said:
+            send({"role": "assistant", "content": piece})
+        send({}, "stop", usage=usage)
+        return request.wfile.write(b"data: [DONE]\n\n")
 
     return serve(respond, "/v1")
 
@@ -101,7 +121,7 @@ def cok_serve(*options, **environment):
         try:
             url = next(found[0] for line in process.stderr if (found := re.search(r"http://[\d.]+:\d+", line)))
             threading.Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
-            yield SimpleNamespace(url=url, pid=process.pid)
+            yield SimpleNamespace(url=url, pid=process.pid, process=process)
         finally:
             process.terminate()
             process.wait()

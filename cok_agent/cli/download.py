@@ -1,4 +1,4 @@
-"""`cok download`: fetch and prepare the models, so that later runs need no network."""
+"""`cok download`: fetch and prepare the models, so that later runs need no network. It repairs damaged ones too."""
 
 import argparse
 import sys
@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from cok_agent.models.cache import cache_folder
+    from cok_agent.models.cache import cache_folder, discard_damaged
     from cok_agent.models.chat import resolve_model
     from cok_agent.models.embedded import EmbeddedChatModel, prepare_chat_model
     from cok_agent.models.embedder import load_embedder
@@ -22,6 +22,7 @@ def run(args: argparse.Namespace) -> int:
     from cok_agent.models.reader import load_reader
 
     settings = settings_from(args)
+    discard_damaged()
     if not args.no_chat and isinstance(model := resolve_model(args.model), EmbeddedChatModel):
         prepare_chat_model(model.model)
     load_embedder(settings.embedder)

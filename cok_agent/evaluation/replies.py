@@ -16,8 +16,8 @@ from pydantic import Field
 
 from cok_agent.errors import InputError
 from cok_agent.models.cache import cache_folder
-from cok_agent.models.chat import model_errors
 from cok_agent.models.embedded import EmbeddedChatModel, prepare_chat_model
+from cok_agent.models.failures import model_errors
 from cok_agent.reasoning.parser import ENDING_KEYS
 
 FORMAT = 1

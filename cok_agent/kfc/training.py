@@ -13,6 +13,7 @@ from langchain_core.messages import convert_to_openai_messages
 from cok_agent.errors import InputError, MissingExtraError, ModelError
 from cok_agent.evaluation.cases import read_records
 from cok_agent.kfc.instances import Instance, trl_row, write_lines
+from cok_agent.models import revision_of
 from cok_agent.models.cache import loading
 from cok_agent.models.citing import FORMAT, RECIPE_FILE, correcting_prompt
 
@@ -104,8 +105,9 @@ class _Run:
         # The adapter records this name, and must find its base from any working folder.
         name = str(Path(recipe.model).resolve()) if Path(recipe.model).is_dir() else recipe.model
         with loading(recipe.model):
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(name, padding_side="left")
-            base = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16 if self.bf16 else torch.float32)
+            revision, dtype = revision_of(name) or "main", torch.bfloat16 if self.bf16 else torch.float32
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(name, revision=revision, padding_side="left")
+            base = AutoModelForCausalLM.from_pretrained(name, revision=revision, dtype=dtype)
         if not self.tokenizer.chat_template:
             raise ModelError(f"{recipe.model} has no chat template: name an instruction-tuned model.")
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token

@@ -22,7 +22,8 @@ from cok_agent.models import revision_of
 
 T = TypeVar("T")
 
-_MANIFEST = "manifest.json"
+_MANIFEST, _REVISION = "manifest.json", "revision"
+_NO_ACCESS = "Check its name. If it is gated or private, accept its terms on the hub and put your token in HF_TOKEN."
 
 
 def cache_folder() -> Path:
@@ -33,18 +34,18 @@ def cache_folder() -> Path:
 def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
     """The folder that holds the model `name` as converted by `recipe`. `build` fills it on first use.
 
-    It is built again if a file has gone or been cut short.
+    It is built again if a file has gone or been cut short, or if another revision is pinned.
     """
-    identity = name + (revision_of(name) or "")
+    identity, revision = name, revision_of(name)
     if (local := Path(name)).is_dir():  # A user's own model may be trained again in the same place.
         identity = repr([(str(file.resolve()), file.stat().st_mtime_ns) for file in sorted(local.rglob("*"))])
     readable = re.sub(r"[^\w.]+", "-", name).strip("-.")[-60:]
     folder = cache_folder() / "models" / f"{readable}-{recipe}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
-    if _intact(folder):
+    if _is_ready(folder, revision):
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if not _intact(folder):
+        if not _is_ready(folder, revision):
             unfinished = Path(f"{folder}.partial")
             shutil.rmtree(unfinished, ignore_errors=True)
             unfinished.mkdir()
@@ -52,6 +53,7 @@ def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
             try:
                 with loading(name):
                     build(unfinished)
+                (unfinished / _REVISION).write_text(revision or "")
                 _write_manifest(unfinished)
                 shutil.rmtree(folder, ignore_errors=True)
                 unfinished.rename(folder)
@@ -72,6 +74,10 @@ def discard_damaged() -> None:
 def _write_manifest(folder: Path) -> None:
     files = {file.name: [file.stat().st_size, _checksum(file)] for file in folder.iterdir() if file.is_file()}
     (folder / _MANIFEST).write_text(json.dumps(files))
+
+
+def _is_ready(folder: Path, revision: str | None) -> bool:
+    return _intact(folder) and (revision is None or (folder / _REVISION).read_text() == revision)
 
 
 def _intact(folder: Path, *, thorough: bool = False) -> bool:
@@ -107,7 +113,14 @@ def loading(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise ModelError(f"Cannot load {name} ({cause}). Check its name, the network and the disk.") from error
+        remedy = _NO_ACCESS if _is_refused(error) else "Check its name, the network and the disk."
+        raise ModelError(f"Cannot load {name} ({cause}). {remedy}") from error
+
+
+def _is_refused(error: BaseException | None) -> bool:
+    """Whether the hub's refusal lies behind an error."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return error is not None and (status in (401, 403) or _is_refused(error.__cause__))
 
 
 def once(load: Callable[[str], T]) -> Callable[[str], T]:

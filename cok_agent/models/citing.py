@@ -4,14 +4,12 @@ Adapters have learnt these exact words: changing them needs a new `FORMAT`.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.messages.ai import add_usage
-from langchain_core.outputs import ChatResult
 
 from cok_agent.errors import InputError
 from cok_agent.models.embedded import EmbeddedChatModel
@@ -66,18 +64,16 @@ class CitingModel(EmbeddedChatModel):
     def _identifying_params(self) -> dict[str, Any]:
         return {**super()._identifying_params, "second_pass": self.second_pass}
 
-    def _generate(
+    def _write(
         self,
         messages: list[BaseMessage],
-        stop: list[str] | None = None,
-        run_manager: CallbackManagerForLLMRun | None = None,
-        **options: Any,
-    ) -> ChatResult:
-        first = super()._generate(messages, stop, **options)
+        stop: list[str] | None,
+        options: dict[str, Any],
+        show: Callable[[str], None] = lambda text: None,
+    ) -> AIMessage:
         if not self.second_pass or messages[0].text != INSTRUCTION:
-            return first
-        second = super()._generate(correcting_prompt(messages, first.generations[0].text), stop, **options)
-        draft, reply = first.generations[0].message, second.generations[0].message
-        assert isinstance(draft, AIMessage) and isinstance(reply, AIMessage)
+            return super()._write(messages, stop, options, show)
+        draft = super()._write(messages, stop, options)
+        reply = super()._write(correcting_prompt(messages, draft.text), stop, options, show)
         reply.usage_metadata = add_usage(draft.usage_metadata, reply.usage_metadata)
-        return second
+        return reply

@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from cok_agent.models.cancelling import stop_if_cancelled
 from cok_agent.models.runtime import open_session
 
 STRIDE = 256  # Prompt tokens in one pass. Attention's scratch memory grows with it.
@@ -65,6 +66,7 @@ class Prefix:
 
     def read(self, tokens: Sequence[int], wanted: int = 1) -> NDArray[np.float32]:
         """Append `tokens`, and return the logits after each of the last `wanted` of them."""
+        stop_if_cancelled()
         length = len(self.tokens) + len(tokens)
         self.reserve(length)
         inputs = {

@@ -2,22 +2,27 @@
 
 import json
 import re
+import threading
+from collections.abc import Callable, Iterator
+from contextvars import copy_context
 from datetime import date
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import UsageMetadata
-from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from pydantic import Field
 from tokenizers import Tokenizer
 
 from cok_agent.errors import InputError
 from cok_agent.models.cache import once, prepared, reading
+from cok_agent.models.cancelling import Cancelled
 from cok_agent.models.decoder import Decoder
 from cok_agent.plain import plain_text
 
@@ -106,6 +111,51 @@ class EmbeddedChatModel(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **options: Any,
     ) -> ChatResult:
+        return ChatResult(generations=[ChatGeneration(message=self._write(messages, stop, options))])
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **options: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        """The model writes in a thread of its own, so that a slow reader never holds up other callers."""
+        written: SimpleQueue[str | AIMessage | BaseException] = SimpleQueue()
+        closed, sent = threading.Event(), 0
+
+        def show(text: str) -> None:
+            if closed.is_set():
+                raise Cancelled
+            written.put(text)
+
+        def write() -> None:
+            try:
+                written.put(self._write(messages, stop, options, show))
+            except BaseException as error:
+                written.put(error)
+
+        threading.Thread(target=copy_context().run, args=[write]).start()
+        try:
+            while isinstance(latest := written.get(), str):
+                if len(latest) > sent:
+                    yield ChatGenerationChunk(message=AIMessageChunk(latest[sent:]))
+                    sent = len(latest)
+        finally:
+            closed.set()
+        if isinstance(latest, BaseException):
+            raise latest
+        ending = latest.model_dump(include={"response_metadata", "usage_metadata"})
+        yield ChatGenerationChunk(message=AIMessageChunk(latest.text[sent:], **ending))
+
+    def _write(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None,
+        options: dict[str, Any],
+        show: Callable[[str], None] = lambda text: None,
+    ) -> AIMessage:
+        """The reply. After each token, `show` gets as much of it as no later token can change."""
         template, decoder = load_chat_model(self.model)
         prompt = template.encode(messages)
         if len(prompt) >= template.context:
@@ -114,15 +164,19 @@ class EmbeddedChatModel(BaseChatModel):
                 "shorten the question, use fewer chunks or name a larger model."
             )
         stops = re.compile("|".join(map(re.escape, filter(None, stop or []))) or "(?!)")
+        unsettled = max(map(len, stop or [""]))  # These last characters may prove to be the start of a stop.
 
         def finished(reply: list[int]) -> bool:
-            return reply[-1] in template.ends or bool(stops.search(template.tokenizer.decode(reply)))
+            if reply[-1] in template.ends or stops.search(text := template.tokenizer.decode(reply)):
+                return True
+            show(text.rstrip("\ufffd")[: -unsettled or None])  # A character can span tokens.
+            return False
 
         limit = min(max(options.get("max_tokens") or self.max_tokens, 1), template.context - len(prompt))
         temperature = self.temperature if options.get("temperature") is None else options["temperature"]
         reply, reused = decoder.generate(prompt, limit, finished, temperature, options.get("seed"))
         text = template.tokenizer.decode([token for token in reply if token not in template.ends])
-        message = AIMessage(
+        return AIMessage(
             stops.split(text, maxsplit=1)[0],
             response_metadata={"model_name": self.model, "finish_reason": "stop" if finished(reply) else "length"},
             usage_metadata=UsageMetadata(
@@ -132,4 +186,3 @@ class EmbeddedChatModel(BaseChatModel):
                 input_token_details={"cache_read": reused},
             ),
         )
-        return ChatResult(generations=[ChatGeneration(message=message)])

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from cok_agent.models.cache import prepared, reading
+from cok_agent.models.cancelling import stop_if_cancelled
 from cok_agent.models.runtime import CORES, open_session
 from cok_agent.plain import plain_text
 
@@ -62,6 +63,7 @@ class Encoder:
             given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
             feed = {node.name: given[node.name] for node in self._session.get_inputs()}
             with _RUNNING:
+                stop_if_cancelled()
                 rows.update(zip(batch, self._session.run(None, feed)[0], strict=True))
         return np.stack([rows[index] for index in range(len(encodings))])
 

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -40,6 +41,39 @@ def test_a_reply_ends_at_a_stop_or_at_the_token_limit(model):
     assert (stopped.text, stopped.response_metadata["finish_reason"]) == (whole.partition("Paris")[0], "stop")
     short = model.invoke("What is the capital of France?", max_tokens=2)
     assert (short.usage_metadata["output_tokens"], short.response_metadata["finish_reason"]) == (2, "length")
+
+
+@pytest.mark.parametrize("stop", [None, ["is Paris"]])
+def test_a_streams_chunks_add_up_to_the_reply(model, stop):
+    whole = model.invoke("What is the capital of France?", stop=stop)
+    first, *rest = model.stream("What is the capital of France?", stop=stop)
+    streamed = sum(rest, first)
+    assert len(rest) > 2 and streamed.text == whole.text
+    assert streamed.response_metadata["finish_reason"] == whole.response_metadata["finish_reason"]
+    assert streamed.usage_metadata["output_tokens"] == whole.usage_metadata["output_tokens"]
+
+
+def test_no_chunk_holds_half_a_character(model):
+    prompt = [("user", "Repeat this: 🦉🦉🦉🦉🦉🦉"), ("assistant", "🦉🦉🦉")]
+    text = "".join(chunk.text for chunk in model.stream(prompt, max_tokens=7))
+    assert text.startswith("🦉") and text == model.invoke(prompt, max_tokens=7).text
+
+
+def test_the_model_stops_writing_when_its_stream_is_closed(model, monkeypatch):
+    steps, read, closed = [], decoder.Prefix.read, threading.Event()
+
+    def counted(*arguments):
+        steps.append(1)
+        assert len(steps) == 1 or closed.wait(30)
+        return read(*arguments)
+
+    monkeypatch.setattr(decoder.Prefix, "read", counted)
+    stream = model.stream("Write a long story.")
+    next(stream)
+    stream.close()
+    closed.set()
+    model.invoke("Hello.", max_tokens=1)  # It waits for its turn.
+    assert len(steps) <= 3
 
 
 def test_sampling_varies_and_a_seed_repeats_it(model):

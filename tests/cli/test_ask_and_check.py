@@ -107,7 +107,7 @@ def test_an_argument_that_is_not_utf8_is_still_checked(cok):
 
 
 def test_a_wrong_key_and_an_unreachable_model_give_one_line(cok, model, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "very-secret-key")
+    monkeypatch.setenv("COK_MODEL_KEY", "very-secret-key")
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         closed = f"http://127.0.0.1:{unanswered.getsockname()[1]}"
