@@ -5,7 +5,6 @@ import os
 import sys
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -30,8 +29,15 @@ class RememberingSource:
         self.source, self.name = source, source.name
         self._links: dict[Entity, list[Link]] = {}
         self.is_remote = not isinstance(source, KnowledgeBase)
-        self._met: dict[str, dict[Entity, None]] = defaultdict(dict)
+        self._met: dict[str, dict[Entity, None]] = {}
+        self._facts: dict[tuple[Link, int, tuple[Entity, ...] | None], list[Fact]] = {}
         self._replies: dict[object, Any] = {}
+
+    def followed_by(self, other: KnowledgeSource) -> "RememberingSource":
+        """Another source with the same ids, which takes over the names found so far."""
+        following = RememberingSource(other)
+        following._met = self._met
+        return following
 
     def _once(self, key: object, ask: Callable[[], T]) -> T:
         if key not in self._replies:
@@ -40,10 +46,13 @@ class RememberingSource:
         return reply
 
     def entities(self, names: Sequence[str], guesses: Sequence[str] = ()) -> Mapping[str, Sequence[Entity]]:
-        # A name that came up in this turn's facts is the one meant, and needs no request.
-        if len(names) == 1 and self.is_remote and (met := self._met.get(name_key(names[0]))):
-            return {name_key(names[0]): list(met)}
-        return self._once(("entities", *names, None, *guesses), lambda: self.source.entities(names, guesses))
+        if not self.is_remote:
+            return self.source.entities(names, guesses)
+        # A name that came up in this turn is the one meant, and needs no request.
+        new = [name for name in dict.fromkeys(names) if name_key(name) not in self._met]
+        found = dict(self._once(("entities", *new, None, *guesses), lambda: self.source.entities(new, guesses)))
+        self._met |= {name_key(name): dict.fromkeys(found.get(name_key(name), ())) for name in new}
+        return found | {key: list(met) for key in map(name_key, (*names, *guesses)) if (met := self._met.get(key))}
 
     def search(self, name: str, limit: int) -> Sequence[Entity]:
         return self._once(("search", name, limit), lambda: self.source.search(name, limit))
@@ -51,17 +60,25 @@ class RememberingSource:
     def links(self, entities: Sequence[Entity]) -> Sequence[Link]:
         if new := [entity for entity in dict.fromkeys(entities) if entity not in self._links]:
             links = self.source.links(new)
-            self._links |= {entity: [link for link in links if link.entity == entity] for entity in new}
+            self._links |= {entity: [] for entity in new}
+            for link in links:
+                self._links[link.entity].append(link)
         return [link for entity in dict.fromkeys(entities) for link in self._links[entity]]
 
     def facts(self, links: Sequence[Link], limit: int, among: Sequence[Entity] | None = None) -> Sequence[Fact]:
-        if not links:
-            return []
-        key = (*links, limit, None if among is None else tuple(among))
-        facts = self._once(key, lambda: self.source.facts(links, limit, among))
-        for entity in (end for fact in facts for end in (fact.head, fact.tail) if self.is_remote and end.url):
-            self._met[name_key(entity.label)][entity] = None
-        return facts
+        ends = None if among is None else tuple(among)
+        if new := [link for link in dict.fromkeys(links) if (link, limit, ends) not in self._facts]:
+            found = {link: self._facts.setdefault((link, limit, ends), []) for link in new}
+            for fact in dict.fromkeys(self.source.facts(new, limit, among)):
+                for link, far in (
+                    (Link(fact.head, fact.predicate, True), fact.tail),
+                    (Link(fact.tail, fact.predicate, False), fact.head),
+                ):
+                    if link in found and (ends is None or far in ends):
+                        found[link].append(fact)
+                    if self.is_remote and far.url:
+                        self._met.setdefault(name_key(far.label), {})[far] = None
+        return list(dict.fromkeys(fact for link in links for fact in self._facts[link, limit, ends]))
 
 
 class Panel:
@@ -81,7 +98,7 @@ class Panel:
     def stores(self) -> list[KnowledgeBase]:
         return [source.source for source in self._left if isinstance(source.source, KnowledgeBase)]
 
-    def ask(self, work: Callable[[KnowledgeSource], T]) -> list[T]:
+    def ask(self, work: Callable[[RememberingSource], T]) -> list[T]:
         """The results of the sources that answered, in their order."""
         sources, began = list(self._left), time.monotonic()
         remote = {source: _start(work, source) for source in sources if source.is_remote}
@@ -103,7 +120,7 @@ class Panel:
             self.warnings.append(f"{source.name} could not be used, so its facts are missing: {cause}.")
 
 
-def _start(work: Callable[[KnowledgeSource], T], source: KnowledgeSource) -> "Future[tuple[T, float]]":
+def _start(work: Callable[[RememberingSource], T], source: RememberingSource) -> "Future[tuple[T, float]]":
     """Run in a daemon thread. A pool's threads would keep the process alive for as long as a server hangs."""
     future: Future[tuple[T, float]] = Future()
 

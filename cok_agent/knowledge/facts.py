@@ -5,14 +5,17 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
+from cok_agent.knowledge.names import sole_value
 from cok_agent.knowledge.phrases import verbalize
 from cok_agent.language.units import UNITS
+from cok_agent.language.values import Value
 from cok_agent.report import Source, Triple, Verdict
 
 _MOST_QUALIFIERS = 6
 _MONEY = ("dollar", "euro", "sterling", "yen", "rupee")
 _BARE_NUMBER = re.compile(r"-?\d[\d,.]*")
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d\d?(?!\d))")
+_UNCLEAR_DAY = re.compile(r"^(0?\d|1[0-2])/(?!\1/)(?:0?\d|1[0-2])/(?=\d{4}$)")  # Of 03/05/1984 only the year is sure.
 _UNIT_AT_END = re.compile(r"(.+?)(?: in)?(?: \(| \[| )(?:in )?([^ ()\[\]]+)[)\]]?")
 # Wikidata's "disputed by", "nature of statement", "applies to part", "supported by" and "sourcing circumstances".
 _RESTRICTING = re.compile(r"/P(?:1310|5102|518|3680|1480)>$")
@@ -97,7 +100,7 @@ class Fact:
     def measure(self) -> tuple[str, str]:
         """The relation and the object, with the unit moved from a name such as "price (EUR)" to a bare number."""
         if not _BARE_NUMBER.fullmatch(self.object):
-            return self.relation, self.object
+            return self.relation, _UNCLEAR_DAY.sub("", self.object)
         number = _DECIMAL_COMMA.sub(r"\1.", self.object)
         found = _UNIT_AT_END.fullmatch(self.relation)
         unit = found and (UNITS.get(found[2].lower()) or UNITS.get(found[2].lower().removesuffix("s")))
@@ -105,6 +108,11 @@ class Fact:
         if not (found and unit) or (unit.dimension in ("duration", "repetition") and not found[2].endswith("s")):
             return self.relation, number
         return found[1], f"{number} {found[2].upper() if unit.dimension in _MONEY and found[2][2:] else found[2]}"
+
+    @property
+    def value(self) -> Value | None:
+        """The object, if it is a date or a quantity."""
+        return sole_value(self.measure[1])
 
     @property
     def remarks(self) -> str:
@@ -159,6 +167,12 @@ class Fact:
 
 
 FactPath = tuple[Fact, ...]
+
+
+def description_of(entity: Entity, beside: Fact) -> Fact:
+    """An entity's description as a fact, from the source of another of its facts."""
+    text = Entity(f'"{entity.description}', entity.description)
+    return Fact(entity, Entity('"description', "description"), text, origin=beside.origin, credit=beside.credit)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,21 @@
-"""How names are compared. Stores keep these keys, so a change here needs a new format version."""
+"""How names are compared. Stores keep these keys, so a change to `name_key` needs a new format version."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
-from cok_agent.language.words import fold
+from cok_agent.language.values import Value, find_values
+from cok_agent.language.words import fold, word_set
 
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "&": " and "})
 # Punctuation goes, except where it makes another name or number: C++, C#, -5, 1.5.
 _PART = re.compile(r"(?:(?<!\S)-(?=\d))?(?:[^\W_]|(?<=\d)\.(?=\d)|[\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])+[+#]*")
 _SILENT = re.compile(r"['ʻʼ]|(?<=\b[a-z])\.(?=[a-z]\b)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_AROUND_A_VALUE = word_set(
+    "about around approximately roughly nearly almost circa over under above below before after more less fewer than "
+    "at least most up to the in on year people persons inhabitants residents employees staff"
+)
 
 NAME_PARTS = {"given name": 0, "first name": 0, "forename": 0, "family name": 1, "last name": 1, "surname": 1}
 """The fields that a person's name is given in, each with its place in the name."""
@@ -33,3 +39,13 @@ def spaced(identifier: str) -> str:
 def local_name(iri: str) -> str:
     """The label of something that has none: the last part of its IRI."""
     return unquote(re.split(r"[/#]|^\w+:(?:\w+:)*(?!/)", iri.rstrip("/#"))[-1]).replace("_", " ").strip() or iri
+
+
+@lru_cache(maxsize=4096)
+def sole_value(text: str) -> Value | None:
+    """The date or quantity that the text consists of. "Persona 5" is a name."""
+    values = find_values(text) if len(text) < 80 and any(map(str.isdigit, text)) else []
+    if len(values) != 1:
+        return None
+    rest = re.findall(r"\w+", re.sub(r"^T[\d:.+Z-]+", "", text[values[0].end :]) + " " + text[: values[0].start])
+    return values[0] if {word.lower() for word in rest} <= _AROUND_A_VALUE else None

@@ -207,6 +207,18 @@ class KnowledgeBase:
         loaded = self.load(term for (term,) in rows)
         return list(dict.fromkeys(loaded[term] for (term,) in rows))
 
+    def subjects(self, limit: int) -> list[str]:
+        """The names of a few entities with many facts, among the first few thousand."""
+        sql = "SELECT s FROM (SELECT s, p FROM facts LIMIT 5000) GROUP BY s ORDER BY count(DISTINCT p) DESC LIMIT ?"
+        ids = [id for (id,) in self.query(sql, limit)]
+        loaded = self.load(ids)
+        return list(dict.fromkeys(loaded[id].label for id in ids))
+
+    def known_words(self, words: Sequence[str]) -> list[str]:
+        """Those of some lower-case words that occur in a name."""
+        sql = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM words WHERE words MATCH json_quote(value))"
+        return [word for (word,) in self.query(sql, json.dumps(list(dict.fromkeys(words))))]
+
     def links(self, entities: Sequence[Entity]) -> list[Link]:
         rows = [
             (entity, relation, end == "s")

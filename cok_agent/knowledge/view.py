@@ -1,22 +1,24 @@
 """What the checks and the graph ask of the knowledge sources."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from cok_agent.errors import InputError
-from cok_agent.knowledge.asking import PATIENCE, Panel, traced
+from cok_agent.errors import InputError, UnreachableError
+from cok_agent.knowledge.asking import PATIENCE, Panel, RememberingSource, traced
 from cok_agent.knowledge.facts import Fact, Match
 from cok_agent.knowledge.matching import choosing
 from cok_agent.knowledge.matching.judging import Judge, best
 from cok_agent.knowledge.matching.linking import Party
-from cok_agent.knowledge.matching.mentions import find_mentions
-from cok_agent.knowledge.matching.questions import Answer, answer_parts
 from cok_agent.knowledge.matching.resemblance import Models
 from cok_agent.knowledge.matching.statements import distinct, find_statements
 from cok_agent.knowledge.names import name_key, spaced
 from cok_agent.knowledge.phrases import read_phrase
+from cok_agent.knowledge.retrieval import choosing as chooser
+from cok_agent.knowledge.retrieval.questions import Answer, Search
+from cok_agent.knowledge.retrieval.relations import Meanings
+from cok_agent.knowledge.retrieval.spelling import respelled
 from cok_agent.knowledge.sources import KnowledgeSource, KnowledgeSources
 from cok_agent.knowledge.store import KnowledgeBase
 from cok_agent.models import EMBEDDER, ENTAILER, Entailer
@@ -45,6 +47,8 @@ class Knowledge:
                     f"{source!r} is not a knowledge source: pass KnowledgeBase(path), Wikidata() or Sparql(url)."
                 )
         self._models = Models(embedder, entailer)
+        self._meanings = Meanings(embedder)
+        self._searched: dict[tuple[str, RememberingSource], list[Search]] = {}
         self._panel = Panel(listed, patience)
 
     def __bool__(self) -> bool:
@@ -57,26 +61,43 @@ class Knowledge:
 
     def facts_for(self, question: str, limit: int) -> list[Fact]:
         """The few facts that bear on a question, best first, with the steps of a path next to each other."""
-        question = question[:_LONGEST]
         return self._choose(
             "knowledge.facts_for",
             question,
             limit,
-            lambda source: choosing.for_question(question, self._judge(source), self._models.similarity),
+            lambda source: [
+                one for search in self._searches(question, source) for one in chooser.for_question(search, limit)
+            ],
         )
 
     def facts_about(self, name: str, limit: int) -> list[Fact]:
         """Facts about whatever has this name or, failing that, a name with these words in it."""
-        return self._choose("knowledge.facts_about", name, limit, lambda source: choosing.for_name(name, source, limit))
+        return self._choose("knowledge.facts_about", name, limit, lambda source: chooser.for_name(name, source, limit))
 
     def answers(self, question: str) -> list[Answer]:
-        """What the sources give as the answer, where a path accounts for every word of every part of the question."""
+        """What the sources give as the answer, where a path accounts for every word of the question."""
 
-        def work(source: KnowledgeSource) -> list[Answer]:
-            parts = answer_parts(question, find_mentions(question, source, question), self._judge(source))
-            return list(chain.from_iterable(parts)) if all(parts) else []
+        def work(source: RememberingSource) -> list[Answer]:
+            return [answer for search in self._searches(question, source) for answer in search.answers()]
 
         return list(chain.from_iterable(self._panel.ask(work))) if len(question) <= _LONGEST else []
+
+    def addresses(self, question: str, triples: Sequence[Triple], said: str = "") -> bool:
+        """Whether these facts, or the claims `said` that they bear out, speak to what the question asks."""
+        return chooser.addresses(question, triples, said, self._meanings)
+
+    def _searches(self, question: str, source: RememberingSource) -> list[Search]:
+        """Wikidata's API knows only an item's own facts, so what it leaves open goes to the query service."""
+        if (question, source) not in self._searched:
+            stores = [source.source] if isinstance(source.source, KnowledgeBase) else []
+            searches = [Search(respelled(question[:_LONGEST], stores), source, self._meanings)]
+            if (service := getattr(source.source, "query_service", None)) and not searches[0].best():
+                try:
+                    searches.append(Search(searches[0].question.text, source.followed_by(service), self._meanings))
+                except UnreachableError as error:
+                    self.warnings.append(f"{service.name} could not be used, so its facts are missing: {error}.")
+            self._searched[question, source] = searches[-1:] if searches[-1].best() else searches[:1]
+        return self._searched[question, source]
 
     def corrections(self, triple: Triple, limit: int) -> list[Fact]:
         """What the sources say in place of a triple that failed."""

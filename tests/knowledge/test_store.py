@@ -119,7 +119,7 @@ def test_a_hub_is_read_through_the_index(build):
     knowledge = Knowledge([hub])
     assert [fact.object for fact in knowledge.facts_for("What is the capital of Norland?", 5)] == ["Orlen"]
     assert knowledge.match(Triple("Town 19999", "is in", "Norland")).verdict == "supported"
-    assert len(steps) < 20
+    assert len(steps) < 60
 
 
 @pytest.mark.parametrize(

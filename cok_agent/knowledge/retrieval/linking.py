@@ -1,0 +1,147 @@
+"""From a name to the entities that it may stand for."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from cok_agent.knowledge.facts import Entity
+from cok_agent.knowledge.names import name_key, sole_value
+from cok_agent.knowledge.retrieval.relations import traits
+from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.language.countries import COUNTRY_NAMES
+from cok_agent.language.words import STOP_WORDS, stems, word_set
+
+_LEGAL_FORMS = word_set("inc incorporated corp corporation co company ltd limited llc plc gmbh ag sa oy ab nv")
+_TRADES = _LEGAL_FORMS | word_set(
+    "group holdings motor motors robotics systems technologies industries software electronics labs studios "
+    "entertainment records games airlines pharmaceuticals international instruments"
+)
+_TITLES = word_set("mr mrs ms dr prof professor sir dame president chancellor senator")
+_NO_GIVEN_NAMES = word_set(
+    "of the and in new old north south east west northern southern eastern western upper lower great greater little "
+    "lake mount river port fort cape saint san santa los las air hotel"
+)
+_QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
+
+
+def link(name: str, source: KnowledgeSource, context: str = "") -> list[Entity]:
+    """The entities for one end of a triple. `context` tells namesakes apart."""
+    if not name_key(name):
+        return []
+    found = _named(name, source) or _qualified(name, source) or ([] if sole_value(name) else shortened(name, source))
+    merits = [described_by(entity, context) for entity in found]
+    return [entity for entity, merit in zip(found, merits, strict=True) if merit == max(merits)]
+
+
+def described_by(entity: Entity, context: str) -> int:
+    """How much of a text points to this one of several namesakes: its full name, and words of its description."""
+    is_named = f" {name_key(entity.label)} " in f" {name_key(context)} "
+    about = set(stems(f"{entity.description} {entity.label.removeprefix(bare(entity.label))}"))
+    return 3 * is_named + len(about.intersection(stems(context)).difference(stems(bare(entity.label))))
+
+
+def bare(name: str) -> str:
+    """ "Paris, Texas" and "Paris (band)" without their qualifiers."""
+    return found[1] if (found := _QUALIFIED.fullmatch(name)) else name
+
+
+def is_called(entity: Entity, name: str) -> bool:
+    return name_key(name) in (name_key(other) for own in entity.names for other in COUNTRY_NAMES.get(own, [own]))
+
+
+def variants(name: str) -> list[str]:
+    """The name, then the other ways in which a source may write it: "a dog" and "dogs" are "dog"."""
+    words = name.split()
+    if len(words) > 1 and words[0].lower() in ("a", "an", "to") and words[1].islower():
+        words = words[1:]
+    if len(words) > 1 and words[0].lower().rstrip(".") in _TITLES:
+        words = words[1:]
+    if len(words) > 1 and words[-1].lower().rstrip(".") in _LEGAL_FORMS:
+        words = words[:-1]
+    country = name.replace(".", "").removeprefix("the ").removeprefix("The ")
+    found = [name, " ".join(words), *(COUNTRY_NAMES.get(country) or _LOWER_COUNTRY_NAMES.get(country, ()))]
+    if words and " ".join(words)[1:].islower():
+        *rest, last = words
+        endings = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
+        found += [
+            " ".join((*rest, last.removesuffix(old) + new)) for old, new in endings if last[3:] and last.endswith(old)
+        ]
+        if name.islower() and (stem := words[0].removesuffix("ing")) != words[0] and len(stem) > 2:
+            verbs = (stem, stem + "e", stem[:-1] if stem[-1] == stem[-2] else stem)
+            found += [" ".join((verb, *words[1:])) for verb in verbs]
+    return list(dict.fromkeys(found))
+
+
+_LOWER_COUNTRY_NAMES = {name.lower(): names for name, names in COUNTRY_NAMES.items() if name != "US"}
+
+
+def pick(name: str, found: Mapping[str, Sequence[Entity]]) -> list[Entity]:
+    """The entities for a name among those looked up. Only a common noun has a plural: Williams is not William."""
+    exact, *others = variants(name)
+    return list(found.get(name_key(exact), ())) or [
+        entity
+        for other in others
+        for entity in found.get(name_key(other), ())
+        if entity.label.islower() or other in COUNTRY_NAMES or set(other.split()) <= set(name.split())
+    ]
+
+
+def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> list[Entity]:
+    """The entities that a name is a usual short form of: Euler or Kestrel, but not York for New York.
+
+    `loosely` also takes any half of a name, and a surname after a nickname.
+    """
+    words = name_key(name).split()
+    if set(words) <= STOP_WORDS:
+        return []
+    hits = source.search(" ".join(word for word in words if len(word) > 1), 20)
+    if found := [
+        entity
+        for entity in hits
+        if bare(entity.label) != entity.label and name_key(bare(entity.label)).split() == words
+    ]:
+        return found
+    found = [entity for entity in hits if _shortens(words, entity, source)]
+    if found or not loosely:
+        return found
+    found = [
+        entity for entity in hits if 2 * len(words) >= len(stems(bare(entity.label))) and entity.label[0].isupper()
+    ]
+    if found or len(words) != 2:
+        return found
+    return [entity for entity in shortened(words[1], source) if name_key(entity.label)[0] == words[0][0]]
+
+
+def _shortens(words: list[str], entity: Entity, source: KnowledgeSource) -> bool:
+    full = name_key(bare(entity.label)).split()
+    if full == words:
+        return False
+    if full[: len(words)] == words and set(full[len(words) :]) <= _TRADES:
+        return True
+    given = iter(full[:-1])
+    is_surname = full[-1:] == words[-1:] and all(any(word in (name, name[0]) for name in given) for word in words[:-1])
+    if not is_surname or len(full) > 5 or not entity.label[0].isupper():
+        return False
+    if words[1:] and words[0] == full[0]:  # Only a middle name is missing.
+        return True
+    is_place = any(traits(one.relation) & {"within", "holds"} for one in source.links([entity]))
+    return not (is_place or set(full) & _NO_GIVEN_NAMES)
+
+
+def _named(name: str, source: KnowledgeSource) -> list[Entity]:
+    exact, *others = variants(name)
+    return pick(name, source.entities([exact], others))
+
+
+def _qualified(name: str, source: KnowledgeSource) -> list[Entity]:
+    """The entity of "Paris, Texas" or "Mercury (planet)", if the source bears the qualifier out."""
+    if not (parts := _QUALIFIED.fullmatch(name)):
+        return []
+    found = []
+    for entity in _named(parts[1], source)[:5]:
+        telling = [
+            one for one in source.links([entity]) if one.outgoing and traits(one.relation) & {"within", "instance"}
+        ]
+        about = [name for fact in source.facts(telling, 5) for name in fact.tail.names]
+        if set(stems(parts[2] or parts[3])) <= set(stems(" ".join((entity.description, *about)))):
+            found.append(entity)
+    return found

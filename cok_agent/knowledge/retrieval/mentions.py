@@ -1,0 +1,152 @@
+"""Finding the entities that free text names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from cok_agent.knowledge.asking import RememberingSource
+from cok_agent.knowledge.facts import Entity
+from cok_agent.knowledge.names import sole_value
+from cok_agent.knowledge.retrieval.linking import pick, shortened, variants
+from cok_agent.language.countries import COUNTRIES
+from cok_agent.language.values import MONTHS
+from cok_agent.language.words import Word, tokenize, word_set
+
+_LONGEST_NAME = 14
+_SEARCHES = 12
+_JOINERS = word_set("of de van von der la le da di du am al bin the 's")
+
+Span = tuple[int, int]
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    text: str
+    entities: tuple[Entity, ...]
+    """Namesakes, the best known first. None for a name that the source lacks."""
+    is_name: bool
+    """False for words that only may be one: a common noun, an adjective such as "Swiss", or a guess."""
+
+    def covers(self, word: Word) -> bool:
+        return self.start <= word.start < self.end
+
+
+def find_mentions(text: str, source: RememberingSource, *, loosely: bool = False) -> list[Mention]:
+    """The longest stretches that name something, in order. `loosely` suits a carelessly typed question."""
+    words = tokenize(text)
+    runs, spans = _capitalised_runs(text, words), list(_spans(text, words))
+    guesses = [name for span in spans for name in (*variants(text[slice(*span)]), *_country(text[slice(*span)]))]
+    found = source.entities(likely_names(text), guesses)
+    mentions = []
+    for start, end in spans:
+        if entities := pick(name := text[start:end], found):
+            is_name = any(_is_written_as(name, known) for entity in entities for known in entity.names)
+            mentions.append(Mention(start, end, name, tuple(entities), is_name or name.isupper()))
+        elif entities := [entity for country in _country(name) for entity in pick(country, found)]:
+            mentions.append(Mention(start, end, name, tuple(entities), False))
+    unknown = [run for run in runs if not any(one.start <= run[0] and run[1] <= one.end for one in mentions)]
+    for start, end in unknown[:_SEARCHES]:
+        entities = shortened(text[start:end], source, loosely=loosely)
+        if entities or not any(start <= one.start < end and one.is_name for one in mentions):
+            is_name = bool(entities) or not _opens(text, start) or " " in text[start:end] or _is_rare(text[start:end])
+            mentions += [Mention(start, end, text[start:end], tuple(entities), True)] * is_name
+    if loosely and not any(one.is_name for one in mentions):
+        mentions = _with_guesses(text, words, mentions, source)
+    chosen: list[Mention] = []
+    for mention in sorted(mentions, key=lambda one: (one.start - one.end, not one.entities)):
+        if not any(mention.start < other.end and other.start < mention.end for other in chosen):
+            chosen.append(mention)
+    return sorted(chosen)
+
+
+def _with_guesses(
+    text: str, words: Sequence[Word], mentions: list[Mention], source: RememberingSource
+) -> list[Mention]:
+    """With no capitals to go by, any word may be a surname, and any stretch part of a name."""
+    proper = [one for one in mentions if one.entities and not one.entities[0].label.islower()]
+    for one in proper[:_SEARCHES]:
+        people = () if " " in one.text else shortened(one.text, source)
+        mentions[mentions.index(one)] = one._replace(entities=tuple(dict.fromkeys([*one.entities, *people])))
+    for start, end in _stretches(words, mentions)[:_SEARCHES]:
+        name = text[start:end]
+        if (" " in name or not proper or _is_rare(name)) and (entities := shortened(name, source, loosely=True)):
+            mentions.append(Mention(start, end, name, tuple(entities), False))
+    return mentions
+
+
+def likely_names(text: str) -> list[str]:
+    """What is worth a request to a remote source."""
+    words = tokenize(text)
+    titles: list[Span] = []
+    for start, end in _capitalised_runs(text, words):
+        between = text[titles[-1][1] : start].split() if titles else []
+        titles.append((titles.pop()[0] if between and set(between) <= _JOINERS else start, end))
+    names = [text[slice(*span)] for span in titles or _stretches(words, [])[:3]]
+    return [next(iter(_country(name)), name) for name in names]
+
+
+def _country(adjective: str) -> list[str]:
+    return variants(country) if (country := COUNTRIES.get(adjective.lower())) else []
+
+
+def _spans(text: str, words: Sequence[Word]) -> Iterator[Span]:
+    """Every stretch that could be a name. One of only small words must have a capital to show for it."""
+    for at, first in enumerate(words):
+        for count, last in enumerate(
+            words[at : at + _LONGEST_NAME] if first.folded[:1] != "'" and first.folded != "the" else (), 1
+        ):
+            is_marked = last.text[0].isupper() and not _opens(text, last.start)
+            if (last.is_content or is_marked or count > 2) and not sole_value(text[first.start : last.end]):
+                yield first.start, _past_symbols(text, first.start, last.end)
+
+
+def _stretches(words: Sequence[Word], known: Sequence[Mention]) -> list[Span]:
+    """Runs of up to four content words that are no mention yet, the longest first."""
+    spans = [
+        (words[at].start, words[at + size - 1].end)
+        for size in (4, 3, 2, 1)
+        for at in reversed(range(len(words) - size + 1))
+        if all(word.is_content for word in words[at : at + size])
+    ]
+    return [(start, end) for start, end in spans if not any(one.start <= start and end <= one.end for one in known)]
+
+
+def _past_symbols(text: str, start: int, end: int) -> int:
+    end += len(text[end:]) - len(text[end:].lstrip("+#"))
+    return end + (text.startswith(")", end) and "(" in text[start:end])
+
+
+def _opens(text: str, start: int) -> bool:
+    """Whether a word starts a sentence, where its capital says nothing."""
+    return text[max(0, start - 4) : start].rstrip(" \"“'*(")[-1:] in ("", ".", "?", "!", ":", "\n")
+
+
+def _is_rare(word: str) -> bool:
+    from cok_agent.models import EMBEDDER
+    from cok_agent.models.lexicon import load_lexicon
+
+    return not load_lexicon(EMBEDDER).knows(word.lower(), word.lower().removesuffix("s"))
+
+
+def _is_written_as(text: str, name: str) -> bool:
+    """Whether the text is written as this proper name is, rather than as the ordinary words that spell it."""
+    if name.islower() and name.replace(" ", "").replace("-", "").isalpha():
+        return False
+    words = text.split()
+    is_capitalised = not words[0][0].islower() and not words[-1][0].islower()
+    return text == name or (is_capitalised and text[0].isalnum()) or (len(words) > 1 and text[1:] == name[1:])
+
+
+def _capitalised_runs(text: str, words: Sequence[Word]) -> list[Span]:
+    """Stretches such as "Basel Street" and "Persona 6", which may be one name whether or not the source knows them."""
+    runs: list[Span] = []
+    for word in words:
+        gap = text[runs[-1][1] : word.start] if runs else "?"
+        is_initial = gap == ". " and bool(re.search(r"\b[A-Z]$", text[slice(*runs[-1])]))
+        is_capital = word.text[0].isupper() and word.folded not in MONTHS
+        if (gap in (" ", "-", "–", "", "'", "’") or is_initial) and (is_capital or word.text[0].isdigit()):
+            runs[-1] = (runs[-1][0], _past_symbols(text, runs[-1][0], word.end))
+        elif is_capital and word.is_content:
+            runs.append((word.start, _past_symbols(text, word.start, word.end)))
+    return runs

@@ -1,0 +1,125 @@
+import pytest
+
+from cok_agent.knowledge import Knowledge
+from cok_agent.report import Triple
+
+
+def told(knowledge, question, limit=6):
+    return [str(fact.triple) for fact in knowledge.facts_for(question, limit)]
+
+
+@pytest.mark.parametrize(
+    ("question", "answers"),
+    [
+        ("Where was Euler born?", {"Basel"}),
+        ("where was leonhard euler born", {"Basel"}),
+        ("where was euler born", {"Basel"}),
+        ("Hi! Could you tell me where Leonhard Eulre was born? Thanks", {"Basel"}),
+        ("Where was Leo Euler born?", {"Basel"}),
+        ("What is the captial of Switzerland?", {"Bern"}),
+        ("When was Euler born?", {"1707-04-15"}),
+        ("In which country was Euler born?", {"Switzerland"}),
+        ("What year did Euler die?", {"1783"}),
+        ("Who was Euler's wife?", {"Katharina Gsell"}),
+        ("Who was born in Paris?", {"Émilie du Châtelet"}),
+        ("what other countries border switzerland?", {"France", "Italy", "Austria"}),
+        ("How many countries border Switzerland?", {"3"}),
+        ("How many employees does Kestrel Robotics have?", {"120"}),
+        ("Which country borders both France and Italy?", {"Switzerland"}),
+        ("Who owns Atlus?", {"Sega"}),
+        ("What does Sega own?", {"Atlus"}),
+        ("Who owns Sega?", set()),
+        ("Bern is the capital of what?", {"Switzerland"}),
+        ("Which ethnic group lives in Switzerland?", set()),
+        ("Which company developed Persona 5?", {"Atlus"}),
+        ("Where is the developer of Persona 5 headquartered?", {"Tokyo"}),
+        ("Where are the headquarters of the company that owns Atlus?", {"Shinagawa"}),
+        ("Who founded the manufacturer of the Heron X2?", {"Liis Kask"}),
+        ("What is the capital of the country where Euler was born?", {"Bern"}),
+        ("Where was Atlus founded?", set()),
+        ("Where was Euler's father born?", set()),
+        ("Who was the first owner of Atlus?", set()),
+        ("Why was Euler born in Basel?", set()),
+    ],
+)
+def test_a_question_is_answered_only_by_a_path_that_accounts_for_all_its_words(knowledge, question, answers):
+    assert {answer.entity.label for answer in knowledge.answers(question)} == answers
+
+
+@pytest.mark.parametrize(
+    ("question", "objects"),
+    [
+        ("Where did Euler study?", ["University of Basel"]),
+        ("Who makes the Heron X2?", ["Kestrel Robotics"]),
+        ("What language is spoken in Switzerland?", ["German"]),
+        ("Was Euler born in Switzerland?", ["Basel", "Switzerland"]),
+        ("Is Atlus owned by Sega?", ["Sega"]),
+        ("I am writing about Persona 5. In which city does its developer have its headquarters?", ["Atlus", "Tokyo"]),
+        ("What would you use to cut bread? (A) knife (B) dog", ["cut bread"]),
+        ("Who founded Capcom?", ["Osaka"]),
+    ],
+)
+def test_the_nearest_facts_come_first(knowledge, question, objects):
+    assert [fact.object for fact in knowledge.facts_for(question, 6)][: len(objects)] == objects
+
+
+def test_an_unknown_name_gets_no_facts(knowledge):
+    assert told(knowledge, "Who founded Zorblax?") == []
+
+
+def test_a_list_is_whole_or_says_that_it_is_cut(build):
+    def borders(count, limit):
+        store, _ = build("".join(f"Norland,borders,Land {n}\n" for n in range(count)), f"{count}.csv")
+        return told(Knowledge(store), "Which lands does Norland border?", limit)
+
+    assert len(borders(4, 6)) == 4
+    [whole], [cut] = borders(7, 6), borders(40, 6)
+    assert (whole.count("Land"), "only" in whole) == (7, False)
+    assert cut.endswith("(only 25 of 40 in the graph))")
+
+
+def test_counts_and_comparisons_are_worked_out(build):
+    store, _ = build("Tarn,hub,Orlen\nTarn,hub,Varde\nSella,hub,Orlen\nTarn,mass,900 g\nSella,mass,1.2 kg\n")
+    knowledge = Knowledge(store)
+    assert told(knowledge, "How many hubs does Tarn have?")[0] == "(Tarn, number of hub in the graph, 2)"
+    assert (
+        told(knowledge, "Who has more hubs, Sella or Tarn?")[0]
+        == "(Tarn, has more hub in the graph than, Sella (2 against 1))"
+    )
+    assert "(Sella, has higher mass than, Tarn (1.2 kg against 900 g))" in told(
+        knowledge, "Is Sella's mass more than Tarn's?"
+    )
+
+
+STATES = """
+@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+:country rdfs:label "country" ; <http://www.w3.org/2004/02/skos/core#altLabel> "state" .
+:Norland :capital :Orlen . :Sella :country :Norland ; :capital :Varde .
+:a rdfs:label "Tarn" ; rdfs:comment "province of Norland" ; :capital :Ash ; :country :Norland .
+:b rdfs:label "Tarn" ; rdfs:comment "island kingdom" ; :capital :Elm .
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What is the capital of the state of Sella?", "Varde"),
+        ("What is the capital of Sella state?", "Varde"),
+        ("What is the capital of Sella's country?", "Orlen"),
+        ("What is the capital of Tarn, Norland?", "Ash"),
+        ("What is the capital of the kingdom of Tarn?", "Elm"),
+    ],
+)
+def test_words_beside_a_name_may_only_say_what_it_is(build, question, answer):
+    assert (
+        Knowledge(build(STATES, "facts.ttl")[0]).facts_for(question, 2)[-1 if "country" in question else 0].object
+        == answer
+    )
+
+
+def test_a_true_statement_is_not_always_an_answer(knowledge):
+    birth = [Triple("Leonhard Euler", "place of birth", "Basel")]
+    assert knowledge.addresses("Where was Euler born?", birth)
+    assert knowledge.addresses("Where does Euler hail from?", birth, "Euler hails from Basel.")
+    assert not knowledge.addresses("Where was Euler's father born?", birth)
+    assert not knowledge.addresses("Who employed Euler?", birth)
