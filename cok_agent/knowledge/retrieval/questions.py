@@ -161,6 +161,7 @@ class Search:
     def _first_steps(self, anchor: Mention) -> Iterator[Route]:
         words = self.question.beside([anchor, *self.names])
         before, after = self.question.neighbours(anchor)
+        last = before[0].folded if before else ""
         own = 0.0 if anchor.is_name else len(stems(anchor.text)) * (0.5 if anchor.entities[0].label.islower() else 1)
         for entity, merit in self._starts[anchor].items():
             # "The state of Alaska" and "the film Sully" only say what the entity is.
@@ -170,7 +171,7 @@ class Search:
             apposed += [
                 word
                 for word in words
-                if word in before[1:2] + after[:1]
+                if word in before[1 : 1 + (last == "of")] + after[:1]
                 and word.folded not in labels
                 and "within" in traits(Entity("", word.folded))
             ]
