@@ -9,7 +9,7 @@ import cok_agent
 
 PACKAGE = Path(cok_agent.__file__).parent
 LAYERS = [
-    "errors lazy databases",
+    "errors lazy databases privacy",
     "limits",
     "plain report",
     "language models",

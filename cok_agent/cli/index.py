@@ -20,20 +20,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from cok_agent.documents.indexing import cached_index, update
+    from cok_agent.documents.cache import forget_deleted, open_cached
+    from cok_agent.documents.indexing import update
     from cok_agent.documents.loading import report_skipped, require_documents
     from cok_agent.documents.store import is_index, open_store
 
+    forget_deleted(args.paths)
     indexes = {*filter(is_index, args.paths), *filter(None, [args.out])}
     if len(indexes) > 1:
         raise InputError(f"Name one index at a time, not {' and '.join(sorted(map(str, indexes)))}.")
     paths = [require_documents(path) for path in args.paths if path not in indexes]
-    jobs = [(index, index, paths) for index in indexes]
-    jobs = jobs or [(path, cached_index(path, args.embedder or EMBEDDER), [path]) for path in paths]
+    jobs = [(index, open_store(index, args.embedder), paths) for index in indexes]
+    jobs = jobs or [(path, open_cached(path, args.embedder or EMBEDDER), [path]) for path in paths]
     results = []
     with progress() as show:
-        for name, index, sources in jobs:
-            with open_store(index, args.embedder) as store:
+        for name, opening, sources in jobs:
+            with opening as store:
                 results.append((name, update(store, sources, show)))
     warnings = [warning for _, changes in results for warning in changes.warnings]
     report_skipped(warnings, args.paths, any_text=any(changes.chunks or changes.removed for _, changes in results))

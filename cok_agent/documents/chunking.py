@@ -4,115 +4,230 @@ import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 from langchain_core.documents import Document
 
+from cok_agent.documents.places import NUMBERED
 from cok_agent.errors import InputError
 from cok_agent.language.sentences import split_sentences, trim
 from cok_agent.language.tables import find_tables
+from cok_agent.statements.blocks import split_blocks
+from cok_agent.statements.markup import FENCE, blank_unseen
+from cok_agent.statements.measures import find_note
 
 Stretch = tuple[int, int]
 
 MAX_WORDS = 160
 _LONG_WORD = 12  # Text with few spaces is measured as if each run of this many characters were a word.
+_LONG_ROW = 10  # A row is kept whole up to this many times a chunk's size, since half a row has shifted columns.
 
-_STRUCTURE = re.compile(
-    r"^ {0,3}(?P<fence>```|~~~)"
-    r"|^ {0,3}(?P<hashes>#{1,6})[ \t]+(?P<title>\S.*)"
+_HEADING = re.compile(
+    r"^ {0,3}(?P<hashes>#{1,6})[ \t]+(?P<title>\S.*)"
     r"|(?:\A|(?<=\n\n))(?P<underlined>\w.{0,120})\n(?P<line>={3,}|-{3,})[ \t]*$",
     re.MULTILINE,
 )
-_PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
+_ITEM = r"[ \t]*+(?:[-*+•☐☒]|\d{1,3}[.)])[ \t]"
+_LINES = r".*+(?:\n[^\S\n]*+\S.*+)*+"
+_PARAGRAPH = re.compile(rf"\S{_LINES}")
+_LIST = rf"{_ITEM}{_LINES}(?:\n\s*?\n(?:{_ITEM}|  ){_LINES})*+"
+_LIST_OR_PARAGRAPH = re.compile(rf"(?=\S)(?:(?P<list>{_LIST})|.++(?:\n(?!{_ITEM})[^\S\n]*+\S.*+)*+)")
+_LIST_ITEM = re.compile(rf"\S.*+(?:\n(?!(?![ \t]){_ITEM}).*+)*+")
+_DEFINITION = re.compile(r"\S.*+(?:\n(?:.++|(?!\n\S)))*+")
 _LINE = re.compile(r"\S.*")
 _WORD = re.compile(r"\S{1,100}")
-_HEADER = re.compile(r"(?:.{1,1000}\n){1,2}")
+_HEADER = re.compile(r"(?:.{1,5000}\n){1,2}")
+
+
+class _Frame(NamedTuple):
+    """A stretch, and what a chunk needs around it if it starts or ends within the stretch."""
+
+    start: int
+    end: int
+    opening: str
+    closing: str = ""
 
 
 def chunk(documents: Iterable[Document | str], *, max_words: int = MAX_WORDS) -> list[Document]:
-    """Chunks of at most `max_words` words, cut at headings, then paragraphs, then sentences.
+    """Chunks of at most `max_words` words, cut at headings, then between blocks, then between sentences.
 
     Each is the slice `start:end` of its document. Those two and `headings`, outermost first, join its metadata.
-    A chunk that goes on with a Markdown table repeats the table's header before its slice.
+    Where a table, a list, a code block or a speaker's turn is cut, its header, lead-in, fence or name is repeated.
     """
     if max_words < 1:
         raise InputError(f"max_words must be at least 1, not {max_words!r}.")
     chunks = []
     for given in documents:
         document = Document(given) if isinstance(given, str) else given
-        text = document.page_content
-        tables = [(table.start, table.end) for table in find_tables(text)] if "|" in text else []
-        for section, headings in _sections(text):
-            for start, end in _pack(text, _pieces(text, section, max_words), max_words):
-                chunks.append(
-                    Document(
-                        _header_above(text, start, tables) + text[start:end],
-                        id=f"{document.id}:{start}" if document.id else None,
-                        metadata={**document.metadata, "start": start, "end": end, "headings": list(headings)},
-                    )
-                )
+        cutter = _Cutter(document.page_content, max_words)
+        shared = dict(document.metadata)
+        above = shared.get("headings")
+        opens_under = dict(shared.pop("opens_under", ()))  # A page goes on under the headings of those before it.
+        line = position = 0
+        for stretch, headings in cutter.cut_data() if "syntax" in shared else cutter.cut(opens_under):
+            start, end = stretch
+            opening, closing = cutter.frame(start, end)
+            line, position = line + document.page_content.count("\n", position, start), start
+            body = document.page_content[start:end]
+            metadata: dict[str, Any] = {**shared, "start": start, "end": end}
+            metadata["headings"] = list(dict.fromkeys([*map(str, above if isinstance(above, list) else []), *headings]))
+            for key in NUMBERED.keys() & metadata.keys():
+                metadata[key] = [None] * opening.count("\n") + metadata[key][line : line + body.count("\n") + 1]
+            identifier = f"{document.id}:{start}" if document.id else None
+            chunks.append(Document(opening + body + closing, id=identifier, metadata=metadata))
     return chunks
 
 
-def _header_above(text: str, position: int, tables: list[Stretch]) -> str:
-    start, end = tables[bisect(tables, (position,)) - 1] if tables else (0, 0)
-    header = _HEADER.match(text, start, position) if start < position < end else None
-    return header[0] if header else ""
+def size_of(text: str) -> int:
+    words = text.replace(" | ", " ").split()
+    return max(len(words), sum(map(len, words)) // _LONG_WORD)
 
 
-def _sections(text: str) -> Iterator[tuple[Stretch, list[str]]]:
-    """Each section with the headings above it. A heading with no text of its own opens the section below it."""
-    start = body = 0
-    headings: dict[int, str] = {}
-    fence = None
-    for found in _STRUCTURE.finditer(text):
-        if found["fence"] and fence in (None, found["fence"]):
-            fence = None if fence else found["fence"]
-        elif not fence:
+class _Cutter:
+    def __init__(self, text: str, max_words: int) -> None:
+        # What is struck out or hidden is blank here, so that no cut parts it from the marks that say so.
+        self._raw, self._text, self._max_words = text, blank_unseen(text), max_words
+        self._fences = [fence.span() for fence in FENCE.finditer(self._text)]
+        self._frames: list[_Frame] = []
+
+    def cut(self, headings: dict[int, str]) -> Iterator[tuple[Stretch, list[str]]]:
+        """Each chunk's stretch and headings. Those given, by level, are above the text."""
+        for section, above in self._sections(headings):
+            for stretch in self._pack(self._glued(self._pieces(*section))):
+                yield stretch, above
+
+    def cut_data(self) -> Iterator[tuple[Stretch, list[str]]]:
+        """Data has no headings, and its readers cut it to the usual size, brackets aside."""
+        whole = (0, len(self._raw))
+        fits = self._size(whole) <= self._max_words + 3
+        return ((stretch, []) for stretch in ([whole] if fits else self._pack(self._fitted(whole, _LINE, _WORD))))
+
+    def frame(self, start: int, end: int) -> tuple[str, str]:
+        first, last = (self._frames[bisect(self._frames, (at,)) - 1] if self._frames else None for at in (start, end))
+        return (
+            first.opening if first and first.start < start < first.end else "",
+            last.closing if last and last.start < end < last.end else "",
+        )
+
+    def _sections(self, headings: dict[int, str]) -> Iterator[tuple[Stretch, list[str]]]:
+        """Each section with the headings above it. A heading with no text of its own opens the section below it."""
+        start = body = 0
+        for found in _HEADING.finditer(self._text):
+            if (index := bisect(self._fences, (found.start(),))) and found.start() < self._fences[index - 1][1]:
+                continue
             level = len(found["hashes"]) if found["hashes"] else 1 if "=" in found["line"] else 2
-            if text[body : found.start()].strip() or level <= max(headings, default=0):
+            if self._text[body : found.start()].strip() or (body and level <= max(headings)):
                 yield (start, found.start()), list(headings.values())
                 start = found.start()
             headings = {above: title for above, title in headings.items() if above < level}
             headings[level] = (found["title"] or found["underlined"]).strip().removesuffix(" " + "#" * level)[:200]
             body = found.end()
-    yield (start, len(text)), list(headings.values())
+        yield (start, len(self._text)), list(headings.values())
 
+    def _pieces(self, position: int, end: int) -> Iterator[Stretch]:
+        """The largest natural stretches that each fit a chunk."""
+        for start, stop in self._fences[bisect(self._fences, (position,)) : bisect(self._fences, (end,))]:
+            yield from self._prose(position, start)
+            fence = FENCE.match(self._text, start)
+            assert fence
+            self._frames.append(
+                _Frame(start, stop, self._text[start : fence.start("code")][-60:], f"\n{fence['fence'][:20]}")
+            )
+            yield from self._fitted((start, stop), _DEFINITION, _PARAGRAPH, _LINE, _WORD)
+            position = stop
+        yield from self._prose(position, end)
 
-def _pieces(text: str, section: Stretch, max_words: int) -> Iterator[Stretch]:
-    """The largest natural stretches that each fit a chunk."""
-    for paragraph in _matches(_PARAGRAPH, text, section):
-        start, end = paragraph
-        if _size(text, paragraph) <= max_words // 2:  # Longer ones are split too, or chunks would be half empty.
-            yield paragraph
-            continue
-        # Cut where sentences or rows end, so that bullets and whatever else lies between them are kept.
-        part = text[start:end]
-        is_table = "|" in part and any(find_tables(part))
-        units = _matches(_LINE, part, (0, len(part))) if is_table else split_sentences(part)
-        cuts = [start, *(start + right for _, right in units[:-1]), end]
-        for sentence in pairwise(cuts):
-            for line in [sentence] if _size(text, sentence) <= max_words else _matches(_LINE, text, sentence):
-                yield from [line] if _size(text, line) <= max_words else _matches(_WORD, text, line)
+    def _prose(self, position: int, end: int) -> Iterator[Stretch]:
+        note = lead_in = ""
+        for block in _LIST_OR_PARAGRAPH.finditer(self._text, position, end):
+            start, stop = block.span()
+            if tables := list(find_tables(block[0])) if "|" in block[0] else []:
+                for table in tables:
+                    header = _HEADER.match(block[0], table.start)
+                    scale = f"{note}\n\n" if note else ""
+                    if scale:
+                        self._frames.append(_Frame(start + table.start - 1, start + table.start + 1, scale))
+                    self._frames.append(
+                        _Frame(start + table.start, start + table.end, scale + (header[0] if header else ""))
+                    )
+                yield from self._rows((start, stop))
+            elif block["list"]:
+                self._frames.append(_Frame(start - 1, stop, lead_in))
+                yield from self._fitted((start, stop), _LIST_ITEM, _LINE, None, _WORD)
+            else:
+                yield from self._paragraph(start, stop)
+            words = " ".join(block[0].split()) if stop - start < 300 else ""
+            note = words if any(find_note(words)) and not tables else note
+            lead_in = f"{words}\n" if words.endswith(":") else ""
 
+    def _rows(self, table: Stretch) -> Iterator[Stretch]:
+        if self._size(table) <= self._max_words:
+            yield table
+            return
+        rows = [line.span() for line in _LINE.finditer(self._text, *table)]
+        for row in [(rows[0][0], rows[:3][-1][1]), *rows[3:]]:  # A header stays with its first row.
+            yield from [row] if self._size(row) <= _LONG_ROW * self._max_words else self._fitted(row, _LINE, _WORD)
 
-def _pack(text: str, pieces: Iterable[Stretch], max_words: int) -> Iterator[Stretch]:
-    start = end = words = 0
-    for piece in pieces:
-        size = _size(text, piece)
-        if words and words + size > max_words:
-            yield trim(text, start, end)
-            words = 0
-        if not words:
-            start = piece[0]
-        end, words = piece[1], words + size
-    if words:
-        yield trim(text, start, end)
+    def _paragraph(self, start: int, end: int) -> Iterator[Stretch]:
+        if (
+            self._size((start, end)) <= self._max_words // 2
+        ):  # Longer ones are split too, or chunks would be half empty.
+            yield start, end
+            return
+        turns = (block for block in split_blocks(self._text, start, end) if block.label)
+        self._frames += [_Frame(turn.label_end, turn.end, f"{turn.label}: ") for turn in turns]
+        for sentence in self._sentences((start, end)):
+            yield from self._fitted(sentence, _LINE, _WORD)
 
+    def _sentences(self, stretch: Stretch) -> list[Stretch]:
+        """Cut where sentences end, so that whatever lies between them is kept."""
+        start, end = stretch
+        ends = [start + right for _, right in split_sentences(self._text[start:end])[:-1]]
+        return [trim(self._text, *sentence) for sentence in pairwise([start, *ends, end])]
 
-def _matches(pattern: re.Pattern[str], text: str, within: Stretch) -> list[Stretch]:
-    return [found.span() for found in pattern.finditer(text, *within)]
+    def _fitted(self, stretch: Stretch, *cuts: re.Pattern[str] | None) -> Iterator[Stretch]:
+        """The stretch, cut by as few of the patterns as make it fit. None stands for sentences."""
+        if not cuts or self._size(stretch) <= self._max_words:
+            yield stretch
+            return
+        parts = (
+            [part.span() for part in cuts[0].finditer(self._text, *stretch)] if cuts[0] else self._sentences(stretch)
+        )
+        for part in parts:
+            yield from self._fitted(part, *cuts[1:])
 
+    def _glued(self, pieces: Iterable[Stretch]) -> Iterator[Stretch]:
+        """A question, a lead-in or a heading stays with what follows it, if they fit together."""
+        held: Stretch | None = None
+        for piece in pieces:
+            if held and self._size((held[0], piece[1])) <= self._max_words:
+                piece = held[0], piece[1]
+            elif held:
+                yield held
+            held = piece if self._text[slice(*piece)].rstrip("* ").endswith(("?", ":")) else None
+            if not held:
+                yield piece
+        if held:
+            yield held
 
-def _size(text: str, stretch: Stretch) -> int:
-    words = text[slice(*stretch)].split()
-    return max(len(words), sum(map(len, words)) // _LONG_WORD)
+    def _pack(self, pieces: Iterable[Stretch]) -> Iterator[Stretch]:
+        start = end = words = 0
+        for piece in pieces:
+            size = self._size((end, piece[1])) if words else 0
+            if words and words + size > self._max_words:
+                yield self._trimmed(start, end)
+                words = 0
+            if not words:
+                start, size = piece[0], self._size(piece)
+            end, words = piece[1], words + size
+        if words:
+            yield self._trimmed(start, end)
+
+    def _trimmed(self, start: int, end: int) -> Stretch:
+        """Without the space at its ends, but with its first line's indentation."""
+        start, end = trim(self._text, start, end)
+        margin = re.search(r"\n([ \t]*)\Z", self._raw[max(0, start - 80) : start])
+        return start - len(margin[1] if margin else ""), end
+
+    def _size(self, stretch: Stretch) -> int:
+        return size_of(self._raw[slice(*stretch)])

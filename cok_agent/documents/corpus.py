@@ -1,9 +1,10 @@
 """Chunks in memory, searched by meaning and by keyword at once."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, islice, pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,17 +12,22 @@ import numpy as np
 from langchain_core.documents import Document
 from numpy.typing import NDArray
 
+from cok_agent.documents.cache import forget_deleted, is_writable, open_cached
 from cok_agent.documents.chunking import chunk
 from cok_agent.documents.filters import Filter, compile_filter
-from cok_agent.documents.indexing import Progress, cached_index, encode, keywords, serialise, update
-from cok_agent.documents.loading import report_skipped, require_documents
-from cok_agent.documents.store import StoredChunk, is_index, open_store
+from cok_agent.documents.indexing import Progress, encode, keywords, read_again, serialise, stamp_of, update
+from cok_agent.documents.loading import find_files, report_skipped, require_documents
+from cok_agent.documents.spelling import one_slip_from
+from cok_agent.documents.store import StoredChunk, is_index, open_copy, open_store
 from cok_agent.language.sentences import split_sentences
 from cok_agent.models import EMBEDDER
 from cok_agent.models.embedder import load_embedder
 
+Stamps = dict[Path, str | None]
+
 _K1, _B = 1.2, 0.75  # BM25's usual constants.
 _CANDIDATES = 50  # From each kind of search.
+_MAX_TYPOS = 5
 _SMALL = 32
 _PER_SENTENCE = 3
 _MEANING = 0.5  # The weight of cosine similarity; BM25, as a share of its best score, has the rest.
@@ -30,10 +36,17 @@ _MEANING = 0.5  # The weight of cosine similarity; BM25, as a share of its best 
 class Corpus:
     """What `DocumentIndex` searches. It never changes, so threads can share it."""
 
-    def __init__(self, entries: Sequence[StoredChunk], embedder: str, warnings: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        entries: Sequence[StoredChunk],
+        embedder: str,
+        warnings: Sequence[str] = (),
+        origins: Mapping[Path, Stamps] | None = None,
+    ) -> None:
+        """`origins` has the paths that the entries came from, each with its files as they were then."""
         self.embedder = embedder
         self.warnings = list(warnings)
-        self._entries = entries
+        self._entries, self._origins = entries, origins or {}
         self._keywords = np.frombuffer(b"".join(entry.keywords for entry in entries), np.uint32)
         self._lengths = np.array([len(entry.keywords) // 4 for entry in entries], np.int64)
         self._ends = self._lengths.cumsum()
@@ -44,44 +57,86 @@ class Corpus:
     ) -> Self:
         """Join saved indexes as they are, and files and folders through indexes in the cache."""
         given = [Path(path) for path in paths]
+        forget_deleted(given)
         saved = [path for path in given if is_index(path)]
         live = [require_documents(path) for path in given if path not in saved]
-        entries, warnings = [], []
+        entries, warnings, origins = [], [], {}
         for path in saved:
-            with open_store(path, embedder) as store:
-                embedder = store.embedder
+            with (open_store if is_writable(path) else open_copy)(path, embedder) as store:
+                read_again(store, progress)
+                embedder, origins[path.absolute()] = store.embedder, _stamps(path.absolute())
                 entries += store.entries()
         embedder = embedder or EMBEDDER
         for path in live:
-            with open_store(cached_index(path, embedder), embedder) as store:
+            origins[path.absolute()] = _stamps(path.absolute())
+            with open_cached(path, embedder) as store:
                 warnings += update(store, [path], progress).warnings
                 entries += store.entries()
         report_skipped(warnings, given, any_text=bool(entries))
-        return cls(entries, embedder, warnings)
+        return cls(entries, embedder, warnings, origins)
 
     @classmethod
     def from_documents(cls, documents: Iterable[Document | str], embedder: str | None = None) -> Self:
-        embedder = embedder or EMBEDDER
-        return cls(encode(chunk(documents), embedder)[0], embedder)
+        return cls([], embedder or EMBEDDER).adding(documents)
+
+    def adding(self, documents: Iterable[Document | str]) -> Self:
+        """A corpus with these documents too, in place of any with the same ids."""
+        given = [Document(one) if isinstance(one, str) else one for one in documents]
+        kept = self.without(ids=[one.id for one in given if one.id])._entries
+        return type(self)([*kept, *encode(chunk(given), self.embedder)[0]], self.embedder, self.warnings, self._origins)
+
+    def without(self, ids: Sequence[str] | None = None, filters: Sequence[Filter] = ()) -> Self:
+        """A corpus without the documents that have one of the ids, if any are given, and pass all the filters."""
+        dropped = self._allowed(filters)
+        if ids is not None:
+            wanted = set(ids)
+            # A chunk's id is its document's, and then its offset.
+            named = (_document(entry).id or "" for entry in self._entries) if wanted else [""] * len(self)
+            dropped &= np.array(
+                [bool(name) and not wanted.isdisjoint([name, name.rpartition(":")[0]]) for name in named], bool
+            )
+        return self._keeping(~dropped)
+
+    def only(self, where: Filter) -> Self:
+        return self._keeping(self._allowed([where]))
+
+    def _keeping(self, kept: NDArray[np.bool_]) -> Self:
+        return type(self)(list(compress(self._entries, kept)), self.embedder, self.warnings, self._origins)
 
     def __len__(self) -> int:
         return len(self._entries)
 
+    def is_stale(self) -> bool:
+        """Whether a file was changed, added or deleted since the corpus was opened."""
+        return any(_stamps(path) != stamps for path, stamps in self._origins.items())
+
+    def titles(self) -> dict[str, str | None]:
+        """Each source's name, with its title."""
+        return {str(found["source"]): found.get("title") for found in self._metadata if found.get("source")}
+
+    def whole(self, source: str, filters: Sequence[Filter] = ()) -> list[Document]:
+        """All the chunks of one source that pass the filters, in order."""
+        allowed = self._allowed([*filters, {"source": source}])
+        return [_document(self._entries[position]) for position in np.flatnonzero(allowed)]
+
     def save(self, path: Path) -> None:
         """Write the chunks as an index, in place of any that is there."""
         entries = [entry._replace(document=serialise(_document(entry))) for entry in self._entries]
+        named = (Path(source) for source in self.titles() if "\0" not in source)
         with open_store(path, None) as store:
+            store.keep_as_private_as([*named, *(file for stamps in self._origins.values() for file in stamps)])
             store.replace_all(self.embedder, entries)
 
-    def search(self, queries: Sequence[str], k: int, filters: Sequence[Filter] = ()) -> list[list[Document]]:
+    def search(
+        self, queries: Sequence[str], k: int, filters: Sequence[Filter] = (), *, fix_typos: bool = True
+    ) -> list[list[Document]]:
         """For each query, the `k` best chunks whose metadata passes all the filters."""
-        allowed = np.ones(len(self), bool)
-        for where in filters:
-            allowed &= self._passing(where)
+        allowed = self._allowed(filters)
         if not (queries and allowed.any()):
             return [[] for _ in queries]
         import faiss
 
+        queries = [self._respelled(query, allowed) for query in queries] if fix_typos else queries
         vectors = load_embedder(self.embedder).embed(queries)
         # FAISS's type stubs describe its C++ constructors, and not these Python forms.
         selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))  # type: ignore[call-arg, arg-type]
@@ -107,7 +162,7 @@ class Corpus:
             sentences = [text[start:end] for start, end in split_sentences(text)]
             # Pairs too, since a sentence may call its subject "it".
             queries += [*sentences, *map(" ".join, pairwise(sentences))]
-        found = self.search(list(dict.fromkeys(queries)), _PER_SENTENCE)
+        found = self.search(list(dict.fromkeys(queries)), _PER_SENTENCE, fix_typos=False)
         return list({serialise(one): one for best in found for one in best}.values())
 
     @cached_property
@@ -123,8 +178,23 @@ class Corpus:
     def _metadata(self) -> list[dict[str, Any]]:
         return [_document(entry).metadata for entry in self._entries]
 
-    def _passing(self, where: Filter) -> NDArray[np.bool_]:
-        return np.fromiter(map(compile_filter(where), self._metadata), bool, len(self))
+    def _allowed(self, filters: Sequence[Filter]) -> NDArray[np.bool_]:
+        allowed = np.ones(len(self), bool)
+        for where in filters:
+            allowed &= np.fromiter(map(compile_filter(where), self._metadata), bool, len(self))
+        return allowed
+
+    def _respelled(self, query: str, allowed: NDArray[np.bool_]) -> str:
+        """The query, and for each long word that no allowed chunk has, the commonest one that is a slip away."""
+        known = self._keywords if allowed.all() else self._keywords[np.repeat(allowed, self._lengths)]
+        words = dict.fromkeys(re.findall(r"\b[a-z]{5,20}\b", query[:1000].lower()))
+        unknown = (word for word in words if any(keyword not in known for keyword in keywords(word)))
+        guesses = []
+        for word in islice(unknown, _MAX_TYPOS):
+            nearby = {int(keyword): guess for guess in one_slip_from(word) for keyword in keywords(guess)}
+            found, counts = np.unique(known[np.isin(known, list(nearby))], return_counts=True)
+            guesses += [nearby[int(found[counts.argmax()])]] if len(found) else []
+        return " ".join([query, *guesses])
 
     def _bm25(self, query: str, allowed: NDArray[np.bool_]) -> NDArray[np.float64]:
         """Scores from the allowed chunks' statistics alone, so that one user's documents never rank another's."""
@@ -143,6 +213,10 @@ class Corpus:
         for position in ranking:
             entries.setdefault(self._entries[position].digest, self._entries[position])
         return [_document(entry) for entry in list(entries.values())[:k]]
+
+
+def _stamps(path: Path) -> Stamps:
+    return {file: stamp_of(file) for file in find_files(path, [])}
 
 
 def _document(entry: StoredChunk) -> Document:

@@ -1,8 +1,10 @@
 """`DocumentIndex`: the built-in retriever."""
 
-from collections.abc import Iterable
-from pathlib import Path
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path, PurePath
 from typing import Any, Self
+from urllib.parse import quote
 
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
@@ -11,8 +13,10 @@ from langchain_core.runnables import RunnableConfig, ensure_config, run_in_execu
 from pydantic import Field, PositiveInt
 
 from cok_agent.documents.corpus import Corpus
-from cok_agent.documents.filters import Filter
+from cok_agent.documents.filters import Filter, compile_filter
 from cok_agent.errors import InputError
+
+_CHANGING = threading.Lock()
 
 
 class DocumentIndex(BaseRetriever):
@@ -20,13 +24,27 @@ class DocumentIndex(BaseRetriever):
 
     Each path is a document, a folder of them, or a saved index. Documents are indexed in the cache folder, so only
     what changed is embedded again. A call may pass `k` and `filter`; the filter may also be in the config's
-    `configurable`, which is how it gets here through a graph.
+    `configurable`, which is how it gets here through a graph. All filters hold together.
     """
 
     corpus: Corpus = Field(exclude=True, repr=False)
     k: PositiveInt = 8
+    filter: dict[str, Any] | None = None
+    """Holds for every search."""
+    urls: dict[str, str] | Callable[[str], str | None] | None = Field(None, exclude=True)
+    """The address of each folder, as sources name it, or a function that gives a source's address."""
 
     def __init__(self, *paths: str | Path, embedder: str | None = None, **fields: Any) -> None:
+        options = dict(fields.pop("search_kwargs", None) or {})  # As vector stores' retrievers take them.
+        # An option that did nothing could be a filter that someone relies on.
+        unknown = (options.keys() - {"k", "filter"}) | (fields.keys() - type(self).model_fields.keys())
+        if unknown:
+            raise InputError(f"DocumentIndex has no option {min(unknown)}: give k, filter or urls.")
+        if twice := options.keys() & fields.keys():
+            raise InputError(f"DocumentIndex got {min(twice)} twice: leave it out of search_kwargs.")
+        fields |= options
+        if fields.get("filter") is not None:
+            compile_filter(fields["filter"])
         if "corpus" not in fields:
             if not paths:
                 raise InputError("DocumentIndex needs a path. For text in memory, use DocumentIndex.from_documents.")
@@ -38,9 +56,23 @@ class DocumentIndex(BaseRetriever):
         """Chunk and index documents in memory."""
         return cls(corpus=Corpus.from_documents(documents, embedder), **fields)
 
+    def add_documents(self, documents: Iterable[Document | str]) -> None:
+        """Index more documents, in memory. One whose id is here already takes that one's place."""
+        with _CHANGING:
+            self.corpus = self.corpus.adding(documents)
+
+    def delete(self, ids: Sequence[str] | None = None, *, filter: Filter | None = None) -> int:
+        """Forget the documents with these ids, or those that pass a filter, in memory. Gives the count of chunks."""
+        if ids is None and not filter:
+            raise InputError("Say what to delete: give ids or a filter.")
+        filters = [where for where in (self.filter, filter) if where]
+        with _CHANGING:
+            before, self.corpus = self.corpus, self.corpus.without([ids] if isinstance(ids, str) else ids, filters)
+            return len(before) - len(self.corpus)
+
     def save(self, path: str | Path) -> None:
         """Write one file, which `DocumentIndex(path)` and `--docs` open."""
-        self.corpus.save(Path(path))
+        (self.corpus.only(self.filter) if self.filter else self.corpus).save(Path(path))
 
     def invoke(self, input: str, config: RunnableConfig | None = None, **kwargs: Any) -> list[Document]:
         return super().invoke(input, config, scope=_scope(config), **kwargs)
@@ -61,8 +93,24 @@ class DocumentIndex(BaseRetriever):
     def _search(
         self, query: str, *, scope: Filter | None, filter: Filter | None = None, k: int | None = None
     ) -> list[Document]:
-        # Both filters hold: one that a tool passes must not widen what the caller's config allows.
-        return self.corpus.search([query], k or self.k, [where for where in (scope, filter) if where is not None])[0]
+        # A filter that a tool passes must not widen what the index or the caller's config allows.
+        filters = [where for where in (self.filter, scope, filter) if where is not None]
+        if k is not None and k < 1:
+            raise InputError(f"k must be at least 1, not {k!r}.")
+        found = self.corpus.search([query], k or self.k, filters)[0]
+        for one in found:
+            if self.urls and "source" in one.metadata and (url := _url_of(str(one.metadata["source"]), self.urls)):
+                one.metadata.setdefault("url", url)
+        return found
+
+
+def _url_of(source: str, urls: dict[str, str] | Callable[[str], str | None]) -> str | None:
+    if callable(urls):
+        return urls(source)
+    folder = max((folder for folder in urls if PurePath(source).is_relative_to(folder)), key=len, default=None)
+    if folder is None or PurePath(source) == PurePath(folder):
+        return None if folder is None else urls[folder]
+    return f"{urls[folder].rstrip('/')}/{quote(PurePath(source).relative_to(folder).as_posix())}"
 
 
 def _scope(config: RunnableConfig | None) -> Filter | None:

@@ -14,11 +14,11 @@ from langchain_core.documents import Document
 from numpy.typing import NDArray
 
 from cok_agent.documents.chunking import chunk
-from cok_agent.documents.loading import find_files, read_file, require_documents, source_name
-from cok_agent.documents.store import FORMAT_VERSION, Store, StoredChunk, StoredFile
+from cok_agent.documents.formats import READING_VERSION
+from cok_agent.documents.loading import count_passed_over, find_files, read_file, require_documents, source_name
+from cok_agent.documents.store import Store, StoredChunk, StoredFile
 from cok_agent.errors import InputError
 from cok_agent.language.words import NEGATIONS, STOP_WORDS, stems
-from cok_agent.models.cache import cache_folder
 from cok_agent.models.embedder import load_embedder
 from cok_agent.plain import plain, plain_text
 from cok_agent.report import headings_of
@@ -26,6 +26,7 @@ from cok_agent.report import headings_of
 Progress = Callable[[str], None]
 
 _FILLERS = STOP_WORDS - NEGATIONS
+_READ_BY = f" v{READING_VERSION}"
 _BATCH = 256  # Chunks to embed between two commits: the most work that an interruption wastes, large files aside.
 
 
@@ -41,14 +42,6 @@ class Changes:
     warnings: list[str] = field(default_factory=list)
 
 
-def cached_index(root: Path, embedder: str) -> Path:
-    """Where the index of a file or folder is kept when the user names no place."""
-    key = hashlib.sha256(b"\0".join([bytes(root.resolve()), embedder.encode()])).hexdigest()[:24]
-    folder = cache_folder() / "indexes"
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)  # An index holds the documents' text.
-    return folder / f"{key}-{FORMAT_VERSION}.index"
-
-
 def update(store: Store, paths: Sequence[Path], progress: Progress = lambda message: None) -> Changes:
     """Add `paths` to those that the index follows, read the files that changed, and forget those that are gone."""
     given = {bytes(path.resolve()): bytes(path) for path in map(require_documents, paths)}
@@ -58,37 +51,61 @@ def update(store: Store, paths: Sequence[Path], progress: Progress = lambda mess
     gone = {root for root in roots if not _path(root).exists()}
     if gone and gone == roots.keys():  # More likely a copied index or an unmounted disk than a wish to empty it.
         raise InputError(f"{_path(min(gone))} does not exist, so {store.path} was left as it is.")
+    passed_over: list[Path] = []
     files = {
         bytes(file): source_name(_path(name) / file.relative_to(_path(root)))
         for root, name in roots.items()
         if root not in gone
-        for file in find_files(_path(root))
+        for file in find_files(_path(root), passed_over)
     }
-    changes = Changes(files=len(files))
-    waiting: list[tuple[bytes, StoredFile, list[Document]]] = []
-    for number, (key, source) in enumerate(files.items(), 1):
-        path, before = _path(key), stored.get(key)
-        stamp = _stamp(path)
-        if before and before.stamp == stamp:
-            file = before._replace(source=source)
-            if file != before:
-                store.put([(key, file, None)])
-        else:
-            progress(f"Indexing {source} ({number} of {len(files)})")
-            chunks, warning = _read(path)
-            file = StoredFile(source, stamp, warning)
-            waiting.append((key, file, chunks))
-            changes.read += 1
-        if file.warning:
-            changes.warnings.append(f"{source} {file.warning}")
-        if sum(len(chunks) for *_, chunks in waiting) >= _BATCH:
-            changes.embedded += _commit(store, waiting)
-    changes.embedded += _commit(store, waiting)
+    changes = _refresh(store, files, stored, progress)
+    changes.warnings += count_passed_over(passed_over)
     # Last, so that a file that was moved finds its vectors under its old name.
     removed = {key for key, file in stored.items() if file.source is not None and key not in files}
     if removed or gone:
         store.forget(removed | gone)
     changes.removed, changes.chunks = len(removed), store.count()
+    return changes
+
+
+def find_outdated(store: Store) -> dict[bytes, str]:
+    """The files that an earlier release read and that are still there, with their names in references."""
+    return {
+        key: file.source
+        for key, file in store.contents()[1].items()
+        if file.source and not (file.stamp or "").endswith(_READ_BY) and os.access(key, os.R_OK)
+    }
+
+
+def read_again(store: Store, progress: Progress) -> None:
+    """Read the outdated files as this release does. Nothing is added or forgotten."""
+    _refresh(store, find_outdated(store), store.contents()[1], progress)
+
+
+def _refresh(store: Store, files: dict[bytes, str], stored: dict[bytes, StoredFile], progress: Progress) -> Changes:
+    store.keep_as_private_as(map(_path, files))
+    changes = Changes(files=len(files))
+    waiting: list[tuple[bytes, StoredFile, list[Document]]] = []
+    renamed, size = [], 0
+    for number, (key, source) in enumerate(files.items(), 1):
+        path, before = _path(key), stored.get(key)
+        stamp = stamp_of(path)
+        if before and before.stamp == stamp:
+            file = before._replace(source=source)
+            renamed += [(key, file, None)] if file != before else []
+        else:
+            progress(f"Indexing {source} ({number} of {len(files)})")
+            chunks, warning = _read(path)
+            file = StoredFile(source, stamp, warning)
+            waiting.append((key, file, chunks))
+            changes.read, size = changes.read + 1, size + len(chunks)
+        if file.warning:
+            changes.warnings.append(f"{source} {file.warning}")
+        if size >= _BATCH:
+            changes.embedded, size = changes.embedded + _commit(store, waiting), 0
+    changes.embedded += _commit(store, waiting)
+    if renamed:
+        store.put(renamed)
     return changes
 
 
@@ -148,13 +165,13 @@ def _read(path: Path) -> tuple[list[Document], str | None]:
     return chunk(documents), warning
 
 
-def _stamp(path: Path) -> str | None:
-    """Changes whenever the file does. Tools can set the modification time back, but not the change time."""
+def stamp_of(path: Path) -> str | None:
+    """Changes with the file or its reading. Tools can set the modification time back, but not the change time."""
     try:
         status = path.stat()
     except OSError:
         return None
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}{_READ_BY}"
 
 
 def _path(name: bytes) -> Path:

@@ -1,44 +1,46 @@
 """Find the documents among files and folders, and read their text."""
 
-import io
 import logging
 import os
-import re
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from charset_normalizer import from_bytes
 from langchain_core.documents import Document
 
-from cok_agent.documents.markup import html_to_markdown
-from cok_agent.documents.pdf import read_pdf
+from cok_agent.documents.formats import PACKED, READERS
+from cok_agent.documents.formats.markdown import Reading, listed
+from cok_agent.documents.formats.text import decode
 from cok_agent.errors import InputError
 from cok_agent.limits import MAX_FILE, MAX_TEXT_FILE, refuse_large
 
+__all__ = ["decode", "load_documents", "read_upload"]
+
 logger = logging.getLogger(__name__)
 
-_FORMATS = ".txt, .md, .html, .pdf or .docx"
+_FORMATS = ".txt, .md, .html, .pdf, .docx, .xlsx, .pptx, .csv, .json, .yaml, .xml or .eml"
 _UNKNOWN_FORMAT = f"is in an unknown format: save it as {_FORMATS}."
-# People expect these to be searched, so passing over one in silence would mislead.
-_OTHER_DOCUMENTS = {".doc", ".epub", ".odp", ".odt", ".pages", ".ppt", ".pptx", ".rtf", ".xls", ".xlsx"}
+# People expect these to be searched, so each is named, and not just counted.
+_OTHER_DOCUMENTS = {".doc", ".epub", ".msg", ".odp", ".ods", ".odt", ".pages", ".ppt", ".rtf", ".xls"}
+_GENERATED = ("-lock.json", "-lock.yaml", ".min.js", ".min.css")
 
 
 def load_documents(*paths: str | Path) -> list[Document]:
-    """One document for each file, or for each page of a PDF.
+    """One document for each file, or for each page, slide, sheet or run of records in it.
 
     A file that can't be read is logged and skipped. If none can, that is an `InputError`.
     """
     documents: list[Document] = []
-    warnings = []
-    for file in [file for path in paths for file in find_files(require_documents(Path(path)))]:
+    warnings: list[str] = []
+    passed_over: list[Path] = []
+    for file in [file for path in paths for file in find_files(require_documents(Path(path)), passed_over)]:
         try:
             found, warning = read_file(file)
         except InputError as error:
             found, warning = [], str(error)
         documents += found
         warnings += [f"{file} {warning}"] if warning else []
-    report_skipped(warnings, paths, any_text=bool(documents))
+    report_skipped([*warnings, *count_passed_over(passed_over)], paths, any_text=bool(documents))
     return documents
 
 
@@ -46,7 +48,7 @@ def require_documents(path: Path) -> Path:
     """Refuse a path that is missing, or that names a file of an unknown format."""
     if not path.exists():
         raise InputError(f"{path} does not exist: name a document or a folder of them.")
-    if not path.is_dir() and path.suffix.lower() not in _READERS:
+    if not path.is_dir() and path.suffix.lower() not in READERS:
         raise InputError(f"{path} {_UNKNOWN_FORMAT}")
     return path
 
@@ -61,12 +63,22 @@ def report_skipped(warnings: Sequence[str], paths: Sequence[str | Path], *, any_
         raise InputError(f"No readable document is in {', '.join(map(str, paths))}: add {_FORMATS} files.")
 
 
-def find_files(path: Path) -> list[Path]:
-    """The file itself, or the documents in a folder and below it. Hidden ones are left out."""
-    return list(_walk(path, set())) if path.is_dir() else [path]
+def count_passed_over(paths: Sequence[Path]) -> list[str]:
+    """One warning for all of these, if there are any."""
+    kinds = Counter(
+        source_name(Path(path.name if path.is_dir() else path.suffix.lower() or path.name)) for path in paths
+    )
+    counts = listed([f"{kind}: {count}" for kind, count in kinds.most_common()])
+    what = "1 file or folder that is" if len(paths) == 1 else f"{len(paths):,} files or folders that are"
+    return [f"Passed over {what} generated or in an unknown format ({counts})."] if paths else []
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def find_files(path: Path, passed_over: list[Path]) -> list[Path]:
+    """The file itself, or the documents in a folder and below it. The rest join `passed_over`, unless hidden."""
+    return list(_walk(path, set(), passed_over)) if path.is_dir() else [path]
+
+
+def _walk(folder: Path, visited: set[Path], passed_over: list[Path]) -> Iterator[Path]:
     if (real := folder.resolve()) in visited:  # Links can form a loop.
         return
     visited.add(real)
@@ -77,52 +89,40 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         return
     for entry in entries:
         path = Path(entry.path)
-        if entry.name.startswith((".", "~$")):  # Word keeps a ~$ file beside each open document.
+        # Office keeps a ~$ file beside each open document.
+        if entry.name.startswith((".", "~$")) or entry.name.endswith((".index", ".index-journal", "__pycache__")):
             continue
-        if entry.is_dir():
-            yield from _walk(path, visited)
-        elif path.suffix.lower() in _READERS.keys() | _OTHER_DOCUMENTS:
+        if entry.is_dir() and entry.name != "node_modules" and not os.path.lexists(path / "pyvenv.cfg"):
+            yield from _walk(path, visited, passed_over)
+        elif (path.suffix.lower() in READERS or path.suffix.lower() in _OTHER_DOCUMENTS) and not entry.name.endswith(
+            _GENERATED
+        ):
             yield path
+        else:
+            passed_over.append(path)
 
 
-def read_file(path: Path) -> tuple[list[Document], str | None]:
-    """A file's documents, and a warning if some of it was left out.
-
-    The warning and the message of an `InputError` read on from the file's name, which the caller adds.
-    """
-    suffix = path.suffix.lower()
-    if suffix not in _READERS:
-        raise InputError(_UNKNOWN_FORMAT)
+def read_file(path: Path) -> Reading:
+    """The warning and the message of an `InputError` read on from the file's name, which the caller adds."""
     try:
-        refuse_large(MAX_FILE if suffix in (".pdf", ".docx") else MAX_TEXT_FILE, path.stat().st_size)
+        _admit(path.suffix.lower(), path.stat().st_size)
         if not path.is_file():  # Reading a pipe could wait for ever.
             raise InputError("is not a regular file: save its text to one.")
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"can't be read: {error.strerror}.") from error
-    found, warning = _READERS[suffix](data)
-    documents = [document for document in found if document.page_content.strip()]
-    if not documents:
-        raise InputError("holds no text.")
-    for document in documents:
-        document.metadata["source"] = source_name(path)
-    return documents, warning
+    return _read(source_name(path), data)
 
 
 def read_upload(name: str, data: bytes) -> list[Document]:
     """The documents of a file that was sent as its name and bytes."""
-    suffix = Path(name).suffix.lower()
     try:
-        if suffix not in _READERS:
-            raise InputError(_UNKNOWN_FORMAT)
-        refuse_large(MAX_FILE if suffix in (".pdf", ".docx") else MAX_TEXT_FILE, len(data))
-        documents = [document for document in _READERS[suffix](data)[0] if document.page_content.strip()]
-        if not documents:
-            raise InputError("holds no text.")
+        _admit(Path(name).suffix.lower(), len(data))
+        documents, warning = _read(name, data)
     except InputError as error:
         raise InputError(f"{name} {error}") from error
-    for document in documents:
-        document.metadata["source"] = name
+    if warning:
+        logger.warning("%r %s", name, warning)
     return documents
 
 
@@ -131,49 +131,17 @@ def source_name(path: Path) -> str:
     return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
 
 
-def decode(data: bytes) -> str:
-    """Text as editors save it, with line feeds."""
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
-    if match is None or "\0" in str(match)[:100]:
-        raise InputError("is not text in a known encoding: save it as UTF-8.")
-    return re.sub(r"\r\n?", "\n", str(match))
+def _admit(suffix: str, size: int) -> None:
+    if suffix not in READERS:
+        raise InputError(_UNKNOWN_FORMAT)
+    refuse_large(MAX_FILE if suffix in PACKED else MAX_TEXT_FILE, size)
 
 
-def _document(text: str, title: str | None = None) -> tuple[list[Document], None]:
-    if not title and (heading := re.match(r"\s*# +(.+)", text)):
-        title = heading[1].strip("# ")
-    return [Document(text, metadata={"title": title} if title else {})], None
-
-
-def _read_text(data: bytes) -> tuple[list[Document], None]:
-    return _document(decode(data))
-
-
-def _read_html(data: bytes) -> tuple[list[Document], None]:
-    if b'<meta name="generator" content="cok-agent">' in data[:200]:
-        raise InputError("is a report from --html, and an earlier answer is no source: move it elsewhere.")
-    return _document(*html_to_markdown(decode(data)))
-
-
-def _read_docx(data: bytes) -> tuple[list[Document], None]:
-    import mammoth
-
-    try:
-        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        refuse_large(MAX_TEXT_FILE, sum(part.file_size for part in parts if "media/" not in part.filename))
-        html = mammoth.convert_to_html(
-            io.BytesIO(data), style_map="p[style-name='Title'] => h1:fresh", convert_image=lambda image: []
-        ).value
-    except InputError:
-        raise
-    except Exception as error:  # A damaged archive fails in the ZIP, zlib or XML layer, or in the converter.
-        raise InputError("is encrypted, damaged or no DOCX file: save it again without a password.") from error
-    return _document(*html_to_markdown(html))
-
-
-_READERS: dict[str, Callable[[bytes], tuple[list[Document], str | None]]] = {
-    **dict.fromkeys([".txt", ".text", ".md", ".markdown", ".mdx", ".rst"], _read_text),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], _read_html),
-    ".docx": _read_docx,
-    ".pdf": read_pdf,
-}
+def _read(name: str, data: bytes) -> Reading:
+    found, warning = READERS[Path(name).suffix.lower()](data)
+    documents = [document for document in found if document.page_content.strip()]
+    if not documents:
+        raise InputError(warning or "holds no text.")
+    for document in documents:
+        document.metadata["source"] = name
+    return Reading(documents, warning)

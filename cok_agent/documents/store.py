@@ -1,5 +1,6 @@
 """The index on disk: one SQLite file with each file's chunks, vectors and keywords."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from cok_agent.databases import application_of
 from cok_agent.errors import CokError, InputError
 from cok_agent.models import EMBEDDER
+from cok_agent.privacy import narrow
 
 # Raise it when the tables change, or the way that vectors or keywords are made from a chunk.
 FORMAT_VERSION = 1
@@ -49,9 +51,10 @@ def is_index(path: Path) -> bool:
 class Store:
     """An open index. Each write is one transaction, so an interrupted one leaves the earlier data whole."""
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, connection: sqlite3.Connection, is_copy: bool) -> None:
         self.path = path
         self._connection = connection
+        self._is_copy = is_copy
 
     @property
     def embedder(self) -> str:
@@ -79,6 +82,13 @@ class Store:
 
     def count(self) -> int:
         return int(self._connection.execute("SELECT count(*) FROM chunks").fetchone()[0])
+
+    def keep_as_private_as(self, sources: Iterable[Path]) -> None:
+        try:
+            if not self._is_copy:
+                narrow(self.path, sources)
+        except OSError as error:
+            raise CokError(f"{self.path} is more readable than its documents, and not yours: name another.") from error
 
     def add_root(self, path: bytes, given: bytes) -> None:
         self._connection.execute("REPLACE INTO roots VALUES (?, ?)", [path, given])
@@ -129,23 +139,45 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, embedder: str | None) -> Iterator[Store]:
-    """Open an index, or create it. With no embedder named, it keeps its own or gets the default."""
+def open_store(path: Path, embedder: str | None, *, patience: float = 60) -> Iterator[Store]:
+    """Open an index, or create it. With no embedder named, it keeps its own or gets the default.
+
+    `patience` is how many seconds to wait for another writer.
+    """
     if path.is_dir() or (path.exists() and path.stat().st_size and not is_index(path)):
         raise InputError(f"{path} exists and is not an index: choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
+    with _explained(path), closing(sqlite3.connect(path, timeout=patience, isolation_level=None)) as connection:
+        connection.execute("PRAGMA secure_delete = ON")  # A deleted document's text must leave the file too.
+        yield _checked(path, connection, embedder)
+
+
+@contextmanager
+def open_copy(path: Path, embedder: str | None) -> Iterator[Store]:
+    """An index in memory, which starts as a copy of the one at `path` if that can be read."""
+    with _explained(path), closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        if os.access(path, os.R_OK) and is_index(path):
+            with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", timeout=60, uri=True)) as original:
+                original.backup(connection)
+        yield _checked(path, connection, embedder, is_copy=True)
+
+
+def _checked(path: Path, connection: sqlite3.Connection, embedder: str | None, *, is_copy: bool = False) -> Store:
+    store = Store(path, connection, is_copy)
+    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version == 0:
+        store._create(embedder or EMBEDDER)
+    elif version != FORMAT_VERSION:
+        raise InputError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}: upgrade it.")
+    if embedder not in (None, store.embedder):
+        raise InputError(f"{path} was built with {store.embedder}, not {embedder}: index the documents again.")
+    return store
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
-            connection.execute("PRAGMA secure_delete = ON")  # A deleted document's text must leave the file too.
-            store = Store(path, connection)
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version == 0:
-                store._create(embedder or EMBEDDER)
-            elif version != FORMAT_VERSION:
-                raise InputError(f"{path} has format {version}, and this release reads {FORMAT_VERSION}: upgrade it.")
-            if embedder not in (None, store.embedder):
-                raise InputError(f"{path} was built with {store.embedder}, not {embedder}: index the documents again.")
-            yield store
+        yield
     except sqlite3.OperationalError as error:
         raise CokError(f"{path}: {error}. Check the disk's free space and permissions, then run again.") from error
     except sqlite3.DatabaseError as error:

@@ -43,15 +43,13 @@ def is_amount(text: str) -> bool:
 def spread(rows: Sequence[Sequence[Cell]]) -> list[list[Cell]]:
     """Rows as HTML gives them, with each merged cell put in every place that it covers."""
     places: list[dict[int, Cell]] = [{} for _ in rows]
-    size = 0
+    refuse_cells(sum(min(cell.rows, len(rows)) * cell.columns for row in rows for cell in row))
     for number, row in enumerate(rows):
         column = 0
         for cell in row:
             while column in places[number]:
                 column += 1
-            covered = places[number : number + cell.rows]
-            refuse_cells(size := size + len(covered) * cell.columns)
-            for below in covered:
+            for below in places[number : number + cell.rows]:
                 below.update(dict.fromkeys(range(column, column + cell.columns), cell))
     width = max((max(row) + 1 for row in places if row), default=0)
     refuse_cells(width * len(rows))

@@ -13,7 +13,7 @@ class Speakers:
     """Follows the blocks of one source, in order."""
 
     def __init__(self) -> None:
-        self._writers: dict[int, str] = {}
+        self.writers: dict[int, str] = {}
         """Of a message, by how deep it is quoted."""
         self._sender = self._quoted = self._turn = ""
         self._labels: set[str] = set()
@@ -24,7 +24,7 @@ class Speakers:
         """Who says the block, as far as it is known."""
         self.is_turn = False
         if self._quoted:
-            self._writers[block.quotes], self._quoted = self._quoted, ""
+            self.writers[block.quotes], self._quoted = self._quoted, ""
         if len(words) < 200 and (wrote := _WROTE.fullmatch(" ".join(words.split()))):
             self._quoted, self._turn = wrote["name"], ""
             return ""
@@ -34,11 +34,11 @@ class Speakers:
                 r"(?<=\S) ?[<\[].*|\"", "", words[block.label_end - block.start :][:80].split("\n")[0]
             )
         elif header == "subject" or (header == "to" and "@" in words):  # A journey has "From" and "To" too.
-            self._writers[block.quotes] = self._sender.strip() or self._writers.get(block.quotes, "")
+            self.writers[block.quotes] = self._sender.strip() or self.writers.get(block.quotes, "")
         if block.level or header in _MAIL_HEADERS:
             self._turn = ""
             return ""
-        if writer := self._writers.get(block.quotes):
+        if writer := self.writers.get(block.quotes):
             return writer
         if block.label:
             self._turn, self.is_turn = block.label, True

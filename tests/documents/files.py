@@ -3,6 +3,10 @@
 from fpdf import FPDF
 from PIL import Image
 
+from cok_agent.documents import chunk, load_documents
+from cok_agent.report import headings_of
+from cok_agent.statements import read_statements
+
 SCAN = object()
 
 
@@ -26,3 +30,18 @@ def write_folder(folder, **texts):
     for name, text in texts.items():
         (folder / f"{name}.md").write_text(text)
     return folder
+
+
+def text_of(path):
+    return "\n\n".join(document.page_content for document in load_documents(path))
+
+
+def statements_of(path):
+    """Each statement of a file as a check gets it, from its chunk, after its context."""
+    return [
+        f"{statement.context} > {statement.text}"
+        for one in chunk(load_documents(path))
+        for statement in read_statements(
+            one.page_content, ", ".join(headings_of(one.metadata.get("title"), one.metadata))
+        )
+    ]

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import shutil
 import sqlite3
 import uuid
 from contextlib import closing
@@ -11,7 +12,8 @@ from langchain_core.runnables import RunnableLambda
 
 from cok_agent import DocumentIndex
 from cok_agent.cli import main
-from cok_agent.documents import indexing
+from cok_agent.documents import cache, indexing
+from cok_agent.documents.store import Store
 from cok_agent.errors import InputError
 from tests.documents.files import write_folder, write_pdf
 
@@ -158,3 +160,103 @@ def test_an_index_that_cannot_be_used_says_why(folder, tmp_path):
     out.write_bytes(whole[:5000])
     with pytest.raises(InputError, match="damaged"):
         DocumentIndex(out)
+
+
+NOTES = [
+    Document("The door code is 7311.", id="a", metadata={"users": ["ann", "cy"], "source": "notes/door one.md"}),
+    Document("The door code is 4020.", id="b", metadata={"users": ["bob"], "source": "other/door.md"}),
+]
+
+
+@pytest.mark.parametrize("options", [{"filter": {"users": "ann"}}, {"search_kwargs": {"filter": {"users": "cy"}}}])
+def test_an_indexs_own_filter_holds_for_every_search_and_for_its_snapshot(options, tmp_path):
+    index = DocumentIndex.from_documents(NOTES, **options)
+    assert everything(index) == ["The door code is 7311."]
+    assert index.invoke("code", filter={"users": "bob"}) == []
+    index.save(tmp_path / "ann.index")
+    assert b"4020" not in (tmp_path / "ann.index").read_bytes()
+
+
+@pytest.mark.parametrize("options", [{"filters": {}}, {"search_kwargs": {"fetch_k": 3}}, {"filter": {"$or": []}}])
+def test_an_option_that_would_do_nothing_is_refused(options):
+    with pytest.raises(InputError):
+        DocumentIndex.from_documents(NOTES, **options)
+
+
+def test_documents_are_added_replaced_and_deleted():
+    index = DocumentIndex.from_documents(NOTES)
+    index.add_documents([Document("The door code is 9999.", id="a"), "Tea is at four."])
+    assert everything(index) == ["Tea is at four.", "The door code is 4020.", "The door code is 9999."]
+    assert (index.delete(["a"]), index.delete(filter={"users": "bob"}), index.delete([])) == (1, 1, 0)
+    assert everything(index) == ["Tea is at four."]
+    with pytest.raises(InputError, match="what to delete"):
+        index.delete()
+
+
+def test_files_are_mapped_to_addresses():
+    index = DocumentIndex.from_documents(NOTES, urls={"notes": "https://example.org/wiki/"})
+    assert {one.metadata.get("url") for one in index.invoke("door")} == {"https://example.org/wiki/door%20one.md", None}
+
+
+def test_search_survives_a_typo():
+    texts = ["Vacation is twenty days.", "Vacant rooms are on floor two.", "A baton is passed.", "Pay is monthly."]
+    assert DocumentIndex.from_documents(texts).invoke("vacaton")[0].page_content == texts[0]
+
+
+def test_a_corpus_knows_its_sources_and_when_they_change(folder):
+    corpus = DocumentIndex(folder).corpus
+    assert corpus.titles()[str(folder / "pets.md")] == "Pets"
+    assert [one.metadata["headings"][-1] for one in corpus.whole(str(folder / "parts.md"))] == ["Valves", "Pumps"]
+    assert not corpus.is_stale()
+    write_folder(folder, new="New text.")
+    assert corpus.is_stale()
+
+
+def test_an_index_of_an_earlier_release_reads_its_files_again_once(folder, tmp_path, monkeypatch):
+    out = tmp_path / "all.index"
+    main(["index", str(folder), "--out", str(out)])
+    with closing(sqlite3.connect(out)) as connection, connection:
+        connection.execute("UPDATE files SET stamp = substr(stamp, 1, instr(stamp, ' v') - 1)")
+        connection.execute("UPDATE chunks SET document = replace(document, 'puppy', 'garbled')")
+    (folder / "money.md").unlink()
+    texts = str(everything(DocumentIndex(out)))
+    assert "puppy" in texts and "Invoices" in texts
+    monkeypatch.setattr(indexing, "read_file", None)
+    assert str(everything(DocumentIndex(out))) == texts
+
+
+def test_an_index_is_no_more_readable_than_its_sources(folder, tmp_path, private_indexes):
+    (folder / "money.md").chmod(0o600)
+    main(["index", str(folder), "--out", str(tmp_path / "a.index")])
+    DocumentIndex(folder).save(tmp_path / "b.index")
+    DocumentIndex(tmp_path / "a.index").save(tmp_path / "c.index")
+    indexes = [*tmp_path.glob("*.index"), *private_indexes.glob("indexes/*")]
+    assert [path.stat().st_mode & 0o077 for path in indexes] == [0] * 4
+
+
+def test_the_cache_forgets_deleted_files_and_folders_on_any_later_run(folder, tmp_path, private_indexes):
+    gone, other = write_folder(tmp_path / "gone", a="Zanzibar."), write_folder(tmp_path / "other", a="Other.")
+    DocumentIndex(folder, gone)
+    shutil.rmtree(gone)
+    (folder / "money.md").unlink()
+    DocumentIndex(other)
+    cached = b"".join(path.read_bytes() for path in private_indexes.glob("indexes/*"))
+    assert b"puppy" in cached and b"Zanzibar" not in cached and b"Invoices" not in cached
+
+
+def test_a_read_only_cache_is_used_and_left_as_it_is(folder, private_indexes, monkeypatch, embedded):
+    DocumentIndex(folder)
+    [path] = private_indexes.glob("indexes/*")
+    before = path.read_bytes()
+    monkeypatch.setattr(cache, "is_writable", lambda path: False)  # File modes don't bind root.
+    monkeypatch.chdir(write_folder(folder, new="New text.").parent)
+    assert DocumentIndex("docs").invoke("puppy")[0].metadata["source"] == "docs/pets.md"
+    assert len(embedded) == 5 and path.read_bytes() == before
+
+
+def test_another_spelling_of_a_folder_costs_one_write(folder, monkeypatch):
+    DocumentIndex(folder)
+    writes, put = [], Store.put
+    monkeypatch.setattr(Store, "put", lambda store, files: writes.append(put(store, files)))
+    monkeypatch.chdir(folder)
+    assert len(everything(DocumentIndex("."))) == 4 and len(writes) == 1

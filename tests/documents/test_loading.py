@@ -4,8 +4,9 @@ import zipfile
 import docx
 import pytest
 
-from cok_agent.documents import chunk, load_documents, loading, pdf
-from cok_agent.documents.markup import html_to_markdown
+from cok_agent.documents import chunk, load_documents, loading
+from cok_agent.documents.formats import pdf
+from cok_agent.documents.formats.html import html_to_markdown
 from cok_agent.errors import InputError
 from tests.documents.files import SCAN, write_folder, write_pdf
 
@@ -67,18 +68,42 @@ def test_docx_keeps_headings_lists_and_tables(tmp_path):
     [
         ("<p>Un<b>brok</b>en\n <i>words</i> &amp; signs<p>Next", "Unbroken words & signs\n\nNext"),
         ("<script>x = '<p>no'</script><style>p{}</style><!-- no -->Yes", "Yes"),
-        ("<h2><a>Top</a></h2><ul><li><p>One</p><li>Two</ul>", "## Top\n\n- One\n\n- Two"),
+        ("<h2><a>Top</a></h2><ul><li><p>One</p><li>Two</ul>", "## Top\n\n- One\n- Two"),
         ("<h2></h2>Plain<br>line", "Plain\nline"),
-        ("<table><tr><td>1<td><p>2<p>3<tr><td>4<td>5</table>End", "| 1 | 2 3 |\n| --- | --- |\n| 4 | 5 |\n\nEnd"),
-        ("Opened in 1932<sup>4</sup>", "Opened in 1932^4"),
-        ("Run:<pre># comment\nls</pre>", "Run:\n\n    # comment\n    ls"),
-        ("<div>" * 50_000 + "Deep", "Deep"),
-        ("Cut off" + "<a " * 50_000, "Cut off"),
+        ("<table><tr><td>a<td><p>b<p>c<tr><td>4<td>5</table>End", "| a | b c |\n| --- | --- |\n| 4 | 5 |\n\nEnd"),
+        ("Opened in 1932<sup>4</sup>", "Opened in 1932⁴"),
+        ("Run:<pre># comment\nls</pre>", "Run:\n\n```\n# comment\nls\n```"),
+        ("<p hidden>No<p style='display: none'>No<p>Was <s>$9</s><del>$8</del> $7", "Was $7"),
+        ("<style>.a, #b p {display:none} .a.on{display:block}</style><i class=a>No</i><i class='a on'>Yes", "Yes"),
+        ("<style>@media print { .a {display:none} }</style><p class=a>Yes", "Yes"),
+        ("<p><input type=checkbox checked>Tea <input type=checkbox>Milk", "☒ Tea ☐ Milk"),
+        ("Plan: <select><option>Free<option selected>Pro</select>", "Plan: Pro"),
+        ("<ol start=4><li>Pay<ul><li>now</ul><li>Go</ol>", "4. Pay\n  - now\n5. Go"),
+        ("<dl><dt>Span<dd>80 m<dt>Built<dd>1932</dl>", "Span: 80 m\n\nBuilt: 1932"),
+        (
+            "<table><tr><th>Span<td>long<tr><th>Use<td>rail</table>",
+            "|  |  |\n| --- | --- |\n| Span | long |\n| Use | rail |",
+        ),
+        ("<table><tr><td><h1>Top</h1><td><p>Body</table>", "# Top\n\nBody"),
+        ("<div>" * 5_000 + "Deep", "Deep"),
+        ("Cut off" + "<a " * 5_000, "Cut off"),
     ],
-    ids=range(9),
+    ids=range(18),
 )
 def test_html_gives_its_visible_text(html, text):
     assert html_to_markdown(html) == (text, None)
+
+
+def test_html_is_read_in_the_encoding_that_it_declares(tmp_path):
+    (tmp_path / "a.html").write_bytes('<meta charset="iso-8859-2"><p>Łódź'.encode("iso8859_2"))
+    assert load_documents(tmp_path)[0].page_content == "Łódź"
+
+
+def test_an_upload_is_read_like_a_file():
+    [document] = loading.read_upload("notes.TXT", b"Hello.")
+    assert (document.page_content, document.metadata) == ("Hello.", {"source": "notes.TXT"})
+    with pytest.raises(InputError, match=r"a\.exe is in an unknown format"):
+        loading.read_upload("a.exe", b"MZ")
 
 
 def test_html_title_is_the_pages_and_not_an_icons():
@@ -90,9 +115,21 @@ BROKEN = {
     "encrypted": lambda folder: write_pdf(folder / "bad.pdf", "Secret", password="x"),
     "damaged or no PDF": lambda folder: (folder / "bad.pdf").write_bytes(b"%PDF-1.4 cut"),
     "no DOCX": lambda folder: (folder / "bad.docx").write_bytes(b"PK\x03\x04 cut"),
+    "no XLSX": lambda folder: (folder / "bad.xlsx").write_bytes(b"PK\x03\x04 cut"),
+    "no PPTX": lambda folder: docx.Document().save(folder / "bad.pptx"),
+    "no sound JSON at line 2": lambda folder: (folder / "bad.json").write_text('{"a": 1,\n"b": [2'),
+    "no sound YAML": lambda folder: (folder / "bad.yaml").write_text("a: [1"),
+    "no sound XML": lambda folder: (folder / "bad.xml").write_text("<a><b></a>"),
+    "nested past the limit": lambda folder: (folder / "bad.json").write_text("[" * 9999 + "]" * 9999),
+    "never closed": lambda folder: (folder / "bad.csv").write_text('a,b\n1,"2\n3,4\n5,6\n'),
+    "no e-mail": lambda folder: (folder / "bad.eml").write_text("Just words."),
+    "earlier answer": lambda folder: (folder / "bad.json").write_text('{"answer": "", "spans": [], "references": []}'),
+    "cells, which is the limit": lambda folder: (folder / "bad.html").write_text(
+        "<table>" + "<tr><td rowspan=999 colspan=999>a<td>b" * 999
+    ),
     "not text": lambda folder: (folder / "bad.txt").write_bytes(bytes(range(256)) * 9),
     "no text": lambda folder: (folder / "bad.txt").write_text(" \n"),
-    "unknown format": lambda folder: (folder / "bad.pptx").write_text("x"),
+    "unknown format": lambda folder: (folder / "bad.odt").write_text("x"),
     "not a regular file": lambda folder: os.mkfifo(folder / "bad.txt"),
 }
 
@@ -128,7 +165,7 @@ def test_a_folder_is_walked_past_hidden_files_and_loops(tmp_path, caplog):
     (tmp_path / "below" / "loop").symlink_to(tmp_path)
     (tmp_path / "photo.png").write_bytes(b"\x89PNG")
     assert [one.page_content for one in load_documents(tmp_path)] == ["A", "B"]
-    assert not caplog.messages
+    assert caplog.messages == ["Passed over 1 file or folder that is generated or in an unknown format (.png: 1)."]
 
 
 def test_a_missing_path_and_an_empty_folder_are_named(tmp_path):

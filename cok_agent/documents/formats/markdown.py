@@ -1,0 +1,75 @@
+"""The Markdown that readers write."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from langchain_core.documents import Document
+
+from cok_agent.statements.grids import Cell, Grid, arrange, distinct
+
+_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+
+
+class Reading(NamedTuple):
+    documents: list[Document]
+    warning: str | None = None
+    """Says what was left out."""
+
+
+def as_document(text: str, title: str | None = None, **metadata: Any) -> Document:
+    """With no title given, an opening heading is the title."""
+    if not title and (heading := re.match(r"\s*# +(.+)", text)):
+        title = heading[1].strip("# ")
+    return Document(text, metadata={"title": title, **metadata} if title else metadata)
+
+
+def one_line(text: str) -> str:
+    return " ".join(re.sub("[\xad\u200b\ufeff]", "", text).split())
+
+
+def raised(text: str) -> str:
+    """Superscript, so that a power or a footnote's number never joins the digits before it."""
+    if re.fullmatch(r"[\d+−,\s-]+", text):
+        return text.translate(_RAISED).replace(",", "")
+    return text if re.fullmatch(r"\W*|st|nd|rd|th|TM|\[.*\]", text.strip()) else f"^{text}"
+
+
+def fenced(code: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`{3,}", code))])
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def join_blocks(blocks: Iterable[str]) -> str:
+    """Paragraphs with blank lines between them, and the items of a list without."""
+    parts, was_item = [], False
+    for block in filter(str.strip, blocks):
+        is_item = bool(re.match(r" *(?:[-☐☒]|\d+\.) ", block))
+        parts += ["\n" if is_item and was_item else "\n\n", block]
+        was_item = is_item
+    return "".join(parts[1:])
+
+
+def write_table(rows: Sequence[Sequence[Cell]]) -> str:
+    """Rows of one length as a table with one header."""
+    return "\n".join(line for line, _ in table_lines(arrange(rows)))
+
+
+def table_lines(grid: Grid) -> list[tuple[str, int | None]]:
+    """Each line, and the place of the row that it shows. A single row or column is written as text."""
+    lines: list[tuple[str, int | None]] = [(line, None) for caption in grid.captions for line in (caption, "")]
+    if len(grid.header) == 1 or (len(grid.rows) == 1 and not any(grid.header)):
+        lines += [(grid.header[0], None)] if grid.header[0] else []
+        return lines + [(" | ".join(cell.text for cell in distinct(row)), place) for place, row in grid.rows.items()]
+    if grid.rows:
+        lines += [(_row(grid.header), None), (_row(["---"] * len(grid.header)), None)]
+    return lines + [(_row(cell.text for cell in row), place) for place, row in grid.rows.items()]
+
+
+def _row(texts: Iterable[str]) -> str:
+    return "| " + " | ".join(text.replace("|", r"\|") for text in texts) + " |"
+
+
+def listed(names: Sequence[object]) -> str:
+    """The first few of some names, for a warning."""
+    return ", ".join(map(str, names[:10])) + (" and more" if names[10:] else "")

@@ -1,0 +1,200 @@
+"""A page's runs of words and its rules, from PDFium's letters and paths."""
+
+import ctypes
+import math
+import re
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice, pairwise
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from cok_agent.documents.formats.markdown import raised
+from cok_agent.documents.formats.pdf.pages import SOFT_HYPHEN, Page, Rule, Run, Style
+from cok_agent.plain import plain_text
+
+_WORD = re.compile(
+    r"[^\s\x00-\x20\ufffe]+[\x02\ufffe]?"
+)  # PDFium puts one of the last two for a hyphen that ends a line.
+_MARKER = re.compile(r"[•◦▪■●○☐☒*–$€£-]|\(?\w{1,2}[.)]|\d\d?(?:\.\d\d?){2,}")
+_LIGATURES = {0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "ffl", 0xF0B7: "•", 0xF0A7: "•"}
+_MAX_PATHS = 5000
+_THIN = 2.5
+
+
+def read_page(page: pdfium.PdfPage, text: pdfium.PdfTextPage, number: int) -> Page:
+    letters = _Letters(text)
+    across, down = _rules(page, letters.turns)
+    upright, asides = [], list[Run]()
+    for turns, word in letters.words():
+        if turns == letters.turns:
+            upright.append(word)
+        elif asides and abs(asides[-1].y - word.y) < word.size / 2:
+            asides[-1].text += f" {word.text}"
+        else:
+            asides.append(word)
+    left, bottom, right, top = page.get_bbox()
+    ends = sorted(_turned(*corner, letters.turns)[1] for corner in [(left, bottom), (right, top)])
+    runs = _join(upright, across, down)
+    return Page(number, ends[0], ends[1], runs, across, down, asides)
+
+
+def _turned(x: float, y: float, turns: int) -> tuple[float, float]:
+    """A point as seen by a reader of text that is turned by some right angles."""
+    return [(x, -y), (y, x), (-x, y), (-y, -x)][turns]
+
+
+class _Letters:
+    def __init__(self, text: pdfium.PdfTextPage) -> None:
+        self._page, count = text.raw, text.count_chars()
+        self._text: str = text.get_text_range()
+        if len(self._text) != count:
+            self._text = "".join(chr(min(raw.FPDFText_GetUnicode(text, index), 0x10FFFF)) for index in range(count))
+        self._matrix, self._box, self._font = raw.FS_MATRIX(), raw.FS_RECTF(), ctypes.create_string_buffer(128)
+        self._x, self._y = ctypes.c_double(), ctypes.c_double()
+        self._found = list(_WORD.finditer(self._text))
+        sample = self._found[:: len(self._found) // 30 + 1]
+        self.turns = max(range(4), key=Counter(self._letter(word.start())[0] for word in sample).__getitem__)
+
+    def words(self) -> Iterator[tuple[int, Run]]:
+        """Each word with its direction. A change of size or baseline within one cuts it."""
+        for found in self._found:
+            turns, word = self._letter(found.start())
+            last = len(found[0].rstrip("\x02\ufffe")) - 1
+            # Asking for every letter would take twice as long, and it is digits that must not run together.
+            places = range(1, last + 1) if re.search(r"\d", found[0]) else [last] * (last > 0)
+            done = 0
+            for place in places:
+                letter = self._letter(found.start() + place)[1]
+                if (
+                    abs(letter.y - word.y) > 0.15 * word.size
+                    or letter.left - word.right > (place - done + 1) * word.size
+                ):
+                    yield turns, replace(word, text=_spelled(found[0][done:place]))
+                    word, done = letter, place
+                word.right = max(word.right, letter.right)
+            raw.FPDFText_GetFontInfo(self._page, found.start(), self._font, len(self._font), None)
+            word.text, word.style = _spelled(found[0][done:]), _style(self._font.value)
+            yield turns, word
+
+    def _letter(self, index: int) -> tuple[int, Run]:
+        matrix, box = self._matrix, self._box
+        raw.FPDFText_GetMatrix(self._page, index, matrix)
+        raw.FPDFText_GetLooseCharBox(self._page, index, box)
+        raw.FPDFText_GetCharOrigin(self._page, index, self._x, self._y)
+        turns = (0 if matrix.a > 0 else 2) if abs(matrix.a) >= abs(matrix.b) else (1 if matrix.b > 0 else 3)
+        size = abs(raw.FPDFText_GetFontSize(self._page, index)) * math.hypot(matrix.c, matrix.d)
+        x, y = _turned(self._x.value, self._y.value, turns)
+        right = max(_turned(box.left, box.top, turns)[0], _turned(box.right, box.bottom, turns)[0])
+        return turns, Run("", x, right, y, max(size, 1.0))
+
+
+def _spelled(word: str) -> str:
+    return (
+        word
+        if word.isascii() and word.isprintable()
+        else plain_text(re.sub("[\x02\ufffe]", SOFT_HYPHEN, word).translate(_LIGATURES))
+    )
+
+
+@lru_cache(maxsize=256)
+def _style(font: bytes) -> Style:
+    if re.search(rb"Mono(?!type)|Courier|Consolas|Menlo|CMTT", font):
+        return "code"
+    if re.search(rb"(?i)bold|black|heavy|demi|cmbx|-medi\b", font):
+        return "bold"
+    return "italic" if re.search(rb"(?i)ital|oblique|cmti", font) else "plain"
+
+
+def _rules(page: pdfium.PdfPage, turns: int) -> tuple[list[Rule], list[Rule]]:
+    """The lines that run across the page, and those that run down it."""
+    across, down = set[Rule](), set[Rule]()
+    for path in islice(page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1), _MAX_PATHS):
+        for (x1, y1), (x2, y2) in _strokes(path):
+            (x1, y1), (x2, y2) = _turned(x1, y1, turns), _turned(x2, y2, turns)
+            if abs(y1 - y2) < _THIN < abs(x1 - x2):
+                across.add(Rule(round((y1 + y2) / 2, 1), min(x1, x2), max(x1, x2)))
+            elif abs(x1 - x2) < _THIN < abs(y1 - y2):
+                down.add(Rule(round((x1 + x2) / 2, 1), min(y1, y2), max(y1, y2)))
+    return sorted(across), sorted(down)
+
+
+def _strokes(path: pdfium.PdfObject) -> Iterator[tuple[tuple[float, float], tuple[float, float]]]:
+    """The straight lines of a path. A filled shape is a line only if it is thin."""
+    fill, stroke, x, y = ctypes.c_int(), ctypes.c_int(), ctypes.c_float(), ctypes.c_float()
+    raw.FPDFPath_GetDrawMode(path, fill, stroke)
+    count, matrix = raw.FPDFPath_CountSegments(path), path.get_matrix()
+    shapes: list[list[tuple[float, float]]] = [[]]
+    for index in range(count if count < 1000 else 0):
+        segment = raw.FPDFPath_GetPathSegment(path, index)
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        if raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_LINETO:
+            shapes.append([])
+        shapes[-1].append(matrix.on_point(x.value, y.value))
+    for points in shapes:
+        if stroke.value:
+            yield from pairwise(points)
+        elif len(points) > 3:
+            xs, ys = zip(*points, strict=True)
+            yield (min(xs), min(ys)), (max(xs), max(ys))
+
+
+def _is_struck(word: Run, across: list[Rule]) -> bool:
+    first = bisect(across, (word.y - 0.45 * word.size,))
+    return any(
+        rule.at < word.y - 0.2 * word.size and rule.start < word.left + 1 and word.right - 0.4 * word.size < rule.end
+        for rule in across[first : first + 50]
+    )
+
+
+def _join(words: list[Run], across: list[Rule], down: list[Rule]) -> list[Run]:
+    runs: list[Run] = []
+    for index, word in enumerate(words):
+        run = runs[-1] if runs else None
+        if _is_struck(word, across):
+            if run and _goes_on(run, word, down):
+                run.right = word.right - 0.2 * word.size  # It leaves a space, and no gap.
+            continue
+        if not run or not _goes_on(run, word, down):
+            runs.append(replace(word))
+            continue
+        before, text = words[index - 1], word.text
+        space = " " * (word.left - run.right > 0.1 * word.size)
+        if _is_raised(word, run):
+            is_numerator = any(_is_denominator(after, word, run) for after in words[index + 1 : index + 2])
+            space, text = (" ", f"{text}/") if is_numerator else (space, raised(text))
+        elif _is_raised(before, run) and _is_denominator(word, before, run):
+            space, text = "", text.lstrip("⁄/")
+        elif run.text.endswith("/") and text[0].isdigit() and word.size < 0.85 * run.size:
+            space = ""
+        elif word.size > 1.15 * run.size and word.y > run.y + 0.15 * word.size:  # The line opens with a note's number.
+            run.text, run.y, run.size, space = raised(run.text), word.y, word.size, " "
+        if _MARKER.fullmatch(run.text):
+            run.style, run.size, space = word.style, word.size, "" if run.text in "$€£" else space
+        run.text, run.right = run.text + space + text, max(run.right, word.right)
+        run.size = max(run.size, word.size) if abs(word.y - run.y) < 0.1 * word.size else run.size
+        run.style = run.style if word.style == run.style or not word.text[0].isalpha() else "mixed"
+    return runs
+
+
+def _goes_on(run: Run, word: Run, down: list[Rule]) -> bool:
+    size, gap = max(run.size, word.size), word.left - run.right
+    widest = 12 if run.text in "$€£" and word.text[0] in "(0123456789" else 3 if _MARKER.fullmatch(run.text) else 0.9
+    if abs(word.y - run.y) > 0.6 * size or not -size < gap < widest * size:
+        return False
+    between = down[bisect(down, (run.right - 0.5,)) : bisect(down, (word.left + 0.5,))]
+    return not any(rule.start < word.y - size / 3 < rule.end for rule in between)
+
+
+def _is_raised(word: Run, line: Run) -> bool:
+    return word.size < 0.9 * line.size and word.y < line.y - 0.15 * line.size
+
+
+def _is_denominator(word: Run, numerator: Run, line: Run) -> bool:
+    if not numerator.text.isdigit() or word.left - numerator.right > 0.4 * line.size or _is_raised(word, line):
+        return False
+    return word.text[0] in "⁄/" or (word.text[0].isdigit() and word.size < 0.9 * line.size)

@@ -1,0 +1,78 @@
+"""What stands on a page. Distances are in points, with y running down."""
+
+from bisect import bisect
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from cok_agent.statements.grids import Cell
+
+Style = Literal["plain", "bold", "italic", "code", "mixed"]
+SOFT_HYPHEN = "\xad"
+
+
+@dataclass(eq=False, slots=True)
+class Run:
+    """Words on one line, with no wide gap or rule between them."""
+
+    text: str
+    left: float
+    right: float
+    y: float
+    """Of the baseline."""
+    size: float
+    style: Style = "plain"
+
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
+    def overlaps(self, left: float, right: float) -> bool:
+        return self.left < right and left < self.right
+
+    def is_above(self, other: "Run") -> bool:
+        """Whether the other could be the next line of the same column."""
+        return 0.6 * self.size < other.y - self.y < 3 * max(self.size, other.size) and self.overlaps(
+            other.left - self.size, other.right
+        )
+
+
+class Rule(NamedTuple):
+    """A drawn line, at `at` on one axis and from `start` to `end` on the other."""
+
+    at: float
+    start: float
+    end: float
+
+
+class Table(NamedTuple):
+    runs: list[Run]
+    rows: list[list[Cell]]
+
+
+@dataclass
+class Page:
+    number: int
+    top: float
+    bottom: float
+    runs: list[Run]
+    """In the order in which they are drawn, which is nearly always the order to read them in."""
+    across: list[Rule]
+    down: list[Rule]
+    """Both kinds of rule are sorted."""
+    asides: list[Run]
+    """Text that is turned, or stands in a margin."""
+    tables: list[Table] = field(default_factory=list)
+
+    def rules_between(self, left: float, right: float, y: float) -> list[float]:
+        """Where rules run down past a height."""
+        rules = self.down[bisect(self.down, (left,)) : bisect(self.down, (right,))]
+        return [rule.at for rule in rules if rule.start < y < rule.end]
+
+
+def join_lines(first: str, second: str) -> str:
+    """Two lines of one paragraph. A hyphen that ends the first was a real one beside a capital or a digit."""
+    if first.endswith(SOFT_HYPHEN):
+        is_real = not (second[:1].islower() and first[-2:-1].islower()) or "-" in first.rpartition(" ")[2]
+        return first[:-1] + "-" * is_real + second
+    is_joined = first.endswith(("-", "–", "/")) and first[-2:-1] != " "
+    return first + second if is_joined or not first else f"{first} {second}"

@@ -1,0 +1,204 @@
+"""A PDF's runs and tables as paragraphs and headings, whole across lines, columns and pages."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise, takewhile
+from statistics import median
+
+from langchain_core.documents import Document
+
+from cok_agent.documents.formats.markdown import fenced, join_blocks, write_table
+from cok_agent.documents.formats.pdf.pages import SOFT_HYPHEN, Page, Run, Style, Table, join_lines
+from cok_agent.language.sentences import split_sentences
+from cok_agent.statements.grids import Cell, is_amount
+
+_ITEM = re.compile(
+    r"[•◦▪■●○☐☒*–-] |\d{1,2}[.)] [^a-z]|\(\w{1,2}\) [A-Z]|\d{1,2}(?:\.\d{1,2})+\.? [A-Z]|[A-Z][\w ]{1,25}: "
+)
+_ENDED = re.compile(r"""[.!?:]["'”’)]*[⁰¹²³⁴-⁹]*$""")
+
+
+@dataclass
+class _Block:
+    text: str
+    lines: list[Run] = field(default_factory=list)
+    """None for a table or code."""
+    level: int = 0
+
+
+def write_pages(pages: list[Page]) -> list[Document]:
+    weights: Counter[tuple[float, Style]] = Counter()
+    for run in (run for page in pages for run in page.runs):
+        weights[round(run.size * 2) / 2, run.style] += len(run.text)
+    size, style = max(weights, key=weights.__getitem__, default=(10.0, "plain"))
+    _repeat_headers(pages)
+    blocks = [list(_blocks(page, size, style)) for page in pages]
+    for before, after in pairwise(blocks):
+        _finish_sentence(before, after)
+    documents, headings = [], dict[int, str]()
+    for page, own in zip(pages, blocks, strict=True):
+        own.append(_Block("\n".join(run.text for run in page.asides)))
+        text = join_blocks(f"{'#' * block.level} {block.text}" if block.level else block.text for block in own)
+        above = {"opens_under": [[level, text] for level, text in headings.items()]} if headings else {}
+        documents.append(Document(text.replace(SOFT_HYPHEN, "-"), metadata={"page": page.number, **above}))
+        for block in (block for block in own if block.level):
+            headings = {level: text for level, text in headings.items() if level < block.level}
+            headings[block.level] = block.text
+    return documents
+
+
+def _repeat_headers(pages: list[Page]) -> None:
+    """Give a table that goes on from the page before that one's header."""
+    for before, after in pairwise(pages):
+        if before.tables and after.tables and after.runs[0] in after.tables[0].runs:
+            earlier, rows = before.tables[-1].rows, after.tables[0].rows
+            if len(earlier[0]) == len(rows[0]) and _has_amounts(rows[0]):
+                rows[:0] = earlier[: next((index for index, row in enumerate(earlier) if _has_amounts(row)), 0)]
+
+
+def _has_amounts(row: list[Cell]) -> bool:
+    return any(is_amount(cell.text) for cell in row)
+
+
+def _blocks(page: Page, size: float, style: Style) -> Iterator[_Block]:
+    """`size` and `style` are those of the document's body."""
+    tables = {run: index for index, table in enumerate(page.tables) for run in table.runs}
+    waiting: dict[int, Table] = dict(enumerate(page.tables))
+    for index, runs in groupby(_in_order(page, tables, size), tables.get):
+        if index is None:
+            for is_code, lines in groupby(
+                _whole_lines(list(runs)), lambda line: line.style == "code" != style and line.text[0] != "•"
+            ):
+                found = list(lines)
+                yield from _code(found) if is_code else _paragraphs(found, size, style)
+        elif table := waiting.pop(index, None):
+            yield _Block(write_table(table.rows))
+
+
+def _in_order(page: Page, tables: dict[Run, int], size: float) -> list[Run]:
+    """Footnotes that are drawn first go last, and a title that is drawn after its table goes before it."""
+    if page.runs and page.runs[0] in tables:
+        top = min(run.y for run in page.tables[tables[page.runs[0]]].runs)
+        return sorted(page.runs, key=lambda run: run.y >= top)
+    notes = list(takewhile(lambda run: run.size < 0.9 * size and 2 * run.y > page.top + page.bottom, page.runs))
+    return [*page.runs[len(notes) :], *notes]
+
+
+def _whole_lines(runs: list[Run]) -> list[Run]:
+    lines: list[Run] = []
+    for run in runs:
+        if lines and abs(run.y - lines[-1].y) < 0.4 * run.size and run.left > lines[-1].left:
+            style = run.style if run.style == lines[-1].style else "mixed"
+            lines[-1] = replace(lines[-1], text=f"{lines[-1].text} {run.text}", right=run.right, style=style)
+        else:
+            lines.append(run)
+    return lines
+
+
+def _code(lines: list[Run]) -> Iterator[_Block]:
+    margin = min(line.left for line in lines)
+    indents = (min(80, round((line.left - margin) / (0.6 * line.size))) for line in lines)
+    yield _Block(fenced("\n".join(" " * indent + line.text for indent, line in zip(indents, lines, strict=True))))
+
+
+def _paragraphs(lines: list[Run], size: float, style: Style) -> Iterator[_Block]:
+    steps = [(below.y - above.y) / above.size for above, below in pairwise(lines) if above.is_above(below)]
+    spacing = median(steps) if len(steps) > 3 else 1.5
+    blocks: list[_Block] = []
+    for index, line in enumerate(lines):
+        above = lines[index - 1]
+        text = re.sub(r"^[•◦▪■●○] ", "- ", line.text)
+        if not blocks or _starts_paragraph(above, line, spacing, style):
+            blocks.append(_Block(text, [line]))
+            continue
+        column = [
+            other for other in lines[max(0, index - 6) : index + 5] if abs(other.left - above.left) < 3 * line.size
+        ]
+        is_wrapped = _is_wrapped(above, line, max(other.right for other in column))
+        blocks[-1].text = join_lines(blocks[-1].text, text) if is_wrapped else f"{blocks[-1].text}\n{text}"
+        blocks[-1].lines.append(line)
+    for block in blocks:
+        block.level = _heading_level(block, size, style)
+        block.text = block.text.replace("\n", " ") if block.level else block.text
+        yield block
+
+
+def _starts_paragraph(above: Run, line: Run, spacing: float, style: Style) -> bool:
+    if abs(above.size - line.size) > 0.12 * line.size and not line.text[0].islower():
+        return True
+    if line.y < above.y:  # The top of the next column.
+        return bool(_ENDED.search(above.text)) or line.left < above.left or not _reads_on(above, line)
+    if not above.is_above(line) or line.y - above.y > 1.25 * spacing * above.size:
+        return True
+    if above.style != line.style and not line.text[0].islower():
+        starts = line.style in ("bold", "italic") and line.style != style and _ENDED.search(above.text)
+        return bool(
+            starts
+            or (above.style == "bold" != style)
+            or (above.style == "italic" and above.right < line.right - 3 * line.size)
+        )
+    return line.left - above.left > 0.8 * line.size and bool(_ENDED.search(above.text))
+
+
+def _reads_on(above: Run, line: Run) -> bool:
+    return (
+        line.text[0].islower()
+        or above.text.endswith((SOFT_HYPHEN, "-", ","))
+        or (above.text.count(" ") > 3 and line.style != "bold" and line.text.count(" ") > 2)
+    )
+
+
+def _is_wrapped(above: Run, line: Run, edge: float) -> bool:
+    """Whether only the column's width broke a line."""
+    if line.text[0].islower() or above.text.endswith(SOFT_HYPHEN):
+        return True
+    if _ITEM.match(line.text) or (_is_row(above.text) and _is_row(line.text) and above.text[-1].isdigit()):
+        return False
+    first_word = (line.right - line.left) * (len(line.text.partition(" ")[0]) + 2) / len(line.text)
+    return line.y < above.y or (len(above.text) > 20 and above.right + first_word > edge - 2 * line.size)
+
+
+def _is_row(line: str) -> bool:
+    """Whether a line is likely a table's. Joined, two rows would lend each other their figures."""
+    words = line.split()
+    return 4 * sum(any(map(str.isdigit, word)) for word in words) >= len(words)
+
+
+def _heading_level(block: _Block, size: float, style: Style) -> int:
+    text, first = block.text, block.lines[0]
+    if (
+        len(block.lines) > 3
+        or len(text.split()) > 16
+        or text[0].islower()
+        or text.startswith("- ")
+        or text.endswith((".", ",", ";"))
+    ):
+        return 0
+    if not re.search(r"[^\W\d]{2}", text):
+        return 0
+    if first.size > 1.12 * size:
+        return 1 if first.size > 1.5 * size else 2
+    is_marked = all(line.style in ("bold", "italic") and line.style != style for line in block.lines)
+    return 3 if is_marked and first.size > 0.85 * size else 0
+
+
+def _finish_sentence(before: list[_Block], after: list[_Block]) -> None:
+    """Move the end of a sentence to the page on which it starts, past any footnotes or captions there."""
+    if not after or not after[0].lines or after[0].level:
+        return
+    rest = after[0]
+    alike = (
+        block for block in reversed(before) if block.lines and abs(block.lines[-1].size - rest.lines[0].size) < 0.3
+    )
+    cut = next(alike, None)
+    if (
+        cut
+        and not cut.level
+        and not _ENDED.search(cut.text)
+        and len(cut.text) > 40
+        and _reads_on(cut.lines[-1], rest.lines[0])
+    ):
+        end = split_sentences(rest.text)[0][1]
+        cut.text, rest.text = join_lines(cut.text, rest.text[:end]), rest.text[end:].strip()

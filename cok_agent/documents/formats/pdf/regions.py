@@ -1,0 +1,121 @@
+"""The parts of a page that may be tables: close lines of several runs each, which are no columns of prose."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from statistics import median
+
+from cok_agent.documents.formats.pdf.pages import Page, Run
+from cok_agent.statements.grids import is_amount
+
+Line = list[Run]
+
+MAX_COLUMNS = 100
+
+
+def find_regions(page: Page) -> Iterator[list[Line]]:
+    is_typewritten = all(run.style == "code" for run in page.runs)
+    for region in _regions(_lines(_outside_prose(page))):
+        is_code = all(run.style == "code" for line in region for run in line)
+        if sum(len(line) > 1 for line in region) > 1 and (is_typewritten or not is_code):
+            yield region
+
+
+def is_prose(runs: list[Run], words: float = 4.5) -> bool:
+    """Whether the runs have this many words on average."""
+    return sum(run.text.count(" ") + 1 for run in runs) >= words * len(runs)
+
+
+def _outside_prose(page: Page) -> list[Run]:
+    """Without the columns of prose, whose lines stand side by side as cells do."""
+    stacks: list[list[Run]] = []
+    for run in _outside_justified(page.runs):
+        if stacks and stacks[-1][-1].is_above(run):
+            stacks[-1].append(run)
+        else:
+            stacks.append([run])
+    kept = []
+    for index, stack in enumerate(stacks):
+        inner = stack[len(stack) // 2]
+        is_boxed = page.rules_between(inner.left - 1.5 * inner.size, inner.left, inner.y)
+        if not (is_prose(stack) if len(stack) >= 7 else len(stack) >= 3 and is_prose(stack, 7) and not is_boxed):
+            kept += stack
+            continue
+        # A table's last cell may stand right above the column, and its first cell right below.
+        ends = [(stack[0], stacks[index - 1][-1]), (stack[-1], stacks[(index + 1) % len(stacks)][0])]
+        kept += [
+            run
+            for run, other in ends
+            if run is not other and abs(run.y - other.y) < run.size and not is_prose([run], 6)
+        ]
+    return kept
+
+
+def _outside_justified(runs: list[Run]) -> Iterator[Run]:
+    """Without the lines whose spaces were stretched until their words look like cells."""
+    lines = [list(line) for _, line in groupby(runs, lambda run: round(run.y))]
+    for index, line in enumerate(lines):
+        beside = [one[0] for one in lines[max(0, index - 1) : index + 2] if len(one) == 1 and is_prose(one)]
+        is_close = all(right.left - left.right < 3 * left.size for left, right in pairwise(line))
+        if (
+            len(line) == 1
+            or not is_close
+            or not any(
+                abs(run.right - line[-1].right) < 2 and abs(run.y - line[0].y) < 1.6 * run.size for run in beside
+            )
+        ):
+            yield from line
+
+
+def _lines(runs: list[Run]) -> list[Line]:
+    lines: list[Line] = []
+    for run in sorted(runs, key=lambda run: run.y):
+        if lines and run.y - lines[-1][0].y < 0.4 * run.size:
+            lines[-1].append(run)
+        else:
+            lines.append([run])
+    return [sorted(line, key=lambda run: run.left) for line in lines if len(line) <= MAX_COLUMNS]
+
+
+def _regions(lines: list[Line]) -> Iterator[list[Line]]:
+    region: list[Line] = []
+    for above, line in pairwise([[], *lines]):
+        if region and not _belongs(line, region[-12:]):
+            yield region
+            region = []
+        if len(line) > 1 and not region and len(above) == 1 and _opens_header(above[0], line):
+            region.append(above)
+        if len(line) > 1 or region:
+            region.append(line)
+    yield region
+
+
+def _belongs(line: Line, region: list[Line]) -> bool:
+    fullest, step = max(region, key=len), line[0].y - region[-1][0].y
+    if step > 3.2 * min(line[0].size, region[-1][0].size):
+        return False
+    if len(line) == 1:
+        return _fits_under(line[0], fullest) and line[0].size < 1.03 * max(run.size for run in fullest)
+    rows = [one for one in region if len(one) > 1]
+    steps = [below[0].y - above[0].y for above, below in pairwise(region)]
+    if len(rows) < 2 or (len(region[-1]) > 1 and step < 1.3 * median(steps)):
+        return True
+    # After a gap or a label, other columns or a new header start another table.
+    is_shifted = not all(_fits_under(run, fullest) for run in line) or not all(
+        _fits_under(run, line) for run in fullest
+    )
+    is_header = len(line) > 2 and _has_amounts(rows[-1]) and not _has_amounts(line) and step > 1.6 * line[0].size
+    return not (is_shifted or (is_header and all(run.style == "bold" for run in line)))
+
+
+def _has_amounts(line: Line) -> bool:
+    return any(is_amount(run.text) for run in line)
+
+
+def _fits_under(run: Run, line: Line) -> bool:
+    return sum(run.overlaps(other.left, other.right) for other in line) < 2
+
+
+def _opens_header(run: Run, line: Line) -> bool:
+    """Whether a run by itself is the first line of a header, over some of its columns."""
+    is_near = line[0].y - run.y < 2 * run.size and run.size < 1.25 * line[0].size
+    return is_near and run.left > line[0].right and not is_prose([run], 6)

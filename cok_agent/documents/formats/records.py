@@ -1,0 +1,116 @@
+"""JSON, YAML and XML as they are written, in parts that each hold whole records and fit a chunk."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from charset_normalizer.utils import any_specified_encoding
+from langchain_core.documents import Document
+
+from cok_agent.documents.chunking import MAX_WORDS, size_of
+from cok_agent.documents.formats.html import EARLIER_ANSWER
+from cok_agent.documents.formats.markdown import Reading
+from cok_agent.documents.formats.text import decode
+from cok_agent.errors import InputError
+from cok_agent.limits import MAX_NESTING
+from cok_agent.plain import plain_text
+from cok_agent.statements.markup import clean
+from cok_agent.statements.records import name_record
+from cok_agent.statements.trees import Node, parse_json
+from cok_agent.statements.xml_trees import parse_xml
+from cok_agent.statements.yaml_trees import parse_yaml
+
+_UNSOUND = f"or is nested past the limit of {MAX_NESTING} levels: mend it."
+
+
+def read_json(data: bytes) -> Reading:
+    text = decode(data).rstrip()
+    root, position = Node("", 0, len(text)), 0
+    while position < len(text):
+        value, position = parse_json(text, position, len(text))
+        if not value or value.end != position:
+            line = text.count("\n", 0, position) + 1
+            raise InputError(f"is no sound JSON at line {line}, {_UNSOUND}")
+        if {"answer", "spans", "references"} <= {field.key for field in value.children}:
+            raise InputError(EARLIER_ANSWER)
+        root.children.append(value)
+    return _Cutter(text, "json").read(root)
+
+
+def read_yaml(data: bytes) -> Reading:
+    text = decode(data)
+    if not (root := parse_yaml(text)):
+        raise InputError(f"is no sound YAML, {_UNSOUND}")
+    return _Cutter(text, "yaml").read(root)
+
+
+def read_xml(data: bytes) -> Reading:
+    text = decode(data, any_specified_encoding(data, 200))
+    if not (root := parse_xml(text)):
+        raise InputError(f"is no sound XML, {_UNSOUND}")
+    return _Cutter(text, "xml").read(root)
+
+
+@dataclass
+class _Cutter:
+    text: str
+    syntax: Literal["json", "yaml", "xml"]
+
+    def read(self, root: Node) -> Reading:
+        if self.syntax == "yaml":  # Each of a file's documents is a part, or more.
+            return Reading([part for one in root.children for part in self._cut(Node("", 0, 0, children=[one]), [])])
+        return Reading(list(self._cut(root, [])))
+
+    def _cut(self, node: Node, headings: list[str]) -> Iterator[Document]:
+        """`headings` names the records around the node's children."""
+        run: list[Node] = []
+        for child in node.children:
+            if run and not self._fits(run[0].start, child.end):
+                yield self._part(run, headings)
+                run = []
+            if self._fits(child.start, child.end):
+                run.append(child)
+                continue
+            inner = [*headings, *filter(None, [name_record(child)])]
+            if child.value is None:
+                yield from self._cut(child, inner)
+            else:
+                value = clean(child.value) if self.syntax == "xml" else plain_text(child.value)
+                numbers = [self._line(child.start)] * (value.count("\n") + 1)
+                yield Document(value, metadata={"headings": inner, "line_numbers": numbers})
+        if run:
+            yield self._part(run, headings)
+
+    def _fits(self, start: int, end: int) -> bool:
+        return end - start < 50 * MAX_WORDS and size_of(self.text[start:end]) <= MAX_WORDS
+
+    def _part(self, run: list[Node], headings: list[str]) -> Document:
+        """Some neighbours, with what they need to be read by themselves."""
+        start, end = min(node.start for node in run), max(node.end for node in run)
+        text = self.text[start:end]
+        if (
+            self.syntax == "json"
+            and (len(run) > 1 or run[0].key)
+            and (run[0].key or "," in self.text[run[0].end : run[1].start])
+        ):
+            text = f"{{{text}}}" if run[0].key else f"[{text}]"
+        elif self.syntax == "yaml":
+            margin = self.text[self._breaks[self._line(start) - 1] : start][-200:]
+            text = (re.sub(r"\S", " ", margin) if run[0].key else margin) + text
+        elif self.syntax == "xml" and (attributes := [node for node in run if self.text[node.start] != "<"]):
+            cut = attributes[-1].end - start
+            text = f"<record {text[:cut]}/>{text[cut:].lstrip().removeprefix('>')}"
+        first = self._line(start)
+        numbers = list(range(first, first + text.count("\n") + 1))
+        return Document(text, metadata={"headings": headings, "line_numbers": numbers, "syntax": self.syntax})
+
+    def _line(self, position: int) -> int:
+        return bisect(self._breaks, position)
+
+    @cached_property
+    def _breaks(self) -> list[int]:
+        """Where each line starts."""
+        return [0, *(found.end() for found in re.finditer("\n", self.text))]

@@ -1,0 +1,49 @@
+"""Plain text, Markdown and source code."""
+
+import re
+
+from charset_normalizer import from_bytes
+from langchain_core.documents import Document
+
+from cok_agent.documents.formats.markdown import Reading, as_document, fenced
+from cok_agent.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SUFFIXES = {
+    "python": "py pyi",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts tsx",
+    "c": "c h",
+    "cpp": "cpp cc cxx hpp",
+    "csharp": "cs",
+    "kotlin": "kt kts",
+    "ruby": "rb",
+    "rust": "rs",
+    "perl": "pl",
+    "shell": "sh bash zsh",
+    "powershell": "ps1",
+    "terraform": "tf",
+    "ini": "ini cfg",
+} | {
+    name: name
+    for name in ("css", "dart", "go", "graphql", "java", "lua", "php", "proto", "r", "scala", "sql", "swift", "toml")
+}
+LANGUAGES = {f".{suffix}": language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+
+
+def decode(data: bytes, declared: str | None = None) -> str:
+    """Text as editors save it, with line feeds. `declared` is the encoding that the file names for itself."""
+    match = from_bytes(data, cp_isolation=["utf_8", declared] if declared else _ENCODINGS).best()
+    if match is None or "\0" in str(match)[:100]:
+        raise InputError("is not text in a known encoding: save it as UTF-8.")
+    return re.sub(r"\r\n?", "\n", str(match))
+
+
+def read_text(data: bytes) -> Reading:
+    return Reading([as_document(decode(data))])
+
+
+def read_code(data: bytes, language: str) -> Reading:
+    code = decode(data).rstrip()
+    numbers = [None, *range(1, code.count("\n") + 2), None]
+    return Reading([Document(fenced(code, language), metadata={"line_numbers": numbers})] if code else [])

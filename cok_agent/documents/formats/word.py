@@ -1,0 +1,162 @@
+"""Word documents as they print with all changes accepted."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from xml.etree.ElementTree import Element
+
+from cok_agent.documents.formats.markdown import Reading, as_document, join_blocks, one_line, raised, write_table
+from cok_agent.documents.formats.numbering import Numbering
+from cok_agent.documents.formats.office import Package, open_package, value
+from cok_agent.statements.grids import EMPTY, Cell, refuse_cells
+
+_UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "rt"}
+_SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_SYMBOLS = {
+    "Wingdings": {"FE": "☒", "FD": "☒", "78": "☒", "A8": "☐", "6F": "☐", "71": "☐", "FC": "✓", "FB": "✗"},
+    "Wingdings 2": {"52": "☒", "53": "☒", "54": "☒", "A3": "☐", "50": "✓", "4F": "✗"},
+    "Symbol": {"6D": "µ", "B0": "°", "B1": "±", "A3": "≤", "B3": "≥", "B4": "×", "2D": "−"},
+}
+_OFF = ("0", "false", "off")
+
+
+def read_docx(data: bytes) -> Reading:
+    with open_package(data, "DOCX") as package:
+        [body] = package.parse(package.main).findall("body")
+        return Reading([as_document(join_blocks(_Reader(package).blocks(body)))])
+
+
+class _Reader:
+    def __init__(self, package: Package) -> None:
+        related = package.related(package.main)
+        parts = {
+            name: package.parse(related[name]) if name in related else Element(name)
+            for name in ("styles", "numbering", "footnotes", "endnotes")
+        }
+        self._styles = {style.get("styleId"): style for style in parts["styles"].findall("style")}
+        self._numbering = Numbering(parts["numbering"])
+        self._notes = {(note.tag, note.get("id")): note for note in [*parts["footnotes"], *parts["endnotes"]]}
+        self._asides: list[Element] = []
+        """Notes and text boxes, which follow their paragraph."""
+
+    def blocks(self, parent: Element) -> Iterator[str]:
+        for child in _below(parent, "p", "tbl"):
+            yield from [self._paragraph(child)] if child.tag == "p" else self._table(child)
+            asides, self._asides = self._asides, []
+            for aside in asides if parent.tag != "tc" else ():
+                yield from self.blocks(aside)
+            if parent.tag == "tc":
+                self._asides = asides
+
+    def _inherited(self, style_id: str | None) -> list[Element]:
+        """A style and those that it is based on."""
+        styles: list[Element] = []
+        while style_id in self._styles and len(styles) < 10:
+            styles.append(self._styles[style_id])
+            style_id = value(styles[-1], "basedOn")
+        return styles
+
+    def _paragraph(self, paragraph: Element) -> str:
+        styles = self._inherited(value(paragraph, "pPr/pStyle"))
+        pieces = groupby(self._pieces(paragraph, styles), lambda piece: piece[1])
+        text = "".join((raised if is_raised else str)("".join(text for text, _ in run)) for is_raised, run in pieces)
+        text = "\n".join(filter(None, map(one_line, text.split("\n"))))
+        holders = [paragraph, *styles]
+        list_id, depth = _first(holders, "pPr/numPr/numId"), min(int(_first(holders, "pPr/numPr/ilvl") or 0), 8)
+        is_gone = not text and any(
+            paragraph.find(f"pPr/rPr/{mark}") is not None for mark in ("del", "moveFrom", "vanish")
+        )
+        label = self._numbering.next(list_id, depth) if list_id and not is_gone else ""
+        if not text:
+            return ""
+        if level := _heading_level(holders):
+            return one_line(f"{'#' * level} {label.strip('-')} {text}")
+        return f"{'  ' * depth}{label} {text}" if label else text
+
+    def _pieces(self, parent: Element, styles: list[Element], is_raised: bool = False) -> Iterator[tuple[str, bool]]:
+        """The visible text, and whether each piece is superscript."""
+        for child in parent:
+            if child.tag == "r":
+                holders = [child, *self._inherited(value(child, "rPr/rStyle")), *styles]
+                if not any(_is_on(holders, f"rPr/{mark}") for mark in ("strike", "dstrike", "vanish")):
+                    yield from self._pieces(
+                        child, styles, is_raised or _first(holders, "rPr/vertAlign") == "superscript"
+                    )
+            elif (text := _text(child)) is not None:
+                yield text, is_raised
+            elif child.tag in ("footnoteReference", "endnoteReference"):
+                note = self._notes.pop((child.tag.removesuffix("Reference"), child.get("id")), None)
+                self._asides += [] if note is None else [note]
+            elif child.tag == "txbxContent":
+                self._asides.append(child)
+            elif child.tag not in _UNSEEN:
+                yield "/" * (child.tag == "den"), is_raised
+                yield from self._pieces(child, styles, is_raised or child.tag == "sup")
+
+    def _table(self, table: Element) -> Iterator[str]:
+        rows = [row for row in _below(table, "tr") if row.find("trPr/del") is None]
+        if all(len([*_below(row, "tc")]) < 2 for row in rows):  # A box around some text.
+            yield from (block for row in rows for cell in _below(row, "tc") for block in self.blocks(cell))
+            return
+        grid: list[list[Cell]] = []
+        width = 0
+        for row in rows:
+            cells = [EMPTY] * min(int(value(row, "trPr/gridBefore") or 0), 63)
+            for element in _below(row, "tc"):
+                cell = self._cell(element, is_in_head=_is_on([row], "trPr/tblHeader"))
+                above = grid[-1][len(cells) :][:1] if grid and _goes_on(element, "vMerge") else []
+                cells += (above or [cells[-1] if cells and _goes_on(element, "hMerge") else cell]) * cell.columns
+            grid.append(cells)
+            refuse_cells(len(grid) * (width := max(width, len(cells))))
+        yield write_table([[*cells, *[EMPTY] * (width - len(cells))] for cells in grid])
+
+    def _cell(self, cell: Element, is_in_head: bool) -> Cell:
+        runs = [run for run in cell.iter("r") if run.findtext("t", "").strip()]
+        return Cell(
+            one_line(" ".join(block.lstrip("#") for block in self.blocks(cell))),
+            columns=min(int(value(cell, "tcPr/gridSpan") or 1), 63),
+            is_header=is_in_head or all(_is_on([run], "rPr/b") for run in runs),
+        )
+
+
+def _below(parent: Element, *tags: str) -> Iterator[Element]:
+    """The outermost elements with these tags, within whatever controls or revisions wrap them."""
+    for child in parent:
+        if child.tag not in _UNSEEN:
+            yield from [child] if child.tag in tags else _below(child, *tags)
+
+
+def _text(element: Element) -> str | None:
+    """What an element shows, if it is text, a sign or a box to tick."""
+    if element.tag == "t":
+        return element.text or ""
+    if element.tag == "sym":
+        return _SYMBOLS.get(element.get("font", ""), {}).get(element.get("char", "")[-2:].upper(), "")
+    if element.tag == "checkBox":
+        return "☒ " if _is_on([element], "default" if element.find("checked") is None else "checked") else "☐ "
+    if element.tag == "sdt" and element.find("sdtPr/checkbox") is not None:
+        return "☒ " if _is_on([element], "sdtPr/checkbox/checked") else "☐ "
+    if element.tag == "sdt" and element.find("sdtPr/showingPlcHdr") is not None:
+        return ""
+    return _SIGNS.get(element.tag)
+
+
+def _first(holders: list[Element], path: str) -> str | None:
+    """A property as the nearest holder sets it. One that is there without a value is ""."""
+    return next((found.get("val", "") for holder in holders if (found := holder.find(path)) is not None), None)
+
+
+def _is_on(holders: list[Element], path: str) -> bool:
+    return _first(holders, path) not in (None, *_OFF)
+
+
+def _goes_on(cell: Element, merge: str) -> bool:
+    return _first([cell], f"tcPr/{merge}") in ("", "continue")
+
+
+def _heading_level(holders: list[Element]) -> int:
+    name = (_first(holders, "name") or "").lower()
+    if named := re.fullmatch(r"title|heading ([1-9])", name):
+        return min(int(named[1] or 1), 6)
+    outline = int(_first(holders, "pPr/outlineLvl") or 9)
+    return outline + 1 if outline < 6 else 0

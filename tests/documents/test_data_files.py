@@ -1,0 +1,105 @@
+"""CSV, JSON, YAML, XML, e-mail and code."""
+
+import json
+from email.message import EmailMessage
+
+import pytest
+import yaml
+
+from cok_agent.documents import chunk, load_documents
+from cok_agent.documents.places import place_in_file
+from tests.documents.files import statements_of, text_of
+
+TABLE = "| Shop | Town | Price (EUR) |\n| --- | --- | --- |\n| Café Müller | Umeå | 12.5 |\n| Ek, Bo | Oslo | 7 |"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        'Shop,Town,Price (EUR)\nCafé Müller,Umeå,12.5\n"Ek, Bo",Oslo,7'.encode(),
+        "Shop;Town;Price (EUR)\r\nCafé Müller;Umeå;12,5\r\nEk, Bo;Oslo;7\r\n".encode("cp1252"),
+        "Shop\tTown\tPrice (EUR)\nCafé Müller\tUmeå\t12.5\nEk, Bo\tOslo\t7".encode("utf-16"),
+        'sep=;\n;Shop;Town;"Price\n(EUR)";\n;;;;\n;Café Müller; Umeå ;12.5;\n\n;Ek, Bo;Oslo;7;'.encode("utf-8-sig"),
+        "Prices, May\n\nShop|Town|Price (EUR)\nCafé Müller|Umeå|12.5\nShop|Town|Price (EUR)\nEk, Bo|Oslo|7".encode(),
+    ],
+    ids=range(5),
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, saved):
+    (tmp_path / "a.csv").write_bytes(saved)
+    assert text_of(tmp_path).removeprefix("Prices, May\n\n") == TABLE
+
+
+def test_tables_under_and_beside_each_other_keep_their_own_headers(tmp_path):
+    (tmp_path / "a.csv").write_text("Fruit,Price,,Tool,Stock\nFig,2,,Saw,30\nPear,3,,Axe,40\n\nCity,Area\nOst,9\nVik,8")
+    assert {"Fruit Pear > Price: 3.", "Tool Axe > Stock: 40.", "City Vik > Area: 8."} <= set(statements_of(tmp_path))
+
+
+def place_of(path, words):
+    [one] = [one for one in chunk(load_documents(path)) if words in one.page_content]
+    return place_in_file(one.metadata, one.page_content, one.page_content.index(words))
+
+
+PARCELS = [{"id": f"K-{n}", "town": "Łódź", "weight_kg": 1000 + n} for n in range(150)]
+DEPOT = {"name": "North depot", "parcels": PARCELS}
+TEXTS = {
+    "json": json.dumps(DEPOT, indent=2),
+    "min.json": json.dumps(DEPOT, separators=(",", ":")),
+    "jsonl": "\n".join(map(json.dumps, PARCELS)),
+    "yaml": "# Zoë's list\n" + yaml.safe_dump(DEPOT, sort_keys=False, allow_unicode=True),
+    "xml": '<?xml version="1.0"?>\n<depot name="North depot">\n'
+    + "".join(f'<parcel id="{one["id"]}">\n<weight_kg>{one["weight_kg"]}</weight_kg></parcel>\n' for one in PARCELS)
+    + "</depot>",
+}
+
+
+@pytest.mark.parametrize("suffix", TEXTS)
+def test_a_long_file_is_cut_between_records_and_a_quote_knows_its_line(tmp_path, suffix):
+    (tmp_path / f"a.{suffix}").write_text(TEXTS[suffix], encoding="utf-8")
+    weights = [one for one in statements_of(tmp_path) if "weight" in one]
+    assert [one[one.rindex("id K-") :] for one in weights] == [f"id K-{n} > weight: {1000 + n} kg." for n in range(150)]
+    assert suffix == "jsonl" or all("North depot" in one for one in weights)
+    assert place_of(tmp_path, "1120") == f"line {TEXTS[suffix].partition('1120')[0].count(chr(10)) + 1}"
+
+
+def test_a_long_string_is_read_as_prose_under_its_record(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps([{"title": "Ferries", "body": "They sail.\n" * 200 + "It is far."}]))
+    assert statements_of(tmp_path)[-1] == "Ferries, body > It is far."
+
+
+def test_code_stays_code_and_knows_its_lines(tmp_path):
+    (tmp_path / "a.py").write_text("".join(f"# Step {n}\ndef f{n}():\n    return {n}\n\n" for n in range(99)))
+    assert all(one.page_content.startswith("```python\n# Step") for one in chunk(load_documents(tmp_path)))
+    assert place_of(tmp_path, "def f80") == "line 322"
+
+
+def test_installed_packages_are_counted_and_not_read(tmp_path, caplog):
+    for name in ["node_modules/x.js", "env/pyvenv.cfg", "env/x.py", "package-lock.json", "a.txt"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("[1]")
+    assert len(load_documents(tmp_path)) == 1
+    assert "Passed over 3 files or folders" in caplog.text
+
+
+@pytest.mark.parametrize("is_html", [False, True])
+def test_a_long_thread_keeps_each_remark_with_its_writer(tmp_path, caplog, is_html):
+    message = EmailMessage()
+    message["From"], message["Subject"] = "Zoë Ost <zoe@example.org>", "Hall"
+    own, quoted = "It is fine. " * 70 + "I will pay in Łódź.", "It is big. " * 70 + "I will book."
+    if is_html:
+        html = f"<p>{own}<p>On 3 May, Bo Ek wrote:<blockquote>{quoted}</blockquote>"
+        message.set_content(html, "html", "iso-8859-2")
+    else:
+        message.set_content(f"{own}\n\nOn 3 May, Bo Ek wrote:\n> {quoted}", charset="iso-8859-2")
+    message.add_attachment(b"x", "image", "png", filename="plan.png")
+    (tmp_path / "a.eml").write_bytes(bytes(message))
+    assert [one for one in statements_of(tmp_path) if "I will" in one] == [
+        "Hall, Written by Zoë Ost > I will pay in Łódź.",
+        "Hall, Written by Bo Ek > I will book.",
+    ]
+    assert "attachments, which are left out (plan.png)" in caplog.text
+
+
+def test_a_mailbox_holds_several_messages(tmp_path):
+    message = "From x Mon Jan 1\nFrom: {0}\nSubject: Hi\n\nI am {0}.\n\n"
+    (tmp_path / "a.mbox").write_text(message.format("Ann") + message.format("Bo"))
+    assert [one.metadata["headings"] for one in load_documents(tmp_path)] == [["Written by Ann"], ["Written by Bo"]]
