@@ -117,7 +117,7 @@ class Corpus:
     def whole(self, source: str, filters: Sequence[Filter] = ()) -> list[Document]:
         """All the chunks of one source that pass the filters, in order."""
         allowed = self._allowed([*filters, {"source": source}])
-        return [_document(self._entries[position]) for position in np.flatnonzero(allowed)]
+        return [_document(entry) for entry in compress(self._entries, allowed)]
 
     def save(self, path: Path) -> None:
         """Write the chunks as an index, in place of any that is there."""

@@ -28,6 +28,7 @@ def parse_yaml(text: str) -> Node | None:
     key: Node | None = None
     try:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+            assert event.start_mark and event.end_mark
             start, end = event.start_mark.index, event.end_mark.index
             if isinstance(event, yaml.CollectionEndEvent):
                 _close(open_nodes.pop(), end if end > start else None)

@@ -21,7 +21,8 @@ def find_tables(page: Page) -> list[Table]:
         runs = [run for line in lines for run in line]
         if len(columns) < 2:
             continue
-        is_ruled = any(_is_divided(page, *pair) for pair in pairwise(max(lines, key=len)))
+        fullest = max(lines, key=len)
+        is_ruled = any(_is_divided(page, *pair) for pair in pairwise(fullest))
         if is_ruled or not all(is_prose([run for run in runs if run.overlaps(*column)]) for column in columns):
             tables.append(Table(runs, _rows(page, lines, columns, is_ruled)))
         else:  # Columns of prose that were drawn a line of each at a time.
