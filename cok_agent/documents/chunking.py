@@ -145,10 +145,11 @@ class _Cutter:
                 for table in tables:
                     header = _HEADER.match(block[0], table.start)
                     scale = f"{note}\n\n" if note else ""
+                    above = scale + (lead_in + "\n" if lead_in and lead_in.strip() != note else "")
                     if scale:
                         self._frames.append(_Frame(start + table.start - 1, start + table.start + 1, scale))
                     self._frames.append(
-                        _Frame(start + table.start, start + table.end, scale + (header[0] if header else ""))
+                        _Frame(start + table.start, start + table.end, above + (header[0] if header else ""))
                     )
                 yield from self._rows((start, stop))
             elif block["list"]:
@@ -158,7 +159,7 @@ class _Cutter:
                 yield from self._paragraph(start, stop)
             words = " ".join(block[0].split()) if stop - start < 300 else ""
             note = words if any(find_note(words)) and not tables else note
-            lead_in = f"{words}\n" if words.endswith(":") else ""
+            lead_in = f"{words}\n" if re.match(r"Table \d|.*:$", words) else ""
 
     def _rows(self, table: Stretch) -> Iterator[Stretch]:
         if self._size(table) <= self._max_words:

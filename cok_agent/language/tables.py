@@ -23,3 +23,9 @@ def find_tables(text: str) -> Iterator[Table]:
         lines = [trim(text, *line.span()) for line in re.compile(r".+").finditer(text, *table.span())]
         header, _, *rows = ([trim(text, *cell.span()) for cell in _CELL.finditer(text, *line)] for line in lines)
         yield Table(*table.span(), [text[start:end] for start, end in header], rows)
+
+
+def header_above(text: str, position: int) -> list[str]:
+    """The header of the table whose body holds `position`, if there is one."""
+    tables = (table for table in find_tables(text) if table.rows[0] and table.rows[0][0][0] - 2 <= position < table.end)
+    return next((table.header for table in tables), [])

@@ -18,6 +18,8 @@ _LABEL = re.compile(
     rf"(?:{_TIME}(?: -)? )?(?:\*\*)?(?P<label>[^\W\d_][\w.'’@-]{{0,30}}+(?: [\w.'’&-]{{1,30}}+){{0,3}})(?:\*\*)?"
     rf"(?: {_TIME}|(?P<role> \([^()\n]{{1,40}}\)))?:(?:\*\*)?(?:[ \t\r]++|$)"
 )
+# Meeting and chat programs put the name and the time on a line of their own.
+_NAME_LINE = re.compile(rf"(?P<label>[A-Z][\w.'’-]*+(?: [A-Z][\w.'’-]*+){{0,3}})(?:  +{_TIME}| (?=[\[(]){_TIME})")
 _RULE = re.compile(r"([-=*_~^])(?: ?\1){2,}+\s*")
 
 
@@ -81,6 +83,8 @@ def _read_line(line: re.Match[str], words: str) -> Block:
         block.is_ticked = line["box"][0] not in UNTICKED and line["box"] != "[ ]"
     if not block.level and (label := _LABEL.match(words)) and _is_label(label["label"].split()):
         block.label, block.label_end = label["label"] + (label["role"] or ""), start + label.end()
+    elif not block.level and (name := _NAME_LINE.fullmatch(words)):
+        block.label, block.label_end = name["label"], block.end
     return block
 
 

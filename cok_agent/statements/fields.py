@@ -26,8 +26,13 @@ def say_boxes(text: str) -> str:
         return text
     lead, *parts = _BOX.split(text)
     boxes, labels = parts[::2], parts[1::2]
-    if not labels[-1].strip(" ."):  # The boxes follow their labels.
+    is_trailing = not labels[-1].strip(" .")
+    if len(boxes) == 1 and not is_trailing and lead.strip()[-1:] not in ("", ":"):  # The sentence speaks of the sign.
+        return text
+    if is_trailing:  # The boxes follow their labels.
         lead, colon, first = lead.rpartition(": ")
+        if not first.strip() and len(boxes) == 1:
+            return lead + colon + _PLAIN_VALUES[boxes[0]]
         lead, labels = lead + colon, [first, *labels]
     options = (
         f"{label.strip(' ,;.')}: {'no' if box in UNTICKED else 'yes'}"

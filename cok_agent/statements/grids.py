@@ -68,10 +68,7 @@ def arrange(rows: Sequence[Sequence[Cell]]) -> Grid:
     body, widest = list(filled.values()), max(map(len, map(distinct, filled.values())), default=0)
     first = next((index for index, row in enumerate(body) if not _is_caption(row, widest)), 0)
     last = first + _count_header_rows(body[first : first + 20])
-    header = [
-        " ".join(dict.fromkeys(row[column].text for row in body[first:last] if row[column].text))
-        for column in range(len(used))
-    ]
+    header = _join_headers([[cell.text for cell in row] for row in body[first:last]], len(used))
     heads = [[cell.text for cell in row] for row in body[first:last]]
     return Grid(
         [" ".join(cell.text for cell in distinct(row)) for row in body[:first]],
@@ -82,6 +79,15 @@ def arrange(rows: Sequence[Sequence[Cell]]) -> Grid:
             if [cell.text for cell in row] not in heads  # Long tables repeat their header.
         },
     )
+
+
+def _join_headers(rows: list[list[str]], width: int) -> list[str]:
+    """Stacked headers as one. Where the lowest repeat, a label above covers the blanks to its right, as in CSV."""
+    lowest = [text for row in rows[-1:] for text in row if text]
+    for row in rows[:-1] if len(set(lowest)) < len(lowest) else ():
+        for column in range(1, width):
+            row[column] = row[column] or (row[column - 1] if rows[-1][column - 1] and rows[-1][column] else "")
+    return [" ".join(dict.fromkeys(row[column] for row in rows if row[column])) for column in range(width)]
 
 
 def distinct(row: Sequence[Cell]) -> list[Cell]:
@@ -97,7 +103,10 @@ def _is_caption(row: list[Cell], widest: int) -> bool:
     cells = distinct(row)
     if len(cells) == 1:
         return widest > 1 and (bool(row[0].text) or cells[0].columns == 1) and (widest > 2 or bool(row[0].text))
-    return bool(row[0].text) and 2 * sum(bool(cell.text) for cell in row) < widest
+    filled = sum(bool(cell.text) for cell in row)
+    return all(cell.text for cell in row[:filled]) and (
+        2 * filled < widest or (row[0].text.endswith(":") and filled < widest)
+    )
 
 
 def _as_group(row: list[Cell]) -> list[Cell]:

@@ -36,6 +36,7 @@ _NOISE = re.compile(
 _HAS_NOISE = re.compile(r"[\\\[*_<&\u00ad\u200b\ufeff⁰¹²³⁴-⁹]")
 _POWER = re.compile(r"(?:(?<=\b10)|(?<=\b[a-z])|(?<=\b[ckm]m)|(?<=\bft))<sup>([-−]?\d{1,3})</sup>")
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．（）％", "0123456789.()%")
 _BROKEN_WORD = re.compile(r"(?<=[a-z]{2}) -\r?\n[ \t]*(?=[a-z]{2})(?!and\b|or\b)")
 
 
@@ -78,6 +79,8 @@ def clean(text: str) -> str:
     """A piece of Markdown as plain words on one line. Inline code keeps its backticks."""
     if "\n" in text:
         text = re.sub(r"(?<=\w-)\r?\n[ \t]*", "", _BROKEN_WORD.sub("", text))
+    if not text.isascii():
+        text = text.translate(_FULL_WIDTH)
     if _HAS_NOISE.search(text):
         text = _NOISE.sub(_seen, _POWER.sub(lambda power: power[1].translate(_RAISED), text))
     return plain_text(re.sub(r" (?=[.,;](?: |$))", "", " ".join(text.split())))

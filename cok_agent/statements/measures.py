@@ -1,6 +1,7 @@
 """Units, scales and currencies that a header, key or note gives for the bare numbers under it."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ _NOTE = re.compile(
 )
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-−+])?(?P<currency>[$€£¥₹])? ?(?P<inner>\()?"
-    r"(?P<digits>\d[\d,.]*+(?: \d{3})*+(?: ?[-–] ?\d[\d,.]*+)?)(?P<percent> ?%)?(?P<close>\))?"
+    r"(?P<digits>\d[\d,.]*+(?: \d{3}(?:[,.]\d+)?)*+(?: ?[-–] ?\d[\d,.]*+)?)"
+    r"(?P<power>[eE][-+]?\d\d?)?(?P<percent> ?%)?(?P<close>\))?"
 )
 _UNSCALED = re.compile(
     r"\bper\b|%|\b(?:percent|margin|ratio|rate|eps|employees|headcount|number)\b|^(?:year|note)s?\b", re.I
@@ -135,12 +137,17 @@ def with_measure(value: str, measure: Measure) -> str:
         return value
     if number["open"] and re.fullmatch(r"(?:19|20)\d\d", number["digits"]):
         return value
+    digits = number["digits"]
+    if number["power"] and re.fullmatch(r"\d+\.?\d*", digits):
+        digits = f"{Decimal(digits + number['power']):f}"
+    elif number["power"]:
+        return value
     sign = "-" if number["close"] else number["sign"] or ""
     if number["percent"] or measure.unit == "%":
-        return f"{sign}{number['digits']}%"
+        return f"{sign}{digits}%"
     currency = number["currency"] or measure.currency
     before, after = ("", currency) if currency.isalpha() else (currency, "")
-    return " ".join(filter(None, [f"{sign}{before}{number['digits']}", measure.scale, after, measure.unit]))
+    return " ".join(filter(None, [f"{sign}{before}{digits}", measure.scale, after, measure.unit]))
 
 
 def scale_amounts(sentence: str, measure: Measure) -> str:

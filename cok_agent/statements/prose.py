@@ -89,6 +89,8 @@ class ProseReader:
             self._lead_ins[block.indent] = last if len(last) < 100 else ""
         elif last.endswith(":") and not last.endswith("wrote:"):
             self._lead_ins = {-1: last.rstrip(":")}
+        elif re.match(r"Table \d", words):
+            self._lead_ins = {-1: words.rstrip(".")}
         elif block.label and block.label_end >= block.end:
             self._lead_ins = {-1: block.label}
 
@@ -102,7 +104,7 @@ class ProseReader:
         for index, sentence in enumerate(split_sentences(_unwrapped(text))):
             for start, end in cut_long(text, *sentence, MAX_WORDS):
                 words = clean(text[start:end].rstrip("# ") if block.level else text[start:end])
-                if any(map(str.isalnum, words)):
+                if any(map(str.isalnum, say_boxes(words))):
                     yield (block.start if not index and start == sentence[0] else offset + start), offset + end, words
 
 

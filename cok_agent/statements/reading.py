@@ -24,6 +24,8 @@ _CODE_PIECE = re.compile(r"(?:[ \t]*+\S[^\n]*+(?:\n|\Z)){1,6}")
 _LONGEST_CODE = 600
 _FILLED_LINE = re.compile(r"^[ \t]*+\S[^\n]*+", re.M)
 _BEFORE_RECORD = re.compile(r"[ \t]*+(?:[^\n{\[:]{1,80}: *+)?(?=[{\[])")
+# Indented text is taken for code only after a lead-in, and if it does not end as a sentence does.
+_INDENTED_CODE = re.compile(r"[^\s*+\d-][^\n]*:\r?\n\r?\n(?P<code>(?:\n?(?:    |\t)(?![*+-] |\d+[.)] )[^\n]*+\n?)++)")
 _MAX_DEPTH = 3
 """Of records within the strings of records."""
 
@@ -98,7 +100,7 @@ class _Source:
         yield from self._lines(position, end)
 
     def _lines(self, start: int, end: int) -> Iterator[Statement]:
-        """Prose, and the records and delimited rows that start on any of its lines."""
+        """Prose, and the records, indented code and delimited rows that start on any of its lines."""
         position = start
         while line := _FILLED_LINE.search(self._raw, position, end):
             position = line.end()
@@ -112,6 +114,12 @@ class _Source:
                     yield from self._prose.read(start, opening.end())
                     yield from self._records.read_all(values, self._prose.context)
                     start = stop
+            elif (block := _INDENTED_CODE.match(self._text, line.start(), end)) and block[0].rstrip()[
+                -1
+            ] not in '.!?"”':
+                yield from self._prose.read(start, block.start("code"))
+                yield from self._code(*block.span("code"))
+                start = position = block.end()
             elif rows := find_delimited(self._text, line.start(), end):
                 yield from self._prose.read(start, line.start())
                 yield from read_table([cell.text for cell in rows[0]], rows[1:], self._prose.context, self._prose.note)

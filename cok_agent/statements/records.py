@@ -15,6 +15,7 @@ from cok_agent.statements.trees import Node, find_origins
 
 _NAME = re.compile(r"(?i)(?:.* )?(?:name|title|label|subject)")
 _IDENTIFIER = re.compile(r"(?i)(?:.* )?(?:id|sku|symbol|ticker|key)")
+_NO_NAMES = ("null", "true", "false")
 _MONEY = re.compile(r"(?i)total|price|amount|cost|fee|balance|tax|salary|revenue|refund|paid|charge|budget")
 _SHARE = re.compile(
     r"(?i)(?!.*(?:exchange|fx|learning|interest|conversion rate to))(?:.* )?(?:rate|probability|share|fraction)"
@@ -41,7 +42,7 @@ class RecordReader:
             yield from self._list(node, about, path)
             return
         # A record that is one of several alike, or has a name, is a subject. Any other only groups its parent's fields.
-        if key := key or ", ".join(_identity(node, anything=not path)[:1]):
+        if key := key or ", ".join(_identity(node, anything=not path)):
             about, path = (*about, " ".join(path), key), ()
         context, shared = join_context(*about), _shared_measure(node)
         shapes = Counter(_shape(child) for child in node.children)
@@ -59,7 +60,7 @@ class RecordReader:
         if _is_plain(node):
             yield from self._field(node, join_context(*about), path, NO_MEASURE)
             return
-        identities = [_identity(child, anything=True) for child in node.children]
+        identities = [_identity(child, anything=True) + _first_fields(child) for child in node.children]
         count = count_to_tell_apart(identities)
         for number, (child, identity) in enumerate(zip(node.children, identities, strict=True), 1):
             key = ", ".join(identity[:count] if count else [*identity[:1], f"item {number}"])
@@ -95,7 +96,7 @@ class RecordReader:
 
 def name_record(node: Node) -> str:
     """A record's key, and the fields that tell it from others."""
-    return ", ".join(filter(None, [_words(node.key), *_identity(node, anything=not node.key)[:1]]))
+    return ", ".join(filter(None, [_words(node.key), *_identity(node, anything=not node.key)]))
 
 
 def _words(key: str) -> str:
@@ -112,20 +113,27 @@ def _shape(node: Node) -> tuple[str, ...]:
     return tuple(child.key for child in node.children[:2] if child.key)
 
 
+def _short_fields(record: Node) -> list[tuple[str, str]]:
+    fields = ((child.key, child.value) for child in record.children[:30] if child.key and child.value)
+    return [(_words(key), value) for key, value in fields if len(value) <= 120 and value.lower() not in _NO_NAMES]
+
+
 def _identity(record: Node, *, anything: bool = False) -> list[str]:
-    """Ways to name a record, the best first: its id and name together, and then with `anything` its first fields."""
-    fields = [(_words(child.key), child.value) for child in record.children if child.key and child.value]
-    fields = [
-        (key, value) for key, value in fields if len(value) <= 120 and value.lower() not in ("null", "true", "false")
-    ]
+    """A record's id and name as one text, if it has either. With `anything`, an early field of words will do."""
+    fields = _short_fields(record)
     names = [field for field in fields if _NAME.fullmatch(field[0])]
-    names = names[: 2 if names and names[0][0].lower().startswith(("first", "given")) else 1]
-    identifiers = [field for field in fields if _IDENTIFIER.fullmatch(field[0])][:1]
-    # "customer_name" and "customer_id" may name something else, so an opening word stays beside them.
-    opening = [field for field in fields[:1] if anything and not is_number(field[1])]
-    best = [field for field in fields[:30] if field in (*identifiers, *names, *opening)]
-    groups = [best] * bool(best) + [[field] for field in fields[:4] if anything and field not in best]
-    return [", ".join(_named(key, value) for key, value in group) for group in groups]
+    best = names[: 2 if names and names[0][0].lower().startswith(("first", "given")) else 1]
+    best += [field for field in fields if _IDENTIFIER.fullmatch(field[0])][:1]
+    if anything:
+        # "customer_name" and "customer_id" may name something else, so an opening word stays beside them.
+        best += [field for field in fields[: 1 if best else 3] if re.match(r"\W*[^\W\d]", field[1])][:1]
+    return [", ".join(_named(*field) for field in fields if field in best)] if best else []
+
+
+def _first_fields(record: Node) -> list[str]:
+    """What else may tell it from the other records of a list."""
+    identity = "".join(_identity(record, anything=True))
+    return [named for field in _short_fields(record)[:4] if (named := _named(*field)) not in identity]
 
 
 def _named(key: str, value: str) -> str:

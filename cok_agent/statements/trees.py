@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 from cok_agent.limits import MAX_NESTING
 
-OPENS_RECORD = re.compile(r"""[\s,]*+(?:\[\s*+){0,3}(?:\{\s*+["']|(?<=\[)["'][^\n]{0,5000}\]\s*\Z)""")
+_GAP = r"(?:[\s,]|//[^\n]*+|/\*(?:[^*]|\*(?!/)){0,2000}+\*/)*+"
+OPENS_RECORD = re.compile(r"""[\s,]*+(?:\[\s*+){0,3}(?:\{(?:\s|//[^\n]*+)*+["']|(?<=\[)["'][^\n]{0,5000}\]\s*\Z)""")
 _TOKEN = re.compile(
-    r"""[\s,]*+(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|(?P<open>[{\[(])|(?P<close>[}\])])"""
-    r"""|(?P<call>[A-Za-z_][\w.]*+\([^()\n]{0,200}\))|(?P<bare>-?\d[\d.eE+-]*+|(?:true|false|null|True|False|None|NaN|nan)\b))"""
+    rf"{_GAP}"
+    r"""(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|(?P<open>[{\[(])|(?P<close>[}\])])"""
+    r"""|(?P<call>[A-Za-z_][\w.]*+\([^()\n]{0,200}\))|(?P<bare>-?\d[\d.eE+-]*+|(?:true|false|null|True|False|None|NaN|nan|-?Infinity)\b))"""
     r"(?P<colon>\s*+:)?",
     re.S,
 )
@@ -60,7 +62,10 @@ def parse_json(text: str, start: int, end: int) -> tuple[Node | None, int]:
         else:
             node = Node("", token.start(kind), token.end(kind), value_start=token.start(kind) + (kind == "string"))
             if key:
-                node.key, node.start = _value(key), key.end() - len(key[0].lstrip(", \t\r\n"))
+                node.key, node.start = (
+                    _value(key),
+                    max(key.start("string"), key.start("bare"), key.start("call"), key.start("open")),
+                )
             if kind != "bare" or position < end:  # A number at the very end may have lost digits.
                 open_nodes[-1].children.append(node)
             if kind == "open":

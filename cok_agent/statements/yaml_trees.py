@@ -13,12 +13,14 @@ _PREAMBLE = r"(?:[ \t]*+(?:#[^\n]*+|---|)\r?\n)*+"
 _LOOKS_LIKE_YAML = re.compile(
     rf"{_PREAMBLE}[ \t]*+(?:- )?(?:(?:[a-z][\w.-]*+|\w+_\w+):\s|[\w .-]{{1,40}}:[ \r]*+\n +(?:- )?[\w.-]+:\s)"
 )
+_PROSE = re.compile(r"^[^\s#:-][^:\n]*+$|\A(?![\s\S]*?\n[ \t-])[\s\S]*?[a-z]{2}[.?!] +[A-Z]", re.M)
+"""A line without a key, or sentences under keys that nest nothing."""
 _MAX_MERGED = 50
 """Fields that an alias brings along. It brings no records, so that aliases of aliases cannot multiply."""
 
 
 def looks_like_yaml(text: str) -> bool:
-    return bool(_LOOKS_LIKE_YAML.match(text)) and not re.search(r"^[^\s#:-][^:\n]*+$", text, re.M)
+    return bool(_LOOKS_LIKE_YAML.match(text)) and not _PROSE.search(text)
 
 
 def parse_yaml(text: str) -> Node | None:

@@ -50,7 +50,7 @@ def test_each_part_of_a_long_table_has_the_header():
     header, rows = "| Model | Note |\n|---|---|\n", [f"| M{n} | It is red. It flies. |" for n in range(30)]
     chunks = chunk(["Prices:\n\n" + header + "\n".join(rows)], max_words=50)
     assert len(chunks) > 3
-    assert [row for one in chunks for row in one.page_content.split(header)[1].splitlines()] == rows
+    assert [row for one in chunks for row in one.page_content.split("Prices:\n\n" + header)[1].splitlines()] == rows
 
 
 def test_text_without_spaces_is_cut_too():

@@ -34,6 +34,21 @@ def test_tables_under_and_beside_each_other_keep_their_own_headers(tmp_path):
     assert {"Fruit Pear > Price: 3.", "Tool Axe > Stock: 40.", "City Vik > Area: 8."} <= set(statements_of(tmp_path))
 
 
+def test_a_file_with_decimal_commas_is_read_so_throughout(tmp_path):
+    (tmp_path / "a.csv").write_text("Part;Price;Stock\nHub;1 250,5;12.000\nRim;1,250;4")
+    assert text_of(tmp_path).endswith("| Hub | 1250.5 | 12000 |\n| Rim | 1.250 | 4 |")
+
+
+def test_a_header_that_was_merged_before_it_was_exported_covers_its_columns(tmp_path):
+    (tmp_path / "a.csv").write_text("Shop,2030,,2031,\n,Sales,Staff,Sales,Staff\nOst,510,12,640,17")
+    assert text_of(tmp_path).startswith("| Shop | 2030 Sales | 2030 Staff | 2031 Sales | 2031 Staff |")
+
+
+def test_json_may_have_comments_and_a_fence(tmp_path):
+    (tmp_path / "a.json").write_text('```json\n// Ours\n{\n  // Was 3\n  "retries": 5, /* ok */\n}\n```\n')
+    assert statements_of(tmp_path) == [" > retries: 5."]
+
+
 def place_of(path, words):
     [one] = [one for one in chunk(load_documents(path)) if words in one.page_content]
     return place_in_file(one.metadata, one.page_content, one.page_content.index(words))

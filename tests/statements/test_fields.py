@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cok_agent.language.tables import header_above
 from cok_agent.statements import read_statements
 
 
@@ -26,6 +27,7 @@ def table(*rows):
         ("Grant (£000)", "740", "Grant: £740 thousand."),
         ("Sales ($m)", "(12.5)", "Sales: -$12.5 million."),
         ("Price (CHF)", "95", "Price: 95 CHF."),
+        ("Mass（kg）", "１.25E+03", "Mass: 1250 kg."),
         ("Growth (%)", "3.1", "Growth: 3.1%."),
         ("Weight (kg)", "900 g", "Weight (kg): 900 g."),
         ("Income (loss)", "730", "Income (loss): 730."),
@@ -63,6 +65,7 @@ def test_a_cell_quotes_its_row():
     text = table("Kind | Span", "Tern | 80", "Gull | 140")
     last = read_statements(text)[-1]
     assert text[last.start : last.end] == "Gull | 140"
+    assert (header_above(text, last.start), header_above(text, 0)) == (["Kind", "Span"], [])
 
 
 ORDERS = [{"id": "K-1", "state": "sent", "weight_kg": 4}, {"id": "K-2", "state": "lost", "weight_kg": 9}]

@@ -65,6 +65,12 @@ def _cases(scratch: Path, model: str) -> Iterator[tuple[str, list[str | Path]]]:
     ):
         part.writelines(repeat(_MEGABYTE, 2000))
     yield "A DOCX that unpacks to 2 GB", ["index", scratch / "packed.docx"]
+    for suffix in ("xlsx", "pptx"):
+        os.link(scratch / "packed.docx", scratch / f"packed.{suffix}")
+        yield f"A file of .{suffix} that unpacks to 2 GB", ["index", scratch / f"packed.{suffix}"]
+    for suffix, opening in {"json": b"[", "yaml": b"[", "xml": b"<a>"}.items():
+        yield f"A document of .{suffix} a million deep", ["index", file(f"deep.{suffix}", [opening * 10**6])]
+    yield "A CSV file of 40 million cells", ["index", file("wide.csv", repeat(b"," * 3999 + b"\n", 10_000))]
     for suffix, opening in {"csv": b"a,b,", "jsonl": b'["', "json": b'[["', "nt": b'<a:a> <a:b> "'}.items():
         packed = file(f"line.{suffix}.gz", chain([opening], repeat(_MEGABYTE, 2000)))
         yield f"A line of .{suffix}.gz that unpacks to 2 GB", [*add, packed]

@@ -13,7 +13,7 @@ from langchain_core.documents import Document
 from cok_agent.documents.chunking import MAX_WORDS, size_of
 from cok_agent.documents.formats.html import EARLIER_ANSWER
 from cok_agent.documents.formats.markdown import Reading
-from cok_agent.documents.formats.text import decode
+from cok_agent.documents.formats.text import decode, decode_data
 from cok_agent.errors import InputError
 from cok_agent.limits import MAX_NESTING
 from cok_agent.plain import plain_text
@@ -27,7 +27,7 @@ _UNSOUND = f"or is nested past the limit of {MAX_NESTING} levels: mend it."
 
 
 def read_json(data: bytes) -> Reading:
-    text = decode(data).rstrip()
+    text = decode_data(data).rstrip()
     root, position = Node("", 0, len(text)), 0
     while position < len(text):
         value, position = parse_json(text, position, len(text))
@@ -41,7 +41,7 @@ def read_json(data: bytes) -> Reading:
 
 
 def read_yaml(data: bytes) -> Reading:
-    text = decode(data)
+    text = decode_data(data)
     if not (root := parse_yaml(text)):
         raise InputError(f"is no sound YAML, {_UNSOUND}")
     return _Cutter(text, "yaml").read(root)

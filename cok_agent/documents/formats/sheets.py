@@ -10,7 +10,7 @@ from itertools import islice
 from langchain_core.documents import Document
 
 from cok_agent.documents.formats.markdown import Reading, one_line, table_lines
-from cok_agent.documents.formats.text import decode
+from cok_agent.documents.formats.text import decode_data
 from cok_agent.errors import InputError
 from cok_agent.statements.grids import EMPTY, Cell, arrange, distinct, is_amount, refuse_cells
 
@@ -18,24 +18,31 @@ Sheet = Mapping[int, list[Cell]]
 """The rows that are shown, by their numbers."""
 
 _DELIMITERS = "\t;,|"
-_DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:\.\d{3})+,\d+|\d+,(?:\d\d?|\d{4,})|0,\d+)")
+_DECIMALS = [
+    re.compile(rf"-?(?:[\d {group}]*\d{mark}(?:\d\d?|\d{{4,}})|0{mark}\d+) ?[%€]?")
+    for group, mark in [(".", ","), (",", r"\.")]
+]
+_CONTINENTAL = re.compile(r"-?(?:\d{1,3}(?:[. ]\d{3})+|\d+)(?:,\d+)? ?[%€]?")
 
 
 def read_delimited(data: bytes) -> Reading:
-    text = decode(data)
+    text = decode_data(data)
     declared = re.match(r'"?sep=(.)"?\n', text)  # Excel shows no row for this line.
     text = text[declared.end() :] if declared else text
-    rows: dict[int, list[Cell]] = {}
+    rows: dict[int, list[str]] = {}
     try:
         delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda delimiter: _fit(text, delimiter))
         refuse_cells(text.count(delimiter))
         for number, row in enumerate(_split(text, delimiter), 1):
-            if len(row[-1:]) and row[-1].count("\n") > 1 and text.endswith(row[-1]):
+            if row and row[-1].count("\n") > 1 and text.endswith(row[-1]):
                 raise csv.Error(f"a quotation mark in row {number} is never closed")
-            rows[number] = [Cell(_with_point(one_line(cell))) for cell in row]
+            rows[number] = list(map(one_line, row))
     except csv.Error as error:
         raise InputError(f"is no sound CSV file ({error}): save it again.") from error
-    return Reading([write_sheet(rows)])
+    # "1,250" and "1.250" can be read in two ways, so the numbers that can't decide for the whole file.
+    has_comma, has_point = (any(form.fullmatch(cell) for row in rows.values() for cell in row) for form in _DECIMALS)
+    spell = _with_point if has_comma and not has_point else str
+    return Reading([write_sheet({number: [Cell(spell(cell)) for cell in row] for number, row in rows.items()})])
 
 
 def _split(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -49,8 +56,7 @@ def _fit(text: str, delimiter: str) -> int:
 
 
 def _with_point(cell: str) -> str:
-    """A decimal comma as a point, where it can be nothing else."""
-    return cell.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
+    return re.sub(r"[. ](?=\d)", "", cell).replace(",", ".") if _CONTINENTAL.fullmatch(cell) else cell
 
 
 def write_sheet(sheet: Sheet, name: str = "") -> Document:

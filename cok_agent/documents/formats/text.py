@@ -7,6 +7,7 @@ from langchain_core.documents import Document
 
 from cok_agent.documents.formats.markdown import Reading, as_document, fenced
 from cok_agent.errors import InputError
+from cok_agent.statements.markup import FENCE
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SUFFIXES = {
@@ -39,8 +40,17 @@ def decode(data: bytes, declared: str | None = None) -> str:
     return re.sub(r"\r\n?", "\n", str(match))
 
 
+def decode_data(data: bytes) -> str:
+    """Without the fence that is often copied along with it. Lines keep their numbers."""
+    text = decode(data)
+    fence = FENCE.fullmatch(text.rstrip()) if text.startswith("```") else None
+    return f"\n{fence['code']}" if fence else text
+
+
 def read_text(data: bytes) -> Reading:
-    return Reading([as_document(decode(data))])
+    text = decode(data)
+    title = re.match(r"""---\n(?:\w.*\n|  .*\n){0,50}?title: *["']?(.+?)["']? *\n""", text)  # In front matter.
+    return Reading([as_document(text, title[1] if title else None)])
 
 
 def read_code(data: bytes, language: str) -> Reading:
