@@ -4,6 +4,8 @@ import os
 
 from cok_agent.lazy import importer
 
+__version__ = "0.2.0"
+
 # ONNX Runtime and the Hugging Face libraries read these once, when they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

@@ -17,6 +17,10 @@ class UnreachableError(CokError):
     """A knowledge source is down or too slow, which is not the same as its knowing nothing."""
 
 
+class ThresholdError(CokError):
+    """A command worked, and what it found is past a threshold that the user set."""
+
+
 class MissingExtraError(CokError, ImportError):
     """A feature needs packages that the base install leaves out."""
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -114,14 +115,36 @@ def model_server(reply, models=("scripted",)):
     return serve(respond, "/v1")
 
 
+def hear_ctrl_c():
+    """For a child process: a test run in the background would pass on its deafness to the signal."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 @contextmanager
 def cok_serve(*options, **environment):
-    command = [*COK, "serve", "--port", "0", *map(str, options)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | environment) as process:
+    """Its `log` holds the lines that it has written to standard error since it started."""
+    command, log = [*COK, "serve", "--port", "0", *map(str, options)], []
+    settings = {"stderr": subprocess.PIPE, "text": True, "env": os.environ | environment, "preexec_fn": hear_ctrl_c}
+
+    def listen():
+        for line in process.stderr:
+            log.append(line)
+            sys.stderr.write(line)
+
+    with subprocess.Popen(command, **settings) as process:
+        listener = threading.Thread(target=listen, daemon=True)
         try:
             url = next(found[0] for line in process.stderr if (found := re.search(r"http://[\d.]+:\d+", line)))
-            threading.Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
-            yield SimpleNamespace(url=url, pid=process.pid, process=process)
+            listener.start()
+            yield SimpleNamespace(url=url, pid=process.pid, process=process, log=log)
         finally:
             process.terminate()
             process.wait()
+        listener.join()

@@ -1,8 +1,10 @@
 """What the terminal, the page and the chat endpoint all say about a report, apart from how it looks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from cok_agent.documents.places import place_in_file
+from cok_agent.language.tables import header_above
 from cok_agent.report import Evidence, Reference, Report, Round, Span, Triple, Verdict, headings_of
 
 VERDICTS: dict[Verdict, str] = {
@@ -59,6 +61,12 @@ def cited(report: Report) -> list[tuple[Reference, list[tuple[int, int]]]]:
     return [(one, quoted(one, evidence[one["number"]])) for one in report["references"] if one["number"] in evidence]
 
 
+def header_of(reference: Reference, start: int) -> str:
+    """What a quote from a table stands under, as words that follow it. A row means little without them."""
+    header = header_above(reference["text"], start)
+    return f" under {' | '.join(header)}" if any(header) else ""
+
+
 def name_of(reference: Reference) -> str:
     """The triple itself, or the document's title and headings."""
     if reference["kind"] == "triple":
@@ -67,11 +75,12 @@ def name_of(reference: Reference) -> str:
     return " › ".join(trail) or _origin(reference) or f"Source {(reference['source'] or 0) + 1}"
 
 
-def place_of(reference: Reference) -> str:
-    """Where to find the reference: its file or address, and its page."""
-    origin = _origin(reference) or (reference["title"] if reference["kind"] == "triple" else None)
+def place_of(reference: Reference, quotes: Sequence[tuple[int, int]]) -> str:
+    """Where to find the quotes: their file or address, and their place in it."""
+    graph = reference["title"] if reference["kind"] == "triple" else None
     page = None if reference["page"] is None else f"page {reference['page']}"
-    return ", ".join(part for part in (origin, page) if part and part != name_of(reference))
+    inside = place_in_file(reference["metadata"], reference["text"], quotes[0][0], quotes[-1][1]) if quotes else None
+    return ", ".join(part for part in (graph, _origin(reference), page, inside) if part and part != name_of(reference))
 
 
 def summary(report: Report) -> str:

@@ -1,28 +1,45 @@
-"""A report as Markdown, for chat front ends, which show a message's text and nothing else."""
+"""A report as text alone: Markdown for chat front ends, and plain text to pass on."""
 
 import re
+from collections.abc import Callable, Iterator
 
 from cok_agent.citation import display
-from cok_agent.report import Report
+from cok_agent.citation.terminal import printable
+from cok_agent.report import Reference, Report
+
+Numbering = Callable[[Reference], int]
 
 _NOTES = "\n\n---\n\n**Sources**\n"
+_LEGEND = "A number in brackets leads to the source that states the words before it. [?] means that no source does."
 
 
-def render_markdown(report: Report) -> str:
-    """The marked answer, then its references and warnings."""
-    notes = []
-    for reference, stretches in display.cited(report):
-        place = display.place_of(reference)
-        quotes = " … ".join(reference["text"][start:end] for start, end in stretches)
-        note = display.name_of(reference) + (f" ({place})" if place else "")
-        note += f": “{quotes}”" if reference["kind"] == "document" else ""
-        notes.append(f"[{reference['number']}] {_literal(note)}")
-    for span in report["spans"]:
-        if span["verdict"] != "supported":
-            see = f" See [{span['evidence'][0]['reference']}]." if span["evidence"] else ""
-            notes.append(f"[?] {_literal(display.claim_of(report, span))}: {display.VERDICTS[span['verdict']]}{see}")
-    notes += [f"Warning: {_literal(warning)}" for warning in report["warnings"]]
-    return report["text"] + (_NOTES + "".join(f"\n- {note}" for note in notes) if notes else "")
+def _own_number(reference: Reference) -> int:
+    return reference["number"]
+
+
+def render_answer(report: Report, number: Numbering = _own_number) -> str:
+    """The marked answer. A front end that numbers the sources itself gets its numbers."""
+    references = {reference["number"]: reference for reference in report["references"]}
+    parts = []
+    for plain, claim, gap, marker, span in display.segments(report):
+        if span and span["verdict"] == "supported":
+            marker = f"[{number(references[span['evidence'][0]['reference']])}]"
+        parts += [plain, claim, gap, marker]
+    return printable("".join(parts))
+
+
+def render_markdown(report: Report, number: Numbering = _own_number) -> str:
+    """The marked answer, then its references, doubts and warnings."""
+    notes = [f"\n- {label} {_literal(text)}" for label, text in _sources(report, number)]
+    notes += [f"\n- {label} {_unlinked(text)}" for label, text in _doubts(report, number)]
+    return render_answer(report, number) + (_NOTES + "".join(notes) if notes else "")
+
+
+def render_plain(report: Report) -> str:
+    """The same for someone who has never seen the markers."""
+    notes = [*_sources(report, _own_number), *_doubts(report, _own_number)]
+    listed = "\n".join(f"{label} {_line(text)}" for label, text in notes)
+    return "\n\n".join(filter(None, [render_answer(report), listed, _LEGEND if report["spans"] else ""]))
 
 
 def without_notes(text: str) -> str:
@@ -30,7 +47,36 @@ def without_notes(text: str) -> str:
     return text.partition(_NOTES)[0]
 
 
+def _sources(report: Report, number: Numbering) -> Iterator[tuple[str, str]]:
+    for reference, stretches in display.cited(report):
+        place = display.place_of(reference, stretches)
+        quotes = " … ".join(reference["text"][start:end] for start, end in stretches)
+        note = display.name_of(reference) + (f" ({place})" if place else "")
+        if reference["kind"] == "document":
+            note += f": “{quotes}”{display.header_of(reference, stretches[-1][0])}"
+        yield f"[{number(reference)}]", note
+
+
+def _doubts(report: Report, number: Numbering) -> Iterator[tuple[str, str]]:
+    numbers = {reference["number"]: number(reference) for reference in report["references"]}
+    for span in report["spans"]:
+        if span["verdict"] != "supported":
+            see = f" See source {numbers[span['evidence'][0]['reference']]}." if span["evidence"] else ""
+            yield "[?]", f"{display.claim_of(report, span)}: {display.VERDICTS[span['verdict']]}{see}"
+    yield from (("Warning:", warning) for warning in report["warnings"])
+
+
+def _unlinked(text: str) -> str:
+    """A model's words. Front ends make a link of a bare address, unless it is code."""
+    words = _line(text).split()
+    return " ".join(f"`{w.replace('`', '')}`" if re.search(r"(?i)://|www\.|\w@\w", w) else _literal(w) for w in words)
+
+
 def _literal(text: str) -> str:
     """One line with no markup, so that a source can't put a link or an image in the reply."""
-    escaped = re.sub(r"[\\`*<~$|]|(?<![^\W_])_|&(?=#?\w+;)", r"\\\g<0>", " ".join(text.split()))
+    escaped = re.sub(r"[\\`*<~$|]|(?<![^\W_])_|&(?=#?\w+;)", r"\\\g<0>", _line(text))
     return escaped.replace("[", "&#91;").replace("]", "&#93;")  # Several front ends take \[ for a formula.
+
+
+def _line(text: str) -> str:
+    return " ".join(printable(text).split())

@@ -30,26 +30,49 @@ def printable(text: str) -> str:
 
 
 def print_report(report: Report, console: Console, *, rounds: bool = False) -> None:
-    """Print the cited answer, its references, why each `[?]` is there, and on request each round."""
-    history = display.rounds_of(report) if rounds else []
-    warnings = [(_line("Warning:", "yellow"), _line(warning)) for warning in report["warnings"]]
-    blocks = [
-        [(_FLUSH, _answer(report))],
-        list(_references(report)),
-        list(_doubts(report)),
-        *(list(_round(number, draft)) for number, draft in enumerate(history, 1)),
-        [*warnings, (_FLUSH, _line(display.summary(report), "dim"))],
-    ]
-    for number, block in enumerate(filter(None, blocks)):
-        if number:
-            console.print()
-        for label, text in block:
-            margin = label + " " if label else label
-            # A pipe gets whole lines, so that grep finds a phrase wherever it falls.
-            for line in text.wrap(console, max(20, console.width - len(margin))) if console.is_terminal else [text]:
-                line.rstrip()
-                console.print(margin + line, soft_wrap=True)
-                margin = Text(" " * len(margin))
+    ReportPrinter(console).finish(report, rounds=rounds)
+
+
+class ReportPrinter:
+    """Prints one report, and its answer ahead of the rest as that grows."""
+
+    def __init__(self, console: Console) -> None:
+        self._console, self.printed = console, 0
+
+    def write(self, report: Report) -> None:
+        """Print what is new in the answer. Words that are added never move the breaks in the lines before them."""
+        answer = Text("\n").join(self._lines(_answer(report), 0))
+        answer.rstrip()
+        if len(answer) > self.printed:
+            self._console.print(answer[self.printed :], end="", soft_wrap=True)
+            self.printed = len(answer)
+
+    def finish(self, report: Report, *, rounds: bool = False) -> None:
+        """Print the rest of the answer, its references, why each `[?]` is there, and on request each round."""
+        self.write(report)
+        self._console.print()
+        history = display.rounds_of(report) if rounds else []
+        warnings = [(_line("Warning:", "yellow"), _line(warning)) for warning in report["warnings"]]
+        blocks = [
+            list(_references(report)),
+            list(_doubts(report)),
+            *(list(_round(number, draft)) for number, draft in enumerate(history, 1)),
+            [*warnings, (_FLUSH, _line(display.summary(report), "dim"))],
+        ]
+        for block in filter(None, blocks):
+            self._console.print()
+            for label, text in block:
+                margin = label + " " if label else label
+                for line in self._lines(text, len(margin)):
+                    self._console.print(margin + line, soft_wrap=True)
+                    margin = Text(" " * len(margin))
+
+    def _lines(self, text: Text, margin: int) -> Iterator[Text]:
+        """A pipe gets whole lines, so that grep finds a phrase wherever it falls."""
+        console = self._console
+        for line in text.wrap(console, max(20, console.width - margin)) if console.is_terminal else [text]:
+            line.rstrip()
+            yield line
 
 
 def _answer(report: Report) -> Text:
@@ -66,11 +89,15 @@ def _answer(report: Report) -> Text:
 def _references(report: Report) -> Iterator[Row]:
     for reference, stretches in display.cited(report):
         heading = Text.assemble(
-            _line(display.name_of(reference), "bold"), "  ", _line(display.place_of(reference), "dim")
+            _line(display.name_of(reference), "bold"), "  ", _line(display.place_of(reference, stretches), "dim")
         )
         yield _line(f"[{reference['number']}]", _MARKERS["supported"]), heading
         if reference["kind"] == "document":
-            yield from ((_INDENT, _line(_quote(reference["text"][start:end]), "italic")) for start, end in stretches)
+            for start, end in stretches:
+                yield (
+                    _INDENT,
+                    _line(_quote(reference["text"][start:end]) + display.header_of(reference, start), "italic"),
+                )
 
 
 def _doubts(report: Report) -> Iterator[Row]:

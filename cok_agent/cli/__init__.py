@@ -4,9 +4,11 @@ import argparse
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
-from cok_agent.errors import CokError
+import cok_agent
+from cok_agent.errors import CokError, ThresholdError
 
 # The summaries live here so that `cok --help` imports none of the subcommands.
 COMMANDS = {
@@ -21,16 +23,26 @@ COMMANDS = {
     "exemplars": "Build exemplars for the prompt from labelled examples.",
     "kfc": "Build citation data sets and train models on them.",
 }
+_INTERRUPTED = 130
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Run one subcommand, and return the exit status."""
-    argv = sys.argv[1:] if argv is None else argv
+    """Run one subcommand, and return the exit status. With no `argv`, this is the process's own command line."""
+    status = _run(sys.argv[1:] if argv is None else argv)
+    if status == _INTERRUPTED and argv is None:
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)  # An orderly exit would wait for each thread that is in a model call.
+    return status
+
+
+def _run(argv: list[str]) -> int:
     args = _parser(argv[0] if argv else None).parse_args(argv)
     from cok_agent.cli.console import complain, warnings_shown
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A narrow locale must not cost the user an answer.
-        sys.stdout.reconfigure(errors="replace")
+    for stream in (sys.stdout, sys.stderr):  # A file or a pipe gets every letter, whatever the locale.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         with warnings_shown():
             status: int = args.run_command(args)
@@ -40,7 +52,10 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
+    except ThresholdError as error:
+        complain(str(error))
+        return 3
     except CokError as error:
         complain(str(error))
     except OSError as error:
@@ -54,6 +69,7 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         description="Make a language model's answer checkable: each claim is marked [n] or [?].",
         epilog="Run cok COMMAND --help for a command's options.",
     )
+    parser.add_argument("--version", action="version", version=f"cok-agent {cok_agent.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)

@@ -2,9 +2,11 @@
 
 import argparse
 
+from rich.console import Console
+
+from cok_agent.citation.terminal import ReportPrinter
 from cok_agent.cli import options
-from cok_agent.cli.console import progress
-from cok_agent.cli.output import add_output_options, input_text, write_batch, write_report
+from cok_agent.cli.output import add_output_options, input_text, live_answer, write_batch, write_report
 from cok_agent.errors import InputError
 from cok_agent.integrations.records import Record
 from cok_agent.plain import plain_text
@@ -40,7 +42,8 @@ def run(args: argparse.Namespace) -> int:
     if args.batch:
         write_batch(args, answered, args.jobs)
         return 0
-    with progress() as show:
-        report = answer(graph, [("user", question)], args.source, show)
-    write_report(args, question, report)
+    printer = ReportPrinter(Console())
+    with live_answer(printer) as (show, write):
+        report = answer(graph, [("user", question)], args.source, show, None if args.json else write)
+    write_report(args, question, report, printer)
     return 0

@@ -1,6 +1,7 @@
 """`cok chat`: a conversation in the terminal."""
 
 import argparse
+import io
 import secrets
 import shlex
 import sys
@@ -9,9 +10,10 @@ from contextlib import suppress
 
 from rich.console import Console
 
-from cok_agent.citation.terminal import print_report, printable
+from cok_agent.citation.terminal import ReportPrinter, printable
 from cok_agent.cli import options, threads
-from cok_agent.cli.console import complain, progress
+from cok_agent.cli.console import complain
+from cok_agent.cli.output import live_answer
 from cok_agent.errors import CokError, InputError
 from cok_agent.plain import plain_text
 
@@ -34,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.list:
         for name, question in threads.list_threads():
-            print(f"{name}\t{' '.join(question.split())[:100]}")
+            print(f"{name}\t{' '.join(printable(question).split())[:100]}")
         return 0
     if args.delete:
         threads.delete_thread(args.delete)
@@ -57,15 +59,16 @@ def _converse(args: argparse.Namespace, name: str) -> int:
     for question in _questions():
         messages = [("system", args.system)] if args.system else []
         messages += [one for asked, report in turns for one in (("user", asked), ("assistant", report["answer"]))]
+        printer = ReportPrinter(console)
+        console.print()
         try:
-            with progress() as show:
-                report = answer(graph, [*messages, ("user", question)], show=show)
+            with live_answer(printer) as (show, write):
+                report = answer(graph, [*messages, ("user", question)], show=show, write=write)
             try:
                 threads.add_turn(name, question, report)
             finally:  # A full disk is no reason to hide the answer.
                 turns.append((question, report))
-                console.print()
-                print_report(report, console, rounds=args.verbose)
+                printer.finish(report, rounds=args.verbose)
         except KeyboardInterrupt:
             complain("Stopped.")
         except CokError as error:
@@ -79,6 +82,8 @@ def _questions() -> Iterator[str]:
     if prompt:
         with suppress(ImportError):  # Gives `input` editing and history. Windows has its own.
             import readline  # noqa: F401
+    elif isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     with suppress(EOFError):
         while (line := printable(input(prompt)).strip()) not in ("exit", "quit", "/exit", "/quit"):
             if line:

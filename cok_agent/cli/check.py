@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from cok_agent.cli import options
+from cok_agent.cli import options, thresholds
 from cok_agent.cli.console import complain
 from cok_agent.cli.output import add_output_options, input_text, write_batch, write_report
 from cok_agent.integrations.records import Record, check_record
@@ -19,6 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=plain_text,
         metavar="TEXT",
         help="what the text answers, which a short answer needs",
+    )
+    parser.add_argument(
+        "--fail-under",
+        default=0,
+        type=thresholds.share,
+        metavar="SHARE",
+        help="exit with 3 if an answer has a smaller share of its claims cited; 1 allows no [?]",
     )
     add_output_options(parser)
     options.add_source_options(parser)
@@ -36,11 +43,17 @@ def run(args: argparse.Namespace) -> int:
         corpus=options.corpus_from(args),
     )
 
+    shares = []
+
     def checked(record: Record) -> Report:
-        return work(record._replace(sources=[*record.sources, *args.source], question=record.question or args.question))
+        question = record.question or args.question
+        report = work(record._replace(sources=[*record.sources, *args.source], question=question))
+        shares.append(thresholds.cited_share(report))
+        return report
 
     if args.batch:
         write_batch(args, checked, jobs=1)
     else:
         write_report(args, args.question, checked(Record(answer=answer)))
+    thresholds.require_cited(shares, args.fail_under)
     return 0

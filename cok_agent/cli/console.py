@@ -11,6 +11,8 @@ from rich.text import Text
 
 from cok_agent.citation.terminal import printable
 
+_status = ""  # On the screen now. With none there, clearing the line would wipe out an answer that is being written.
+
 
 def complain(message: str) -> None:
     _show_status("")
@@ -43,7 +45,9 @@ def progress() -> Iterator[Callable[[str], None]]:
 
 def _show_status(message: str) -> None:
     # No animation: a thread that redraws the line would fight with the bars of model downloads.
-    if (console := Console(stderr=True)).is_terminal:
+    global _status
+    had_one, _status = bool(_status), message
+    if (message or had_one) and (console := Console(stderr=True)).is_terminal:
         line = Text(" ".join(printable(message).split()) + "…" if message else "", "dim")
         line.truncate(console.width - 1, overflow="ellipsis", pad=True)
         console.print(line, end="")

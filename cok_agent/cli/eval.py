@@ -10,6 +10,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cok_agent.cli import thresholds
 from cok_agent.cli.options import (
     add_model_options,
     add_run_options,
@@ -49,6 +50,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--records", type=Path, metavar="FILE", help="write each case's answer and report as JSON Lines"
     )
+    for side, example in (("under", "right=0.8"), ("over", "rounds=1.5")):
+        parser.add_argument(
+            f"--fail-{side}",
+            action="append",
+            default=[],
+            type=thresholds.bound,
+            metavar="FIGURE=VALUE",
+            help=f"exit with 3 if a row's figure is {side} this, as in {example}",
+        )
     add_source_options(parser)
     add_model_options(parser)
     add_settings_options(parser)
@@ -85,6 +95,7 @@ def _measure_checks(args: argparse.Namespace) -> int:
             raise InputError(f"A case in {path} lacks a field, or has one of the wrong type ({error}).") from error
         rows.append({"file": path.stem, "cases": len(cases), **scores})
     print("\n".join(map(json.dumps, rows)) if args.json else table(rows, decimals=3))
+    thresholds.require_within(rows, args)
     return 0
 
 
@@ -106,7 +117,10 @@ def _measure_answers(args: argparse.Namespace) -> int:
             print("\n".join(map(json.dumps, summaries)) if args.json else table([_row(row) for row in summaries]))
     if args.plot:
         plot(summaries, args.plot)
-    return int(any(summary["failed"] for summary in summaries))
+    if any(summary["failed"] for summary in summaries):
+        return 1
+    thresholds.require_within(summaries, args)
+    return 0
 
 
 def _cases(path: Path, args: argparse.Namespace) -> list[Case]:
@@ -122,6 +136,7 @@ def _cases(path: Path, args: argparse.Namespace) -> list[Case]:
 
 def _compare(files: dict[Path, list[Case]], args: argparse.Namespace) -> Iterator[Summary]:
     from cok_agent.citation.terminal import printable
+    from cok_agent.cli.saving import create_as_private
     from cok_agent.evaluation.methods import Sources, parse_method, sweep
     from cok_agent.evaluation.replies import ReplyStore
     from cok_agent.evaluation.runner import evaluate, summarise
@@ -135,6 +150,8 @@ def _compare(files: dict[Path, list[Case]], args: argparse.Namespace) -> Iterato
         ReplyStore(args.cache),
         Sources(knowledge_from(args), retriever_from(args)),
     )
+    if args.records:
+        create_as_private(args.records, [*files, *args.docs, *args.kb])
     with args.records.open("w", encoding="utf-8") if args.records else nullcontext() as records:
         for path, cases in files.items():
             for method in methods:

@@ -47,6 +47,7 @@ def _build_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _build(args: argparse.Namespace) -> int:
+    from cok_agent.cli.saving import create_as_private
     from cok_agent.evaluation.cases import sample
     from cok_agent.evaluation.replies import CachedModel, ReplyStore
     from cok_agent.evaluation.tables import table
@@ -60,6 +61,7 @@ def _build(args: argparse.Namespace) -> int:
         (seeds.from_pairs if args.pairs else seeds.from_documents)(args.source, args.size), args.limit, args.seed
     )
     claim_folder(args.out)
+    create_as_private(args.out, [args.source])
     instances, dropped = pipeline.from_questions(chosen) if args.pairs else pipeline.from_chunks(chosen)
     if not instances:
         reasons = ", ".join(f"{reason}: {count}" for reason, count in dropped.most_common())

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from cok_agent.cli.console import progress
 from cok_agent.errors import InputError
-from cok_agent.settings import Settings
+from cok_agent.settings import Markers, Settings
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -57,6 +57,16 @@ def add_settings_options(parser: argparse.ArgumentParser, *, loop: bool = True) 
     group.add_argument("--embedder", metavar="NAME", help=f"the embedding model (default: {Settings.embedder})")
     group.add_argument("--entailer", metavar="NAME", help=f"the entailment model (default: {Settings.entailer})")
     group.add_argument("--gamma", type=float, help=f"faithfulness's weight in reliability (default: {Settings.gamma})")
+    group.add_argument(
+        "--markers",
+        choices=get_args(Markers),
+        help=f"a marker after each name and value, or each sentence (default: {Settings.markers})",
+    )
+    group.add_argument(
+        "--second-opinion",
+        metavar="MODEL",
+        help="a chat model, named as for --model, that judges the claims that the verifier is unsure of",
+    )
     if not loop:
         return
     group.add_argument("--theta", type=float, help=f"the reliability that ends the loop (default: {Settings.theta})")
@@ -67,13 +77,10 @@ def add_settings_options(parser: argparse.ArgumentParser, *, loop: bool = True) 
     group.add_argument("--chunks", type=int, metavar="N", help=f"chunks to retrieve (default: {Settings.chunks})")
     group.add_argument("--facts", type=int, metavar="N", help=f"facts to show at first (default: {Settings.facts})")
     group.add_argument("--exemplars", metavar="FILE", help="worked examples in place of the built-in ones")
-    group.add_argument(
-        "--refuse",
-        dest="on_unsupported",
-        action="store_const",
-        const="refuse",
-        help="withhold an answer that has a [?]",
-    )
+    doubted = group.add_mutually_exclusive_group()
+    effects = {"refuse": "withhold an answer that has a [?]", "drop": "leave out each sentence that has a [?]"}
+    for action, effect in effects.items():
+        doubted.add_argument(f"--{action}", dest="on_unsupported", action="store_const", const=action, help=effect)
 
 
 def positive(text: str) -> int:

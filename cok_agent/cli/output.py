@@ -3,12 +3,13 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
 
-from cok_agent.citation.terminal import print_report
+from cok_agent.citation.terminal import ReportPrinter
 from cok_agent.cli.console import complain, progress
 from cok_agent.errors import CokError, InputError
 from cok_agent.integrations.records import Record
@@ -33,10 +34,10 @@ def input_text(args: argparse.Namespace, given: str | None, what: str) -> str:
 
     Options that would only fail after the work is done fail here.
     """
-    if args.html and (args.html.is_dir() or not args.html.parent.is_dir()):
-        raise InputError(f"{args.html} can't be written: name a file in a folder that exists.")
-    if args.html and args.html.resolve() in [Path(name).resolve() for name in [*args.docs, *args.kb, args.batch or ""]]:
-        raise InputError(f"--html would overwrite the input {args.html}: choose another name.")
+    if args.html:
+        from cok_agent.cli.saving import require_free_for_page
+
+        require_free_for_page(args.html)
     if args.batch:
         if given is not None:
             raise InputError(f"Give either the {what} or --batch, not both.")
@@ -55,12 +56,35 @@ def input_text(args: argparse.Namespace, given: str | None, what: str) -> str:
     return given
 
 
-def write_report(args: argparse.Namespace, question: str | None, report: Report) -> None:
+def write_report(
+    args: argparse.Namespace, question: str | None, report: Report, printer: ReportPrinter | None = None
+) -> None:
     if args.json:
         print(json.dumps(report, indent=2 if sys.stdout.isatty() else None))
     else:
-        print_report(report, Console(), rounds=args.verbose)
-    _write_page(args.html, [(question, report)])
+        (printer or ReportPrinter(Console())).finish(report, rounds=args.verbose)
+    _write_page(args, [(question, report)])
+
+
+@contextmanager
+def live_answer(printer: ReportPrinter) -> Iterator[tuple[Callable[[str], None], Callable[[Report], None] | None]]:
+    """Functions that show a turn's progress and then, in a terminal, its sentences as they are checked."""
+    with progress() as status:
+
+        def show(step: str) -> None:
+            if not printer.printed:
+                status(step)
+
+        def write(report: Report) -> None:
+            status("")
+            printer.write(report)
+
+        try:
+            yield show, write if sys.stdout.isatty() else None
+        except BaseException:
+            if printer.printed:  # The failure gets a line of its own.
+                print()
+            raise
 
 
 def write_batch(args: argparse.Namespace, work: Callable[[Record], Report], jobs: int | None) -> None:
@@ -77,15 +101,15 @@ def write_batch(args: argparse.Namespace, work: Callable[[Record], Report], jobs
                 pages.append((result.question, result.report))
             if not sys.stdout.isatty():
                 show(f"{done} done, {failed} failed")
-    _write_page(args.html, pages)
+    _write_page(args, pages)
     if not done:
         complain("warning: The batch is empty.")
     if failed:
         raise CokError(f"{failed} of {done} lines failed. {first_error}")
 
 
-def _write_page(path: Path | None, reports: list[tuple[str | None, Report]]) -> None:
-    if path:
-        from cok_agent.citation.html import render_file
+def _write_page(args: argparse.Namespace, reports: list[tuple[str | None, Report]]) -> None:
+    if args.html:
+        from cok_agent.cli.saving import write_page
 
-        path.write_text(render_file(reports), encoding="utf-8", errors="replace")
+        write_page(args, reports)

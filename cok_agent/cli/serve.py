@@ -4,12 +4,10 @@ import argparse
 import os
 import socket
 import sys
-from functools import partial
 
 from cok_agent.cli import options
 from cok_agent.cli.console import complain
 from cok_agent.errors import InputError
-from cok_agent.integrations.records import check_record
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,34 +19,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-requests", type=int, default=32, metavar="N", help="requests in progress at once (default: 32)"
     )
+    parser.add_argument(
+        "--example", action="append", default=[], metavar="QUESTION", help="a question for the page to offer"
+    )
     options.add_source_options(parser)
     options.add_model_options(parser)
     options.add_settings_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from cok_agent.integrations.server import Access, create_app
+    from cok_agent.integrations.server import Access, Assistant, serve
 
     access = Access(args.host, args.allow_host, os.environ.get("COK_API_KEY"), args.max_requests)
-    import uvicorn
-
-    from cok_agent.graph import create_cok_graph
-
     settings, model = options.settings_from(args), options.model_from(args)
-    retriever, knowledge = options.retriever_from(args), options.knowledge_from(args)
-    if not (retriever or knowledge):
+    corpus, knowledge = options.corpus_from(args), options.knowledge_from(args)
+    if not (corpus or knowledge):
         complain(f'warning: {options.NO_SOURCE} Requests can also bring their own "sources".')
-    app = create_app(
-        create_cok_graph(model, retriever=retriever, knowledge=knowledge, settings=settings),
-        partial(check_record, corpus=retriever.corpus if retriever else None, knowledge=knowledge, settings=settings),
-        access,
-    )
+    assistant = Assistant(model, settings, corpus, args.docs, knowledge, args.example)
     with _listen(args.host, args.port) as listener:
         host = f"[{args.host}]" if ":" in args.host else args.host
         address = f"http://{host}:{listener.getsockname()[1]}"
         print(f"Chat at {address}/ or point an OpenAI client at {address}/v1", file=sys.stderr)
-        config = uvicorn.Config(app, log_level="warning", ws="none", server_header=False, timeout_graceful_shutdown=10)
-        uvicorn.Server(config).run([listener])
+        serve(assistant, access, listener)
     return 0
 
 

@@ -36,8 +36,10 @@ def work_through(items: Sequence[T], work: Callable[[T], R], workers: int, title
                 if isinstance(result, CokError) and failures >= min(PATIENCE, len(items)):
                     raise result
         except KeyboardInterrupt:
-            progress.console.print("Finishing the cases under way, so that their replies are kept.")
+            pool.shutdown(wait=False, cancel_futures=True)
             raise
-        finally:  # Calls under way are paid for, so they finish and reach the cache.
+        except Exception:  # Calls under way are paid for, so they finish and reach the cache.
             pool.shutdown(cancel_futures=True)
+            raise
+    pool.shutdown()
     return [future.result() for future in futures]

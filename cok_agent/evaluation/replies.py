@@ -29,6 +29,8 @@ class ReplyStore:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or cache_folder() / "replies.sqlite"
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        if not self.path.exists():
+            self.path.touch(0o600)  # Replies quote their sources.
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")
             version = database.execute("PRAGMA user_version").fetchone()[0]
@@ -47,6 +49,8 @@ class ReplyStore:
     def put(self, key: str, reply: AIMessage) -> None:
         ending = {name: value for name, value in reply.response_metadata.items() if name in ENDING_KEYS}
         kept = {"content": reply.text, "usage_metadata": reply.usage_metadata, "response_metadata": ending}
+        if refusal := reply.additional_kwargs.get("refusal"):
+            kept["additional_kwargs"] = {"refusal": refusal}
         with self._open() as database:
             database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", [key, json.dumps(kept, default=str)])
 

@@ -92,7 +92,7 @@ def _intact(folder: Path, *, thorough: bool = False) -> bool:
 
 def _checksum(file: Path) -> str:
     with file.open("rb") as stream:
-        return hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()
 
 
 @contextmanager

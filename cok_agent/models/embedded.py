@@ -139,14 +139,14 @@ class EmbeddedChatModel(BaseChatModel):
         try:
             while isinstance(latest := written.get(), str):
                 if len(latest) > sent:
-                    yield ChatGenerationChunk(message=AIMessageChunk(latest[sent:]))
+                    yield ChatGenerationChunk(message=AIMessageChunk(content=latest[sent:]))
                     sent = len(latest)
         finally:
             closed.set()
         if isinstance(latest, BaseException):
             raise latest
         ending = latest.model_dump(include={"response_metadata", "usage_metadata"})
-        yield ChatGenerationChunk(message=AIMessageChunk(latest.text[sent:], **ending))
+        yield ChatGenerationChunk(message=AIMessageChunk(content=latest.text[sent:], **ending))
 
     def _write(
         self,

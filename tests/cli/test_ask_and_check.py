@@ -1,10 +1,8 @@
 import io
 import json
-import signal
 import socket
 import subprocess
 import sys
-import threading
 
 import pytest
 from langchain_core.documents import Document
@@ -15,8 +13,7 @@ from cok_agent.citation.markdown import render_markdown
 from cok_agent.citation.terminal import print_report
 from cok_agent.cli import COMMANDS, main
 from tests.documents.files import SCAN, write_pdf
-from tests.loopback import COK, model_server
-from tests.scripted import DOCS, FACTS
+from tests.scripted import DOCS, FACTS, ROOT
 
 
 def test_ask_prints_the_answer_its_references_and_its_doubts(cok, model):
@@ -53,18 +50,6 @@ def test_check_finds_its_evidence_in_a_large_folder(cok, tmp_path):
     assert report["status"] == "verified"
 
 
-def test_ctrl_c_stops_a_model_call_at_once():
-    called, release = threading.Event(), threading.Event()
-    with model_server(lambda prompt: called.set() or (release.wait(60) and "")) as model:
-        command = [*COK, "ask", "Who?", "--source", "Text.", "--model", model.url]
-        # A test run in the background would pass on its deafness to the signal.
-        process = subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        assert called.wait(60)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(30) == 130
-        release.set()
-
-
 def test_a_page_written_among_the_documents_never_becomes_a_source(cok, tmp_path):
     (tmp_path / "drone.txt").write_text("The drone is red.")
     for _ in range(2):
@@ -88,7 +73,7 @@ def test_check_reads_standard_input_and_shows_what_a_source_says_instead(cok, mo
         (["check"], "answer is empty"),
         (["ask", "Who?", "--docs", "nowhere"], "nowhere does not exist"),
         (["ask", "Who?", "--kb", "nowhere.ttl"], "nowhere.ttl"),
-        (["check", "Text.", "--docs", __file__], "unknown format"),
+        (["check", "Text.", "--docs", ROOT / "docs" / "chat.png"], "unknown format"),
         (["check", "--batch", "nowhere.jsonl"], "does not exist"),
         (["check", "Text.", "--batch", "-"], "not both"),
         (["check", "Text.", "--html", "nowhere/a.html"], "can't be written"),
@@ -124,7 +109,7 @@ def test_sources_and_answers_cannot_steer_a_terminal_or_a_chat_front_end():
     print_report(report, Console(file=out))
     assert not set(out.getvalue()) & set("\x1b\x07\x9b") and "[red]x[/red]" in out.getvalue()
     assert "\n[9]" not in out.getvalue()
-    notes = render_markdown(report).removeprefix(report["text"])
+    notes = render_markdown(report).split("**Sources**")[1]
     assert "![x]" not in notes and " <b>" not in notes and "\n[9]" not in notes
 
 

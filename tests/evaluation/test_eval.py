@@ -95,6 +95,16 @@ def test_another_model_or_server_does_not_get_the_cached_replies(command):
     assert (len(requests), len(others)) == (2, 1)
 
 
+def test_a_figure_past_a_threshold_fails_the_run(command, tmp_path, capsys):
+    with model_server(adding) as (address, _):
+        run = command(sums(2), address, "--method", "cot")
+        assert main([*run, "--fail-under", "right=1", "--fail-over", "calls=1"]) == 0
+        assert main([*run, "--fail-over", "input-tokens=5"]) == 3
+        assert "input_tokens is 10.000 for cases cot, over 5." in capsys.readouterr().err
+        assert main([*run, "--fail-under", "rihgt=1"]) == 1
+    assert (tmp_path / "replies.sqlite").stat().st_mode & 0o077 == 0
+
+
 def test_cases_run_at_the_same_time(command):
     together = threading.Barrier(4, timeout=20)
     with model_server(lambda prompt: [together.wait(), adding(prompt)][1]) as (address, requests):

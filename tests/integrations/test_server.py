@@ -79,7 +79,21 @@ def test_check_uses_the_requests_sources_and_the_servers(server):
     assert (report["id"], report["status"]) == (7, "verified")
 
 
-@pytest.mark.parametrize("path", ["/v1/check", "/v1/chat/completions", "/chat"])
+def test_no_reply_names_a_folder_of_the_servers_but_a_clients_own_names_stay(server):
+    question = {"messages": [user("Who founded Kestrel Robotics?")]}
+    own = {"text": "The toll is 4 euros.", "metadata": {"source": "/site/tolls"}}
+    checked = {"answer": "Liis Kask was born in Pärnu. The Orlen Bridge opened in 1931. The toll is 4 euros."}
+    replies = [
+        httpx.post(f"{server.url}/v1/chat/completions", json=question, timeout=60),
+        httpx.post(f"{server.url}/chat", json=question, timeout=60),
+        httpx.get(f"{server.url}/chat/about"),
+        httpx.post(f"{server.url}/v1/check", json={**checked, "sources": [own]}, timeout=60),
+    ]
+    assert all(reply.is_success and str(DOCS.parent) not in reply.text for reply in replies)
+    assert all(name in replies[-1].text for name in ("facts.ttl", "/site/tolls"))
+
+
+@pytest.mark.parametrize("path", ["/v1/check", "/v1/chat/completions", "/v1/responses", "/chat", "/chat/check"])
 @pytest.mark.parametrize("body", [b"", b"[]", b"\xff", b"[" * 9999, b'{"messages": [1], "sources": [1]}'], ids=range(5))
 def test_a_bad_body_gets_a_reason(server, path, body):
     response = httpx.post(server.url + path, content=body)

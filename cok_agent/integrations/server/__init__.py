@@ -1,4 +1,4 @@
-"""The HTTP server: an OpenAI-compatible chat endpoint, an endpoint for `check`, and a chat page."""
+"""The HTTP server: OpenAI-compatible chat endpoints, an endpoint for `check`, and a chat page."""
 
 from cok_agent.errors import MissingExtraError
 
@@ -8,7 +8,8 @@ try:
 except ImportError as error:
     raise MissingExtraError("The server", "serve") from error
 
-from cok_agent.integrations.server.app import create_app
+from cok_agent.integrations.server.assistant import Assistant
 from cok_agent.integrations.server.guard import Access
+from cok_agent.integrations.server.running import serve
 
-__all__ = ["Access", "create_app"]
+__all__ = ["Access", "Assistant", "serve"]

@@ -5,6 +5,7 @@ import ipaddress
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -14,10 +15,13 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cok_agent.errors import InputError
+from cok_agent.integrations.records import parse_json
 from cok_agent.limits import MAX_RECORD
 
 _PUBLIC_PATHS = ("/", "/health")  # Neither shows any data, and the page must load before it can ask for the key.
 _UPLOAD_SECONDS = 30
+# What a container calls this machine. No public name ends in .internal, so no other site can take these.
+_CONTAINER_HOSTS = ("host.docker.internal", "host.containers.internal")
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,14 @@ class Access:
 
     def knows(self, host: str) -> bool:
         """Whether a Host header is ours. Another site can point a name of its own at this machine, but not a number."""
-        try:
-            name = urlsplit(f"//{host}").hostname or ""
-        except ValueError:
-            return False
-        named = name in {known.lower() for known in (self.address, *self.hosts)}
+        name = _host_name(f"//{host}")
+        named = name in {known.lower() for known in (self.address, *self.hosts, *_CONTAINER_HOSTS)}
         return bool(name) and (named or _is_loopback(name) or bool(_as_number(name) and not _is_loopback(self.address)))
+
+    def is_own_page(self, origin: str, host: str) -> bool:
+        """A proxy may leave the port out of the Host header, or put our own address there."""
+        by_proxy = _host_name(origin) in {known.lower() for known in self.hosts}
+        return origin in (f"http://{host}", f"https://{host}") or bool(self.key and by_proxy)
 
 
 class Guard:
@@ -70,8 +76,8 @@ class Guard:
         if public:
             return None
         origin = headers.get("origin")
-        if origin not in (None, f"http://{host}", f"https://{host}"):
-            return 403, "Pages of other sites may not call this server."
+        if origin is not None and not self._access.is_own_page(origin, host):
+            return 403, "Pages of other sites may not call this server. For a proxy's own name, add --allow-host NAME."
         offered = headers.get("authorization", "").partition(" ")[2].strip()
         if key and not secrets.compare_digest(offered.encode("latin-1"), key.encode()):
             return 401, "The key is missing or wrong: send the server's COK_API_KEY as a bearer token."
@@ -80,7 +86,11 @@ class Guard:
         return None
 
 
-async def read_body(request: Request) -> str:
+async def read_fields(request: Request) -> dict[str, Any]:
+    return parse_json((await read_body(request)).decode("utf-8-sig", "surrogateescape"))
+
+
+async def read_body(request: Request) -> bytes:
     """The body, if it is within the limits of size and time."""
     too_large = HTTPException(413, f"The request is larger than the limit of {MAX_RECORD >> 20} MB: split it.")
     if int(request.headers.get("content-length", 0)) > MAX_RECORD:
@@ -94,7 +104,7 @@ async def read_body(request: Request) -> str:
                     raise too_large
     except (TimeoutError, ClientDisconnect) as error:
         raise HTTPException(408, "The request's body did not arrive in time.") from error
-    return body.decode("utf-8-sig", "surrogateescape")
+    return bytes(body)
 
 
 def error_body(status: int, message: str) -> dict[str, dict[str, object]]:
@@ -105,6 +115,13 @@ def error_body(status: int, message: str) -> dict[str, dict[str, object]]:
 def error_response(status: int, message: str) -> JSONResponse:
     headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 502: {"X-Should-Retry": "false"}}
     return JSONResponse(error_body(status, message), status, headers.get(status))
+
+
+def _host_name(address: str) -> str:
+    try:
+        return urlsplit(address).hostname or ""
+    except ValueError:
+        return ""
 
 
 def _as_number(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

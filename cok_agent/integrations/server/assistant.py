@@ -1,0 +1,121 @@
+"""What the server answers and checks with: a model, and sources that follow their files."""
+
+import asyncio
+import logging
+import re
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from langchain_core.callbacks import Callbacks
+from langchain_core.documents import Document
+from langchain_core.language_models import BaseChatModel
+
+from cok_agent.citation.paths import PathHider
+from cok_agent.documents import DocumentIndex
+from cok_agent.documents.corpus import Corpus
+from cok_agent.errors import InputError
+from cok_agent.graph import create_cok_graph
+from cok_agent.graph.wiring import Graph
+from cok_agent.integrations.records import Record, check_record
+from cok_agent.integrations.turns import Messages, Show, Write, aanswer
+from cok_agent.knowledge import KnowledgeBase, KnowledgeSource
+from cok_agent.report import Report
+from cok_agent.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_EXAMPLES = 3
+
+
+class _Edition(NamedTuple):
+    """The documents as they were at one time. A request keeps to one edition from start to end."""
+
+    paths: list[str]
+    corpus: Corpus | None
+    graph: Graph
+
+
+class Assistant:
+    """Reports leave it without this machine's folders in them.
+
+    `corpus` was opened from `paths`. `examples` are questions to offer a visitor.
+    """
+
+    def __init__(
+        self,
+        model: BaseChatModel,
+        settings: Settings,
+        corpus: Corpus | None,
+        paths: Sequence[str],
+        knowledge: Sequence[KnowledgeSource],
+        examples: Sequence[str] = (),
+    ) -> None:
+        self._model, self._settings, self._knowledge = model, settings, knowledge
+        self._paths, self._examples = paths, examples
+        self._embedder = corpus.embedder if corpus else None
+        self._edition, self._lock = self._with(list(paths), corpus), threading.Lock()
+        self.hider = PathHider(paths)
+
+    async def answer(
+        self,
+        messages: Messages,
+        sources: Sequence[str | Document],
+        show: Show = lambda step: None,
+        write: Write | None = None,
+        callbacks: Callbacks = None,
+    ) -> Report:
+        def pass_on(report: Report) -> None:
+            if write:
+                write(self._public(report, sources))
+
+        graph = (await asyncio.to_thread(self._current)).graph
+        return self._public(await aanswer(graph, messages, sources, show, write and pass_on, callbacks), sources)
+
+    def check(self, record: Record) -> Report:
+        report = check_record(record, corpus=self._current().corpus, knowledge=self._knowledge, settings=self._settings)
+        return self._public(report, record.sources)
+
+    def source_names(self) -> list[str]:
+        documents = [title or self.hider.name(name) for name, title in self._titles().items()]
+        return documents + [self.hider.name(source.name) for source in self._knowledge]
+
+    def examples(self) -> list[str]:
+        if self._examples:
+            return list(self._examples)
+        titles = self._titles()
+        topics = [title for title in titles.values() if title]
+        stores = [source for source in self._knowledge if isinstance(source, KnowledgeBase)]
+        topics += [subject for store in stores for subject in store.subjects(_EXAMPLES)]
+        topics += [re.sub("[-_]+", " ", Path(name).stem) for name, title in titles.items() if not title]
+        return [f"Tell me about {topic}." for topic in dict.fromkeys(topics)][:_EXAMPLES]
+
+    def _titles(self) -> dict[str, str | None]:
+        corpus = self._current().corpus
+        return corpus.titles() if corpus else {}
+
+    def _public(self, report: Report, sent: Sequence[str | Document]) -> Report:
+        documents = [source for source in sent if isinstance(source, Document)]
+        own = {value for one in documents for value in (one.id, *one.metadata.values()) if isinstance(value, str)}
+        return self.hider.in_report(report, keep=own)
+
+    def _current(self) -> _Edition:
+        """Requests that arrive during a change wait for it, so none is answered from what has been corrected."""
+        with self._lock:
+            present, (paths, corpus, _) = [path for path in self._paths if Path(path).exists()], self._edition
+            if present != paths or (corpus.is_stale() if corpus else present):
+                self._edition = self._with(present, self._reopened(present))
+            return self._edition
+
+    def _reopened(self, paths: list[str]) -> Corpus | None:
+        try:
+            return Corpus.open(paths, self._embedder)
+        except InputError as error:
+            logger.warning("Answering without documents. %s", error)
+            return None
+
+    def _with(self, paths: list[str], corpus: Corpus | None) -> _Edition:
+        retriever = DocumentIndex(corpus=corpus, k=max(1, self._settings.chunks)) if corpus else None
+        graph = create_cok_graph(self._model, retriever=retriever, knowledge=self._knowledge, settings=self._settings)
+        return _Edition(paths, corpus, graph)

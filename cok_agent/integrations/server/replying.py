@@ -1,0 +1,72 @@
+"""One turn for an OpenAI client, whichever of the two protocols it speaks."""
+
+import asyncio
+from typing import Any, NamedTuple, Protocol
+
+from langchain_core.callbacks import UsageMetadataCallbackHandler
+
+from cok_agent.citation.markdown import render_answer, render_markdown
+from cok_agent.integrations.records import read_record
+from cok_agent.integrations.server import webui
+from cok_agent.integrations.server.assistant import Assistant
+from cok_agent.integrations.server.attending import Send, comment
+from cok_agent.integrations.server.conversation import Conversation
+from cok_agent.report import Report
+
+MODEL = "cok-agent"
+
+
+class Reply(NamedTuple):
+    text: str
+    report: Report | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Exchange(Protocol):
+    """One request and its reply, in a protocol's shapes. All but `whole` write server-sent events."""
+
+    fields: dict[str, Any]
+
+    def conversation(self) -> Conversation: ...
+
+    def whole(self, reply: Reply) -> dict[str, Any]: ...
+
+    def delta(self, text: str) -> str: ...
+
+    def ending(self, reply: Reply) -> str: ...
+
+    def failure(self, status: int, message: str) -> str: ...
+
+
+async def reply_to(exchange: Exchange, assistant: Assistant, send: Send | None = None) -> Reply:
+    """With `send`, each sentence goes out once it is checked, and the list of sources last."""
+    conversation, counter = await asyncio.to_thread(exchange.conversation), UsageMetadataCallbackHandler()
+    number, sent = webui.numbering(conversation.sources), 0
+
+    def show(step: str) -> None:
+        if send:
+            send(comment(step))
+
+    def extend(text: str) -> None:
+        nonlocal sent
+        if send and len(text) > sent:
+            send(exchange.delta(text[sent:]))
+            sent = len(text)
+
+    def write(report: Report) -> None:
+        extend(render_answer(report, number))
+
+    if conversation.messages and (chore := webui.do_chore(conversation.messages[-1][1])):
+        reply = Reply(chore)
+    else:
+        sources = [*read_record(exchange.fields).sources, *conversation.sources]
+        report = await assistant.answer(conversation.messages, sources, show, send and write, [counter])
+        report = {**report, "warnings": [*report["warnings"], *conversation.warnings]}
+        usage = counter.usage_metadata.values()
+        read, written = sum(one["input_tokens"] for one in usage), sum(one["output_tokens"] for one in usage)
+        reply = Reply(render_markdown(report, number), report, read, written)
+    if send:
+        extend(reply.text)
+        send(exchange.ending(reply))
+    return reply

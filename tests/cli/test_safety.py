@@ -1,0 +1,116 @@
+"""The commands as processes and file writers: signals, encodings, permissions and thresholds."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import threading
+
+import pytest
+
+import cok_agent
+from cok_agent.cli import main
+from cok_agent.models import EMBEDDER
+from cok_agent.models.encoder import Encoder, converted
+from tests.loopback import COK, hear_ctrl_c, model_server
+from tests.scripted import DOCS
+from tests.slow import SLOW, SlowModel
+
+TUNNEL = "The tunnel opened in 1988."
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["ask", "Who?", "--source", "Text."],
+        ["ask", "Who?", "--source", "Text.", "--votes", "3"],
+        ["ask", "--batch", "cases.jsonl", "--jobs", "2"],
+        ["eval", "cases.jsonl", "--cache", "replies.sqlite"],
+    ],
+    ids=["ask", "votes", "batch", "eval"],
+)
+def test_ctrl_c_stops_a_model_call_at_once(arguments, tmp_path):
+    (tmp_path / "cases.jsonl").write_text(json.dumps({"question": "Who?", "sources": ["Text."], "answers": ["A"]}))
+    called, release = threading.Event(), threading.Event()
+    with model_server(lambda prompt: called.set() or (release.wait(90) and "")) as model:
+        command = [*COK, *arguments, "--model", model.url]
+        process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=hear_ctrl_c)
+        assert called.wait(60)
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.communicate(timeout=30)[1] and process.returncode == 130
+        release.set()
+
+
+@pytest.mark.skip(reason="The graph sends no pieces yet")
+def test_a_terminal_gets_each_sentence_once_as_soon_as_it_is_checked():
+    slow, (screen, terminal) = SlowModel(), pty.openpty()
+    with model_server(slow) as model:
+        command = [*COK, "ask", SLOW, "--docs", DOCS, "--model", model.url]
+        with subprocess.Popen(command, stdout=terminal, env=os.environ | {"NO_COLOR": "1"}):
+            os.close(terminal)
+            shown = b""
+            while b"1931" not in shown:
+                shown += os.read(screen, 1000)
+            assert b"212" not in shown
+            slow.go_on.set()
+            while b"erified:" not in shown:
+                shown += os.read(screen, 1000)
+    os.close(screen)
+    answer = shown.split(b"\r\n\r\n")[0]
+    assert answer.count(b"1931") == answer.count(b"212 metres") == 1
+
+
+def test_redirected_output_keeps_every_letter_under_a_narrow_locale():
+    command = [*COK, "check", "Łódź has trams.", "--source", "Łódź has trams."]
+    assert "Łódź" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).decode()
+
+
+def test_a_page_overwrites_nothing_but_an_earlier_page(cok, tmp_path):
+    (docs := tmp_path / "docs").mkdir()
+    (source := docs / "tunnel.html").write_text(f"<p>{TUNNEL}</p>")
+    (tmp_path / "link.html").hardlink_to(source)
+    for target in (source, tmp_path / "link.html"):
+        assert "would overwrite" in cok("check", TUNNEL, "--docs", docs, "--html", target).err
+    assert source.read_text() == f"<p>{TUNNEL}</p>"
+    assert [cok("check", TUNNEL, "--docs", docs, "--html", tmp_path / "a.html").status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o644])
+def test_a_page_is_no_more_readable_than_its_sources_and_names_no_folder(cok, tmp_path, mode):
+    (source := tmp_path / "docs" / "roads" / "tunnel.txt").parent.mkdir(parents=True)
+    source.write_text(TUNNEL)
+    source.chmod(mode)
+    (page := tmp_path / "page.html").touch()
+    page.chmod(0o644)
+    cok("check", TUNNEL, "--docs", tmp_path / "docs", "--html", page)
+    assert page.stat().st_mode & 0o777 == mode
+    assert "roads/tunnel.txt" in page.read_text() and str(tmp_path) not in page.read_text()
+
+
+def test_check_fails_a_job_below_a_share_of_cited_claims(cok, tmp_path):
+    half = ["check", f"{TUNNEL} Penguins eat krill.", "--source", TUNNEL, "--markers", "sentence"]
+    assert [cok(*half, "--fail-under", share).status for share in (0, 0.5, 1)] == [0, 0, 3]
+    (tmp_path / "batch").write_text("\n".join(json.dumps({"answer": answer}) for answer in (TUNNEL, "Cod eat krill.")))
+    result = cok("check", "--batch", tmp_path / "batch", "--source", TUNNEL, "--fail-under", 1)
+    assert (result.status, len(result.out.splitlines())) == (3, 2) and "In 1 of 2 answers" in result.err
+
+
+def test_download_repairs_a_damaged_model(cok, tmp_path):
+    cok("download", "--no-chat")
+    embedder, copy = converted(EMBEDDER, "embedder"), tmp_path / "models"
+    copy.mkdir()
+    for folder in embedder.parent.iterdir():
+        if folder.is_dir() and folder != embedder and "-chat" not in folder.name:
+            (copy / folder.name).symlink_to(folder)
+    damaged = shutil.copytree(embedder, copy / embedder.name) / "model.onnx"
+    damaged.write_bytes(bytes(damaged.stat().st_size))
+    subprocess.run([*COK, "download", "--no-chat"], env=os.environ | {"COK_CACHE": str(tmp_path)}, check=True)
+    assert len(Encoder(damaged.parent).tokenize(["Text."])) == 1
+
+
+def test_the_version_is_the_packages(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"cok-agent {cok_agent.__version__}\n"

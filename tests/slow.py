@@ -1,0 +1,26 @@
+"""Replies for a model server that a test can hold up half-way."""
+
+import threading
+
+from tests.scripted import reply, sample_reply
+
+SLOW = "Describe the Orlen Bridge."
+FIRST, REST = "The Orlen Bridge opened in 1931.", " Its steel arch spans 212 metres."
+
+
+class SlowModel:
+    """It answers about the sample, but stalls in the second sentence of its answer to `SLOW`."""
+
+    def __init__(self):
+        self.stalled, self.go_on = threading.Event(), threading.Event()
+
+    def __call__(self, prompt):
+        return self._pieces(self.go_on) if SLOW in prompt[-len(SLOW) - 200 :] else sample_reply(prompt)
+
+    def _pieces(self, go_on):
+        whole = reply(FIRST + REST, "Orlen Bridge, opened in, 1931", explanation=FIRST)
+        before, _, after = whole.rpartition("spans")
+        yield before
+        self.stalled.set()
+        go_on.wait(60)
+        yield "spans" + after
