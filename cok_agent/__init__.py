@@ -4,8 +4,6 @@ import os
 
 from cok_agent.lazy import importer
 
-__version__ = "0.2.0"
-
 # ONNX Runtime and the Hugging Face libraries read these once, when they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -35,7 +33,7 @@ __all__ = [
 ]
 
 # So that `check` never pays for LangGraph.
-__getattr__ = importer(
+_import = importer(
     __name__,
     {
         "checking": ["acheck", "check"],
@@ -47,6 +45,14 @@ __getattr__ = importer(
         "settings": ["Settings"],
     },
 )
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("cok-agent")
+    return _import(name)
 
 
 def __dir__() -> list[str]:

@@ -7,7 +7,6 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-import cok_agent
 from cok_agent.errors import CokError, ThresholdError
 
 # The summaries live here so that `cok --help` imports none of the subcommands.
@@ -69,7 +68,10 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         description="Make a language model's answer checkable: each claim is marked [n] or [?].",
         epilog="Run cok COMMAND --help for a command's options.",
     )
-    parser.add_argument("--version", action="version", version=f"cok-agent {cok_agent.__version__}")
+    if chosen not in COMMANDS:  # Reading the metadata would slow each command's start.
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"cok-agent {version('cok-agent')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
