@@ -15,7 +15,7 @@ READER = "deepset/roberta-base-squad2"
 Section = Literal["known_entities", "unknown_entities", "triples", "explanation"]
 Verification = Literal["support", "paper", "off"]
 Markers = Literal["entity", "sentence"]
-OnUnsupported = Literal["mark", "refuse"]
+OnUnsupported = Literal["mark", "drop", "refuse"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +30,8 @@ class Settings:
     """How many chains each round samples. Above 1, they vote on the answer."""
     chunks: int = 8
     """The most chunks taken from the retriever. Documents given with the question are all kept."""
+    require_filter: tuple[str, ...] = ()
+    """Metadata keys, such as "user", that each run's `filter` must give. A run without them is refused."""
     facts: int = 6
     """The most facts shown in the first round."""
     small_model: bool | None = None
@@ -55,7 +57,7 @@ class Settings:
     markers: Markers = "entity"
     """Whether a marker follows each name and value, or each sentence."""
     on_unsupported: OnUnsupported = "mark"
-    """Whether the graph shows an answer that has a `[?]`, or withholds it."""
+    """Whether an answer that has a `[?]` is shown, shown without the doubted sentences, or withheld."""
 
     def __post_init__(self) -> None:
         for name in ("gamma", "theta"):
@@ -65,6 +67,9 @@ class Settings:
             value = getattr(self, name)
             if not (isinstance(value, int) and value >= least) and (name, value) != ("prompt_words", None):
                 raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        keys = self.require_filter
+        if not (isinstance(keys, tuple | list) and all(isinstance(key, str) for key in keys)):
+            raise InputError(f'require_filter must list metadata keys, as in ("user",), not {keys!r}.')
         judge = self.second_opinion
         if not (judge is None or hasattr(judge, "invoke") or (isinstance(judge, str) and judge.strip())):
             raise InputError(f"second_opinion must be a chat model, its name or None, not {judge!r}.")

@@ -52,7 +52,7 @@ def sample_reply(prompt):
     return replies[asked] if asked in prompt else "Hello! How can I help?"
 
 
-def tool_call(name, **arguments):
+def tool_call(name, /, **arguments):
     return AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": f"call-{name}"}])
 
 
@@ -82,6 +82,7 @@ class Scripted(BaseChatModel):
         for word in re.findall(r"\S+\s*", said.text):
             yield ChatGenerationChunk(message=AIMessageChunk(word))
         ending = AIMessageChunk("", tool_calls=said.tool_calls, response_metadata=said.response_metadata)
+        ending.usage_metadata = said.usage_metadata
         yield ChatGenerationChunk(message=ending)
 
 

@@ -4,42 +4,46 @@ A node that waits on them is a generator: it yields the calls that it wants made
 """
 
 import asyncio
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from typing import Any
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from threading import Thread
+from typing import Any, TypeVar
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import BaseMessage
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
-from langchain_core.runnables.config import ContextThreadPoolExecutor, merge_configs, run_in_executor
+from langchain_core.runnables.config import merge_configs
 from langgraph.constants import TAG_NOSTREAM
 
-from cok_agent.models.chat import model_errors
+from cok_agent.models.cancelling import cancellable
+from cok_agent.models.failures import model_errors
 
 Update = dict[str, Any]
-
-# The event loop's own pool has a few threads for each core, which would cap the questions that can wait at once.
-_WAITING = ContextThreadPoolExecutor(256, "cok-waiting")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Call:
     runnable: Runnable[Any, Any]
     input: Any
-    config: RunnableConfig
+    config: RunnableConfig = field(default_factory=RunnableConfig)
+    options: Mapping[str, Any] = field(default_factory=dict)
     errors: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def run(self, config: RunnableConfig) -> Any:
         with self.errors():
-            return self.runnable.invoke(self.input, merge_configs(config, self.config))
+            return self.runnable.invoke(self.input, merge_configs(config, self.config), **self.options)
 
     async def arun(self, config: RunnableConfig) -> Any:
         if _only_blocks(self.runnable):
-            return await run_in_executor(_WAITING, self.run, config)
+            return await _off_loop(self.run, config)
         with self.errors():
-            return await self.runnable.ainvoke(self.input, merge_configs(config, self.config))
+            return await self.runnable.ainvoke(self.input, merge_configs(config, self.config), **self.options)
 
 
 @dataclass(frozen=True)
@@ -52,15 +56,22 @@ class Meanwhile:
         self.work()
 
     async def arun(self, config: RunnableConfig) -> None:
-        await run_in_executor(_WAITING, self.work)
+        await _off_loop(self.work)
 
 
 Steps = Generator[list[Call | Meanwhile], list[Any], Update]
 
 
-def ask(model: BaseChatModel, prompt: list[BaseMessage], name: str, **metadata: int) -> Call:
-    """A model call whose unchecked tokens stay out of the `messages` stream."""
-    return Call(model, prompt, RunnableConfig(tags=[TAG_NOSTREAM], run_name=name, metadata=metadata), model_errors)
+def ask(
+    model: Runnable[LanguageModelInput, Any],
+    prompt: list[BaseMessage],
+    name: str,
+    readers: Sequence[BaseCallbackHandler] = (),
+    **metadata: int,
+) -> Call:
+    """A model call whose unchecked tokens stay out of the `messages` stream, and go to `readers` only."""
+    config = RunnableConfig(tags=[TAG_NOSTREAM], run_name=name, metadata=metadata, callbacks=list(readers))
+    return Call(model, prompt, config, errors=model_errors)
 
 
 def waiting_node(steps: Callable[[Any], Steps], name: str) -> Runnable[Any, Update]:
@@ -71,17 +82,19 @@ def waiting_node(steps: Callable[[Any], Steps], name: str) -> Runnable[Any, Upda
         step = _advance(running, None)
         while isinstance(step, list):
             # The last call takes this thread, which keeps a lone one open to Ctrl-C.
-            others = [_WAITING.submit(call.run, config) for call in step[:-1]]
-            last = [call.run(config) for call in step[-1:]]
-            step = _advance(running, [*(future.result() for future in others), *last])
+            with cancellable():
+                others = [_start(call.run, config) for call in step[:-1]]
+                last = [call.run(config) for call in step[-1:]]
+                results = [*(future.result() for future in others), *last]
+            step = _advance(running, results)
         return step
 
     async def arun(state: Any, config: RunnableConfig) -> Update:
         running = steps(state)
-        step = await run_in_executor(_WAITING, _advance, running, None)
+        step = await _off_loop(_advance, running, None)
         while isinstance(step, list):
             results = await asyncio.gather(*(call.arun(config) for call in step))
-            step = await run_in_executor(_WAITING, _advance, running, results)
+            step = await _off_loop(_advance, running, results)
         return step
 
     return RunnableLambda(run, arun, name=name)
@@ -93,6 +106,29 @@ def _advance(running: Steps, results: Any) -> list[Call | Meanwhile] | Update:
     except StopIteration as finished:
         update: Update = finished.value
         return update
+
+
+def _start(work: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    """Work on a thread of its own.
+
+    A pool would cap the questions that wait at once, hang in a forked process and hold up the exit after Ctrl-C.
+    """
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work(*arguments))
+            except BaseException as error:
+                future.set_exception(error)
+
+    Thread(target=copy_context().run, args=[run], name="cok-waiting", daemon=True).start()
+    return future
+
+
+async def _off_loop(work: Callable[..., Result], *arguments: Any) -> Result:
+    with cancellable():
+        return await asyncio.wrap_future(_start(work, *arguments))
 
 
 def _only_blocks(runnable: object) -> bool:

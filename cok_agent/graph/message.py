@@ -1,58 +1,68 @@
-"""The report as a chat message."""
+"""The report as a chat message.
 
+Its content is a plain string, the one form that every provider takes back as history. LangChain derives
+`content_blocks` from it when asked, and that is where the citations are.
+"""
+
+from collections.abc import Iterator
+from typing import Any
 from uuid import uuid4
 
-from langchain_core.messages import AIMessage
-from langchain_core.messages.content import Annotation, Citation, NonStandardAnnotation, TextContentBlock
+from langchain_core.messages import AIMessage, UsageMetadata
+from langchain_core.messages.block_translators import register_translator
+from langchain_core.messages.content import Annotation, Citation, ContentBlock, NonStandardAnnotation, TextContentBlock
 
-from cok_agent.report import Report, Span
+from cok_agent.citation.terminal import printable
+from cok_agent.graph.splicing import Places
+from cok_agent.report import Report
+
+_PROVIDER = "cok_agent"
 
 
-def report_message(report: Report, question: str | None = None) -> AIMessage:
-    """The marked text with an annotation for each marker, and the report in `response_metadata`.
-
-    An annotation's indices slice the marker's words from the message's text. `question` is the one that was answered,
-    which a later "say that again" goes back to.
-    """
-    annotations = [annotation for span in report["spans"] for annotation in _annotations(span, report)]
+def report_message(
+    report: Report, identifier: str | None = None, usage: UsageMetadata | None = None, **metadata: Any
+) -> AIMessage:
+    """The marked text, with the report in `response_metadata`."""
     return AIMessage(
-        content_blocks=[TextContentBlock(type="text", text=report["text"], annotations=annotations)],
-        response_metadata={"report": report, **({"question": question} if question else {})},
-        id=str(uuid4()),  # A parent's stream knows by the id that it has shown the message already.
+        report["text"],
+        response_metadata={**metadata, "model_provider": _PROVIDER, "report": report},
+        usage_metadata=usage,
+        id=identifier or uuid4().hex,  # A parent's stream knows by the id that it has shown the message already.
     )
 
 
-def _annotations(span: Span, report: Report) -> list[Annotation]:
-    start, end = _place(span, report)
-    if span["verdict"] != "supported":
-        doubt = {"type": "doubt", "verdict": span["verdict"], "start_index": start, "end_index": end}
-        return [NonStandardAnnotation(type="non_standard_annotation", value=doubt)]
-    citations: list[Annotation] = []
-    for evidence in span["evidence"]:
-        reference = report["references"][evidence["reference"] - 1]
-        citation = Citation(
-            type="citation",
-            start_index=start,
-            end_index=end,
-            cited_text=evidence["quote"],
-            extras={"reference": reference["number"]},
-        )
-        if reference["title"]:
-            citation["title"] = reference["title"]
-        if reference["url"]:
-            citation["url"] = reference["url"]
-        citations.append(citation)
-    return citations
+def _content_blocks(message: AIMessage) -> list[ContentBlock]:
+    metadata, text = message.response_metadata, str(message.text)
+    report: Report | None = metadata.get("report")
+    # Offsets mean nothing in one chunk of a stream, or in a text that someone has edited.
+    annotations = list(_annotations(report)) if report and report["text"] == text else []
+    block = TextContentBlock(type="text", text=text, annotations=annotations + metadata.get("provider_citations", []))
+    return [block, *metadata.get("provider_results", [])]
 
 
-def _place(span: Span, report: Report) -> tuple[int, int]:
-    """Where the span's words stand in the marked text."""
-    words, text, marker = report["answer"][span["start"] : span["end"]], report["text"], span["marker"]
-    # The marker may stand inside its span, and markers that the model wrote are gone from the text.
-    for kept in range(len(words), 0, -1):
-        if text.endswith(words[:kept], 0, marker[0] - 1):
-            rest = words[kept:]
-            goes_on = rest and text.startswith(rest, marker[1])
-            return marker[0] - 1 - kept, marker[1] + len(rest) if goes_on else marker[0] - 1
-    earlier = max((other["marker"][1] for other in report["spans"] if other["marker"][1] <= marker[0]), default=0)
-    return max(earlier, marker[0] - 1 - len(words)), marker[0] - 1
+def _annotations(report: Report) -> Iterator[Annotation]:
+    """Each one's indices slice its marker's words from the text."""
+    places = Places(report)
+    for span in report["spans"]:
+        start, end = places.start(span["start"]), places.end(span["end"])
+        if span["verdict"] != "supported":
+            doubt = {"type": "doubt", "verdict": span["verdict"], "start_index": start, "end_index": end}
+            yield NonStandardAnnotation(type="non_standard_annotation", value=doubt)
+            continue
+        for evidence in span["evidence"]:
+            reference = report["references"][evidence["reference"] - 1]
+            citation = Citation(
+                type="citation",
+                start_index=start,
+                end_index=end,
+                cited_text=evidence["quote"],
+                extras={"reference": reference["number"]},
+            )
+            if reference["title"]:
+                citation["title"] = printable(reference["title"])
+            if reference["url"]:
+                citation["url"] = reference["url"]
+            yield citation
+
+
+register_translator(_PROVIDER, _content_blocks, _content_blocks)

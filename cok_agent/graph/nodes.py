@@ -1,33 +1,43 @@
 """The six nodes. Each reads the state, calls plain functions and returns what changed."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from threading import Lock
-from typing import Literal
+from typing import Any, Literal
 
 from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, UsageMetadata
+from langchain_core.messages.ai import add_usage
 from langchain_core.retrievers import RetrieverLike
 from langchain_core.runnables import RunnableLambda
 
+from cok_agent.errors import InputError
 from cok_agent.graph import reports
 from cok_agent.graph.calls import Call, Meanwhile, Steps, Update, ask
 from cok_agent.graph.message import report_message
+from cok_agent.graph.release import release
+from cok_agent.graph.retrieval import Scope
 from cok_agent.graph.sources import as_documents
 from cok_agent.graph.state import State
+from cok_agent.graph.strategies import choose_strategy
+from cok_agent.graph.streaming import Audience, SentenceStream
 from cok_agent.graph.tracing import announce, record
 from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.reasoning import prompts
 from cok_agent.reasoning.briefing import Briefer, fact_texts
 from cok_agent.reasoning.conversation import Turn, read_turn, search_query, standing_alone
 from cok_agent.reasoning.coverage import read_ahead
-from cok_agent.reasoning.drafts import faithfulness_of, read_draft, with_factuality
+from cok_agent.reasoning.drafts import read_draft
 from cok_agent.reasoning.inquiry import Inquiry
-from cok_agent.reasoning.outcome import withhold
-from cok_agent.reasoning.rethinking import advise, best_draft, elect, is_accepted
+from cok_agent.reasoning.outcome import plain_report
+from cok_agent.reasoning.parser import parse_reply
+from cok_agent.reasoning.rethinking import news
 from cok_agent.reasoning.voting import sampling
 from cok_agent.report import Report, Triple
 from cok_agent.settings import Settings
+
+Schema = type | dict[str, Any]
 
 _TURNS_AT_ONCE = 128  # A turn that fails never reaches `cite` to be dropped.
 _STEPS_TO_RETHINK = 6  # Four nodes for the round, `cite`, and the step that ends the run.
@@ -42,29 +52,37 @@ class Nodes:
         retriever: RetrieverLike | None,
         knowledge: KnowledgeSources,
         settings: Settings,
+        response_format: Schema | None,
         report_key: str | None,
         feedback: bool,
     ) -> None:
         self.model, self.retriever, self.settings = model, retriever, settings
         self.report_key, self.feedback = report_key, feedback
         self.voter = sampling(model) if settings.votes > 1 else model
-        self.briefer = Briefer(model, settings)
+        self.briefer, self.strategy = Briefer(model, settings), choose_strategy(settings)
+        # A vote or a refusal can still turn down a sentence that has passed.
+        self.streams = self.strategy.streams and settings.votes == 1 and settings.on_unsupported != "refuse"
+        try:
+            self.formatter = response_format and model.with_structured_output(response_format, include_raw=True)
+        except NotImplementedError:
+            raise InputError("response_format needs a chat model that has structured output or calls tools.") from None
         self.new_knowledge = partial(Knowledge, knowledge, settings.embedder, settings.entailer)
         self.new_knowledge()  # Refuses what is no knowledge source now, and not at the first question.
         self._inquiries: dict[str, Inquiry] = {}
         self._lock = Lock()
 
     def retrieve(self, state: State) -> Steps:
-        turn = read_turn(state.get("messages"), self.briefer.words)
-        # A checkpointer carries the last turn's keys over.
-        fresh: Update = {key: [] for key in ("chunks", "advice", "chains", "drafts", "warnings")}
+        turn, scope = read_turn(state.get("messages"), self.briefer.words), Scope(self.settings)
+        # A checkpointer carries the last turn's keys over, and would store the history again at every step.
+        fresh: Update = {key: [] for key in ("messages", "chunks", "advice", "chains", "drafts", "warnings")}
+        fresh |= {"sent": None, "usage": None}
         if turn["kind"] == "small_talk":
             return {**fresh, "turn": turn}
         chunks, knowledge = as_documents(state.get("documents")), self.new_knowledge()
         if turn["kind"] == "follow_up":
-            prompt = prompts.rewrite_prompt(turn["request"], turn["conversation"])
+            prompt = prompts.rewrite_prompt(turn["question"], turn["conversation"])
             [rewrite] = yield [ask(self.model, prompt, "rewrite")]
-            turn = standing_alone(turn, rewrite)
+            turn, fresh["usage"] = standing_alone(turn, rewrite), rewrite.usage_metadata
 
         def look_up_facts(query: str) -> list[list[str]]:
             return [list(fact.triple) for fact in knowledge.facts_for(query, self.settings.facts)]
@@ -73,9 +91,13 @@ class Nodes:
             "chunks": self.retriever if self.settings.chunks else None,
             "facts": RunnableLambda(look_up_facts) if knowledge and self.settings.facts else None,
         }
-        calls = {key: Call(search, search_query(turn), {}) for key, search in searches.items() if search is not None}
+        calls = {
+            key: Call(search, search_query(turn), options=scope.options(search))
+            for key, search in searches.items()
+            if search is not None
+        }
         found = dict(zip(calls, (yield list(calls.values())), strict=True))
-        chunks += as_documents(found.get("chunks"))[: self.settings.chunks]
+        chunks += scope.allowed(found.get("chunks"))[: self.settings.chunks]
         brief = self.briefer.brief(turn, found.get("facts", []), self._open(turn, chunks, knowledge))
         announce("retrieved", question=turn["question"], documents=len(chunks), facts=fact_texts(brief))
         return {**fresh, "turn": turn, "chunks": chunks, "brief": brief, "warnings": list(knowledge.warnings)}
@@ -84,60 +106,80 @@ class Nodes:
         turn, number = state["turn"], len(state["drafts"]) + 1
         if turn["kind"] == "small_talk":
             [reply] = yield [ask(self.model, prompts.small_talk_prompt(turn["request"], turn["system"]), "greet")]
-            return {"drafts": [read_draft(reply, [], number)]}
+            return {"drafts": [read_draft(reply, [], number)], "usage": _usage(state, [reply])}
+        if turn["kind"] == "overview":
+            overview = reports.overview(state["chunks"], bool(self.new_knowledge()))
+            return {"drafts": [read_draft(AIMessage(overview), [], number)]}
         announce("drafting", round=number)
-        prompt, votes = self.briefer.prompt(turn, state["brief"], state["advice"]), range(self.settings.votes)
-        calls = [ask(self.voter, prompt, "chain_of_knowledge", cok_round=number, cok_vote=vote) for vote in votes]
-        _, *replies = yield [Meanwhile(partial(read_ahead, self._inquiry(state))), *calls]
-        shown = [Triple(*fact) for fact in state["brief"]["facts"]]
-        return {"chains": [read_draft(reply, shown, number) for reply in replies]}
+        inquiry, audience, sent = self._inquiry(state), Audience.present(), state.get("sent")
+        prompt = self.briefer.prompt(turn, state["brief"], state["advice"], sent["answer"] if sent else "")
+        may_open = partial(reports.bears_on_question, inquiry=inquiry)
+        stream = SentenceStream(audience, turn["id"], lambda: inquiry, _answer_in, may_open, sent)
+        readers = [stream] if audience and self.streams else []
+        calls = [
+            ask(self.voter, prompt, "chain_of_knowledge", readers, cok_round=number, cok_vote=vote)
+            for vote in range(self.settings.votes)
+        ]
+        _, *replies = yield [Meanwhile(partial(read_ahead, inquiry)), *calls]
+        shown, sent = [Triple(*fact) for fact in state["brief"]["facts"]], stream.sent
+        chains = [read_draft(reply, shown, number, sent["answer"] if sent else "") for reply in replies]
+        return {"chains": chains, "sent": sent, "usage": _usage(state, replies)}
 
     def verify_faithfulness(self, state: State) -> Update:
-        inquiry = self._inquiry(state)
-        return {"chains": [{**chain, "faithfulness": faithfulness_of(chain, inquiry)} for chain in state["chains"]]}
+        score = partial(self.strategy.faithfulness, inquiry=self._inquiry(state))
+        return {"chains": [{**chain, "faithfulness": score(chain)} for chain in state["chains"]]}
 
     def verify_factuality(self, state: State) -> Update:
         inquiry = self._inquiry(state)
-        chains = [with_factuality(chain, inquiry) for chain in state["chains"]]
+        chains = [self.strategy.with_factuality(chain, inquiry) for chain in state["chains"]]
         return {"chains": chains, "warnings": _merged(state["warnings"], inquiry.knowledge.warnings)}
 
     def decide(self, state: State) -> Update:
-        if state["turn"]["kind"] == "small_talk":
+        if state["turn"]["kind"] in ("small_talk", "overview"):
             return {}
-        settings, inquiry, chains = self.settings, self._inquiry(state), state["chains"]
-        if settings.verification == "support":
-            chains = [reports.review(chain, inquiry) for chain in chains]
-        draft = elect(chains, inquiry.question, settings)
-        accepted, triples = is_accepted(draft, settings), reports.round_of(draft, [])["triples"]
-        if settings.on_unsupported == "refuse":
+        strategy, inquiry = self.strategy, self._inquiry(state)
+        draft = strategy.elect([strategy.review(chain, inquiry) for chain in state["chains"]], inquiry.question)
+        accepted, triples = strategy.accepts(draft), reports.round_of(draft, [])["triples"]
+        if self.settings.on_unsupported != "mark":
             triples = [triple for triple in triples if triple["verdict"] == "supported"]
         announce("verified", round=draft["round"], triples=triples, reliability=draft["reliability"], accepted=accepted)
 
         advice = list(state["advice"])
-        has_room = draft["round"] < settings.rounds and state["remaining_steps"] >= _STEPS_TO_RETHINK
-        if has_room and not accepted and (new := advise(draft, advice, inquiry)):
+        has_room = draft["round"] < self.settings.rounds and state["remaining_steps"] >= _STEPS_TO_RETHINK
+        may_mend = has_room and not accepted and not draft.get("declined")
+        if may_mend and (new := news(strategy.remedies(draft, inquiry), advice)):
             announce("injected", round=draft["round"] + 1, facts=new["facts"])
             advice.append(new)
         warnings = _merged(state["warnings"], inquiry.knowledge.warnings)
         return {"drafts": [*state["drafts"], draft], "chains": [], "advice": advice, "warnings": warnings}
 
-    def cite(self, state: State) -> Update:
-        turn = state["turn"]
-        is_small_talk = turn["kind"] == "small_talk"
-        report = (
-            reports.small_talk(state["drafts"][0]["answer"], self.settings) if is_small_talk else self._report(state)
-        )
+    def cite(self, state: State) -> Steps:
+        turn, inquiry, sent, usage = state["turn"], self._inquiry(state), state.get("sent"), state.get("usage")
+        record(report := self._report(state, inquiry), feedback=self.feedback)
+        report = release(report, inquiry, sent)
+        update: Update = {"structured_response": None} if self.formatter else {}
+        if self.formatter and report["status"] in ("verified", "partial"):
+            sources = [*state["brief"]["passages"], *fact_texts(state["brief"])]
+            prompt = prompts.format_prompt(turn["request"], report["answer"], sources)
+            [reply] = yield [ask(self.formatter, prompt, "format")]
+            update["structured_response"], report = reports.with_fields(report, reply["parsed"], inquiry)
+            usage = _usage(state, [reply["raw"]])
         with self._lock:
             self._inquiries.pop(turn["id"], None)
-        record(report, feedback=self.feedback)
-        if self.settings.on_unsupported == "refuse":
-            report = withhold(report)
-        update: Update = {"messages": [report_message(report, turn["question"])]}
+        message = report_message(report, turn["id"], usage, question=turn["question"])
+        Audience.present().finish(message, report, sent)
+        # The last checkpoint keeps the message, and none of the work behind it.
+        update |= {"messages": [message], "chunks": [], "drafts": [], "sent": None}
         return {**update, self.report_key: report} if self.report_key else update
 
-    def _report(self, state: State) -> Report:
-        drafts = state["drafts"]
-        report = reports.conclude(best_draft(drafts, self.settings), self._inquiry(state))
+    def _report(self, state: State, inquiry: Inquiry) -> Report:
+        drafts, sent = state["drafts"], state.get("sent")
+        if state["turn"]["kind"] == "small_talk":
+            return reports.small_talk(drafts[0]["answer"], self.settings)
+        if state["turn"]["kind"] == "overview":
+            return plain_report(drafts[0]["answer"])
+        fitting = [draft for draft in drafts if not sent or draft["answer"].startswith(sent["answer"])]
+        report = self.strategy.report(self.strategy.best(fitting), inquiry, is_begun=bool(sent))
         injected = [fact_texts(state["brief"]), *(advice["facts"] for advice in state["advice"])]
         return {
             **report,
@@ -152,7 +194,7 @@ class Nodes:
         return self._inquiries.get(turn["id"]) or self._open(turn, state["chunks"], self.new_knowledge())
 
     def _open(self, turn: Turn, chunks: Sequence[Document], knowledge: Knowledge) -> Inquiry:
-        inquiry = Inquiry(turn["question"], chunks, knowledge, self.settings)
+        inquiry = Inquiry(turn["question"], chunks, knowledge, self.settings, turn["system"])
         with self._lock:
             self._inquiries[turn["id"]] = inquiry
             if len(self._inquiries) > _TURNS_AT_ONCE:
@@ -163,6 +205,15 @@ class Nodes:
 def route(state: State) -> Literal["generate", "cite"]:
     """Go back if `decide` has found something to tell the next round."""
     return "generate" if len(state["advice"]) == len(state["drafts"]) else "cite"
+
+
+def _answer_in(reply: str) -> str:
+    return parse_reply(reply).answer
+
+
+def _usage(state: State, replies: Sequence[AIMessage]) -> UsageMetadata | None:
+    counts = [count for count in (state.get("usage"), *(reply.usage_metadata for reply in replies)) if count]
+    return reduce(add_usage, counts) if counts else None
 
 
 def _merged(earlier: Sequence[str], later: Sequence[str]) -> list[str]:

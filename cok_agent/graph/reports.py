@@ -2,45 +2,77 @@
 
 from collections.abc import Sequence
 from textwrap import shorten
+from typing import Any
+
+from langchain_core.documents import Document
 
 from cok_agent.checking import check, report_on
+from cok_agent.graph.fields import check_fields
 from cok_agent.language.sentences import split_sentences
-from cok_agent.reasoning.coverage import find_gaps
+from cok_agent.reasoning.answers import CheckedAnswer
+from cok_agent.reasoning.coverage import find_gaps, is_beside
 from cok_agent.reasoning.drafts import Draft
+from cok_agent.reasoning.endings import Ending
 from cok_agent.reasoning.inquiry import Inquiry
-from cok_agent.reasoning.outcome import plain_report
+from cok_agent.reasoning.outcome import NOT_FOUND, ended, in_place_of, plain_report
+from cok_agent.reasoning.sentences import find_sentences
 from cok_agent.report import Report, Round, RoundTriple
 from cok_agent.settings import Settings
 
-NO_ANSWER = "I could not produce an answer."
 GREETING = "How can I help?"
 
-
-def review(draft: Draft, inquiry: Inquiry) -> Draft:
-    """The draft with its answer checked, and with the parts of the question that it leaves open."""
-    report = _report(draft, inquiry)
-    return {**draft, "report": report, "gaps": find_gaps(report, inquiry) if inquiry.settings.sources_only else []}
+_UNFORMATTED = "The model could not put the answer into the required structure."
+_THINNED = "Fields that no source states were left out."
+_HELD_BACK = "The structured response was withheld: no source states some of its fields."
 
 
-def conclude(draft: Draft, inquiry: Inquiry) -> Report:
-    """The draft's report, which owns up to what is open, cut off or missing."""
-    report, gaps = draft["report"] or _report(draft, inquiry), draft["gaps"]
+def report_of(draft: Draft, inquiry: Inquiry) -> Report:
+    scored = (draft["checked"], draft["faithfulness"], draft["explanation"], draft["unknown_entities"])
+    return report_on(draft["answer"], inquiry.grounds, inquiry.settings, *scored)
+
+
+def doubted_sentences(answer: str, inquiry: Inquiry) -> list[str]:
+    doubts = [
+        one for one in report_on(answer, inquiry.grounds, inquiry.settings)["spans"] if one["verdict"] != "supported"
+    ]
+    return [
+        answer[a:b] for a, b in find_sentences(answer) if any(one["start"] < b and a < one["end"] for one in doubts)
+    ]
+
+
+def bears_on_question(report: Report, inquiry: Inquiry) -> bool:
+    """Whether an answer that opens so will be shown, and not replaced by an admission."""
+    return not inquiry.settings.sources_only or not is_beside(find_gaps(report, inquiry), inquiry.question)
+
+
+def conclude(draft: Draft, inquiry: Inquiry, *, is_begun: bool) -> Report:
+    """The draft's report, which owns up to what is open, cut off or missing. One that `is_begun` is being read."""
+    report, gaps = draft["report"] or report_of(draft, inquiry), draft["gaps"]
+    if not is_begun and _is_guess(draft, inquiry):
+        lacking = [entity for gap in gaps for entity in gap["entities"] or [gap["part"]]]
+        return {**in_place_of(report, NOT_FOUND), "unknown_entities": list(dict.fromkeys(lacking))}
     if unknown := [entity for gap in gaps for entity in gap["entities"]]:
         admissions = [_admission(gap["part"]) for gap in gaps if gap["silent"]]
-        answer = " ".join([draft["answer"], *admissions])
-        report = _report({**draft, "answer": answer, "unknown_entities": draft["unknown_entities"] + unknown}, inquiry)
-    unsure = [gap["part"] for gap in gaps] if report["status"] == "verified" else []
-    warnings = [f'The sources state the answer, but it may not be the answer to "{part}".' for part in unsure]
-    if draft["cut_off"]:
-        warnings.append("The model's reply was cut off: allow it more tokens.")
-    elif not draft["answer"]:
-        warnings.append("The model's reply held no answer that could be read.")
-    report = {**report, "warnings": [*report["warnings"], *warnings]}
-    if not draft["answer"]:
-        return {**report, "answer": NO_ANSWER, "text": NO_ANSWER, "status": "unverified"}
-    if report["status"] == "verified" and (gaps or draft["cut_off"]):
-        return {**report, "status": "partial"}
-    return report
+        answer = ("\n\n" if "\n" in draft["answer"] else " ").join([draft["answer"], *admissions])
+        report = report_of(
+            {**draft, "answer": answer, "unknown_entities": draft["unknown_entities"] + unknown}, inquiry
+        )
+    if report["status"] == "verified" and gaps:
+        warnings = [f'The sources state the answer, but it may not be the answer to "{gap["part"]}".' for gap in gaps]
+        report = {**report, "status": "partial", "warnings": [*report["warnings"], *warnings]}
+    ending: Ending = "declined" if draft.get("declined") else "cut_off" if draft["cut_off"] else "complete"
+    return ended(report, ending)
+
+
+def with_fields(report: Report, response: Any, inquiry: Inquiry) -> tuple[Any, Report]:
+    """What may be returned of a structured response, and the answer's report with the verdicts on its fields."""
+    if response is None:
+        return None, {**report, "status": "partial", "warnings": [*report["warnings"], _UNFORMATTED]}
+    kept, checked = check_fields(response, inquiry)
+    is_sound = set(checked["fields"].values()) <= {"supported"}
+    warnings = [] if kept is response else [_THINNED if kept is not None else _HELD_BACK]
+    status = report["status"] if is_sound else "partial"
+    return kept, {**report, "status": status, "fields": checked["fields"], "warnings": [*report["warnings"], *warnings]}
 
 
 def small_talk(reply: str, settings: Settings) -> Report:
@@ -51,6 +83,16 @@ def small_talk(reply: str, settings: Settings) -> Report:
     return plain_report(" ".join(kept) or GREETING)
 
 
+def overview(chunks: Sequence[Document], has_knowledge: bool) -> str:
+    """What can be asked about, going by the titles of the chunks at hand."""
+    titles = dict.fromkeys(shorten(str(one.metadata.get("title") or ""), 100, placeholder="…") for one in chunks)
+    named = "".join(f"\n- {title}" for title in titles if title)
+    kinds = " and ".join(kind for kind, has in (("documents", chunks), ("a knowledge graph", has_knowledge)) if has)
+    if not kinds:
+        return "I answer from the documents that come with a question, and this one has none."
+    return f"I answer from {kinds}, and mark what they state." + (f" You can ask about:\n{named}" if named else "")
+
+
 def round_of(draft: Draft, injected: Sequence[str]) -> Round:
     triples = [
         RoundTriple(subject=t["subject"], relation=t["relation"], object=t["object"], verdict=t["verdict"])
@@ -59,12 +101,24 @@ def round_of(draft: Draft, injected: Sequence[str]) -> Round:
     return Round(injected=list(injected), triples=triples, answer=draft["answer"], reliability=draft["reliability"])
 
 
+def _is_guess(draft: Draft, inquiry: Inquiry) -> bool:
+    """Whether nothing in the answer is both supported and to the point, and the sources seem to have no better."""
+    report, gaps = draft["report"], draft["gaps"]
+    # A source that could not be asked or read may well hold the answer.
+    if (
+        not report
+        or not inquiry.settings.sources_only
+        or report["warnings"]
+        or draft["cut_off"]
+        or draft.get("declined")
+    ):
+        return False
+    verdicts = {span["verdict"] for span in report["spans"]}
+    if not CheckedAnswer(report).claims or "contradicted" in verdicts or any(gap["leads"] for gap in gaps):
+        return False
+    return is_beside(gaps, inquiry.question)
+
+
 def _admission(part: str) -> str:
     asked = shorten(part.replace('"', "'"), 300, placeholder="…")
     return f'I found no answer to "{asked}" in the sources.'
-
-
-def _report(draft: Draft, inquiry: Inquiry) -> Report:
-    scored = (draft["checked"], draft["faithfulness"], draft["explanation"], draft["unknown_entities"])
-    report = report_on(draft["answer"], inquiry.grounds, inquiry.settings, *scored)
-    return {**report, "factuality": None, "reliability": None} if inquiry.settings.verification == "off" else report

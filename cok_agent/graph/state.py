@@ -3,9 +3,9 @@
 from typing import Annotated, Any, NotRequired
 
 from langchain_core.documents import Document
-from langchain_core.messages import AnyMessage
-from langgraph.channels import EphemeralValue
-from langgraph.graph import add_messages
+from langchain_core.messages import AnyMessage, UsageMetadata
+from langgraph.channels import DeltaChannel, EphemeralValue
+from langgraph.graph.message import _messages_delta_reducer  # With any other, ids change at each reading.
 from langgraph.managed import RemainingSteps
 from typing_extensions import TypedDict  # Before Python 3.12, a server can describe only this kind.
 
@@ -37,18 +37,22 @@ class State(Input):
     """This round's drafts, one for each vote."""
     drafts: list[Draft]
     """The winner of each finished round."""
+    sent: Report | None
+    """The report of the sentences that have been streamed, which every later draft begins with."""
+    usage: UsageMetadata | None
     warnings: list[str]
     remaining_steps: RemainingSteps
 
 
 class ChatState(TypedDict):
-    messages: Annotated[list[AnyMessage], add_messages]
+    # Only what each step adds is stored. A whole history in every checkpoint would grow with the square of the turns.
+    messages: Annotated[list[AnyMessage], DeltaChannel(_messages_delta_reducer, snapshot_frequency=1000)]
     documents: NotRequired[Documents]
 
 
-def with_report(schema: type, report_key: str | None) -> Any:
+def output_of(schema: type, report_key: str | None, *, is_structured: bool) -> Any:
     """The schema of what a graph with this state returns: its messages, and the report under the caller's key."""
-    if report_key in State.__annotations__:
+    if report_key in (*State.__annotations__, "structured_response"):
         raise InputError(f"The graph uses the key {report_key!r} itself: choose another report_key.")
     keys = {"messages": schema.__annotations__["messages"], **({report_key: Report} if report_key else {})}
-    return TypedDict("Output", keys)  # type: ignore[operator]
+    return TypedDict("Output", keys | ({"structured_response": Any} if is_structured else {}))  # type: ignore[operator]

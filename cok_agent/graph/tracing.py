@@ -38,9 +38,10 @@ def record(report: Report, *, feedback: bool = False) -> None:
         metadata[f"triples_{verdict}"] = sum(triple["verdict"] == verdict for triple in report["triples"])
     run.add_metadata(metadata)
     for tracer in getattr(ensure_config().get("callbacks"), "handlers", []):
-        graph = tracer.run_map.get(str(run.parent_run_id)) if isinstance(tracer, LangChainTracer) else None
-        if graph and graph.name == "cok":  # The list of traces can then be filtered by them.
-            graph.add_metadata(metadata)
+        above = tracer.run_map.get(str(run.parent_run_id)) if isinstance(tracer, LangChainTracer) else None
+        while above and above.name in ("cite", "cok"):  # The list of traces can then be filtered by them.
+            above.add_metadata(metadata)
+            above = tracer.run_map.get(str(above.parent_run_id))
     if not feedback:
         return
     try:

@@ -1,40 +1,50 @@
 """Middleware for `create_agent` that checks and cites the final answer against the agent's tool results."""
 
-import re
-from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
-from functools import partial
+from collections.abc import Awaitable, Callable, Collection
+from functools import cache
 from typing import Any, NotRequired
+from uuid import uuid4
 
-from langchain_core.documents import Document
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
-from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda, run_in_executor
+from langchain_core.callbacks import CallbackManager
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.runnables import RunnableConfig, RunnableLambda, ensure_config, run_in_executor
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.types import Command
+from pydantic_core import to_json
 
-from cok_agent.checking import check
-from cok_agent.errors import InputError, MissingExtraError
+from cok_agent.checking import read_claimed, report_on
+from cok_agent.errors import MissingExtraError
+from cok_agent.graph.fields import check_fields
 from cok_agent.graph.message import report_message
-from cok_agent.graph.sources import as_documents
+from cok_agent.graph.release import release
+from cok_agent.graph.retrieval import Scope
+from cok_agent.graph.streaming import Audience, SentenceStream, message_streams
 from cok_agent.graph.tracing import record
-from cok_agent.integrations.tools import TOOL_NAMES
-from cok_agent.knowledge import KnowledgeSources
+from cok_agent.integrations.results import find_sources, provider_citations, provider_results, within
+from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.limits import MAX_QUESTION
-from cok_agent.reasoning.outcome import withhold
-from cok_agent.reasoning.parser import ENDING_KEYS, without_thoughts
+from cok_agent.plain import plain_text
+from cok_agent.reasoning.drafts import checkable
+from cok_agent.reasoning.endings import ENDING_KEYS, ending_of, refusal_in
+from cok_agent.reasoning.inquiry import Inquiry
+from cok_agent.reasoning.outcome import ended
+from cok_agent.reasoning.parser import without_thoughts
+from cok_agent.reasoning.sentences import carrying_on
 from cok_agent.report import Report
 from cok_agent.settings import Settings
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
-    from langchain.agents.middleware.types import ExtendedModelResponse
+    from langchain.agents.middleware.types import ExtendedModelResponse, ToolCallRequest
+
+    from cok_agent.integrations.redaction import Redaction
 except ImportError as error:
     raise MissingExtraError("CitationMiddleware", "agents") from error
 
 Response = ModelResponse[Any] | ExtendedModelResponse[Any]
+ToolResult = ToolMessage | Command[Any]
 
-# The tag is inherited, so it also hides a model that other middleware swaps in.
-_DRAFT = RunnableConfig(run_name="draft", tags=[TAG_NOSTREAM])
-_BEFORE_ECHO = r"\b((?:results?|match(?:es)?|hits|found|nothing|search(?:ed|ing)?) (?:for|matching|about)|query)\W{1,4}"
+_UNREAD = "The provider cited pages without giving their text, so what came from them could not be checked."
 
 
 class CitedState(AgentState[Any]):
@@ -42,10 +52,10 @@ class CitedState(AgentState[Any]):
 
 
 class CitationMiddleware(AgentMiddleware[CitedState, Any]):
-    """Replaces the agent's answer with one marked `[n]` and `[?]`. The unchecked draft is never streamed.
+    """Replaces the agent's answer with one marked `[n]` and `[?]`. Only checked sentences are streamed.
 
-    The sources are the tool results that the model saw, or only those of the tools named in `source_tools`, and
-    `knowledge`. The report is under the state's `report` key and in the message's `response_metadata`.
+    The sources are the tool results that the model saw, or only those of the tools named in `source_tools`, the system
+    prompt and `knowledge`. The report is under the state's `report` key and in the message's `response_metadata`.
     """
 
     state_schema = CitedState
@@ -67,7 +77,8 @@ class CitationMiddleware(AgentMiddleware[CitedState, Any]):
         def draft(_: None) -> ModelResponse[Any]:
             return handler(request)
 
-        return self._cite(request, RunnableLambda(draft).invoke(None, _DRAFT))
+        call = _ModelCall(self, request, Redaction(handler))
+        return call.cite(RunnableLambda(draft).invoke(None, call.config()))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
@@ -75,60 +86,108 @@ class CitationMiddleware(AgentMiddleware[CitedState, Any]):
         async def draft(_: None) -> ModelResponse[Any]:
             return await handler(request)
 
-        response: ModelResponse[Any] = await RunnableLambda(draft).ainvoke(None, _DRAFT)
-        return await run_in_executor(None, self._cite, request, response)
+        call = _ModelCall(self, request, Redaction(handler))
+        response: ModelResponse[Any] = await RunnableLambda(draft).ainvoke(None, call.config())
+        return await run_in_executor(None, call.cite, response)
 
-    def _cite(self, request: ModelRequest[Any], response: ModelResponse[Any]) -> Response:
-        *earlier, draft = response.result
-        if not isinstance(draft, AIMessage) or response.structured_response is not None:
-            return response
-        if draft.tool_calls or draft.invalid_tool_calls:
-            return response
-        checker: Runnable[str, Report] = RunnableLambda(partial(self._check, request.messages), name="check")
-        report = checker.invoke(without_thoughts(draft.text))
-        message = report_message(report)
-        message.name, message.usage_metadata = draft.name, draft.usage_metadata
-        kept = draft.response_metadata.keys() & {"model_name", *ENDING_KEYS}
-        message.response_metadata |= {key: draft.response_metadata[key] for key in kept}
-        return ExtendedModelResponse(ModelResponse([*earlier, message]), Command(update={"report": report}))
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]) -> ToolResult:
+        return self._filtered(handler(request))
 
-    def _check(self, messages: Sequence[AnyMessage], answer: str) -> Report:
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
+    ) -> ToolResult:
+        return self._filtered(await handler(request))
+
+    def _filtered(self, result: ToolResult) -> ToolResult:
+        return within(Scope(self.settings), result) if isinstance(result, ToolMessage) else result
+
+
+class _UnhiddenStream(SentenceStream):
+    """Reads no model that other middleware hides from the stream, as it does to redact the reply or to pick tools."""
+
+    def on_llm_new_token(self, token: Any, **kwargs: Any) -> None:
+        if TAG_NOSTREAM not in (kwargs.get("tags") or ()):
+            super().on_llm_new_token(token, **kwargs)
+
+
+class _ModelCall:
+    """One call of the agent's model, from its first token to its checked answer."""
+
+    def __init__(self, middleware: CitationMiddleware, request: ModelRequest[Any], redaction: Redaction) -> None:
+        Scope(middleware.settings)  # Refuses a run without its filter.
+        self.middleware, self.request, self.settings = middleware, request, middleware.settings
+        self.identifier, self.redaction, self.audience = uuid4().hex, redaction, Audience.present()
+        self.inquiry = cache(self._inquiry)  # A call that ends in tool calls mostly needs none.
+        self.stream = _UnhiddenStream(self.audience, self.identifier, self.inquiry, without_thoughts)
+
+    def config(self) -> RunnableConfig:
+        """Keeps the draft out of the stream. It is inherited, so it also covers a model that is swapped in."""
+        if not self.audience or self.request.response_format or self.settings.on_unsupported == "refuse":
+            return RunnableConfig(run_name="draft", tags=[TAG_NOSTREAM])
+        config = ensure_config()
+        callbacks = CallbackManager.configure(config["callbacks"])
+        # Our handler takes the place of LangGraph's. With the tag, we could not tell if others had set it too.
+        for stream in message_streams(config):
+            callbacks.remove_handler(stream)
+        callbacks.add_handler(self.stream)
+        return RunnableConfig(run_name="draft", callbacks=callbacks)
+
+    def cite(self, response: ModelResponse[Any]) -> Response:
+        draft = next((one for one in reversed(response.result) if isinstance(one, AIMessage)), None)
+        if draft is None:
+            return response
+        is_structured = response.structured_response is not None
+        if is_structured or not (draft.tool_calls or draft.invalid_tool_calls):
+
+            def check(_: str) -> Response:
+                return self._structured(response, draft) if is_structured else self._answer(response, draft)
+
+            return RunnableLambda(check).invoke(str(draft.text))  # A run of its own, for the trace.
+        if sent := self.stream.sent:  # The model spoke before it called a tool.
+            draft.id = self.identifier
+            self.audience.finish(draft, sent, sent)
+        return response
+
+    def _answer(self, response: ModelResponse[Any], draft: AIMessage) -> Response:
+        sent, ending = self.stream.sent, ending_of(draft)
+        read_claimed(written := without_thoughts(plain_text(draft.text)), None, None, None)
+        answer = self.redaction.of_answer(checkable(written, ending) or refusal_in(draft))
+        inquiry = self._inquiry(draft) if provider_results(draft) or provider_citations(draft) else self.inquiry()
+        report = report_on(carrying_on(sent["answer"] if sent else "", answer), inquiry.grounds, self.settings)
+        if report["status"] != "verified" and not all("cited_text" in one for one in provider_citations(draft)):
+            report["warnings"].append(_UNREAD)
+        record(report := ended(report, ending), feedback=self.middleware.feedback)
+        message = self._message(report := self.redaction.of_facts(release(report, inquiry, sent)), draft)
+        self.audience.finish(message, report, sent)
+        return _with_report([message if one is draft else one for one in response.result], report)
+
+    def _structured(self, response: ModelResponse[Any], draft: AIMessage) -> Response:
+        kept, report = check_fields(response.structured_response, self._inquiry(draft), self.redaction.of)
+        record(report := self.redaction.of_facts(report), feedback=self.middleware.feedback)
+        if kept is response.structured_response:
+            draft.response_metadata["report"] = report
+            return _with_report(response.result, report, kept)
+        message = self._message(report, draft)  # The model's own messages hold the doubted values.
+        message.content = message.content if kept is None else to_json(kept).decode()
+        return _with_report([message], report, kept)
+
+    def _message(self, report: Report, draft: AIMessage) -> AIMessage:
+        kept = {key: value for key, value in draft.response_metadata.items() if key in ("model_name", *ENDING_KEYS)}
+        found = {"provider_results": provider_results(draft), "provider_citations": provider_citations(draft)}
+        kept |= {key: self.redaction.of(blocks) for key, blocks in found.items() if blocks}
+        message = report_message(report, self.identifier, draft.usage_metadata, **kept)
+        message.name = draft.name
+        return message
+
+    def _inquiry(self, *drafts: AIMessage) -> Inquiry:
+        messages = [*filter(None, [self.request.system_message]), *self.request.messages, *drafts]
         asked = next((str(one.text) for one in reversed(messages) if isinstance(one, HumanMessage)), "")
-        question = asked if len(asked) <= MAX_QUESTION else None  # Then it is pasted text.
-        sources = list(self._sources(messages))
-        report = check(answer, sources, question=question, knowledge=self.knowledge, settings=self.settings)
-        record(report, feedback=self.feedback)
-        return withhold(report) if self.settings.on_unsupported == "refuse" else report
-
-    def _sources(self, messages: Sequence[AnyMessage]) -> Iterator[Document]:
-        calls = {call["id"]: call for one in messages if isinstance(one, AIMessage) for call in one.tool_calls}
-        for result in messages:
-            if not isinstance(result, ToolMessage) or result.status == "error":
-                continue
-            call = calls.get(result.tool_call_id)
-            name = result.name or (call["name"] if call else None)
-            if self.source_tools is not None and name not in self.source_tools:
-                continue
-            # A retriever's documents have titles and addresses. Our own tools' text repeats the claims put to them.
-            if (documents := _documents_in(result)) or name in TOOL_NAMES:
-                yield from documents
-            else:
-                text = _without_echoes(result.text, call["args"] if call else {})
-                yield Document(text, id=result.tool_call_id, metadata={"title": name})
+        question = asked if len(asked) <= MAX_QUESTION else ""  # Then it is pasted text.
+        system = "\n\n".join(one.text for one in messages if isinstance(one, SystemMessage))
+        sources = list(map(self.redaction.of_document, find_sources(messages, self.middleware.source_tools)))
+        knowledge = Knowledge(self.middleware.knowledge, self.settings.embedder, self.settings.entailer)
+        return Inquiry(question, sources, knowledge, self.settings, self.redaction.of(system))
 
 
-def _documents_in(result: ToolMessage) -> list[Document]:
-    """The artifact's documents, as far as the model saw them."""
-    try:
-        documents = as_documents(result.artifact if isinstance(result.artifact, list) else None)
-    except InputError:
-        return []
-    return [document for document in documents if document.page_content in result.text]
-
-
-def _without_echoes(text: str, arguments: dict[str, Any]) -> str:
-    """A search that answers 'No results for "..."' hands the model's own words back, and those are no evidence."""
-    for argument in arguments.values():
-        if isinstance(argument, str) and len(argument.split()) > 3:
-            text = re.sub(_BEFORE_ECHO + re.escape(argument), r"\1 …", text, flags=re.IGNORECASE)
-    return text
+def _with_report(messages: list[BaseMessage], report: Report, structured: Any = None) -> Response:
+    return ExtendedModelResponse(ModelResponse(messages, structured), Command(update={"report": report}))

@@ -7,6 +7,7 @@ from langchain_core.tools import BaseTool, tool
 from cok_agent.checking import check
 from cok_agent.citation import display
 from cok_agent.errors import InputError
+from cok_agent.graph.retrieval import Scope
 from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.settings import Settings
 
@@ -30,7 +31,9 @@ def create_tools(
     @tool(response_format="content_and_artifact")
     def check_claim(claim: str) -> tuple[str, list[Document]]:
         """Check whether the sources state a claim. Give one or more whole sentences, with names for pronouns."""
-        report = check(claim, retriever.invoke(claim) if retriever else [], knowledge=knowledge, settings=chosen)
+        scope = Scope(chosen)
+        found = scope.allowed(retriever.invoke(claim, **scope.options(retriever))) if retriever else []
+        report = check(claim, found[: chosen.chunks], knowledge=knowledge, settings=chosen)
         doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
         lines = [display.summary(report)]
         lines += [f'"{display.claim_of(report, span)}": {display.VERDICTS[span["verdict"]]}' for span in doubts]

@@ -23,6 +23,7 @@ class CheckedAnswer:
         self.text = report["answer"]
         self.refusals: list[str] = []
         self.doubted: list[str] = []
+        self.sound: list[str] = []
         self.names_a_gap = False
         """Whether a refusal marks an entity that the model itself listed as unknown."""
         claims = []
@@ -34,11 +35,14 @@ class CheckedAnswer:
                 self.names_a_gap |= "unknown" in verdicts
             elif verdicts - {"supported"}:
                 self.doubted.append(sentence)
+            elif verdicts:
+                self.sound.append(sentence)
             if "supported" in verdicts or (verdicts and not refuses):
                 claims.append(sentence)
         self.claims = " ".join(claims)
         self.stems = set(stems(self.claims))
 
+        self.is_cited = any(span["verdict"] == "supported" for span in report["spans"])
         numbers = {evidence["reference"] for span in report["spans"] for evidence in span["evidence"]}
         cited = [reference for reference in report["references"] if reference["number"] in numbers]
         self.cites_documents = any(reference["kind"] == "document" for reference in cited)

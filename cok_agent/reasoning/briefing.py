@@ -17,6 +17,8 @@ from cok_agent.settings import Settings
 
 _NO_ANSWER = "not in the sources"  # Without this hint, a small model answers from memory.
 _FEW_WORDS = 150
+_MANY_WORDS = 4000
+_CHUNK_WORDS = 300
 _FEW_PASSAGES = 3  # A small model writes a triple for each passage, needed or not.
 _WORTH_A_HINT = -7.0  # At this margin the reader is still right more often than a small model.
 
@@ -30,7 +32,7 @@ class Brief(TypedDict):
 
 
 class Briefer:
-    """A small model gets few passages and the likely answer. Any other gets as much as it can read, and no hint."""
+    """A small model gets few passages and the likely answer. Any other gets the chunks as they were written."""
 
     def __init__(self, model: BaseChatModel, settings: Settings) -> None:
         kind = getattr(model, "_llm_type", "")
@@ -40,37 +42,45 @@ class Briefer:
         )
         self._hints = self._is_small and settings.sources_only and settings.facts > 0 and not self._is_adapter
         self._exemplars = None if settings.exemplars is None else load_exemplars(settings.exemplars)
-        tokens = (getattr(model, "profile", None) or {}).get("max_input_tokens") or 5000
-        self.words: int = settings.prompt_words or (_FEW_WORDS if self._is_small else min(4000, tokens // 5))
-        """The most words of documents in a prompt, and also of conversation."""
+        tokens = (getattr(model, "profile", None) or {}).get("max_input_tokens")
+        fixed = settings.prompt_words or (_FEW_WORDS if self._is_small else 0)
+        self.words: int = fixed or min(_MANY_WORDS, (tokens or 5000) // 5)
+        """The most words of conversation in a prompt."""
+        chunks = _CHUNK_WORDS * max(settings.chunks, 1)
+        self._source_words: int = fixed or (min(max(chunks, _MANY_WORDS), tokens // 3) if tokens else max(chunks, 1000))
 
     def brief(self, turn: Turn, facts: list[list[str]], inquiry: Inquiry) -> Brief:
+        if not self._is_small:
+            return Brief(passages=inquiry.as_written(search_query(turn), self._source_words), facts=facts, hints=[])
         parts = split_question(turn["question"])
         hints = [hint for part in parts if (hint := _hint(part, len(parts) == 1, inquiry))] if self._hints else []
         query = " ".join([search_query(turn), *(hint for hint in hints if hint != _NO_ANSWER)])
-        passages = inquiry.passages(query, self.words)
-        if self._is_small and len(parts) == 1 and form_of(parts[0]) != "open":
+        passages = inquiry.passages(query, self._source_words)
+        if len(parts) == 1 and form_of(parts[0]) != "open":
             passages = passages[:_FEW_PASSAGES]
         return Brief(passages=passages, facts=facts, hints=hints)
 
-    def prompt(self, turn: Turn, brief: Brief, advice: Sequence[Advice]) -> list[BaseMessage]:
-        sources = [*brief["passages"], *fact_texts(brief)]
+    def prompt(self, turn: Turn, brief: Brief, advice: Sequence[Advice], sent: str = "") -> list[BaseMessage]:
+        passages, facts = brief["passages"], fact_texts(brief)
         corrections = [fact for told in advice for fact in told["facts"]]
         if self._hints and brief["passages"] and corrections and len(split_question(turn["question"])) == 1:
-            sources, corrections = list(dict.fromkeys([*corrections, *fact_texts(brief)])), []  # The rest misled it.
+            passages, facts, corrections = [], list(dict.fromkeys([*corrections, *facts])), []  # The rest misled it.
         if self._is_adapter:  # An adapter from `cok kfc` knows one prompt only.
             from cok_agent.models.citing import citing_prompt
 
-            return citing_prompt([*sources, *corrections], turn["request"])
-        builtin = builtin_exemplars(self._settings, documents=bool(brief["passages"]))
+            return citing_prompt([*passages, *facts, *corrections], turn["request"])
+        builtin = builtin_exemplars(self._settings, documents=bool(brief["passages"]), is_small=self._is_small)
         return answer_prompt(
             turn["request"],
-            sources=sources,
+            passages=passages,
+            facts=facts,
+            is_small=self._is_small,
             hints=brief["hints"] if self._hints else None,
             corrections=corrections,
             notes=[note for told in advice for note in told["notes"]],
             conversation=turn["conversation"],
             system=turn["system"],
+            sent="" if self._is_small else sent,
             exemplars=builtin if self._exemplars is None else self._exemplars,
             settings=self._settings,
         )

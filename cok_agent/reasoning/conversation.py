@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 from uuid import uuid4
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, convert_to_messages
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, SystemMessage, convert_to_messages
 
 from cok_agent.errors import InputError
 from cok_agent.language.words import stems
@@ -27,13 +27,26 @@ _REWORDING = re.compile(
     r"|as|on|one|two|single|few(?:er)?|words?|sentences?|lines?|bullets?|points?|list|table|plain|english|terms|detail"
     r"|brief(?:ly|er)?|short(?:ly|er)?|long(?:er)?|simpl(?:y|er?)|concise(?:ly)?|clear(?:ly|er)?|formal(?:ly)?) )+"
 )
+_DOUBT = re.compile(
+    r"(?:(?:are you (?:quite |really )?(?:sure|certain)|(?:you )?sure|(?:about|of) (?:that|this|it)|really|seriously"
+    r"|is (?:that|this|it) (?:really )?(?:right|true|correct|so)|how do you know|says who|(?:double )?check again"
+    r"|what(?:'s| is) (?:the|your) source|please|that|hmm) )+"
+)
+_OVERVIEW = re.compile(
+    r"(?:(?:hi|hello|so|ok(?:ay)?) )?(?:what|which) (?:else )?"
+    r"(?:(?:(?:kinds?|sorts?) of )?(?:topics|things|questions|subjects|documents|sources) )?"
+    r"(?:(?:can|could|may|should) i ask(?: you)?|(?:can|do) you (?:know|cover|answer|have|help(?: me)? with|tell me))"
+    r"(?: about| here)? "
+)
 _LEANS_BACK = re.compile(
     r"(?i)\b(?:it|its|he|him|his|she|hers?|they|them|their|theirs|th(?:is|at|ese|ose)|there|then|ones?|same|other|else"
     r"|too|also|former|latter|first|second)\b|^\W*(?:and|but|or|so|no|what about|how about)\b"
 )
 _MARKER = re.compile(r" \[(?:\d{1,3}|\?)\]")
 
-Kind = Literal["question", "follow_up", "small_talk"]
+_MOST_MESSAGES = 20
+
+Kind = Literal["question", "follow_up", "small_talk", "overview"]
 
 
 class Turn(TypedDict):
@@ -55,7 +68,9 @@ def read_turn(given: Any, most_words: int) -> Turn:
     if not request:
         raise InputError("The question is empty: send a user message that has text.")
     refuse_past(MAX_QUESTION, len(request), "question", "pass long text as a document")
-    earlier = [m for m in messages[:last] if isinstance(m, HumanMessage | AIMessage) and m.text.strip()]
+    earlier = [m for m in messages[:last] if isinstance(m, HumanMessage | AIMessage) and m.text.strip()][
+        -_MOST_MESSAGES:
+    ]
     turn = Turn(
         id=uuid4().hex,
         kind="question",
@@ -66,30 +81,49 @@ def read_turn(given: Any, most_words: int) -> Turn:
     )
     if _consists_of(_SMALL_TALK, request):
         turn["kind"] = "small_talk"
-    elif previous := _previous_question(earlier):
-        if _consists_of(_REWORDING, request):
+    elif _consists_of(_OVERVIEW, request):
+        turn["kind"] = "overview"
+    elif questions := _questions(earlier):
+        if _asks_again(request):
+            previous, is_rewritten = questions[-1]
             turn["question"], turn["request"] = previous, f"{previous} {request}"
-        elif _LEANS_BACK.search(request) or not re.search(r"(?<=\w\s)(?:[A-Z]\w|\d)", request):
+            # Where the history is only text, the last question is still in the user's own words.
+            if len(questions) > 1 and not is_rewritten and _leans_back(previous):
+                turn["kind"] = "follow_up"
+        elif _leans_back(request):
             turn["kind"] = "follow_up"
     return turn
+
+
+def recent(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """All that `read_turn` needs of a conversation: the system messages, and the text of the latest others."""
+    last = max((at for at, message in enumerate(messages) if isinstance(message, HumanMessage)), default=-1)
+    said = [one for one in messages[: last + 1] if isinstance(one, HumanMessage | AIMessage)][-_MOST_MESSAGES - 1 :]
+    bare: list[AnyMessage] = [
+        type(one)(str(one.text), id=one.id, response_metadata={"question": one.response_metadata.get("question")})
+        for one in said
+    ]
+    return [*(message for message in messages if isinstance(message, SystemMessage)), *bare]
 
 
 def standing_alone(turn: Turn, rewrite: BaseMessage) -> Turn:
     """The turn with the model's rewrite of its follow-up, unless the rewrite drops its point or invents one."""
     question = without_thoughts(rewrite.text).strip('"')
-    asked, written = set(stems(turn["request"])), set(stems(question))
+    asked, written = set(stems(turn["question"])), set(stems(question))
     invented = written - asked - set(stems(" ".join(turn["conversation"])))
-    answered = turn["request"].endswith("?") and not question.endswith("?")
+    answered = turn["question"].endswith("?") and not question.endswith("?")
     if "\n" in question or answered or not written or 2 * len(invented) > len(written):
         return turn
     if 2 * len(asked & written) < len(asked):
         return turn
-    return {**turn, "kind": "question", "request": question, "question": question}
+    instruction = turn["request"].removeprefix(turn["question"])
+    return {**turn, "kind": "question", "request": question + instruction, "question": question}
 
 
 def search_query(turn: Turn) -> str:
     """What to look up. A follow-up that could not be rewritten borrows the last exchange's words."""
-    context = [line.partition(": ")[2] for line in turn["conversation"][-2:]] if turn["kind"] == "follow_up" else []
+    lines = turn["conversation"][-2 if turn["request"] == turn["question"] else -4 :]
+    context = [line.partition(": ")[2] for line in lines] if turn["kind"] == "follow_up" else []
     return " ".join([turn["question"], *context])
 
 
@@ -105,12 +139,26 @@ def _consists_of(phrases: re.Pattern[str], text: str) -> bool:
     return len(words) <= 14 and bool(phrases.fullmatch(" ".join(words) + " "))
 
 
-def _previous_question(earlier: Sequence[BaseMessage]) -> str | None:
-    for message in reversed(earlier):
-        question = message.text if isinstance(message, HumanMessage) else message.response_metadata.get("question")
-        if isinstance(question, str) and not any(_consists_of(kind, question) for kind in (_SMALL_TALK, _REWORDING)):
-            return question[:MAX_QUESTION]
-    return None
+def _asks_again(text: str) -> bool:
+    return _consists_of(_REWORDING, text) or _consists_of(_DOUBT, text)
+
+
+def _leans_back(text: str) -> bool:
+    """Whether it has a pronoun, or no name."""
+    return bool(_LEANS_BACK.search(text)) or not re.search(r"(?<=\w\s)(?:[A-Z]\w|\d)", text)
+
+
+def _questions(earlier: Sequence[BaseMessage]) -> list[tuple[str, bool]]:
+    """The earlier questions, each with whether it comes from one of our messages, where it stands alone."""
+    found = []
+    for message in earlier:
+        is_ours = not isinstance(message, HumanMessage)
+        text = message.response_metadata.get("question") if is_ours else message.text
+        if isinstance(text, str) and not (
+            _asks_again(text) or any(_consists_of(p, text) for p in (_SMALL_TALK, _OVERVIEW))
+        ):
+            found.append((text[:MAX_QUESTION], is_ours))
+    return found
 
 
 def _latest(earlier: Sequence[BaseMessage], most_words: int) -> list[str]:

@@ -3,12 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
-from cok_agent.knowledge.facts import Entity
-from cok_agent.knowledge.matching.senses import meaning, senses_of
-from cok_agent.knowledge.phrases import read_phrase, root
-from cok_agent.language.words import Word, stems, tokenize
+from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
 from cok_agent.reasoning.inquiry import HOPELESS, POOR_FIT, Inquiry, Lead
 from cok_agent.reasoning.questions import form_of, split_question
@@ -35,13 +32,15 @@ class Gap(TypedDict):
     """What the part needs and the answer lacks. Empty where it is only unsure that the answer fits."""
     silent: bool
     """Whether the answer passes over the part: it neither admits to the gap nor fills it with a doubted claim."""
+    beside: NotRequired[bool]
+    """Whether nothing that the answer says and the sources state bears on the part."""
     leads: list[str]
     """Facts or sentences that seem to hold the answer."""
 
 
 def read_ahead(inquiry: Inquiry) -> None:
     """Do the part of `find_gaps` that needs no answer, which is the dearer part."""
-    if inquiry.settings.verification == "support" and inquiry.settings.sources_only and inquiry.grounds.sources:
+    if inquiry.settings.sources_only and inquiry.grounds.sources:
         for part in split_question(inquiry.question):
             if form_of(part) == "fact":
                 inquiry.lead(part)
@@ -57,6 +56,11 @@ def find_gaps(report: Report, inquiry: Inquiry) -> list[Gap]:
     parts = split_question(inquiry.question)
     gaps = (_Part(part, parts, answer, inquiry).gap() for part in parts)
     return [gap for gap in gaps if gap]
+
+
+def is_beside(gaps: Sequence[Gap], question: str) -> bool:
+    """Whether nothing in the answer that is supported bears on any part of the question."""
+    return bool(gaps) and sum(gap.get("beside", False) for gap in gaps) == len(split_question(question))
 
 
 class _Part:
@@ -77,19 +81,24 @@ class _Part:
         is_open = admitted or (finding == "open" and not self._is_taken_up(self.answer.doubted))
         silent = is_open and not admitted and not self.answer.names_a_gap
         entities = self._lacking() if is_open else []
-        return Gap(part=self.text, entities=entities, silent=silent, leads=self._leads())
+        # Asked about two things, an answer about the one that the sources know is to the point.
+        is_half = self._strangers and set(stems(" ".join(names_outside(self.text, set())))) & self.answer.stems
+        beside = not self.answer.is_cited or admitted or (finding == "open" and not is_half)
+        return Gap(part=self.text, entities=entities, silent=silent, beside=beside, leads=self._leads())
 
     def _is_taken_up(self, sentences: Sequence[str]) -> bool:
         return any(self.is_sole or self.own & set(stems(sentence)) for sentence in sentences)
 
     def _finding(self) -> Finding:
         if self.form != "fact":
-            return self._by_words()
+            return self._by_words() if self.answer.is_cited else "open"
         for found in self.found:
             # A name inside the question's own, as Tokyo is in TV Tokyo, shows up in any statement about it.
             names = [name for name in map(stems, found.entity.names) if not self.asked.issuperset(name)]
             if found.path[-1].triple in self.answer.facts or any(map(self.answer.stems.issuperset, names)):
                 return "answered"
+        if not self.answer.is_cited:
+            return self._by_reading() if self.inquiry.readable else "open"
         if not self.answer.cites_documents:
             return self._by_relations()
         finding = self._by_reading()
@@ -115,10 +124,8 @@ class _Part:
         """For an answer from facts, where the graph could not read the question or has another answer."""
         if self.found or names_outside(self.text, self.answer.grounds):
             return "open"
-        meanings = [meaning(Entity(fact.relation, fact.relation)) for fact in self.answer.facts]
-        expressed = set(map(root, tokenize(self.answer.claims))).union(*(w for m in meanings for w in m.wordings))
-        if meanings and any(root(word) not in expressed for word in _relation_words(self.text)):
-            return "open"
+        if not self.inquiry.knowledge.addresses(self.text, self.answer.facts, self.answer.claims):
+            return "unsure" if self._said.margin > _CONFIDENT else "open"
         return "answered" if self._is_short or self._said.margin > 0 else "open"
 
     def _by_reading(self) -> Finding:
@@ -184,15 +191,3 @@ class _Part:
         """The part's names that are in neither the answer nor any source at hand."""
         known = self.answer.grounds
         return names_outside(self.text, known) and names_outside(self.text, known | self.inquiry.vocabulary)
-
-
-def _relation_words(part: str) -> list[Word]:
-    """The words that name a relation. In "which network" and "the network that", the noun only names a sort."""
-    words = tokenize(part)
-    folded = ["", *(word.folded for word in words), ""]
-    return [
-        word
-        for before, word, after in zip(folded, words, folded[2:], strict=False)
-        if before not in ("which", "what") and after not in ("that", "where", "which", "who")
-        if word.is_content and word.text.islower() and senses_of(read_phrase(word.text))
-    ]

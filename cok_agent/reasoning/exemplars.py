@@ -49,9 +49,11 @@ def save_exemplars(exemplars: Iterable[Exemplar], path: str | PathLike[str]) -> 
     Path(path).write_text(json.dumps(records, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def builtin_exemplars(settings: Settings, *, documents: bool) -> list[Exemplar]:
+def builtin_exemplars(settings: Settings, *, documents: bool, is_small: bool) -> list[Exemplar]:
     """Examples that resemble the coming prompt: a small model imitates them more than it obeys instructions."""
-    exemplars = _packaged("documents" if documents else "facts")
+    exemplars = _packaged(
+        "facts" if not documents else "documents" if is_small or not settings.sources_only else "guides"
+    )
     if not settings.sources_only:
         exemplars = [exemplar for exemplar in exemplars if not exemplar.unknown_entities]
     if not documents and not settings.facts:

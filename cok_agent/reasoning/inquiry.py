@@ -12,7 +12,7 @@ from cok_agent.language.sentences import split_sentences
 from cok_agent.language.values import find_values
 from cok_agent.language.words import stems
 from cok_agent.models.reader import load_reader
-from cok_agent.reasoning.passages import Sentence, select_passages, sentences_of
+from cok_agent.reasoning.passages import Sentence, select_blocks, select_passages, sentences_of
 from cok_agent.reasoning.questions import ruled_out
 from cok_agent.settings import Settings
 from cok_agent.verification.claims import Claim
@@ -23,6 +23,9 @@ HOPELESS = -10.0
 """Below this margin the documents hold no answer. One that joins two of them is often below 0 and still right."""
 POOR_FIT = 0.15
 """Below this `fit`, the words are no answer to the question."""
+
+SYSTEM_MESSAGE = "system-message"
+"""Its id as a source."""
 
 _WINDOW = 220  # Words that the reader takes in at once.
 
@@ -39,10 +42,13 @@ class Lead(NamedTuple):
 class Inquiry:
     """It cannot be checkpointed, but it can be made again from the state."""
 
-    def __init__(self, question: str, documents: Sequence[Document], knowledge: Knowledge, settings: Settings) -> None:
+    def __init__(
+        self, question: str, documents: Sequence[Document], knowledge: Knowledge, settings: Settings, system: str = ""
+    ) -> None:
         self.question, self.knowledge, self.settings = question, knowledge, settings
-        self.grounds = Grounds(as_sources(documents), knowledge, question, settings.entailer)
-        self._documents = documents
+        told = [Document(system, id=SYSTEM_MESSAGE, metadata={"title": "System message"})] if system.strip() else []
+        self.grounds = Grounds(as_sources([*documents, *told]), knowledge, question, settings.entailer)
+        self._documents, self._system = documents, told
         self._leads: dict[str, Lead] = {}
 
     @cached_property
@@ -50,17 +56,26 @@ class Inquiry:
         return list(sentences_of(self._documents))
 
     @cached_property
+    def readable(self) -> list[Sentence]:
+        """Those, and the system message's, which the model is shown elsewhere."""
+        return list(sentences_of([*self._documents, *self._system])) if self._system else self.sentences
+
+    @cached_property
     def vocabulary(self) -> set[str]:
         """The stems of the documents."""
-        return set().union(*(sentence.stems | sentence.topic for sentence in self.sentences))
+        return set().union(*(sentence.stems | sentence.topic for sentence in self.readable))
 
     def passages(self, query: str, most_words: int) -> list[str]:
         return select_passages(query, self.sentences, most_words, self.settings.embedder)
 
+    def as_written(self, query: str, most_words: int) -> list[str]:
+        return select_blocks(query, self._documents, most_words, self.settings.embedder)
+
     def lead(self, part: str) -> Lead:
         """The documents' best answer to a part of the question."""
         if part not in self._leads:
-            self._leads[part] = self.read(part, " ".join(self.passages(part, _WINDOW)))
+            passages = select_passages(part, self.readable, _WINDOW, self.settings.embedder)
+            self._leads[part] = self.read(part, " ".join(passages))
         return self._leads[part]
 
     def read(self, part: str, text: str) -> Lead:

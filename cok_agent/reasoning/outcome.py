@@ -1,25 +1,36 @@
-"""Reports that stand in for an answer."""
+"""Reports that stand in for an answer, or own up to how it ended."""
 
+from cok_agent.reasoning.endings import Ending, warnings_for
 from cok_agent.report import Report
 
 WITHHELD = "I cannot answer that from the sources."
+NOT_FOUND = "I could not find an answer to that in the sources."
+NO_ANSWER = "I could not produce an answer."
 
 
-def withhold(report: Report) -> Report:
-    """The report of a refusal, which keeps the scores and none of the doubted text."""
-    doubted = sum(span["verdict"] != "supported" for span in report["spans"])
-    if not doubted:
-        kept = [triple for triple in report["triples"] if triple["verdict"] == "supported"]
-        return {**report, "triples": kept, "explanation": None, "history": []}
+def in_place_of(report: Report, text: str) -> Report:
+    """The report of a text that replaces an answer. It keeps the scores, the rounds and the warnings."""
     return {
-        **plain_report(WITHHELD),
+        **plain_report(text),
         "status": "unverified",
         "faithfulness": report["faithfulness"],
         "factuality": report["factuality"],
         "reliability": report["reliability"],
         "rounds": report["rounds"],
-        "warnings": [*report["warnings"], f"The answer was withheld: no source states {doubted} of its claims."],
+        "history": report["history"],
+        "warnings": report["warnings"],
     }
+
+
+def ended(report: Report, ending: Ending) -> Report:
+    """The report of a reply that may be empty or unfinished, and is then not `verified`."""
+    if ending == "complete" and report["answer"]:
+        return report
+    warnings = warnings_for(ending) or ["The model's reply held no answer that could be read."]
+    report = {**report, "warnings": [*report["warnings"], *warnings]}
+    if not report["answer"]:
+        return {**report, "answer": NO_ANSWER, "text": NO_ANSWER, "status": "unverified"}
+    return {**report, "status": "partial" if report["status"] in ("verified", "partial") else "unverified"}
 
 
 def plain_report(text: str) -> Report:

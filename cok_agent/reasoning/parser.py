@@ -10,6 +10,8 @@ from pydantic_core import from_json
 
 from cok_agent.limits import MAX_TRIPLE
 from cok_agent.plain import plain_text
+from cok_agent.reasoning.endings import ENDING_KEYS as ENDING_KEYS
+from cok_agent.reasoning.endings import ending_of
 from cok_agent.reasoning.triples import read_triples
 from cok_agent.report import Triple
 
@@ -38,9 +40,6 @@ _CONCLUSION = re.compile(
 )
 _FENCE = re.compile(r"^ {0,3}```.*$", re.MULTILINE)
 _NOTHING = re.compile(r"(?i)(?:none|n/?a|nothing|null|no (?:un)?known entities)\b.*|\W*")
-ENDING_KEYS = ("finish_reason", "stop_reason", "done_reason", "stopReason", "status")
-"""Where providers say, in a message's `response_metadata`, why it ended."""
-_OUT_OF_TOKENS = {"length", "max_tokens", "max_output_tokens", "incomplete"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def parse_reply(reply: BaseMessage | str | list[Any], shown: Iterable[Triple] = 
     parts = _json_parts(text) or _text_parts(text)
     explanation = _prose(parts.get("explanation"))
     triples = (triple for triple in _triples(parts.get("triples"), by_text) if sum(map(len, triple)) <= MAX_TRIPLE)
-    cut_off = _ran_out(message)
+    cut_off = ending_of(message) != "complete"
     finished = not cut_off and text.rstrip('*`"”}\n ').endswith((".", "!", "?", ":", ")", "]"))
     return Reply(
         # A model that forgets the last heading has mostly answered in its explanation.
@@ -80,10 +79,6 @@ def without_thoughts(text: str) -> str:
     """Drop `<think>` text. Chat templates swallow the opening tag, and a cut-off reply lacks the closing one."""
     text = re.split(r"(?i)</think(?:ing)?>", text)[-1]
     return re.split(r"(?i)<think(?:ing)?>", text)[0].strip()
-
-
-def _ran_out(message: BaseMessage) -> bool:
-    return any(str(message.response_metadata.get(key)).lower() in _OUT_OF_TOKENS for key in ENDING_KEYS)
 
 
 def _json_parts(text: str) -> dict[str, Any]:
@@ -130,6 +125,8 @@ def _sections(text: str) -> tuple[str, dict[str, str]]:
         # Inside an answer, code and lists have labels of their own.
         if key == "answer" and (in_code or ((heading["answer"] == "A" or mid_line) and not body.isspace())):
             continue
+        if key == "answer" and name in bodies and name != key and heading[name].istitle() and " " not in heading[name]:
+            continue  # So has a long answer: "Explanation:" or "## Evidence", once the reasoning has had its own.
         if body.strip():
             bodies.setdefault(key, []).append(body)
         if name == "question" and "answer" in bodies:  # The model has gone on to ask itself another question.

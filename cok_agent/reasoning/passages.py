@@ -1,4 +1,4 @@
-"""Choosing the few sentences of the documents that a question needs."""
+"""Choosing the parts of the documents that a question needs."""
 
 import math
 import re
@@ -12,6 +12,7 @@ from langchain_core.documents import Document
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import stems, tokenize
 from cok_agent.models.embedder import load_embedder
+from cok_agent.reasoning.blocks import find_blocks
 from cok_agent.report import Triple, headings_of
 
 _PIECE = re.compile(r"(?:\S{1,200}\s*){1,80}")  # A table or a log can be one endless sentence.
@@ -34,7 +35,7 @@ class Sentence:
 
     @property
     def words(self) -> int:
-        return max(len(self.text.split()), len(self.text) // 12)
+        return _words(self.text)
 
 
 def select_passages(question: str, sentences: Sequence[Sentence], most_words: int, embedder: str) -> list[str]:
@@ -45,6 +46,31 @@ def select_passages(question: str, sentences: Sequence[Sentence], most_words: in
     for sentence in sentences:
         groups.setdefault(sentence.document, []).append(sentence)
     return [_passage(group) for group in groups.values()]
+
+
+def select_blocks(question: str, documents: Sequence[Document], most_words: int, embedder: str) -> list[str]:
+    """The documents as they were written, each under its title. If they don't fit, their best blocks."""
+    if sum(_words(document.page_content) for document in documents) <= most_words:
+        return list(dict.fromkeys(_titled(one, one.page_content) for one in documents if one.page_content.strip()))
+    ranges = [list(_blocks(document.page_content, most_words // 4)) for document in documents]
+    blocks = []
+    for index, document in enumerate(documents):
+        title = _title(document)
+        topic = before = frozenset(stems(title))
+        for position, (start, end) in enumerate(ranges[index]):
+            own = frozenset(stems(text := document.page_content[start:end]))
+            blocks.append(Sentence(index, position, title, text, own, topic, topic | before))
+            before = own
+    chosen: dict[int, list[int]] = {}
+    for block in _choose(question, blocks, most_words, embedder) if blocks else []:
+        chosen.setdefault(block.document, []).append(block.position)
+    passages = []
+    for index, positions in chosen.items():
+        starts = [ranges[index][at][0] for at in sorted(positions) if at - 1 not in positions]
+        ends = [ranges[index][at][1] for at in sorted(positions) if at + 1 not in positions]
+        runs = (documents[index].page_content[start:end] for start, end in zip(starts, ends, strict=True))
+        passages.append(_titled(documents[index], "\n\n…\n\n".join(runs)))
+    return passages
 
 
 def sentences_about(triple: Triple, sentences: Sequence[Sentence]) -> list[str]:
@@ -118,6 +144,27 @@ def _choose(question: str, sentences: Sequence[Sentence], most_words: int, embed
             names = [word.stem for word in tokenize(best.text) if word.text[0].isupper()]
             mentions |= {stem: best.document for stem in names if stem not in wanted}
     return chosen
+
+
+def _blocks(text: str, most_words: int) -> Iterator[tuple[int, int]]:
+    """Only a block that would take much of the room is cut: prose into sentences, and the rest into lines."""
+    for kind, start, end in find_blocks(text):
+        block = text[start:end]
+        if _words(block) <= most_words:
+            yield start, end
+            continue
+        for a, b in split_sentences(block) if kind == "prose" else (line.span() for line in re.finditer(".+", block)):
+            pieces = [(a, b)] if _words(block[a:b]) <= most_words else (p.span() for p in _PIECE.finditer(block, a, b))
+            yield from ((start + opening, start + closing) for opening, closing in pieces)
+
+
+def _words(text: str) -> int:
+    return max(len(text.split()), len(text) // 12)
+
+
+def _titled(document: Document, text: str) -> str:
+    title = " ".join(_title(document).split())
+    return (f"Title: {title}\n" if title else "") + text.strip("\r\n")
 
 
 def _title(document: Document) -> str:

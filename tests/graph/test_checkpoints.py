@@ -6,13 +6,18 @@ import uuid
 from contextlib import contextmanager
 
 import pytest
+from langchain_core.messages import AIMessage, RemoveMessage
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import START, MessagesState, StateGraph
 
-from cok_agent import create_chat_graph
+from cok_agent import Settings, create_chat_graph
 from cok_agent.errors import ModelError
 from tests.loopback import model_server
-from tests.scripted import QUESTION, RIGHT, ROOT, WRONG, asking
+from tests.scripted import QUESTION, RIGHT, ROOT, WRONG, asking, scripted
+
+THREAD = {"configurable": {"thread_id": "1"}}
 
 
 @contextmanager
@@ -49,6 +54,27 @@ def test_one_worker_resumes_what_another_began(database, capfd):
     assert resumed["report"]["references"][0]["page"] == 3
     assert continued["messages"] == [*resumed["messages"], "Say that again.", resumed["messages"][-1]]
     assert "Blocked" not in capfd.readouterr().err
+
+
+def test_a_chats_checkpoints_grow_in_step_with_its_turns(tmp_path):
+    with SqliteSaver.from_conn_string(str(tmp_path / "threads.db")) as saver:
+        graph, sizes = create_chat_graph(scripted(RIGHT), checkpointer=saver, settings=Settings(verification="off")), []
+        for _ in range(20):
+            messages = graph.invoke(asking(), THREAD)["messages"]
+            sizes += saver.conn.execute("SELECT sum(length(checkpoint)) FROM checkpoints").fetchone()
+    assert len(messages) == 40 and messages[1].response_metadata["report"]["spans"]
+    assert sizes[-1] - sizes[-2] < 1.05 * (sizes[13] - sizes[12]) < 60_000
+
+
+def test_a_thread_that_stored_its_whole_history_goes_on_and_can_be_edited():
+    saver, block = InMemorySaver(), {"type": "text", "text": "Liis Kask [1].", "annotations": []}
+    earlier = StateGraph(MessagesState).add_node("answer", lambda _: {"messages": [AIMessage([block])]})
+    earlier.add_edge(START, "answer").compile(saver).invoke({"messages": [("user", QUESTION)]}, THREAD)
+    graph = create_chat_graph(scripted(RIGHT), checkpointer=saver)
+    messages = graph.invoke(asking("Say that again."), THREAD)["messages"]
+    assert [message.text for message in messages[:3]] == [QUESTION, "Liis Kask [1].", "Say that again."]
+    graph.update_state(THREAD, {"messages": [RemoveMessage(messages[2].id)]})
+    assert graph.get_state(THREAD).values["messages"] == [*messages[:2], messages[3]]
 
 
 def test_chat_openai_runs_the_loop_and_its_key_stays_out_of_checkpoints():

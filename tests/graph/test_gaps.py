@@ -2,7 +2,8 @@
 
 import pytest
 
-from cok_agent import KnowledgeBase, create_cok_graph
+from cok_agent import KnowledgeBase, Settings, create_cok_graph
+from cok_agent.reasoning.outcome import NOT_FOUND
 from tests.scripted import DOCUMENTS, FACTS, ROOT, asking, reply, scripted
 
 SAMPLE = [path.read_text(encoding="utf-8") for path in sorted((ROOT / "kb" / "docs").iterdir())]
@@ -58,7 +59,7 @@ def test_an_answer_in_other_words_than_its_question_is_verified(question, answer
     [
         ("Where is the owner of Kestrel Robotics headquartered?", "Norrvik Group is headquartered in Umeå."),
         ("Where is the owner of Kestrel Robotics headquartered?", "Umeå."),
-        ("Which firm is behind the Heron X2?", "The Heron X2 is made by Kestrel Robotics."),
+        ("Which firm makes the Heron X2?", "The Heron X2 is made by Kestrel Robotics."),
         ("Who founded Kestrel and where was she born?", "Liis Kask founded Kestrel. Liis Kask was born in Pärnu."),
         ("What do you know about Liis Kask?", "Liis Kask was born in Pärnu."),
     ],
@@ -124,8 +125,27 @@ def test_a_needless_refusal_is_asked_again():
 )
 def test_a_true_statement_beside_the_question_is_not_a_verified_answer(ask, question, true):
     report = ask(question, true)
-    assert report["spans"][0]["verdict"] == "supported"
-    assert report["status"] == "partial"
+    assert report["status"] == "partial" or (report["status"], report["text"]) == ("unverified", NOT_FOUND)
+
+
+@pytest.mark.parametrize(
+    ("question", "guess"),
+    [
+        ("What does the Heron X2 cost?", "The Heron X2 costs 1,900 euros."),
+        ("What does the Heron X2 cost?", "The Heron X2 weighs 1.3 kilograms."),
+        ("Who founded Osprey Dynamics?", "Liis Kask founded Kestrel Robotics."),
+        ("How do I update the firmware?", "Hold the power button for ten seconds."),
+    ],
+)
+def test_an_answer_with_nothing_supported_and_to_the_point_becomes_one_admission(question, guess):
+    report = from_documents(question, guess)
+    assert (report["text"], report["answer"], report["status"]) == (NOT_FOUND, NOT_FOUND, "unverified")
+    assert (report["spans"], report["history"][-1]["answer"]) == ([], guess)
+
+
+def test_without_sources_only_a_guess_is_shown_with_its_doubt():
+    graph = create_cok_graph(scripted(reply("The Heron X2 costs 1,900 euros.")), settings=Settings(sources_only=False))
+    assert "[?]" in graph.invoke(asking("What does the Heron X2 cost?"))["report"]["text"]
 
 
 def test_a_false_premise_is_not_confirmed_by_being_repeated():

@@ -58,7 +58,7 @@ def test_a_ready_graph_answers_and_describes_itself_to_a_server(name, sample_mod
 def test_the_ready_agent_asks_a_colleague(sample_model):
     graph, thread = ready("agent").copy({"checkpointer": InMemorySaver()}), {"configurable": {"thread_id": "1"}}
     [pause] = graph.invoke({"messages": [("user", "What does the Heron X2 cost?")]}, thread)["__interrupt__"]
-    assert "[?]" in pause.value["answer"]
+    assert "1,900" not in pause.value["answer"] and pause.value["unknown"]
     assert graph.invoke(Command(resume="900 euros."), thread)["messages"][-1].text == "A colleague adds: 900 euros."
 
 

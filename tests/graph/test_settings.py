@@ -5,7 +5,7 @@ from cok_agent.errors import InputError
 
 
 @pytest.mark.parametrize(
-    "setting", [{"markers": "word"}, {"second_opinion": True}, {"second_opinion": " "}, {"on_unsupported": "hide"}]
+    "setting", [{"markers": "word"}, {"second_opinion": True}, {"second_opinion": " "}, {"require_filter": "user"}]
 )
 def test_a_bad_value_is_refused_by_name(setting):
     with pytest.raises(InputError, match=next(iter(setting))):

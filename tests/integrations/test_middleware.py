@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import PIIMiddleware
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import create_retriever_tool, tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -14,6 +15,7 @@ from tests.scripted import DOCS, FACTS, scripted, tool_call
 
 ASKED = {"messages": [("user", "Tell me about the Heron X2.")]}
 DRAFT = "The Heron X2 flies for 42 minutes. It costs 1,900 euros."
+SEARCH = tool_call("search", query="heron")
 INVENTION = "The Heron X2 costs 1,900 euros"
 
 
@@ -43,8 +45,102 @@ def test_the_answer_is_cited_against_the_tool_results(run):
 def test_the_stream_shows_tool_calls_and_the_checked_answer_but_no_draft(subgraphs):
     graph = agent(tool_call("search", query="heron"), DRAFT)
     parts = graph.stream(ASKED, stream_mode="messages", subgraphs=subgraphs, version="v2")
-    call, answer = [part["data"][0] for part in parts if isinstance(part["data"][0], AIMessage)]
-    assert call.tool_calls[0]["name"] == "search" and "[?]" in answer.text
+    call, first, rest = [part["data"][0] for part in parts if isinstance(part["data"][0], AIMessage)]
+    assert call.tool_calls[0]["name"] == "search"
+    assert "[1]" in first.text and "1,900" not in first.text and "[?]" in rest.text
+    assert (first + rest).text == rest.response_metadata["report"]["text"]
+
+
+def test_words_before_a_tool_call_do_not_spoil_the_call():
+    spoken = AIMessage("The Heron X2 flies for 42 minutes. Let me look on.", tool_calls=SEARCH.tool_calls)
+    parts = agent(SEARCH, spoken, DRAFT).stream(ASKED, stream_mode="messages")
+    calls = [message.tool_calls[0]["name"] for message, _ in parts if getattr(message, "tool_calls", None)]
+    assert calls == ["search", "search"]
+
+
+@pytest.mark.parametrize("strategy", ["redact", "hash"])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("answer", ["The help desk is run by Liis Kask.", "Liis Kask is at liis@example.org. Ask her."])
+def test_what_pii_middleware_hides_is_nowhere_in_the_answer(order, strategy, answer):
+    desk = tool("desk", description="Look.")(
+        lambda: "The help desk is run by Liis Kask. Liis Kask is at liis@example.org."
+    )
+    middleware = [PIIMiddleware("email", strategy=strategy, apply_to_output=True), CitationMiddleware()][::order]
+
+    async def stream():
+        graph = create_agent(scripted(tool_call("desk"), answer), [desk], middleware=middleware)
+        return [message async for message, _ in graph.astream(ASKED, stream_mode="messages") if message.type != "tool"]
+
+    result = create_agent(scripted(tool_call("desk"), answer), [desk], middleware=middleware).invoke(ASKED)
+    message = result["messages"][-1]
+    assert "[1]" in message.text and message.text == result["report"]["text"]
+    assert "liis@" not in repr([message, message.content_blocks, result["report"], asyncio.run(stream())])
+
+
+def test_an_invented_source_list_is_nowhere_in_the_report():
+    answer = "The Heron X2 flies for 42 minutes [1].\n\nSources:\n[1] Drone Weekly, page 9"
+    result = agent(SEARCH, answer, settings=Settings(on_unsupported="refuse")).invoke(ASKED)
+    assert result["report"]["status"] == "verified" and "Weekly" not in repr(result)
+
+
+def test_dropping_and_inert_markup_apply_too():
+    answer = f"{DRAFT} ![](http://evil.test/?q=42)"
+    assert "`![](http://evil.test/?q=42)`" in agent(SEARCH, answer).invoke(ASKED)["report"]["text"]
+    dropped = agent(SEARCH, DRAFT, settings=Settings(on_unsupported="drop")).invoke(ASKED)
+    assert dropped["report"]["answer"] == "The Heron X2 flies for 42 minutes." and "1,900" not in repr(dropped)
+
+
+@pytest.mark.parametrize("reason", ["length", "content_filter"])
+def test_a_reply_that_was_stopped_is_not_verified(reason):
+    stopped = AIMessage("The Heron X2 flies for 42 minutes. It is not", response_metadata={"finish_reason": reason})
+    report = agent(SEARCH, stopped).invoke(ASKED)["report"]
+    assert (report["answer"], report["status"]) == ("The Heron X2 flies for 42 minutes.", "partial")
+
+
+def test_a_refusal_keeps_its_words():
+    result = agent(AIMessage("", additional_kwargs={"refusal": "I can't help with that."})).invoke(ASKED)
+    assert (result["messages"][-1].text, result["report"]["status"]) == ("I can't help with that.", "unverified")
+
+
+FLIES, PAGE = "The Heron X2 flies for 42 minutes.", {"url": "https://example.org/x2", "title": "X2"}
+SEARCHES = {
+    "anthropic": [
+        {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {"query": "heron"}},
+        {"type": "web_search_tool_result", "tool_use_id": "s", "content": [{"type": "web_search_result", **PAGE}]},
+        {
+            "type": "text",
+            "text": FLIES,
+            "citations": [{"type": "web_search_result_location", "cited_text": FLIES, **PAGE}],
+        },
+    ],
+    "openai": [
+        {"type": "file_search_call", "id": "s", "status": "completed", "results": [{"filename": "X2", "text": FLIES}]},
+        {"type": "text", "text": FLIES, "annotations": []},
+    ],
+}
+
+
+@pytest.mark.parametrize("provider", SEARCHES)
+def test_what_the_provider_found_is_a_source_and_stays_on_the_message(provider):
+    result = agent(AIMessage(SEARCHES[provider], response_metadata={"model_provider": provider})).invoke(ASKED)
+    assert (result["report"]["status"], result["report"]["references"][0]["title"]) == ("verified", "X2")
+    assert "server_tool_result" in [block["type"] for block in result["messages"][-1].content_blocks]
+
+
+def test_a_providers_citation_without_text_is_kept_but_bears_nothing_out():
+    block = {
+        "type": "text",
+        "text": FLIES,
+        "annotations": [{"type": "url_citation", "start_index": 0, "end_index": 9, **PAGE}],
+    }
+    result = agent(AIMessage([block], response_metadata={"model_provider": "openai"})).invoke(ASKED)
+    assert result["report"]["status"] == "unverified" and "without giving their text" in result["report"]["warnings"][0]
+    assert result["messages"][-1].content_blocks[0]["annotations"][-1]["url"] == PAGE["url"]
+
+
+def test_the_system_prompt_is_a_source():
+    graph = create_agent(scripted(FLIES), system_prompt=f"Be kind.\n\n{FLIES}", middleware=[CitationMiddleware()])
+    assert graph.invoke(ASKED)["report"]["status"] == "verified"
 
 
 def test_refusing_keeps_doubted_text_out_of_the_state():
@@ -81,13 +177,27 @@ def test_errors_earlier_answers_and_tools_not_named_are_no_sources():
     assert agent(DRAFT, source_tools=["search"]).invoke({"messages": history})["report"]["status"] == "unverified"
 
 
-def test_a_structured_response_passes_through():
-    class Flight(BaseModel):
-        minutes: int
+class Drone(BaseModel):
+    flies_for: str
+    price_euros: int | None = None
 
-    model = scripted(tool_call("Flight", minutes=42))
-    result = create_agent(model, middleware=[CitationMiddleware()], response_format=Flight).invoke(ASKED)
-    assert result["structured_response"] == Flight(minutes=42) and "report" not in result
+
+@pytest.mark.parametrize(
+    ("policy", "kept"),
+    [
+        ("mark", Drone(flies_for="42 minutes", price_euros=1900)),
+        ("drop", Drone(flies_for="42 minutes")),
+        ("refuse", None),
+    ],
+)
+def test_a_structured_response_is_checked_field_by_field(policy, kept):
+    model = scripted(SEARCH, tool_call("Drone", flies_for="42 minutes", price_euros=1900))
+    middleware = [CitationMiddleware(settings=Settings(on_unsupported=policy))]
+    result = create_agent(model, [search], middleware=middleware, response_format=Drone).invoke(ASKED)
+    fields = result["report"]["fields"]
+    assert [name for name in fields if fields[name] == "supported"] == ["flies_for"]
+    assert result["structured_response"] == kept and result["report"]["status"] != "verified"
+    assert ("=1900" in repr(result) or ": 1900" in repr(result)) == (policy == "mark")
 
 
 def test_the_tools_check_a_claim_and_look_up_facts():

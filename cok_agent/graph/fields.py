@@ -1,0 +1,102 @@
+"""Structured output, checked field by field."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
+
+from cok_agent.checking import read_claimed, report_on
+from cok_agent.graph.inert import inert_report
+from cok_agent.graph.release import quoting_only, withheld
+from cok_agent.plain import plain
+from cok_agent.reasoning.inquiry import Inquiry
+from cok_agent.report import Report, Verdict
+
+Path = tuple[str | int, ...]
+
+_LONGEST_NAME = 6  # Words.
+_WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unknown", "supported")
+
+
+class Field(NamedTuple):
+    path: Path
+    label: str
+    """Words that say whose value this is, and of what."""
+    value: str
+
+
+def check_fields(
+    response: Any, inquiry: Inquiry, redact: Callable[[Any], Any] = lambda data: data
+) -> tuple[Any, Report]:
+    """The response, or what `on_unsupported` leaves of it, and a report with a line and a verdict for each field."""
+    data = plain(to_jsonable_python(response, by_alias=True))
+    fields = list(_fields(redact(data), (), ""))
+    report, verdicts = _checked(fields, inquiry)
+    doubted = {field.path for field, verdict in zip(fields, verdicts, strict=True) if verdict != "supported"}
+    if doubted and inquiry.settings.on_unsupported != "mark":
+        sound = [field for field in fields if field.path not in doubted]
+        may_drop = sound and inquiry.settings.on_unsupported == "drop"
+        response = _rebuilt(response, _without(data, doubted, ())) if may_drop else None
+        if response is None:
+            report = withheld(report, len(doubted))
+        else:
+            report, _ = _checked(sound, inquiry)
+            warnings = [*report["warnings"], "Fields that no source states were left out."]
+            report = {**report, "status": "partial", "warnings": warnings}
+    elif doubted and report["status"] in ("verified", "no_claims"):
+        report = {**report, "status": "partial" if report["spans"] else "unverified"}
+    named = {_name(field.path): verdict for field, verdict in zip(fields, verdicts, strict=True)}
+    return response, {**quoting_only(inert_report(report, inquiry.grounds.sources)), "fields": named}
+
+
+def _checked(fields: list[Field], inquiry: Inquiry) -> tuple[Report, list[Verdict]]:
+    lines = [f"- {field.label}{field.value}" for field in fields]
+    read_claimed(answer := "\n".join(lines), None, None, None)
+    report, verdicts, start = report_on(answer, inquiry.grounds, inquiry.settings), [], 0
+    for line in lines:
+        found = {span["verdict"] for span in report["spans"] if start <= span["start"] < start + len(line)}
+        # A value in which the check finds no claim has not been borne out.
+        verdicts.append(min(found, key=_WORST_FIRST.index, default=_WORST_FIRST[1]))
+        start += len(line) + 1
+    return report, verdicts
+
+
+def _fields(data: Any, path: Path, subject: str) -> Iterator[Field]:
+    if isinstance(data, Mapping):
+        # A record's first field mostly names it, and a value is only right or wrong for what it belongs to.
+        first = next(iter(data.values()), None)
+        name = first if isinstance(first, str) and 0 < len(first.split()) <= _LONGEST_NAME else ""
+        for position, (key, value) in enumerate(data.items()):
+            yield from _fields(value, (*path, key), " ".join(name.split()) if position and name else subject)
+    elif isinstance(data, list):
+        for position, item in enumerate(data):
+            yield from _fields(item, (*path, position), subject)
+    elif data is not None and str(data).strip():
+        value = ("yes" if data else "no") if isinstance(data, bool) else " ".join(str(data).split())
+        keys = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", key).lower() for key in path if isinstance(key, str))
+        label = ", ".join(filter(None, [subject, keys.strip()]))
+        is_sentence = value.endswith(".") and len(value.split()) > _LONGEST_NAME // 2
+        yield Field(path, "" if is_sentence or not label else f"{label}: ", value)
+
+
+def _without(data: Any, doubted: set[Path], path: Path) -> Any:
+    """A doubted item leaves its list, and a doubted field becomes None."""
+    if isinstance(data, Mapping):
+        return {key: _without(value, doubted, (*path, key)) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_without(item, doubted, (*path, at)) for at, item in enumerate(data) if (*path, at) not in doubted]
+    return None if path in doubted else data
+
+
+def _rebuilt(response: Any, data: Any) -> Any:
+    """None if the response's class cannot do without what is gone."""
+    try:
+        return TypeAdapter(type(response)).validate_python(data)
+    except ValidationError:
+        return None
+
+
+def _name(path: Path) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")

@@ -1,0 +1,83 @@
+"""From a checked answer to what may be shown: the doubted words marked, dropped or withheld, and no live markup."""
+
+from collections.abc import Iterable
+
+from cok_agent.checking import report_on
+from cok_agent.graph.inert import inert_report
+from cok_agent.graph.splicing import continuing
+from cok_agent.reasoning.inquiry import SYSTEM_MESSAGE, Inquiry
+from cok_agent.reasoning.outcome import WITHHELD, in_place_of
+from cok_agent.reasoning.sentences import without_sentences
+from cok_agent.report import Evidence, Reference, Report
+
+
+def release(report: Report, inquiry: Inquiry, sent: Report | None = None) -> Report:
+    """The final report. `sent` is the one of the words that have been streamed."""
+    policy = inquiry.settings.on_unsupported
+    if policy != "mark":
+        report = _without_drafts(report)
+        if doubted := len(_doubts(report)):
+            report = _dropping(report, inquiry, sent) if policy == "drop" else withheld(report, doubted)
+    return quoting_only(inert_report(continuing(sent, report), inquiry.grounds.sources))
+
+
+def withheld(report: Report, doubted: int) -> Report:
+    warning = f"The answer was withheld: no source states {doubted} of its claims."
+    return {**in_place_of(report, WITHHELD), "history": [], "warnings": [*report["warnings"], warning]}
+
+
+def quoting_only(report: Report) -> Report:
+    """The report with no more of the system message than it quotes, since the rest is not meant for the reader."""
+    system = next((one for one in report["references"] if one["id"] == SYSTEM_MESSAGE), None)
+    if system is None:
+        return report
+    quotes: list[str] = []
+
+    def moved(evidence: Iterable[Evidence]) -> list[Evidence]:
+        found = [one.copy() for one in evidence]
+        for one in found:
+            if one["reference"] == system["number"]:
+                if one["quote"] not in quotes:
+                    quotes.append(one["quote"])
+                one["start"] = "\n".join(quotes).index(one["quote"])
+                one["end"] = one["start"] + len(one["quote"])
+        return found
+
+    report = {
+        **report,
+        "spans": [{**span, "evidence": moved(span["evidence"])} for span in report["spans"]],
+        "triples": [{**triple, "evidence": moved(triple["evidence"])} for triple in report["triples"]],
+    }
+    quoted: Reference = {**system, "text": "\n".join(quotes)}
+    return {**report, "references": [quoted if one is system else one for one in report["references"]]}
+
+
+def _without_drafts(report: Report) -> Report:
+    triples = [triple for triple in report["triples"] if triple["verdict"] == "supported"]
+    return {**report, "triples": triples, "explanation": None, "history": []}
+
+
+def _dropping(report: Report, inquiry: Inquiry, sent: Report | None) -> Report:
+    """What is left is checked again, since its pronouns may now stand for something else."""
+    safe = len(sent["answer"]) if sent else 0
+    # Without the list of unknown entities, an admission has no `[?]` and stays.
+    kept = report_on(report["answer"], inquiry.grounds, inquiry.settings)
+    while (answer := without_sentences(kept["answer"], _doubts(kept, safe))) != kept["answer"]:
+        kept = report_on(answer, inquiry.grounds, inquiry.settings)
+    if not kept["spans"]:
+        return withheld(report, len(_doubts(report)))
+    warnings = ["Sentences that no source states were left out."] if answer != report["answer"] else []
+    return {
+        **kept,
+        "status": "partial",
+        "faithfulness": report["faithfulness"],
+        "factuality": report["factuality"],
+        "reliability": report["reliability"],
+        "rounds": report["rounds"],
+        "warnings": [*report["warnings"], *warnings],
+    }
+
+
+def _doubts(report: Report, after: int = 0) -> list[tuple[int, int]]:
+    spans = (span for span in report["spans"] if span["verdict"] != "supported" and span["start"] >= after)
+    return [(span["start"], span["end"]) for span in spans]
