@@ -71,7 +71,7 @@ def chunk(documents: Iterable[Document | str], *, max_words: int = MAX_WORDS) ->
             body = document.page_content[start:end]
             metadata: dict[str, Any] = {**shared, "start": start, "end": end}
             metadata["headings"] = list(dict.fromkeys([*map(str, above if isinstance(above, list) else []), *headings]))
-            for key in NUMBERED.keys() & metadata.keys():
+            for key in (key for key in NUMBERED if isinstance(metadata.get(key), list)):
                 metadata[key] = [None] * opening.count("\n") + metadata[key][line : line + body.count("\n") + 1]
             identifier = f"{document.id}:{start}" if document.id else None
             chunks.append(Document(opening + body + closing, id=identifier, metadata=metadata))

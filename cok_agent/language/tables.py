@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cok_agent.language.prose import Range
 from cok_agent.language.sentences import trim
 
-_TABLE = re.compile(r"^(?=[^\n]*\|)[^\n]++\n(?=[^\n]*--)(?=[^\n]*\|)[ \t|:\r-]++(?:\n(?=[^\n]*\|)[^\n]++)++", re.M)
+_TABLE = re.compile(r"^(?=[^\n]*\|)[^\n]++\n(?=[^\n]*-)(?=[^\n]*\|)[ \t|:\r-]++(?:\n(?=[^\n]*\|)[^\n]++)++", re.M)
 _CELL = re.compile(r"(?:\\\||[^|\n])+|(?<=\|)(?=\|)")
 
 

@@ -12,7 +12,7 @@ _LINE = re.compile(
     r"(?P<quotes>(?:[ \t]{0,3}>)*+)(?P<indent>[ \t]*+)"
     r"(?:(?P<hashes>#{1,6})[ \t]++|(?P<bullet>[-*+•◦▪‣])[ \t]++"
     r"|(?P<number>\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{2,4}|\d\d?)\)|\d\d?(?:\.\d\d?)++\.?(?= [A-Z]))[ \t]++)?"
-    rf"(?P<box>\[[ xX✓]\](?!\()|[{TICKED}{UNTICKED}]\ufe0f?)?[ \t]*+(?P<words>[^\n]*+)\n?",
+    rf"(?P<box>\[[ xX✓]\](?!\()|\( \)|[{TICKED}{UNTICKED}]\ufe0f?)?[ \t]*+(?P<words>[^\n]*+)\n?",
 )
 _LABEL = re.compile(
     rf"(?:{_TIME}(?: -)? )?(?:\*\*)?(?P<label>[^\W\d_][\w.'’@-]{{0,30}}+(?: [\w.'’&-]{{1,30}}+){{0,3}})(?:\*\*)?"
@@ -77,15 +77,21 @@ def _read_line(line: re.Match[str], words: str) -> Block:
     block = Block(start, start + len(words), line.end("indent"), line["quotes"].count(">"), len(line["hashes"] or ""))
     if line["bullet"] or line["number"] or line["box"]:
         block.indent, block.number = len(line["indent"]), line["number"] or ""
-    if line["box"] and re.search(f"[{TICKED}{UNTICKED}]", words):  # One of several on the line.
+    if line["box"] and re.search(rf"[{TICKED}{UNTICKED}]|\[[ xX]\] ", words):  # One of several on the line.
         block.start = line.start("box")
     elif line["box"]:
-        block.is_ticked = line["box"][0] not in UNTICKED and line["box"] != "[ ]"
+        block.is_ticked = line["box"][0] not in UNTICKED and " " not in line["box"]
     if not block.level and (label := _LABEL.match(words)) and _is_label(label["label"].split()):
         block.label, block.label_end = label["label"] + (label["role"] or ""), start + label.end()
+    elif re.match(r"[QA]\d*\. +[A-Z]", words) and (words[0] == "Q" or _follows_question(line)):
+        block.label, block.label_end = words[0], start + words.index(" ") + 1
     elif not block.level and (name := _NAME_LINE.fullmatch(words)):
         block.label, block.label_end = name["label"], block.end
     return block
+
+
+def _follows_question(line: re.Match[str]) -> bool:
+    return line.string[max(0, line.start() - 5) : line.start()].rstrip().endswith("?")
 
 
 def _is_label(words: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice, takewhile
 
 from cok_agent.plain import plain_text
 from cok_agent.statements.grids import Cell
@@ -26,17 +27,18 @@ def find_delimited(text: str, start: int, end: int) -> list[list[Cell]]:
         header = next(lines, [])
         if not _is_header(header, first, delimiter):
             continue
-        rows = [header]
-        for row in lines:
-            if len(row) != len(header):
-                break
-            rows.append(row)
+        rows = [header, *islice(lines, 4)]
+        rows = rows[: next((index for index, row in enumerate(rows) if len(row) != len(header)), None)]
         # A comma before a space is also how prose and addresses are written.
         is_spaced = delimiter in ",;" and f"{delimiter} " in first
         has_numbers = any(all(is_number(cell.text) for cell in column[1:]) for column in zip(*rows, strict=True))
         if len(rows) > 1 and (not is_spaced or (len(rows) > 2 and has_numbers)):
-            return rows
+            return _whole(text, start, end, delimiter, len(header))
     return []
+
+
+def _whole(text: str, start: int, end: int, delimiter: str, width: int) -> list[list[Cell]]:
+    return list(takewhile(lambda row: len(row) == width, _rows(text, start, end, delimiter)))
 
 
 def _is_header(cells: list[Cell], line: str, delimiter: str) -> bool:

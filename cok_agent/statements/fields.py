@@ -22,6 +22,8 @@ def say_value(value: str, measure: Measure = NO_MEASURE) -> str:
 
 def say_boxes(text: str) -> str:
     """Options in a row, as in "☒ Tea ☐ Coffee", each with its yes or no."""
+    if "[ ]" in text or "( )" in text:
+        text = re.sub(r"[\[(]([ xX])[\])](?= \w)", lambda box: "☐" if box[1] == " " else "☒", text)
     if text.isascii() or not _BOX.search(text):
         return text
     lead, *parts = _BOX.split(text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from cok_agent.errors import InputError
@@ -117,31 +118,46 @@ def _as_group(row: list[Cell]) -> list[Cell]:
 def _count_header_rows(rows: list[list[Cell]]) -> int:
     if len(rows) < 2:
         return 0
-    marked = [all(cell.is_header for cell in distinct(row)) for row in rows]
-    worded = [not any(is_amount(cell.text) for cell in row[1:]) for row in rows]
-    if not marked[0] or all(marked):
-        names_rows = rows[0][0].text.endswith(":") or (not marked[0] and all(row[0].is_header for row in rows[:3]))
-        if len(rows[0]) == 2 and names_rows:
-            return 0
-        # Sizes and ages head columns too, but not columns beside a name that is like those below it.
-        if not worded[0] and (len(rows[0]) == 2 or (rows[0][0].text and _is_like(rows[0], rows[1]))):
-            return 0
+    # If every row is marked, the marks say nothing.
+    marked = [_is_marked(row) and not all(map(_is_marked, rows)) for row in rows]
+    if not marked[0] and _has_no_header(rows):
+        return 0
     count = 1
-    while count < min(_MAX_HEADER_ROWS, len(rows) - 1) and len(distinct(rows[count])) > 1:
-        above, below = rows[count - 1], rows[count]
-        is_divided = any(
-            cell.columns > 1 and cell.text and cell is above[i - 1] and below[i] is not below[i - 1]
-            for i, cell in enumerate(above)
-            if i
-        )
-        has_gaps = not all(cell.text for cell in above[1:]) or not below[0].text or below[0] is above[0]
-        is_marked = marked[count] and not all(marked)
-        if not (is_marked and (worded[count] or is_divided)) and not (
-            worded[count] and (is_divided or (has_gaps and not all(worded) and not worded[count + 1]))
-        ):
-            break
+    while count < min(_MAX_HEADER_ROWS, len(rows) - 1) and _goes_on(rows[count - 1 : count + 2], marked[count]):
         count += 1
     return count
+
+
+def _has_no_header(rows: list[list[Cell]]) -> bool:
+    first = rows[0]
+    if len(first) == 2:  # Keys and their values.
+        has_keys = all(row[0].is_header for row in rows[:3]) and not _is_marked(first)
+        return has_keys or first[0].text.endswith(":") or _has_amounts(first)
+    # Sizes and ages head columns too, but not beside a name that is like those below it.
+    return _has_amounts(first) and bool(first[0].text) and _is_like(first, rows[1])
+
+
+def _goes_on(rows: list[list[Cell]], is_marked: bool) -> bool:
+    """Whether the second of three rows is more of the header that the first is part of."""
+    above, row, below = rows
+    if len(distinct(row)) < 2:
+        return False
+    divides = any(
+        left is right and left.text and row[column] is not row[column + 1]
+        for column, (left, right) in enumerate(pairwise(above))
+    )
+    if _has_amounts(row):
+        return is_marked and divides
+    fills_gaps = not all(cell.text for cell in above[1:]) or not row[0].text or row[0] is above[0]
+    return is_marked or divides or (fills_gaps and _has_amounts(below))
+
+
+def _is_marked(row: list[Cell]) -> bool:
+    return all(cell.is_header for cell in distinct(row))
+
+
+def _has_amounts(row: list[Cell]) -> bool:
+    return any(is_amount(cell.text) for cell in row[1:])
 
 
 def _is_like(row: list[Cell], other: list[Cell]) -> bool:

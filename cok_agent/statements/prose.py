@@ -1,6 +1,7 @@
 """Prose as one statement for each sentence, under its heading and with its speaker."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -32,6 +33,7 @@ class ProseReader:
         """Of the open lists, by indent. The line above them all has -1."""
         self._speakers = Speakers()
         self._subject = ""
+        self._openers = Counter(re.findall(r"(?:\A|\n\r?\n)(\w[\w ]{0,30}): [^\n]++\n\w[\w ]{0,30}: ", text))
         self.note = NO_MEASURE
         """The scale that the source has given for its amounts."""
         self._note_covers_prose = False
@@ -64,7 +66,10 @@ class ProseReader:
             if not any(note) and not self._note_covers_prose and level <= min(self._note_level, _UNMARKED - 1):
                 self.note = NO_MEASURE
             self._headings = {above: heading for above, heading in self._headings.items() if above < level}
-        if block.indent is not None:
+        opens_record = self._opens_record(block, words)
+        if opens_record:
+            self._lead_ins = {}
+        elif block.indent is not None:
             self._lead_ins = {indent: lead for indent, lead in self._lead_ins.items() if indent < block.indent}
         elif level or block.follows_gap or words.endswith(":"):
             self._lead_ins = {}
@@ -76,6 +81,9 @@ class ProseReader:
             said = say_field(words.rstrip("."), "yes" if block.is_ticked else "no")
             yield Statement(block.line_start, block.end, said, context, "field")
             return
+        if opens_record:
+            self._lead_ins = {-1: words.replace(":", "", 1)}
+            context = self.context
         last = ""
         for start, end, last in self._sentences(block):
             said = say_boxes(scale_amounts(last, self.note) if self._note_covers_prose else last)
@@ -93,6 +101,11 @@ class ProseReader:
             self._lead_ins = {-1: words.rstrip(".")}
         elif block.label and block.label_end >= block.end:
             self._lead_ins = {-1: block.label}
+
+    def _opens_record(self, block: Block, words: str) -> bool:
+        """Whether a line such as "Name: Ann" says whose the lines below it are, because its key opens others too."""
+        is_value = block.label and block.label_end < block.end and len(words.split()) < 9 and words[-1:] not in ".!?"
+        return bool(is_value) and block.follows_gap and self._openers[block.label] > 1
 
     def _sentences(self, block: Block) -> Iterator[tuple[int, int, str]]:
         """Each sentence's range and words. A speaker's name is in the first one's range alone."""

@@ -8,7 +8,8 @@ from cok_agent.errors import InputError
 from cok_agent.language.tables import find_tables
 from cok_agent.plain import plain_text
 from cok_agent.statements.delimited import find_delimited
-from cok_agent.statements.grids import Cell, arrange, spread
+from cok_agent.statements.drawn import find_drawn
+from cok_agent.statements.grids import Cell, Grid, arrange, spread
 from cok_agent.statements.markup import FENCE, blank_unseen, clean
 from cok_agent.statements.measures import find_note
 from cok_agent.statements.prose import ProseReader
@@ -85,10 +86,13 @@ class _Source:
                 grid = arrange(spread(rows))
             except InputError as error:
                 raise InputError(f"A source {error}") from error
-            caption = " ".join(grid.captions)
-            about, note = join_context(self._prose.context, caption), find_note(caption).within(self._prose.note)
-            yield from read_table(grid.header, list(grid.rows.values()), about, note)
+            yield from self._grid(grid)
         yield from self._markdown_tables(position, end)
+
+    def _grid(self, grid: Grid) -> Iterator[Statement]:
+        caption = " ".join(grid.captions)
+        about, note = join_context(self._prose.context, caption), find_note(caption).within(self._prose.note)
+        return read_table(grid.header, list(grid.rows.values()), about, note)
 
     def _markdown_tables(self, start: int, end: int) -> Iterator[Statement]:
         text, position = self._text[start:end], start
@@ -100,7 +104,7 @@ class _Source:
         yield from self._lines(position, end)
 
     def _lines(self, start: int, end: int) -> Iterator[Statement]:
-        """Prose, and the records, indented code and delimited rows that start on any of its lines."""
+        """Prose, and the records, indented code and plain tables that start on any of its lines."""
         position = start
         while line := _FILLED_LINE.search(self._raw, position, end):
             position = line.end()
@@ -124,4 +128,10 @@ class _Source:
                 yield from self._prose.read(start, line.start())
                 yield from read_table([cell.text for cell in rows[0]], rows[1:], self._prose.context, self._prose.note)
                 start = position = rows[-1][-1].end
+            else:
+                rows, stop = find_drawn(self._text, line.start(), end)
+                if rows:
+                    yield from self._prose.read(start, line.start())
+                    yield from self._grid(arrange(rows))
+                    start = position = stop
         yield from self._prose.read(start, end)

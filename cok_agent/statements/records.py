@@ -16,7 +16,10 @@ from cok_agent.statements.trees import Node, find_origins
 _NAME = re.compile(r"(?i)(?:.* )?(?:name|title|label|subject)")
 _IDENTIFIER = re.compile(r"(?i)(?:.* )?(?:id|sku|symbol|ticker|key)")
 _NO_NAMES = ("null", "true", "false")
-_MONEY = re.compile(r"(?i)total|price|amount|cost|fee|balance|tax|salary|revenue|refund|paid|charge|budget")
+_MONEY = re.compile(
+    r"(?i)(?!.*\b(?:rate|items?|count|number|quantity|percent|id|code)\b)"
+    r".*(?:total|price|amount|cost|fee|balance|tax|salary|revenue|refund|paid|charge|budget)"
+)
 _SHARE = re.compile(
     r"(?i)(?!.*(?:exchange|fx|learning|interest|conversion rate to))(?:.* )?(?:rate|probability|share|fraction)"
 )
@@ -46,10 +49,12 @@ class RecordReader:
             about, path = (*about, " ".join(path), key), ()
         context, shared = join_context(*about), _shared_measure(node)
         shapes = Counter(_shape(child) for child in node.children)
+        columns = next((child for child in node.children if child.key.lower() in ("columns", "headers")), None)
         for child in node.children:
+            child = _with_columns(child, columns) if columns else child
             label, measure = split_key(shorten(child.key, 20))
             if _is_plain(child):
-                applies = _MONEY.search(label) if shared.currency else label.lower() in ("value", "amount", "quantity")
+                applies = _MONEY.match(label) if shared.currency else label.lower() in ("value", "amount", "quantity")
                 yield from self._field(child, context, path, measure.within(shared) if applies else measure)
             elif _shape(child) and shapes[_shape(child)] > 1:
                 yield from self.read(child, about, path, name_record(child))
@@ -60,6 +65,8 @@ class RecordReader:
         if _is_plain(node):
             yield from self._field(node, join_context(*about), path, NO_MEASURE)
             return
+        if len(node.children) > 1 and any(is_number(cell.value or "") for cell in node.children[1].children):
+            node = _with_columns(replace(node, children=node.children[1:]), node.children[0], otherwise=node)
         identities = [_identity(child, anything=True) + _first_fields(child) for child in node.children]
         count = count_to_tell_apart(identities)
         for number, (child, identity) in enumerate(zip(node.children, identities, strict=True), 1):
@@ -102,6 +109,23 @@ def name_record(node: Node) -> str:
 def _words(key: str) -> str:
     label, measure = split_key(shorten(key, 20))
     return clean(key.replace("_", " ") if any(measure) else label)
+
+
+def _with_columns(rows: Node, columns: Node, otherwise: Node | None = None) -> Node:
+    """A list of lists as a list of records, if `columns` has a name for each place."""
+    names = [name.value for name in columns.children if name.value and not name.key and not is_number(name.value)]
+    is_table = (
+        all(len(row.children) == len(names) and not row.key and not row.children[0].key for row in rows.children)
+        if names
+        else False
+    )
+    if not is_table or len(names) < len(columns.children):
+        return otherwise or rows
+    records = [
+        replace(row, children=[replace(cell, key=name) for cell, name in zip(row.children, names, strict=True)])
+        for row in rows.children
+    ]
+    return replace(rows, children=records)
 
 
 def _is_plain(node: Node) -> bool:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from cok_agent.limits import MAX_NESTING
 
 _GAP = r"(?:[\s,]|//[^\n]*+|/\*(?:[^*]|\*(?!/)){0,2000}+\*/)*+"
-OPENS_RECORD = re.compile(r"""[\s,]*+(?:\[\s*+){0,3}(?:\{(?:\s|//[^\n]*+)*+["']|(?<=\[)["'][^\n]{0,5000}\]\s*\Z)""")
+OPENS_RECORD = re.compile(
+    r"""[\s,]*+(?:\[\s*+){0,3}(?:\{(?:\s|//[^\n]*+)*+["']|(?<=\[)\((?:["']|\d+, )|(?<=\[)["'][^\n]{0,5000}\]\s*\Z)"""
+)
 _TOKEN = re.compile(
     rf"{_GAP}"
     r"""(?:(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')|(?P<open>[{\[(])|(?P<close>[}\])])"""

@@ -20,7 +20,10 @@ _MAX_MERGED = 50
 
 
 def looks_like_yaml(text: str) -> bool:
-    return bool(_LOOKS_LIKE_YAML.match(text)) and not _PROSE.search(text)
+    if not _LOOKS_LIKE_YAML.match(text) or _PROSE.search(text):
+        return False
+    keys = re.findall(r"^\w[^:\n]*+", text, re.M)
+    return len(set(keys)) == len(keys) or "\n---" in text  # Keys that recur are speakers, or open records.
 
 
 def parse_yaml(text: str) -> Node | None:

@@ -88,8 +88,13 @@ ORDERS = [{"id": "K-1", "state": "sent", "weight_kg": 4}, {"id": "K-2", "state":
         '<all><parcel id="K-1"><state>sent</state></parcel><parcel id="K-2"><state>lost</state>'
         "<weight_kg>9</weight_kg></parcel></all>",
         "<table><tr><th>id<th>state<th>Weight (kg)<tr><td>K-1<td>sent<td>4<tr><td>K-2<td>lost<td>9</table>",
+        json.dumps({"columns": list(ORDERS[0]), "rows": [list(order.values()) for order in ORDERS]}),
+        repr([tuple(ORDERS[0]), *(tuple(order.values()) for order in ORDERS)]),
+        "id    state   weight_kg\nK-1   sent            4\nK-2   lost            9",
+        "+---+\n| id | state | weight_kg |\n+---+\n| K-1 | sent | 4 |\n| K-2 | lost | 9 |\n+---+",
+        "|id|state|weight_kg|\n|-|-|-|\n|K-1|sent|4|\n|K-2|lost|9|",
     ],
-    ids=range(12),
+    ids=range(17),
 )
 def test_a_value_stays_with_its_record(text):
     second = [one for one in read_statements(text) if one.context.endswith("id K-2")]
@@ -109,6 +114,7 @@ def test_a_value_stays_with_its_record(text):
         ({"start_year": 1990}, "start year: 1990."),
         ({"open_days": "weekdays"}, "open days: weekdays."),
         ({"currency": "eur", "total": 12}, "total: 12 EUR."),
+        ({"currency": "eur", "total_items": 3}, "total items: 3."),
         ({"error_rate": 0.02}, "error rate: 0.02 (2%)."),
         ({"parking": {"valet": False}}, "parking valet: no."),
         ({"owner": None}, "owner: unknown."),

@@ -40,6 +40,8 @@ def test_what_is_struck_or_hidden_says_nothing(unseen):
         ("Ann Ek  0:12\nFine. I pay.\n\nBo [0:15]\nI book.", ["Ann Ek: Fine.", "Ann Ek: I pay.", "Bo: I book."]),
         ("user: It broke. See ticket #12 today.", ["user: It broke.", "See ticket #12 today."]),
         ("Run:\n\n    # list\n    ls  -l\n\nDone.", ["    # list\n    ls  -l", "Done."]),
+        ("Q. Is it safe?\nA. Yes.", ["Is it safe? Yes."]),
+        ("[x] audit [ ] load test", ["audit: yes; load test: no"]),
         ("Smoker: Yes ☐ No ☒", ["Smoker: Yes: no; No: yes"]),
         ('<li><input type="checkbox"> Signed</li>', ["Signed: no."]),
         ("1. Pay.\n2. Ship it. Then wait.", ["1. Pay.", "2. Ship it.", "Then wait."]),
@@ -74,6 +76,12 @@ def test_the_context_has_the_title_the_heading_and_the_lead_in():
     contexts = {one.text: one.context for one in read_statements(text, "Policy")}
     assert contexts["floods"] == "Policy, Cover, It does not include"
     assert (contexts["Ask us."], contexts["It is low."]) == ("Policy, Cover", "Policy, Price")
+
+
+@pytest.mark.parametrize("key", ["Name", "name"])
+def test_lines_of_keys_stay_with_the_line_that_opens_their_record(key):
+    last = read_statements(f"{key}: Ann\nrole: cook\n\n{key}: Bo\nrole: pilot")[-1]
+    assert (last.context, last.text) == (f"{key} Bo", "role: pilot")
 
 
 def test_code_is_kept_byte_for_byte():
