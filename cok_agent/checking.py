@@ -17,6 +17,7 @@ from cok_agent.verification.factuality import check_triples, score_factuality, s
 from cok_agent.verification.faithfulness import score_faithfulness
 from cok_agent.verification.grounds import Grounds
 from cok_agent.verification.sources import Given, as_sources
+from cok_agent.verification.support import cite_the_rest
 from cok_agent.verification.written import find_written
 
 
@@ -38,7 +39,7 @@ def check(
     settings = settings or Settings()
     stated = read_claimed(answer, question, triples, explanation)
     view = Knowledge(knowledge, settings.embedder, settings.entailer)
-    grounds = Grounds(as_sources(sources), view, question or "", settings.entailer)
+    grounds = Grounds(as_sources(sources), view, question or "", settings)
     checked = check_triples(stated, grounds)
     faithfulness = score_faithfulness(stated, explanation, answer, grounds)
     return report_on(answer, grounds, settings, checked, faithfulness, explanation)
@@ -92,7 +93,10 @@ def report_on(
     """Cite an answer whose triples have been checked already."""
     written = find_written(answer)
     reading = read_answer(answer, grounds.question, written)
-    marks = [mark for judgement in grounds.judge(reading.claims) for mark in mark_claim(judgement)]
+    judgements, whole = grounds.judge(reading.claims), settings.markers == "sentence"
+    if not whole:
+        cite_the_rest(judgements, grounds.verifier)
+    marks = [mark for judgement in judgements for mark in mark_claim(judgement, whole=whole)]
     known = name_entities(reading.prose.text, (mark for mark in marks if mark.verdict == "supported"))
     doubted = name_entities(reading.prose.text, (mark for mark in marks if mark.verdict != "supported"))
     references = References()

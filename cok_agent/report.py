@@ -4,7 +4,7 @@ Offsets count code points and the end is exclusive, as in a Python slice.
 """
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic cannot describe the standard one before Python 3.12.
 
@@ -133,3 +133,4 @@ class Report(TypedDict):
     rounds: int
     history: list[Round]
     warnings: list[str]
+    fields: NotRequired[dict[str, Verdict]]  # For structured output: each field's path, such as `parts[0].price`.

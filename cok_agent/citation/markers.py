@@ -5,10 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from cok_agent.citation.marks import Mark
-from cok_agent.language.prose import Prose, Range, find_code, find_links
+from cok_agent.language.prose import Prose, Range, find_blocks, find_unbreakable
 from cok_agent.report import Evidence, Quote, Reference, Source, Span
 
-_CLOSING = re.compile(r"""(?:(?<=[a-zA-Z\d])[-/.'’]?[a-zA-Z\d]+|[*_~"”’')%+°#]|</\w{1,8}>)*""")
+_CLOSING = re.compile(
+    r"""(?:(?<=[a-zA-Z\d])[-/.'’_]?[a-zA-Z\d]+|(?<=\b[a-zA-Z]\.[a-zA-Z])\.(?= [a-z\d]|,)|[*_~"”’')%+°#]|</\w{1,8}>)*"""
+)
+_OPENING = re.compile(r"(?:(?<![\w-])--?)?[a-zA-Z\d]\w*+(?:[./-]\w++)*+\Z", re.ASCII)
 
 
 class References:
@@ -36,16 +39,16 @@ def label(number: int | None) -> str:
     return "[?]" if number is None else f"[{number}]"
 
 
-def find_unbreakable(text: str) -> list[Range]:
-    return sorted([*find_links(text), *find_code(text)])
-
-
 def marker_position(text: str, end: int, unbreakable: Sequence[Range]) -> int:
     """Where the marker goes for words that stop at `end`: outside any link, code, emphasis, quotation or word."""
-    nearest = bisect_right(unbreakable, (end, 0))
-    end = max([end, *(stop for _, stop in unbreakable[max(0, nearest - 2) : nearest])])
+    end = _past(end, unbreakable)
     closing = _CLOSING.match(text, end)
     return closing.end() if closing else end
+
+
+def _past(end: int, unbreakable: Sequence[Range]) -> int:
+    nearest = bisect_right(unbreakable, (end, 0))
+    return max([end, *(stop for _, stop in unbreakable[max(0, nearest - 1) : nearest])])
 
 
 def write_markers(
@@ -57,6 +60,7 @@ def write_markers(
         label(references.number(mark.quotes[0]["source"]) if mark.verdict == "supported" else None) for mark in placed
     ]
     edits = sorted([*((mark.at, 0, index) for index, mark in enumerate(placed)), *((a, 1, b) for a, b in written)])
+    block_ends = {end for _, end in find_blocks(answer)}  # Anything after a closing fence would undo it.
     pieces: list[str] = []
     spans: list[Span] = []
     position = length = 0
@@ -66,7 +70,7 @@ def write_markers(
         position = max(position, detail if is_cut else at)
         if not is_cut:
             mark = placed[detail]
-            pieces.append(f" {labels[detail]}")
+            pieces.append(("\n" if at in block_ends else " ") + labels[detail])
             length += len(pieces[-1])
             spans.append(
                 Span(
@@ -88,11 +92,18 @@ def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
     for mark in sorted(marks, key=lambda mark: mark.start):
         start, end = prose.locate(mark.start, mark.end)
         at = marker_position(answer, prose.origin[mark.at - 1] + 1, unbreakable)
-        mark = mark._replace(start=start, end=end, at=at)
+        start, end = _word_start(answer, start), max(end, _past(prose.origin[mark.at - 1] + 1, unbreakable))
         # Two markers in one place would leave the reader guessing, so the worse one speaks for both.
-        if placed and at <= placed[-1].at:
+        if placed and (at <= placed[-1].at or end <= placed[-1].end):
             earlier = placed.pop()
             worse = earlier if earlier.verdict != "supported" else mark
-            mark = worse._replace(start=earlier.start, end=end, at=earlier.at)
-        placed.append(mark)
+            placed.append(worse._replace(start=earlier.start, end=max(end, earlier.end), at=earlier.at))
+        else:
+            placed.append(mark._replace(start=max(start, placed[-1].end if placed else 0), end=end, at=at))
     return placed
+
+
+def _word_start(text: str, start: int) -> int:
+    """A span never starts inside an identifier such as B-102."""
+    opening = _OPENING.search(text, max(0, start - 80), start + 1)
+    return opening.start() if opening else start

@@ -1,20 +1,22 @@
 """Which words of a claim each marker speaks for, and which evidence it leads to."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from cok_agent.citation.doubts import doubted_terms, stands_alone
 from cok_agent.citation.stretches import key_stretches
 from cok_agent.language.prose import Range
 from cok_agent.language.terms import Term
-from cok_agent.language.words import stems
 from cok_agent.report import Quote, Verdict
-from cok_agent.verification.alignment import Alignment, Link
+from cok_agent.verification.candidates import Candidate
+from cok_agent.verification.claims import Claim
+from cok_agent.verification.evidence import Evidence
 from cok_agent.verification.judgement import Judgement
-from cok_agent.verification.library import Entry
+from cok_agent.verification.support import SUPPORTED
+
+_WORTH_A_CUT = 1.5  # The words that must be gained by citing a second source within one stretch.
 
 
 class Mark(NamedTuple):
@@ -29,91 +31,76 @@ class Mark(NamedTuple):
     quotes: list[Quote]
 
 
-def mark_claim(judgement: Judgement) -> Iterator[Mark]:
-    claim = judgement.claim
-    terms = [term for term in claim.terms if claim.owns(term)]
-    if claim.form in ("yes", "no") or not terms:
-        yield _as_judged(judgement, claim.start, claim.start + len(claim.text))
+def mark_claim(judgement: Judgement, *, whole: bool = False) -> Iterator[Mark]:
+    """The marks of a claim or, if it is to be marked `whole`, its one mark."""
+    claim, terms = judgement.claim, judgement.claim.own_terms
+    is_supported = judgement.verdict == "supported"
+    is_plain_heading = claim.form == "heading" and is_supported and not any(term.is_figure for term in terms)
+    if not judgement.is_claim or is_plain_heading:
         return
-    doubted = set() if judgement.verdict == "supported" else doubted_terms(judgement, terms)
-    stretches = [list(run) for _, run in groupby(terms, doubted.__contains__)]
-    sound = [stretch for stretch in stretches if stretch[0] not in doubted]
-    cited = [stretch for stretch in sound if not doubted or stands_alone(judgement, stretch, terms, doubted)]
-    for is_cited, run in groupby(stretches, cited.__contains__):
-        if is_cited:
-            yield from _cited(judgement, next(run))
-        # One marker speaks for doubts that have no citation between them.
-        elif at_fault := [term for stretch in run for term in stretch if term in doubted]:
-            yield _as_judged(judgement, *_extent(judgement, at_fault))
+    if claim.form in ("yes", "no") or not terms or (claim.form == "code" and is_supported):
+        yield _as_judged(judgement, claim.start, claim.start + len(claim.text))
+    elif whole:
+        yield _as_judged(judgement, *_extent(claim, terms))
+    elif is_supported:
+        yield from _cited(judgement.evidence, terms, judgement.score)
+    else:
+        for is_sound, run in groupby(terms, judgement.sound.__contains__):
+            stretch = list(run)
+            if is_sound and any(term.is_content for term in stretch):
+                yield from _cited(judgement.evidence, stretch, SUPPORTED)
+            # One marker speaks for doubts that have no citation between them.
+            elif at_fault := [term for term in stretch if term in judgement.doubted]:
+                yield _as_judged(judgement, *_extent(claim, _to_end_of_name(at_fault, stretch)))
 
 
 def _as_judged(judgement: Judgement, start: int, end: int) -> Mark:
-    return Mark(start, end, end, judgement.verdict, judgement.score, _quotes(judgement.evidence))
+    return Mark(start, end, end, judgement.verdict, judgement.score, _quotes(judgement.cited))
 
 
-def _cited(judgement: Judgement, terms: list[Term]) -> Iterator[Mark]:
-    alignment = judgement.alignment
+def _to_end_of_name(at_fault: list[Term], terms: list[Term]) -> list[Term]:
+    """The terms from the first at fault to the last, or on to the end of its name or value: "14 cranes"."""
+    last = at_fault[-1]
+    stretch = next(stretch for stretch in key_stretches(terms) if last in stretch)
+    is_in_key = any(term.is_key for term in stretch[: stretch.index(last) + 1])
+    return terms[terms.index(at_fault[0]) : terms.index(stretch[-1] if is_in_key else last) + 1]
+
+
+def _cited(evidence: Evidence, terms: list[Term], score: float) -> Iterator[Mark]:
     *stretches, tail = key_stretches(terms)
     # "Mira Tovald [1] designed it" needs no second marker.
     if not stretches or any(term.is_key for term in tail) or sum(term.is_content for term in tail) > 1:
         stretches, tail = [*stretches, tail], []
-    stretches = [part for stretch in stretches for part in _by_source(alignment, stretch)]
-    score = judgement.score if judgement.verdict == "supported" else 0.5
+    stretches = [part for stretch in stretches for part in _by_source(evidence, stretch)]
     for stretch in stretches:
         spoken_for = stretch + tail if stretch is stretches[-1] else stretch
-        links = [link for link in alignment.links if link.term in spoken_for]
-        at = _extent(judgement, stretch)[1]
-        yield Mark(*_extent(judgement, spoken_for), at, "supported", score, _best_quotes(alignment, links))
+        # A short answer rests on what bears out its question too.
+        stating = evidence.stating(spoken_for, evidence.claim.terms if evidence.claim.before else spoken_for)
+        at = _extent(evidence.claim, stretch)[1]
+        yield Mark(*_extent(evidence.claim, spoken_for), at, "supported", score, _quotes(stating))
 
 
-def _by_source(alignment: Alignment, terms: list[Term]) -> list[list[Term]]:
+def _by_source(evidence: Evidence, terms: list[Term]) -> list[list[Term]]:
     """A stretch in parts, if its opening words come from one source and the rest from another."""
-    links = [link for link in alignment.links if link.term in terms]
-    found = np.array([link.matches[alignment.chosen] for link in links])
-    cuts = [cut for cut in range(2, len(links) - 1) if not links[cut - 1].term.is_key]
+    content = [term for term in terms if term.is_content]
+    found = np.array([evidence.matches[term] for term in content])
+    cuts = [cut for cut in range(2, len(content) - 1) if not content[cut - 1].is_key]
     if not cuts:
         return [terms]
     sides = {cut: (found[:cut].sum(0), found[cut:].sum(0)) for cut in cuts}
     gains = {cut: left.max() + right.max() - found.sum(0).max() for cut, (left, right) in sides.items()}
     cut = max(cuts, key=gains.__getitem__)
-    if gains[cut] < 1.5 or len({alignment.evidence[side.argmax()].source for side in sides[cut]}) == 1:
+    if gains[cut] < _WORTH_A_CUT or len({evidence.chosen[side.argmax()].place[0] for side in sides[cut]}) == 1:
         return [terms]
-    at = terms.index(links[cut - 1].term) + 1
-    return [*_by_source(alignment, terms[:at]), *_by_source(alignment, terms[at:])]
+    at = terms.index(content[cut - 1]) + 1
+    return [*_by_source(evidence, terms[:at]), *_by_source(evidence, terms[at:])]
 
 
-def _best_quotes(alignment: Alignment, links: list[Link]) -> list[Quote]:
-    """The passage that states these words best, and then any that has a word which it lacks."""
-    best, *others = sorted(alignment.chosen, key=lambda position: -_merit(alignment, links, position))
-    useful = [best]
-    wanted = alignment.links if alignment.claim.form == "answer" else links
-    for position in others:
-        if any(link.matches[position] == 1 and not link.matches[useful].any() for link in wanted):
-            useful.append(position)
-    quotes = _quotes(alignment.library.entries[position] for position in useful)
-    if all(quote["source"]["kind"] == "triple" for quote in quotes):  # Of a path's facts, the one that names it.
-        keys = [link for link in links if link.term.is_key] or links
-        named = set(stems(" ".join(link.term.word.text for link in keys)))
-        quotes.sort(key=lambda quote: -len(named.intersection(stems(quote["source"]["text"]))))
-    return quotes
+def _quotes(candidates: Iterable[Candidate]) -> list[Quote]:
+    return [quote for candidate in candidates for quote in candidate.quotes]
 
 
-def _merit(alignment: Alignment, links: list[Link], position: int) -> float:
-    """A passage counts for having the words, for having them in a row, and a little for the rest of the claim."""
-    entry = alignment.library.entries[position]
-    places = [{place.at for place in link.places if place.entry is entry} for link in links]
-    in_a_row = sum(any(0 < b - a <= 3 for a in first for b in second) for first, second in pairwise(places))
-    own = sum(link.matches[position] * link.weight * (3 if link.term.is_key else 1) for link in links)
-    whole = sum(link.matches[position] * link.weight for link in alignment.links)
-    return float(own + in_a_row + 0.4 * whole) if own else 0.0
-
-
-def _quotes(entries: Iterable[Entry]) -> list[Quote]:
-    return [quote for entry in entries for quote in entry.quotes]
-
-
-def _extent(judgement: Judgement, terms: Sequence[Term]) -> Range:
+def _extent(claim: Claim, terms: Sequence[Term]) -> Range:
     """From the first word to the last content word, or to the claim's end."""
     last = next((term for term in reversed(terms) if term.is_content), terms[-1])
-    is_final = terms[-1] is judgement.claim.terms[-1]
-    return judgement.claim.locate(terms[0])[0], judgement.claim.locate(terms[-1] if is_final else last)[1]
+    return claim.locate(terms[0])[0], claim.locate(terms[-1] if terms[-1] is claim.terms[-1] else last)[1]

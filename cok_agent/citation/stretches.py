@@ -29,10 +29,17 @@ def _goes_on(terms: Sequence[Term], at: int) -> bool:
     last, following = terms[at], terms[at + 1]
     if following.phrase != last.phrase:
         return last.name and following.name and len(following.word.folded) == 2  # "Washington, D.C."
+    if len(following.word.text) == 1 and following.word.text.isupper() and last.name:  # An initial, "A" too.
+        return True
     if following.word.start == last.word.end and following.word.folded != "'s":
         return True
     if following.is_key:
-        return last.name or not last.is_content or (following.name and not (last.value and last.value.unit))
+        return (
+            last.name
+            or not last.is_content
+            or len(last.word.text) == 1
+            or (following.name and not (last.value and last.value.unit))
+        )
     if following.word.folded in _NAME_JOINERS and (last.name or not last.is_content):
         rest = (term for term in terms[at + 2 : at + 4] if term.word.folded != "the")
         return any(term.name for term in islice(rest, 1))

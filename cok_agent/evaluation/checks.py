@@ -1,18 +1,20 @@
 """Score the check itself on labelled cases. A case's fields tell which kind it is."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from cok_agent.checking import check
 from cok_agent.errors import InputError
 from cok_agent.knowledge import KnowledgeSource
+from cok_agent.language.sentences import split_sentences
 from cok_agent.report import Report, Span
 from cok_agent.settings import Settings
 
 Case = Mapping[str, Any]
 Kind = Literal["support", "attribution", "faithfulness", "triples", "markers"]
 
+_SHORTEST_SENTENCE = 3  # Words.
 _KINDS: dict[str, Kind] = {
     "supported": "support",
     "spans": "attribution",
@@ -83,6 +85,7 @@ def _support(group: Sequence[tuple[Case, Report]]) -> dict[str, float]:
         "balanced accuracy": balanced_accuracy(outcomes),
         "answer F1": _f1(*({index for index, pair in enumerate(outcomes) if pair[side]} for side in (0, 1))),
     }
+    measures |= _by_sentence(group)
     located = [(case, report) for case, report in group if case.get("unsupported") is not None]
     if located:
         gold = {
@@ -94,6 +97,27 @@ def _support(group: Sequence[tuple[Case, Report]]) -> dict[str, float]:
         ours = {(n, at) for n, (_, r) in enumerate(located) for s in _flagged(r) for at in range(s["start"], s["end"])}
         measures["span F1"] = _f1(gold, ours)
     return measures
+
+
+def _by_sentence(group: Sequence[tuple[Case, Report]]) -> dict[str, float]:
+    """Whole answers hide faults, since any doubt in a long one counts as catching them all."""
+    outcomes = [outcome for case, report in group for outcome in _sentence_outcomes(case, report)]
+    return {
+        "sentences caught": _mean(is_doubted for is_flawed, is_doubted in outcomes if is_flawed),
+        "sentence false alarms": _mean(is_doubted for is_flawed, is_doubted in outcomes if not is_flawed),
+        "sentence balanced accuracy": balanced_accuracy(outcomes),
+    }
+
+
+def _sentence_outcomes(case: Case, report: Report) -> Iterator[tuple[bool, bool]]:
+    """Whether each sentence is flawed, and whether it is doubted. A case without offsets counts as one sentence."""
+    answer, faults, flagged = report["answer"], case.get("unsupported"), _flagged(report)
+    if faults is None:
+        yield not case["supported"], bool(flagged)
+        return
+    for start, end in split_sentences(answer):
+        if len(answer[start:end].split()) >= _SHORTEST_SENTENCE:
+            yield any(a < end and start < b for a, b in faults), any(_overlap(s, start, end) > 0 for s in flagged)
 
 
 def _triples(group: Sequence[tuple[Case, Report]]) -> dict[str, float]:

@@ -5,9 +5,9 @@ from functools import partial
 from itertools import groupby
 
 from cok_agent.citation.entities import find_entities
-from cok_agent.citation.markers import find_unbreakable, label, marker_position
+from cok_agent.citation.markers import label, marker_position
 from cok_agent.citation.stretches import key_stretches
-from cok_agent.language.prose import Range
+from cok_agent.language.prose import Range, find_unbreakable
 from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize
 from cok_agent.report import Report

@@ -1,27 +1,29 @@
-"""The prose of a Markdown text: its words without code, addresses or decoration."""
+"""The prose of a Markdown text: what a reader sees of it, without its decoration."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
 Range = tuple[int, int]
 
-_CODE = re.compile(
-    r"^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n.*?(?:^[ \t]*(?P=fence)[ \t\r]*$|\Z)|(?<!`)(?P<ticks>`{1,3})[^`\n]+(?P=ticks)"
-    r"|\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]|\\\([^\n]{1,500}?\\\)",
-    re.M | re.S,
-)
-# A name in code type is a word of its sentence: "`retries` defaults to 3". Alone in brackets it is an aside.
-_IDENTIFIER = re.compile(r"(?<![(`])`[\w./=@$-]{1,80}(?: [\w./=-]{1,40}){0,2}(?:\(\))?`(?!`)")
+_FENCED = re.compile(r"^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n.*?(?:^[ \t]*(?P=fence)(?=[ \t\r]*$)|\Z)", re.M | re.S)
 # An indented block under a list item is more of that item.
 _INDENTED = re.compile(r"^(?![\s*+\d-])[^\n]++\n\r?\n(?P<code>(?:(?:    |\t)(?![*+-] |\d+[.)] )[^\n]*+\n?)++)", re.M)
-_LINK = re.compile(r"!?\[(?P<label>[^\[\]\n]{1,500})\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)")
+_SENTENCE = re.compile(r"\s*[A-Z][^=(){};<>]* [^=(){};<>]*[.!?]\s*")
+_INLINE = re.compile(r"(?<!`)(?P<ticks>`{1,3})[^`\n]+(?P=ticks)")
+_FORMULA = re.compile(r"\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]|\\\([^\n]{1,500}?\\\)", re.S)
+LINK = re.compile(r"!?\[(?P<label>[^\[\]\n]{0,500})\]\((?P<target>(?:[^()\n]|\([^()\n]{0,200}\)){0,2000})\)")
+ADDRESS = re.compile(
+    r"\b(?:https?://|www\.)[^\s<>|`\"]*[^\s<>|`.,;:!?)\]*'\"]|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]+)+"
+)
 _BRACKETS = re.compile(r"\[[^\[\]\n]{1,80}\](?!\()")
-_ADDRESS = re.compile(r"<?\b(?:https?://|www\.)[^\s<>|]*[^\s<>|.,;:!?)\]*'\"]>?")
+# A few words in bold are a label or a button's name, as in "Click **Cancel plan**".
+_LABEL = re.compile(r"\*\*[^\s*][^*\n]{0,30}\*\*")
 _DECORATION = re.compile(
     r"^[ \t]*+(?:>[ \t]?)*+(?:#{1,6}[ \t]|[-*+•][ \t](?:\[[ x]\] )?|•|(?:\d{1,3}|[a-z])[.)][ \t])?"
     r"|(?<![\s*])\*++|(?<!\*)\*++(?=\S)|(?<!\w)_++(?=\S)|(?<=[^\s_])_++(?!\w)"
-    r"|\([1-9a-h]\) |~~|</?[a-z]{1,8}(?: [^<>\n]{0,200})?/?>|\r",
+    r"|\([1-9a-h]\) |~~|</?[a-z]{1,8}(?: (?![^<>\n]{0,200}//)[^<>\n]{0,200})?/?>|\r",
     re.M,
 )
 
@@ -31,10 +33,12 @@ class Prose(NamedTuple):
     origin: list[int]
     """Where each character stands in the text that it came from."""
 
-    def without(self, ranges: Iterable[Range]) -> "Prose":
+    def without(self, ranges: Iterable[Range], sparing: Iterable[Range] = ()) -> "Prose":
         kept = bytearray(b"\1" * len(self.text))
         for start, end in ranges:
             kept[start:end] = bytes(end - start)
+        for start, end in sparing:
+            kept[start:end] = b"\1" * (end - start)
         positions = [index for index, keep in enumerate(kept) if keep]
         return Prose("".join(self.text[index] for index in positions), [self.origin[index] for index in positions])
 
@@ -42,30 +46,55 @@ class Prose(NamedTuple):
         """A range of the prose, which must not be empty, as a range of the original."""
         return self.origin[start], self.origin[end - 1] + 1
 
+    def find(self, start: int, end: int) -> Range:
+        """What is left in the prose of a range of the original."""
+        return bisect_left(self.origin, start), bisect_left(self.origin, end)
+
+
+def find_blocks(text: str) -> list[Range]:
+    """Blocks of code, in order and apart. Indented sentences are prose."""
+    indented = (match for match in _INDENTED.finditer(text) if not _SENTENCE.fullmatch(match["code"]))
+    found = [match.span() for match in _FENCED.finditer(text)]
+    found += [(match.start("code"), match.start("code") + len(match["code"].rstrip())) for match in indented]
+    return merged((start, end) for start, end in found if start < end)
+
+
+def find_inline_code(text: str) -> list[Range]:
+    return [match.span() for match in _INLINE.finditer(text)]
+
 
 def find_code(text: str) -> list[Range]:
     """Code and formulas, in blocks and inline."""
-    blocks = [match.span("code") for match in _INDENTED.finditer(text)]
-    return blocks + [match.span() for match in _CODE.finditer(text)]
-
-
-def _is_word(text: str, start: int, end: int) -> bool:
-    """Whether some code is a name in a sentence or a table, and not a line by itself."""
-    beside = text[max(0, start - 3) : start].rpartition("\n")[2] + text[end : end + 3].partition("\n")[0]
-    return bool(_IDENTIFIER.fullmatch(text, start, end)) and bool(re.search(r"[\w|]", beside))
+    return find_blocks(text) + find_inline_code(text) + [match.span() for match in _FORMULA.finditer(text)]
 
 
 def find_links(text: str) -> list[Range]:
-    """Links, addresses and words in square brackets, which nothing may be put inside."""
-    return sorted(match.span() for pattern in (_LINK, _ADDRESS, _BRACKETS) for match in pattern.finditer(text))
+    """Links, addresses and words in square brackets."""
+    return sorted(match.span() for pattern in (LINK, ADDRESS, _BRACKETS) for match in pattern.finditer(text))
+
+
+def find_unbreakable(text: str) -> list[Range]:
+    """What nothing may be put inside, in order and apart."""
+    return merged([*find_links(text), *find_code(text), *(match.span() for match in _LABEL.finditer(text))])
+
+
+def merged(ranges: Iterable[Range]) -> list[Range]:
+    """The ranges in order, with those that touch made one."""
+    joined: list[Range] = []
+    for start, end in sorted(ranges):
+        if joined and start <= joined[-1][1]:
+            start, end = joined[-1][0], max(end, joined.pop()[1])
+        joined.append((start, end))
+    return joined
 
 
 def read_prose(text: str, skipped: Iterable[Range] = ()) -> Prose:
-    """The words that a reader of the rendered text would see, less code and the `skipped` ranges."""
-    code = [span for span in find_code(text) if not _is_word(text, *span)]
-    prose = Prose(text, list(range(len(text)))).without([*skipped, *code])
-    markup = [match.span() for pattern in (_ADDRESS, _DECORATION) for match in pattern.finditer(prose.text)]
-    for link in _LINK.finditer(prose.text):
-        is_image = link[0].startswith("!")
-        markup += [link.span()] if is_image else [(link.start(), link.start("label")), (link.end("label"), link.end())]
-    return prose.without(markup)
+    """The text less its markup and the `skipped` ranges. Code stays as it is, and a link leaves its label."""
+    prose = Prose(text, list(range(len(text)))).without(skipped)
+    markup = [match.span() for match in _DECORATION.finditer(prose.text)]
+    for link in LINK.finditer(prose.text):
+        shown = "label" if link["label"].strip() else "target"
+        markup += [(link.start(), link.start(shown)), (link.end(shown), link.end())]
+    for start, end in (formula.span() for formula in _FORMULA.finditer(prose.text)):
+        markup += [(start, start + 2), (end - 2, end)]
+    return prose.without(markup, sparing=find_blocks(prose.text) + find_inline_code(prose.text))

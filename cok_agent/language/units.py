@@ -1,105 +1,101 @@
-"""The units that quantities convert between."""
+"""The units that quantities convert between. Most come from Pint and Babel, by way of `tools/units.py`."""
 
+import json
+from pathlib import Path
 from typing import NamedTuple
 
 
 class Unit(NamedTuple):
-    """`amount * factor + offset` is the amount in the dimension's base unit."""
+    """`amount * factor + offset` is the amount in the dimension's base unit. Each currency is a dimension."""
 
     dimension: str
     factor: float = 1.0
     offset: float = 0.0
 
 
-_FACTORS: dict[str, dict[str, float]] = {
-    "length": {
-        "nm nanometre nanometer": 1e-9,
-        "µm μm micron micrometre micrometer": 1e-6,
-        "mm millimetre millimeter": 1e-3,
-        "cm centimetre centimeter": 0.01,
-        "m metre meter": 1,
-        "km kilometre kilometer": 1e3,
-        "inch inches": 0.0254,
-        "ft foot feet": 0.3048,
-        "yd yard": 0.9144,
-        "mi mile": 1609.344,
-    },
-    "area": {
-        "m² m2 square_metre square_meter sq_m": 1,
-        "km² km2 square_kilometre square_kilometer sq_km": 1e6,
-        "square_foot square_feet sq_ft": 0.09290304,
-        "square_mile sq_mi": 2589988.11,
-        "ha hectare": 1e4,
-        "acre": 4046.856,
-    },
-    "volume": {
-        "ml millilitre milliliter": 1e-3,
-        "cl centilitre centiliter": 0.01,
-        "l litre liter": 1,
-        "m³ m3 cubic_metre cubic_meter": 1e3,
-        "gal gallon": 3.78541,
-        "cup": 0.236588,
-        "tbsp tablespoon": 0.0147868,
-        "tsp teaspoon": 0.00492892,
-    },
-    "mass": {
-        "µg μg mcg microgram": 1e-6,
-        "mg milligram": 1e-3,
-        "g gram gramme": 1,
-        "kg kilogram kilo": 1e3,
-        "tonne ton metric_ton": 1e6,
-        "oz ounce": 28.3495,
-        "lb": 453.592,
-    },
-    "duration": {
-        "ms millisecond": 1e-3,
-        "sec second": 1,
-        "min minute": 60,
-        "h hr hour": 3600,
-        "day": 86400,
-        "week": 604800,
-        "month": 2629800,
-        "yr year": 31557600,
-        "decade": 315576000,
-        "century centuries": 3155760000,
-    },
-    "speed": {
-        "km/h kph kmh kilometres_per_hour kilometers_per_hour": 1,
-        "mph miles_per_hour": 1.609344,
-        "m/s metres_per_second meters_per_second": 3.6,
-        "knot": 1.852,
-    },
-    "power": {"watt": 1, "kw kilowatt": 1e3, "mw megawatt": 1e6, "gw gigawatt": 1e9, "hp horsepower": 745.7},
-    "energy": {"wh": 1, "kwh kilowatt_hour": 1e3, "mwh megawatt_hour": 1e6, "gwh gigawatt_hour": 1e9},
-    "frequency": {"hz hertz": 1, "khz kilohertz": 1e3, "mhz megahertz": 1e6, "ghz gigahertz": 1e9},
-    "data": {"byte": 1, "kb kilobyte": 1e3, "mb megabyte": 1e6, "gb gigabyte": 1e9, "tb terabyte": 1e12},
-    "repetition": {"times": 1},
-    "percent": {"% percent per_cent pct": 1},
-    "percentage point": {"percentage_point": 1},
-    "dollar": {"$ us$ usd dollar us_dollar": 1, "cent": 0.01},
-    "euro": {"€ eur euro": 1},
-    "sterling": {"£ gbp pounds_sterling": 1},
-    "pound": {"pound": 1},  # Money or weight: the other value decides.
-    "yen": {"¥ jpy yen": 1},
-    "rupee": {"₹ inr rupee": 1},
-    "degree": {"° degree": 1},  # Heat on either scale, or an angle.
+_SYMBOLS = {name: Unit(*row) for name, row in json.loads(Path(__file__).with_name("units.json").read_bytes()).items()}
+
+# How people write some of those units.
+_SPELLINGS = {
+    "µm": "micron",
+    "µg": "mcg",
+    "kg": "kilo",
+    "tonne": "ton",
+    "inch": "inches",
+    "century": "centuries",
+    "kph": "kmh",
+    "kcal": "calorie",
+    "°C": "C, ℃, degrees c, degree celsius, degrees celsius",
+    "°F": "F, ℉, degrees f, degree fahrenheit, degrees fahrenheit",
+    "kilobit": "Kb, Kbps, kbps",
+    "megabit": "Mb, Mbps, mbps",
+    "gigabit": "Gb, Gbps, gbps",
+    "kilobyte": "KB",
+    "square foot": "square feet, ft²",
+    "USD": "US$",
+    "CAD": "C$, CA$",
+    "AUD": "A$, AU$",
+    "EUR": "€",
+    "GBP": "£, pounds sterling",
+    "JPY": "¥, yen",
+    "INR": "₹, rupee",
 }
-_TEMPERATURES = {
-    "c °c ℃ degrees_c degrees_celsius degree_celsius celsius": Unit("temperature"),
-    "f °f ℉ degrees_f degrees_fahrenheit degree_fahrenheit fahrenheit": Unit("temperature", 5 / 9, -160 / 9),
+_SYMBOLS |= {one: _SYMBOLS[name] for name, spellings in _SPELLINGS.items() for one in spellings.split(", ")}
+
+_OTHERS = {
+    "m², m2, square metre, square meter, sq m": Unit("area", 1e-4),
+    "km², km2, square kilometre, square kilometer, sq km": Unit("area", 100),
+    "m³, m3, cubic metre, cubic meter": Unit("volume", 1e3),
+    "decade": Unit("duration", 10 * _SYMBOLS["year"].factor),
+    "times": Unit("repetition"),
+    "%, percent, per cent, pct": Unit("percent"),
+    "percentage point": Unit("percentage point"),
+    "basis point": Unit("percentage point", 0.01),
+    "BC, BCE": Unit("years before the era"),
+    "AD, CE": Unit("years of the era"),
+    "$, dollar": Unit("dollar"),
+    "cent": Unit("cent"),
+    "pound": Unit("pound"),
+    "°, degree": Unit("degree"),
 }
+_SYMBOLS |= {name: unit for names, unit in _OTHERS.items() for name in names.split(", ")}
+
+CURRENCY_CODES = sorted(name for name, unit in _SYMBOLS.items() if name == unit.dimension and name.isupper())
 
 UNITS = {
-    name.replace("_", " "): unit
-    for names, unit in [
-        *((names, Unit(kind, factor)) for kind, table in _FACTORS.items() for names, factor in table.items()),
-        *_TEMPERATURES.items(),
-    ]
-    for name in names.split()
+    name.lower(): unit
+    for name, unit in sorted(_SYMBOLS.items(), key=lambda item: item[1].factor)
+    if name not in CURRENCY_CODES or name in ("USD", "EUR", "GBP")  # "ALL" and "TRY" are codes too.
 }
-"""Units by their names in lower case and the singular."""
+"""Units by their names in lower case. Where case tells two apart, this has the larger: "mb" is mostly a megabyte."""
 
-_OPEN_NAMES = {"pound": (UNITS["lb"], UNITS["£"]), "degree": (UNITS["°c"], UNITS["°f"])}
+_DOLLARS = ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN")
+_OPEN_NAMES = {
+    "dollar": tuple(map(Unit, _DOLLARS)),
+    "cent": tuple(Unit(currency, 0.01) for currency in ("dollar", "EUR", *_DOLLARS)),
+    "pound": (_SYMBOLS["lb"], _SYMBOLS["£"]),
+    "degree": (_SYMBOLS["°C"], _SYMBOLS["°F"]),
+}
+_HOUR_IN_KILOMETRES = 3.6  # A metre a second, in the base unit of speed.
+
+
+def unit_named(name: str) -> Unit | None:
+    """The unit with this symbol or name. Case counts where it matters: "mW" is not "MW"."""
+    if name in _SYMBOLS or len(name) == 1:
+        return _SYMBOLS.get(name)
+    lower = name.lower()
+    if lower in ("ad", "ce", "pa", "ah", "ma"):  # Words, unless written as the symbols are.
+        return None
+    return UNITS.get(lower) or (UNITS.get(lower.removesuffix("s")) if len(lower) > 2 else None)
+
+
+def per(unit: Unit, divisor: Unit) -> Unit | None:
+    """The unit of a speed, dose or concentration. Other rates are worded too freely to be compared by rule."""
+    if (unit.dimension, divisor.dimension) == ("length", "duration") and divisor.factor <= 3600:
+        return Unit("speed", _HOUR_IN_KILOMETRES * unit.factor / divisor.factor)
+    if unit.dimension in ("mass", "volume", "substance") and divisor.dimension in ("mass", "volume", "area"):
+        return Unit(f"{unit.dimension} per {divisor.dimension}", unit.factor / divisor.factor)
+    return None
 
 
 def readings(unit: Unit) -> tuple[Unit, ...]:

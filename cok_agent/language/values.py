@@ -1,4 +1,4 @@
-"""Numbers, quantities, dates and times of day: found in text and compared as values."""
+"""Numbers, quantities, versions, dates and times of day, as they are found in text."""
 
 import math
 import re
@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from cok_agent.language.units import UNITS, Unit, readings
+from cok_agent.language.units import CURRENCY_CODES, UNITS, Unit, per, readings, unit_named
 
-Bound = Literal["exact", "about", "above", "below", "at least", "at most"]
 Comparison = Literal["same", "different", "unrelated"]
+Bound = Literal["exact", "about", "above", "below", "at least", "at most"]
 
 
 @dataclass(frozen=True)
 class Value:
     start: int
     end: int
-    kind: Literal["number", "date", "time"]
+    kind: Literal["number", "version", "date", "time"]
     amount: float = 0.0
     """A number as written, with its scale, or a time in minutes after midnight."""
     step: float = 1.0
@@ -26,10 +26,8 @@ class Value:
     date: tuple[int | None, int | None, int | None] = (None, None, None)
     """Year, month and day, as far as they are given. A bare number that could be a year has the year too."""
     spelled: bool = False
-
-    def anywhere(self) -> "Value":
-        """The value without its place in a text, so that equal values are one key."""
-        return Value(0, 0, self.kind, self.amount, self.step, self.unit, self.bound, self.date, self.spelled)
+    version: tuple[str, ...] = ()
+    """The parts of a number that is, or may be, a version: 3.10 is not 3.1."""
 
 
 def _numbered(words: str, first: int, step: int = 1) -> dict[str, int]:
@@ -68,6 +66,13 @@ _MONTH = rf"(?=(?-i:[A-Z]))(?:{_any(_MONTH_FORMS)})\b"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?!\d|[.,:]\d{1,3}\b)(?:st|nd|rd|th)?\b"
 _SPELLED = rf"(?:(?:{_any(_TENS)})[ -](?:{_any(_ONES | _ORDINALS)})|{_any(_SMALL)})\b"
 _SCALE = rf"(?:{_any(_SCALES)})\b"
+_DIGITS = r"""
+      \d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,6}|(?:['’\u202f\u00a0\u2009]\d{3}){1,6})(?:\.\d{1,20}|,\d\d?)?(?!\d)
+    | (?<![\d,.]\ )\d{1,3}(?:\ \d{3}){1,3}(?:[.,]\d\d?)?(?!\d|,\d|\ \d)
+    | \d{1,3}(?:(?:\.\d{3}){2,6}(?:,\d\d?)?|\.\d{3},\d\d?)(?!\d)
+    | (?<!\d,)\d{1,3},\d\d?(?!\d|,\d)
+    | \d{1,30}(?:\.\d{1,20})? | (?<![\w.])\.\d{1,20}
+"""
 _VALUE = re.compile(
     rf"""(?<![a-z\d])(?:
       (?P<iso>\d{{4}}[-/](?:1[0-2]|0?[1-9])[-/]{_DAY}|\d{{4}}-\d\d-\d\d(?=T))
@@ -78,25 +83,31 @@ _VALUE = re.compile(
       (?:(?:[:.](?P<minute>[0-5]?\d))?\ ?(?P<half>[ap])(?:\.m\b\.?|m\b)|:(?P<minute24>[0-5]?\d)(?::\d\d)?(?!\d))
     | (?P<noon>noon|midnight)\b
     | (?P<times>twice\b|thrice\b|once(?=\ (?:a\ (?:day|week|month|year)|per|every|daily|weekly)\b))
-    | (?P<sign>(?<![\w%°)])(?<![\d%]\ )[-−](?=[\d$€£])|minus\ )?
-      (?:(?P<currency>(?:US)?\$|[€£¥₹]|USD|EUR|GBP)\ ?)?
-      (?: (?P<digits>(?:\d{{1,3}}(?:[,\u202f\u00a0]\d{{3}}){{1,6}}(?!\d)|\d{{1,30}})(?:\.\d{{1,20}})?
-                    |(?<![\w.])\.\d{{1,20}})
-          (?:/(?P<divisor>[2-8])\b|\ ?(?P<fraction>[½¼¾⅓⅔])|\ (?P<mixed>[1-7]/[2-8])\b)?
-          (?:(?P<ordinal>st|nd|rd|th|['’]?s)\b|(?P<short>[kmb])\b(?![/²³]))?
+    | (?!\d{{1,3}}(?:\.\d{{3}})+\b(?!\.\d))(?P<version>v?\d{{1,9}}(?:\.\d{{1,9}}){{2,5}}|v\d{{1,9}}(?:\.\d{{1,9}})?)\b
+    | (?P<sign>(?<![\w%°)])(?<![\d%]\ )[-−–](?=[\d$€£])|minus\ |negative\ )?
+      (?:(?P<currency>(?:US|CA?|AU?)?\$|[€£¥₹]|(?-i:{_any(CURRENCY_CODES)}))\ ?(?P<owed>\((?=[\d.,]+\))|-)?)?
+      (?: (?P<digits>{_DIGITS})(?(owed)\)?)
+          (?:/(?P<divisor>[2-8]|16|32)\b|\ ?(?P<fraction>[½¼¾⅓⅔])|\ (?P<mixed>[1-7]/[2-8])\b)?
+          (?:(?P<ordinal>st|nd|rd|th|(?<=\d0)['’]?s)\b|(?P<short>[kmb])\b(?![/²³]))?
         | (?P<lone>[½¼¾⅓⅔])
         | (?P<words>(?:{_SPELLED}|a(?=\ {_SCALE}))(?:\ {_SCALE}(?:\ (?:and\ )?{_SPELLED})?){{0,4}}) )
-      (?:[\ -]?(?P<scale>{_SCALE}))?(?P<plus>\+)?
-      (?:[\ \u00a0-]?(?P<unit>{_any(UNITS)})s?(?![a-z\d]))?
+      (?:[\ \u00a0-]?(?P<scale>{_SCALE}))?(?P<plus>\+)?
     )""",
     re.I | re.X,
 )
+_UNIT_WORD = re.compile(r"[ \u00a0\u202f-]?(°[CF]\b|[%°℃℉]|[$€£¥₹](?!\d)|[^\W\d_]+[23]?(?![^\W_]))")
+_PER = re.compile(r" ?/ ?| per | an? ")
 _RANGE = re.compile(r" ?(?:[-–—]|to|and|or) ?")
+_BEFORE_VERSION = re.compile(r"(?:[A-Z]\w*|version|release|section|clause|[=<>]=) ?$")
+# Brackets mean a loss only where they hold the whole figure: "return: (7.4%)", but not "40 patients (7.4%)".
+_BEFORE_LOSS = re.compile(r"(?::|\||\b(?:was|were|is|of|at)) \($")
 
 
 def find_values(text: str, start: int = 0, end: int | None = None) -> list[Value]:
     """The values in `text[start:end]`, in order, with offsets into `text`."""
-    values = [_read(match) for match in _VALUE.finditer(text, start, len(text) if end is None else end)]
+    values: list[Value] = []
+    while match := _VALUE.search(text, values[-1].end if values else start, len(text) if end is None else end):
+        values.append(_read(match))
     for index in range(len(values) - 1):
         low, high = values[index : index + 2]
         if _RANGE.fullmatch(text, low.end, high.start) and not low.spelled:
@@ -110,6 +121,8 @@ def _read(match: re.Match[str]) -> Value:
     bound: Bound = next((bound for bound, words in _BOUNDS.items() if words.search(before)), "exact")
     if match["iso"] or match["numeric"] or match["named"]:
         return Value(start, end, "date", date=_date(match), bound=bound)
+    if match["version"]:
+        return Value(start, end, "version", version=tuple(match["version"].lstrip("vV").split(".")))
     if match["times"]:
         times = ("once", "twice", "thrice").index(match["times"].lower()) + 1
         return Value(start, end, "number", times, unit=UNITS["times"], bound=bound, spelled=True)
@@ -117,26 +130,58 @@ def _read(match: re.Match[str]) -> Value:
         return Value(start, end, "time", 720 * (match["noon"].lower() == "noon"), spelled=True)
     if match["hour"]:
         hour = int(match["hour"]) % 12 + 12 * (match["half"] in "pP") if match["half"] else int(match["hour"]) % 24
-        return Value(start, end, "time", 60 * hour + int(match["minute"] or match["minute24"] or 0))
+        return Value(start, end, "time", 60 * hour + int(match["minute"] or match["minute24"] or 0), bound=bound)
+    return _number(match, before, "at least" if match["plus"] else bound)
+
+
+def _number(match: re.Match[str], before: str, bound: Bound) -> Value:
     amount, step = _amount(match)
-    name = re.sub(r"[\s-]", " ", (match["currency"] or match["unit"] or "").lower())
     scale = _SCALES.get((match["scale"] or "").lower(), 1)
-    if match["short"] == "m" and not name:  # Metres, unless it counts money.
-        name = "m"
-    elif match["short"]:
+    unit, end = None, match.end()
+    if match["currency"]:
+        unit = unit_named(match["currency"].upper())
+    elif match["short"] == "m":  # Metres, unless it counts money.
+        unit = UNITS["m"]
+    elif not match["ordinal"] and match["words"] not in _ORDINALS:
+        unit, end = _unit_at(match.string, end, match.endpos)
+    if match["short"] and unit != UNITS["m"]:
         scale = _SHORT_SCALES[match["short"].lower()]
-    is_year = re.fullmatch(r"[12]\d{3}(?:['’]?s)?", match[0])
+    is_bracketed = _BEFORE_LOSS.search(before) and match.string.startswith(")", end)
+    is_bare = unit is None and match[0] == match["digits"]
+    is_year = unit is None and re.fullmatch(r"[12]\d{3}(?:['’]?s)?", match[0])
     return Value(
-        start,
+        match.start(),
         end,
         "number",
-        amount * scale * (-1 if match["sign"] else 1),
+        amount * scale * (-1 if match["sign"] or match["owed"] or (is_bracketed and not is_year) else 1),
         step * scale,
-        UNITS.get(name),
-        "at least" if match["plus"] else bound,
+        unit,
+        bound,
         (int(amount) if is_year else None, None, None),
         spelled=bool(match["words"]),
+        version=tuple(match[0].split(".")) if is_bare and _BEFORE_VERSION.search(before) else (),
     )
+
+
+def _unit_at(text: str, start: int, stop: int) -> tuple[Unit | None, int]:
+    """The unit that is written at `start`, if any, and where it ends."""
+    unit, end = _simple_unit_at(text, start, stop)
+    if unit and (joint := _PER.match(text, end, stop)):
+        divisor, rate_end = _simple_unit_at(text, joint.end(), stop)
+        if divisor and (rate := per(unit, divisor)):
+            return rate, rate_end
+    return unit, end
+
+
+def _simple_unit_at(text: str, start: int, stop: int) -> tuple[Unit | None, int]:
+    """The longest name wins: "pounds sterling" over "pounds"."""
+    found, words, position = (None, start), [], start
+    while len(words) < 3 and (word := _UNIT_WORD.match(text, position, stop)):
+        words.append(word[1])
+        position = word.end()
+        if unit := unit_named(" ".join(words)):
+            found = unit, position
+    return found
 
 
 def _date(match: re.Match[str]) -> tuple[int | None, int | None, int | None]:
@@ -164,7 +209,7 @@ def _amount(match: re.Match[str]) -> tuple[float, float]:
             else:
                 group = (group or 1) * step if step > 1 else group + _SMALL.get(word, 0)
         return total + group, step
-    digits = re.sub(r"[^\d.]", "", match["digits"])
+    digits = _plain_digits(match["digits"])
     if match["divisor"]:
         return float(digits) / int(match["divisor"]), 0.01
     if match["fraction"] or match["mixed"]:
@@ -172,6 +217,14 @@ def _amount(match: re.Match[str]) -> tuple[float, float]:
         return float(digits) + part, 0.01
     is_decade = len(digits) == 4 and digits.endswith("0") and match[0].endswith("s")
     return float(digits), 10 if is_decade else 10.0 ** -len(digits.partition(".")[2])
+
+
+def _plain_digits(written: str) -> str:
+    """A number in any country's grouping, as Python reads it."""
+    has_decimal_comma = re.search(r",\d\d?$", written)
+    if has_decimal_comma or written.count(".") > 1:
+        written = re.sub(r",(?=\d\d?$)", ".", written.replace(".", ""))
+    return re.sub(r"[^\d.]", "", written)
 
 
 def _as_range(low: Value, high: Value, text: str) -> tuple[Value, Value]:
@@ -201,6 +254,10 @@ def compare(claimed: Value, stated: Value) -> Comparison:
 
     A claim may be less precise than its source, but never more: "2019" follows from "March 2019", not the reverse.
     """
+    is_dotted = len(claimed.version) > 1 and len(stated.version) > 1
+    if "version" in (claimed.kind, stated.kind) or (is_dotted and claimed.amount == stated.amount):
+        ours, theirs = _parts(claimed), _parts(stated)
+        return "same" if ours == theirs[: len(ours)] else "different"
     if "date" in (claimed.kind, stated.kind) or (claimed.date[0] and stated.date[0] and claimed.step == 1):
         return _compare_dates(claimed, stated)
     if claimed.kind != stated.kind:
@@ -210,13 +267,29 @@ def compare(claimed: Value, stated: Value) -> Comparison:
     if claimed.unit is None or stated.unit is None:
         if claimed.amount == stated.amount and _follows(claimed, stated, stated.amount, converted=False):
             return "same"
+        if _is_share(claimed, stated) or _is_share(stated, claimed):
+            return "same"
         if claimed.unit != stated.unit or bool(claimed.date[0]) != bool(stated.date[0]):
             return "unrelated"
         return "same" if _follows(claimed, stated, stated.amount, converted=False) else "different"
+    return _compare_quantities(claimed, claimed.unit, stated, stated.unit)
+
+
+def _parts(value: Value) -> tuple[str, ...]:
+    return value.version or tuple(f"{value.amount:g}".split("."))
+
+
+def _is_share(percentage: Value, share: Value) -> bool:
+    """Whether the two are as 35% and 0.35."""
+    is_form = percentage.unit == UNITS["%"] and share.unit is None and 0 < abs(share.amount) < 1
+    return is_form and math.isclose(percentage.amount, 100 * share.amount)
+
+
+def _compare_quantities(claimed: Value, claimed_unit: Unit, stated: Value, stated_unit: Unit) -> Comparison:
     outcome: Comparison = "different" if claimed.amount == stated.amount else "unrelated"
-    for ours in readings(claimed.unit):
-        for theirs in readings(stated.unit):
-            is_guess = ours != theirs and (ours != claimed.unit and theirs != stated.unit)
+    for ours in readings(claimed_unit):
+        for theirs in readings(stated_unit):
+            is_guess = ours != theirs and (ours != claimed_unit and theirs != stated_unit)
             if ours.dimension == theirs.dimension and not is_guess:
                 amount = (stated.amount * theirs.factor + theirs.offset - ours.offset) / ours.factor
                 if _follows(claimed, stated, amount, converted=ours != theirs):

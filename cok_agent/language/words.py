@@ -52,6 +52,7 @@ _IRREGULAR = """
     write wrote written, birth born
 """
 _BASE_FORMS = {form: forms.split()[0] for forms in _IRREGULAR.split(",") for form in forms.split()}
+_POINTING = word_set("he she it they him his her its their them this these those both")
 _CONTRACTED = {"ca": "can", "wo": "will", "sha": "shall"}
 
 # Scripts without spaces are read a character at a time.
@@ -101,6 +102,11 @@ def tokenize(text: str, start: int = 0, end: int | None = None) -> list[Word]:
 def stems(text: str) -> list[str]:
     """The stems of the content words, in order."""
     return [stem for stem, _, is_content in map(_forms, _WORD.findall(text)) if is_content]
+
+
+def points_back(sentence: str) -> bool:
+    """Whether a sentence opens with a pronoun, and so leans on an earlier one."""
+    return any(word.folded in _POINTING for word in tokenize(sentence[:40])[:4])
 
 
 def count_words(text: str) -> int:

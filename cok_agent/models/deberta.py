@@ -7,6 +7,11 @@ though only the first is read.
 from typing import Any
 
 import torch
+from torch import Tensor
+
+from cok_agent.models.verifier import MAX_TOKENS, Hint
+
+FIRST_TRAINED_LAYER = 4
 
 
 def is_deberta_v3(config: Any) -> bool:
@@ -27,34 +32,70 @@ class Deberta(torch.nn.Module):
         encoder = model.deberta.encoder
         with torch.no_grad():
             table = encoder.get_rel_embedding()[None]
-            offsets = encoder.get_rel_pos(torch.zeros(1, 512, 1))[0]
+            offsets = encoder.get_rel_pos(torch.zeros(1, MAX_TOKENS, 1))[0]
             self.buckets = (offsets + table.shape[1] // 2).clamp(0, table.shape[1] - 1)
             projections = [(layer.attention.self.key_proj, layer.attention.self.query_proj) for layer in encoder.layer]
             self.positions = [[self._split(project(table))[0].contiguous() for project in pair] for pair in projections]
 
-    def _split(self, states: torch.Tensor) -> torch.Tensor:
+    def _split(self, states: Tensor) -> Tensor:
         width = self.model.config.hidden_size // self.heads
         return states.reshape(states.shape[0], -1, self.heads, width).transpose(1, 2)
 
-    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
-        states = self.model.deberta.embeddings(input_ids=input_ids, mask=attention_mask)
-        batch, length = input_ids.shape
-        buckets = self.buckets[:length, :length]
+    def run_layers(self, states: Tensor, attention_mask: Tensor, which: slice) -> Tensor:
+        batch, length = attention_mask.shape
+        buckets = self.buckets[:length, :length].to(states.device)
         low, high = buckets.min(), buckets.max() + 1
         by_query = (buckets - low).expand(batch, self.heads, -1, -1)
         by_key = by_query.transpose(2, 3)
         padding = (attention_mask[:, None, None, :] - 1) * 1e9
         layers = self.model.deberta.encoder.layer
-        for layer, (position_keys, position_queries) in zip(layers, self.positions, strict=True):
+        for layer, positions in zip(layers[which], self.positions[which], strict=True):
+            position_keys, position_queries = (table.to(states.device)[:, low:high] for table in positions)
             attention = layer.attention.self
             keys, values = self._split(attention.key_proj(states)), self._split(attention.value_proj(states))
             if layer is layers[-1]:
                 states, by_query, by_key = states[:, :1], by_query[:, :, :1], by_key[..., :1]
             queries = self._split(attention.query_proj(states))
             scores = queries @ keys.transpose(2, 3)
-            scores += (queries @ position_keys[:, low:high].transpose(1, 2)).gather(3, by_query)
-            scores += (keys @ position_queries[:, low:high].transpose(1, 2)).gather(3, by_key).transpose(2, 3)
-            weights = (scores * (3 * position_keys.shape[-1]) ** -0.5 + padding).softmax(-1)
+            scores += (queries @ position_keys.transpose(1, 2)).gather(3, by_query)
+            scores += (keys @ position_queries.transpose(1, 2)).gather(3, by_key).transpose(2, 3)
+            weights = (scores * (3 * positions[0].shape[-1]) ** -0.5 + padding).softmax(-1)
             states = layer.attention.output((weights @ values).transpose(1, 2).flatten(2), states)
             states = layer.output(layer.intermediate(states), states)
+        return states
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Any:
+        states = self.model.deberta.embeddings(input_ids=input_ids, mask=attention_mask)
+        states = self.run_layers(states, attention_mask, slice(None))
         return self.model.classifier(self.model.pooler(states)).softmax(-1)
+
+
+class VerifierNetwork(Deberta):
+    """The classifier with hints for token types, a fourth label, and a head for the words at fault."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        width = model.config.hidden_size
+        self.hints = torch.nn.Embedding.from_pretrained(torch.zeros(len(Hint), width), freeze=False)  # type: ignore[no-untyped-call]
+        self.no_claim = torch.nn.Linear(width, 1)
+        self.faults = torch.nn.Sequential(torch.nn.Linear(width, 128), torch.nn.GELU(), torch.nn.Linear(128, 1))
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Any:
+        """For each pair, the logits of the labels and then of each token's fault, padded to one width."""
+        states = self.model.deberta.embeddings(input_ids=input_ids, mask=attention_mask)
+        # The hints enter where training starts, so that no gradient has to pass through the layers below.
+        states = self.run_layers(states, attention_mask, slice(FIRST_TRAINED_LAYER)) + self.hints(token_type_ids)
+        states = self.run_layers(states, attention_mask, slice(FIRST_TRAINED_LAYER, -1))
+        pooled = self.model.pooler(self.run_layers(states, attention_mask, slice(-1, None)))
+        faults = torch.nn.functional.pad(self.faults(states)[..., 0], (0, MAX_TOKENS))[:, :MAX_TOKENS]
+        return torch.cat([self.model.classifier(pooled), self.no_claim(pooled), faults], 1)
+
+    def merge(self, adapter: dict[str, Tensor]) -> None:
+        """Take the adapter's own layers, and add its low-rank changes to the model's."""
+        with torch.no_grad():
+            for name, tensor in adapter.items():
+                layer, _, part = name.partition(".lora_")
+                if not part:
+                    self.get_parameter(name).copy_(tensor)
+                elif part == "A":
+                    self.get_parameter(f"{layer}.weight").add_(adapter[f"{layer}.lora_B"].float() @ tensor.float())

@@ -1,11 +1,12 @@
-"""Whether one text follows from another, by a natural language inference model."""
+"""Whether one text follows from another: by our verifier, or by a user's own entailment model."""
 
 from collections.abc import Sequence
 
 from cok_agent.errors import ModelError
-from cok_agent.models import Entailer
+from cok_agent.models import ENTAILER, Entailer
 from cok_agent.models.cache import once
 from cok_agent.models.encoder import Encoder, converted
+from cok_agent.models.verifier import Outcome, Pair, TrainedVerifier, Verifier
 
 
 class HubEntailer:
@@ -26,22 +27,30 @@ class HubEntailer:
         return [(float(row[self._entails].sum()), float(row[self._contradicts].sum())) for row in rows]
 
 
-class RememberingEntailer:
-    """An entailer that is asked nothing twice. Rounds and votes repeat most of one another's claims."""
+class RememberingVerifier:
+    """Any entailer as a verifier that is asked nothing twice. Rounds and votes repeat most of their claims."""
 
     def __init__(self, entailer: str | Entailer) -> None:
         self._entailer = entailer
-        self._outcomes: dict[tuple[str, str], tuple[float, float]] = {}
+        self._outcomes: dict[Pair, Outcome] = {}
 
-    def entail(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
+    def verify(self, pairs: Sequence[Pair]) -> list[Outcome]:
         if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._outcomes]:
-            self._outcomes.update(zip(new, load_entailer(self._entailer).entail(new), strict=True))
+            self._outcomes.update(zip(new, self._ask(new), strict=True))
         return [self._outcomes[pair] for pair in pairs]
 
+    def _ask(self, pairs: list[Pair]) -> Sequence[Outcome]:
+        model = load_entailer(self._entailer)
+        if isinstance(model, Verifier):
+            return model.verify(pairs)
+        return [Outcome(*chances) for chances in model.entail([(pair.premise, pair.hypothesis) for pair in pairs])]
 
-_load = once(HubEntailer)
+
+@once
+def _load(name: str) -> Entailer:
+    return TrainedVerifier(name) if name == ENTAILER else HubEntailer(name)
 
 
 def load_entailer(entailer: str | Entailer) -> Entailer:
-    """The named model, loaded once for the process. A user's own object is returned as it is."""
+    """The named model, loaded once for the process. The default one has our adapter. An object is returned as it is."""
     return _load(entailer) if isinstance(entailer, str) else entailer

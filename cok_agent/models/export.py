@@ -5,15 +5,18 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 import torch
+from safetensors.torch import load_file
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
 
-from cok_agent.models.deberta import Deberta, is_deberta_v3
+from cok_agent.models import revision_of
+from cok_agent.models.deberta import Deberta, VerifierNetwork, is_deberta_v3
 from cok_agent.models.quantise import quantise
+from cok_agent.models.verifier import MAX_TOKENS
 
+_EAGER = {"attn_implementation": "eager"}
 # Varied text, from which the quantiser learns which channels run large.
 _SAMPLE = [
     (
@@ -58,26 +61,39 @@ class _Reading(_Classification):
         return torch.stack([output.start_logits, output.end_logits], 1)
 
 
+def load_pretrained(name: str, kind: Any = AutoModelForSequenceClassification) -> tuple[Any, Any]:
+    """A model in float32, and its tokenizer."""
+    revision = revision_of(name)
+    model = kind.from_pretrained(name, revision=revision, **_EAGER).float()
+    return model, AutoTokenizer.from_pretrained(name, revision=revision)
+
+
 def export_embedder(name: str, folder: Path) -> None:
-    """Write a sentence-transformers model, with its pooling, and its table of token vectors."""
-    model: Any = SentenceTransformer(name, device="cpu", model_kwargs={"attn_implementation": "eager"}).float()
-    np.save(folder / "tokens.npy", model[0].auto_model.get_input_embeddings().weight.detach().numpy())
+    """Write a sentence-transformers model, with its pooling."""
+    model: Any = SentenceTransformer(name, device="cpu", revision=revision_of(name), model_kwargs=_EAGER).float()
     _export(_Embedding(model), model.tokenizer, folder, {"max_tokens": model.max_seq_length})
 
 
 def export_classifier(name: str, folder: Path) -> None:
     """Write a text-pair classifier that returns probabilities."""
-    tokenizer: Any = AutoTokenizer.from_pretrained(name)
-    model = AutoModelForSequenceClassification.from_pretrained(name, attn_implementation="eager").float()
+    model, tokenizer = load_pretrained(name)
     labels = [model.config.id2label[index].lower() for index in range(model.config.num_labels)]
     config = {"max_tokens": min(tokenizer.model_max_length, 512), "labels": labels}
     _export(Deberta(model) if is_deberta_v3(model.config) else _Classification(model), tokenizer, folder, config)
 
 
+def export_verifier(name: str, adapter: Path, folder: Path) -> None:
+    """Write a classifier with the verifier's adapter merged into it."""
+    model, tokenizer = load_pretrained(name)
+    network = VerifierNetwork(model)
+    network.merge(load_file(adapter))
+    _export(network, tokenizer, folder, {"max_tokens": MAX_TOKENS})
+
+
 def export_reader(name: str, folder: Path) -> None:
     """Write an extractive question-answering model that returns the logits of an answer's start and end."""
-    model = AutoModelForQuestionAnswering.from_pretrained(name, attn_implementation="eager").float()
-    _export(_Reading(model), AutoTokenizer.from_pretrained(name), folder, {"max_tokens": 384})
+    model, tokenizer = load_pretrained(name, AutoModelForQuestionAnswering)
+    _export(_Reading(model), tokenizer, folder, {"max_tokens": 384})
 
 
 EXPORTERS = {"embedder": export_embedder, "classifier": export_classifier, "reader": export_reader}

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import NodeProto, helper, numpy_helper
 
 from cok_agent.models.encoder import Matrix
+from cok_agent.models.runtime import open_session
 
 _BLOCK = 128
 _CONSTANTS = {
@@ -63,7 +63,7 @@ def quantise(model: onnx.ModelProto, sample: Mapping[str, Any]) -> onnx.ModelPro
 
 def _channel_peaks(model: onnx.ModelProto, names: list[str], sample: Mapping[str, Any]) -> dict[str, Matrix]:
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    session = open_session(model.SerializeToString())
     del model.graph.output[-len(names) :]
     outputs = session.run(names, {node.name: sample[node.name] for node in session.get_inputs()})
     return {name: np.abs(rows).reshape(-1, rows.shape[-1]).max(0) for name, rows in zip(names, outputs, strict=True)}

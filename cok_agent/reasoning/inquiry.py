@@ -47,7 +47,7 @@ class Inquiry:
     ) -> None:
         self.question, self.knowledge, self.settings = question, knowledge, settings
         told = [Document(system, id=SYSTEM_MESSAGE, metadata={"title": "System message"})] if system.strip() else []
-        self.grounds = Grounds(as_sources([*documents, *told]), knowledge, question, settings.entailer)
+        self.grounds = Grounds(as_sources([*documents, *told]), knowledge, question, settings)
         self._documents, self._system = documents, told
         self._leads: dict[str, Lead] = {}
 

@@ -1,4 +1,4 @@
-"""An answer as claims: its clauses, list items and table cells, each worded so that it stands alone."""
+"""An answer as claims: its sentences, list items, table cells and blocks of code, each with its context."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,28 +6,32 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from cok_agent.language.answers import as_statement, frame_answer
-from cok_agent.language.clauses import split_clauses
-from cok_agent.language.prose import Prose, Range, read_prose
+from cok_agent.language.answers import as_statement, frame_answer, main_question
+from cok_agent.language.clauses import cut_long
+from cok_agent.language.prose import LINK, Prose, Range, find_blocks, find_code, read_prose
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
 from cok_agent.language.verbs import find_verb
-from cok_agent.language.words import DETERMINERS, tokenize, word_set
-from cok_agent.verification.framing import find_frames, is_chatter, is_refusal
+from cok_agent.language.words import DETERMINERS, points_back, tokenize
+from cok_agent.verification.framing import find_frames, is_courtesy, split_refusal
 
-Form = Literal["clause", "answer", "yes", "no", "item", "heading"]
+Form = Literal["sentence", "answer", "yes", "no", "heading", "aside", "code"]
+"""A heading, which may also be a lead-in or a question, often claims nothing. An aside is a courtesy or a refusal: only
+its names, values and addresses are checked."""
+
+_MOST_WORDS = 70  # A longer sentence is cut, so that it fits the verifier beside its evidence.
+_SHORT_ANSWER_WORDS = 12
+_LONGEST_CONTEXT = 160  # Characters of each of its parts.
+_TITLED_TEXT = 400  # A fragment before this many more characters is a title, and no answer.
 
 _YES_OR_NO = re.compile(r"(?:(?P<yes>yes|yeah|yep|true|correct)|no|nope|false|incorrect)(?=$|[.,;:!]| ?[-–—] |—)", re.I)
-_POINTS_AHEAD = re.compile(
-    r"\b(?:follow(?:s|ing)?|these|here|below|several|some|various)\b|\b(?:is|are|to|include|either):$"
-)
 _IT_IS = re.compile(
     r"(?:[Ii]t|[Tt]hat)(?: is| was|['’]s| would be) (?=(?:in |on |the )?[A-Z\d])(?![^.]* (?:long|high|wide|old))"
 )
 _ASKS = re.compile(r"\b(?:wh\w+|how)\b|\?", re.I)
-_PRONOUNS = word_set("he she it they his her its their")
-_SHORT_ANSWER_WORDS = 12
+_HEADING_LINE = re.compile(r"[ \t]*(?:#{1,6}[ \t]|\*\*[^*\n]{1,100}\*\*[ \t\r]*\n\s*\S)")
+_ITEM_LINE = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]|[ \t]{2}")
 
 
 @dataclass(eq=False)
@@ -37,11 +41,13 @@ class Claim:
     start: int = 0
     """Where they stand in the prose."""
     before: str = ""
-    """Words from elsewhere that complete the claim: its subject, its question or its table's headings."""
+    """Words from elsewhere that complete the claim: its question, or its table's headings."""
     after: str = ""
-    form: Form = "clause"
-    topic: list[Term] = field(default_factory=list)
-    """The names last spoken of, which "it" or "the bridge" may stand for."""
+    form: Form = "sentence"
+    context: str = ""
+    """What shows the claim's meaning but is not itself judged: a heading, a lead-in, or what a pronoun points to."""
+    links: list[tuple[Range, str]] = field(default_factory=list)
+    """The label of each link, as a range of the statement, and its address."""
 
     @property
     def statement(self) -> str:
@@ -53,17 +59,9 @@ class Claim:
         """The terms of the statement."""
         return read_terms(self.statement)
 
-    @property
-    def is_short_answer(self) -> bool:
-        return self.form in ("answer", "yes", "no")
-
-    @property
-    def opens_with_pronoun(self) -> bool:
-        """Whether the subject goes unnamed. "Its Heron X2" names it."""
-        return any(t.word.folded in _PRONOUNS for t in self.terms[:1]) and not any(t.name for t in self.terms[1:2])
-
-    def owns(self, term: Term) -> bool:
-        return len(self.before) <= term.word.start < len(self.before) + len(self.text)
+    @cached_property
+    def own_terms(self) -> list[Term]:
+        return [term for term in self.terms if len(self.before) <= term.word.start < len(self.before) + len(self.text)]
 
     def locate(self, term: Term) -> Range:
         """Where one of the claim's own terms stands in the prose."""
@@ -83,44 +81,87 @@ class Reading:
 def read_answer(answer: str, question: str = "", skipped: Iterable[Range] = ()) -> Reading:
     """Find the claims of an answer, leaving out the `skipped` ranges."""
     prose = read_prose(answer, skipped)
-    reading = Reading(prose.without(find_frames(prose.text)))
-    position = 0
-    for table in find_tables(reading.prose.text):
-        _read_sentences(reading, answer, position, table.start, question)
-        reading.claims += _cells(reading.prose.text, table)
-        position = table.end
-    _read_sentences(reading, answer, position, len(reading.prose.text), question)
-    _note_topics(reading.claims, question)
-    return reading
+    prose = prose.without(find_frames(prose.text), sparing=find_code(prose.text))
+    reader, position = _Reader(answer, question, prose), 0
+    for start, end in (prose.find(*block) for block in find_blocks(answer)):
+        reader.read_text(position, start)
+        if tokenize(prose.text, start, end):
+            reader.reading.claims.append(Claim(prose.text[start:end], start, form="code", context=reader.lead_in))
+        position = end
+    reader.read_text(position, len(prose.text))
+    _attach_links(reader.reading, answer)
+    return reader.reading
 
 
-def _read_sentences(reading: Reading, answer: str, offset: int, stop: int, question: str) -> None:
-    text, lead_in = reading.prose.text, ""
-    for start, end in split_sentences(text[offset:stop]):
-        start, end = start + offset, end + offset
-        if not reading.claims and (reply := _YES_OR_NO.match(text, start, end)):
-            if proposal := as_statement(question):
-                reading.claims.append(Claim(reply[0], start, proposal, form="yes" if reply["yes"] else "no"))
-            elif not tokenize(text, reply.end(), end):
-                reading.claims.append(Claim(reply[0], start, form="yes"))  # Nothing can bear out a bare yes or no.
-            start = end - len(text[reply.end() : end].lstrip(".,;:!-–— "))
+class _Reader:
+    """Walks through an answer, and keeps track of what its next sentence takes for granted."""
+
+    def __init__(self, answer: str, question: str, prose: Prose) -> None:
+        self.answer, self.question, self.reading = answer, question, Reading(prose)
+        self.heading = self.lead_in = ""
+        self.antecedent = main_question(question) + "?" if question.strip() else ""
+        self.is_opening = True
+
+    def read_text(self, start: int, end: int) -> None:
+        text, position = self.reading.prose.text, start
+        for table in find_tables(text[start:end]):
+            self._read_sentences(position, start + table.start)
+            self.reading.claims += _cells(text[start:end], start, table, self.heading)
+            position = start + table.end
+        self._read_sentences(position, end)
+
+    def _read_sentences(self, offset: int, stop: int) -> None:
+        text = self.reading.prose.text
+        for first, last in split_sentences(text[offset:stop]):
+            start = self._read_yes_or_no(offset + first, offset + last) if self.is_opening else offset + first
+            for piece in cut_long(text, start, offset + last, _MOST_WORDS):
+                if any(word.is_content for word in tokenize(text, *piece)):
+                    self._read_sentence(*piece)
+
+    def _read_yes_or_no(self, start: int, end: int) -> int:
+        """Take an opening yes or no as a claim, and return where the rest of the sentence starts."""
+        text = self.reading.prose.text
+        if not (reply := _YES_OR_NO.match(text, start, end)):
+            return start
+        proposal = as_statement(self.question)
+        if proposal or not tokenize(text, reply.end(), end):  # Nothing can bear out a bare yes to an open question.
+            form: Form = "no" if proposal and not reply["yes"] else "yes"
+            self.reading.claims.append(Claim(reply[0], start, proposal or "", form=form))
+            self.is_opening = False
+        return end - len(text[reply.end() : end].lstrip(".,;:!-–— "))
+
+    def _read_sentence(self, start: int, end: int) -> None:
+        text, claims = self.reading.prose.text, self.reading.claims
         sentence = text[start:end]
-        words = tokenize(sentence)
-        if not words or _is_courtesy(sentence):
-            continue
-        if sentence.endswith(":") or _is_heading(answer, *reading.prose.locate(start, end)):
-            lead_in = f"{sentence.rstrip(':')}: "
-            names_something = find_verb(words) and any(term.is_key for term in read_terms(sentence))
-            if _hides_claim(sentence) or (names_something and not _POINTS_AHEAD.search(sentence)):
-                reading.claims.append(Claim(sentence, start, form="heading"))
-        elif not reading.claims and not lead_in and (short := _short_answer(text, start, end, question)):
-            reading.claims.append(short)
-        elif find_verb(words) or len(words) > _SHORT_ANSWER_WORDS or is_refusal(sentence):
-            _read_clauses(reading, start, end)
-        elif lead_in:
-            reading.claims.append(Claim(sentence, start, lead_in[-200:], form="item"))
+        line = self.answer.rfind("\n", 0, self.reading.prose.origin[start]) + 1
+        if _HEADING_LINE.match(self.answer, line):
+            self.heading, self.lead_in = sentence, ""
+            claims.append(Claim(sentence, start, form="heading"))
+        elif is_courtesy(sentence):
+            claims.append(Claim(sentence, start, form="aside"))
+        elif parts := split_refusal(text, start, end):
+            refusal, *claimed = parts
+            self.reading.refusals.append(refusal)
+            claims.append(Claim(text[slice(*refusal)], refusal[0], form="aside"))
+            claims += (self._claim(*part) for part in claimed)
+        elif sentence.rstrip("\"'”)").endswith((":", "?", "？")):
+            claims.append(Claim(sentence, start, form="heading", context=self.heading))
+            self.lead_in = sentence
         else:
-            _read_clauses(reading, start, end)
+            follows_lead_in = bool(claims) and claims[-1].text == self.lead_in
+            if not (follows_lead_in or _ITEM_LINE.match(self.answer, line) or not find_verb(tokenize(sentence))):
+                self.lead_in = ""
+            short = self.is_opening and not self.lead_in and _short_answer(text, start, end, self.question)
+            claims.append(short or self._claim(start, end))
+            self.is_opening = False
+
+    def _claim(self, start: int, end: int) -> Claim:
+        sentence = self.reading.prose.text[start:end]
+        leans_back = self.is_opening or points_back(sentence)
+        parts = [self.heading, self.lead_in, self.antecedent if leans_back else ""]
+        if not points_back(sentence):
+            self.antecedent = sentence
+        return Claim(sentence, start, context=" ".join(part[:_LONGEST_CONTEXT] for part in parts if part))
 
 
 def _short_answer(text: str, start: int, end: int, question: str) -> Claim | None:
@@ -132,67 +173,30 @@ def _short_answer(text: str, start: int, end: int, question: str) -> Claim | Non
     is_order = len(words) > 3 and words[0].is_content and words[1].folded in DETERMINERS
     is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not find_verb(words) and not is_order
     is_asked = _ASKS.search(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
-    is_title = len(text) - end > 400  # Of a long text.
-    if not (is_asked and is_fragment) or is_title or is_refusal(answer):
+    if not (is_asked and is_fragment) or len(text) - end > _TITLED_TEXT:
         return None
     return Claim(answer, start, *frame_answer(question, answer), form="answer")
 
 
-def _read_clauses(reading: Reading, start: int, end: int) -> None:
-    text = reading.prose.text
-    if is_refusal(text[start:end]):
-        # "I can't say when, but Tovald designed it" still makes a claim.
-        turn = re.compile(r"[,;]? (?:but|however,?|although|though|and|so) |; |\"[^\"]*\"", re.I)
-        for joint in turn.finditer(text, start, end):
-            left, right = (start, joint.start()), (joint.end(), end)
-            makes_claim = (not is_refusal(text[a:b]) and find_verb(tokenize(text, a, b)) for a, b in (left, right))
-            if joint[0][0] != '"' and not re.match("wh|how|if", text[joint.end() : end]) and any(makes_claim):
-                _read_clauses(reading, *left)
-                _read_clauses(reading, *right)
-                return
-        reading.refusals.append((start, end))
-        return
-    for clause in split_clauses(text, start, end):
-        claim = Claim(text[clause.start : clause.end], clause.start, f"{clause.subject} ".lstrip())
-        if any(term.is_content for term in claim.terms if claim.owns(term)) and not _is_courtesy(claim.text):
-            reading.claims.append(claim)
-
-
-def _is_courtesy(clause: str) -> bool:
-    """Whether the words are mere talk. "Here is the founder, Anna Berg" only starts like it."""
-    presents = re.match(r"here\b.*[^:]$|.* that (?!.*\?)", clause, re.I)
-    presents_name = presents and any(term.name for term in read_terms(clause))
-    return is_chatter(clause) and not presents_name and not _hides_claim(clause)
-
-
-def _hides_claim(framing: str) -> bool:
-    """Whether a lead-in or heading holds a date or a quantity, which must not pass unchecked."""
-    values = (term.value for term in read_terms(framing) if term.value)
-    return not framing.endswith("?") and any(any(value.date) or value.unit for value in values)
-
-
-def _is_heading(answer: str, start: int, end: int) -> bool:
-    """Whether the range is a title line, with more text below it."""
-    opening = answer[max(0, start - 20) : start].rpartition("\n")[2]
-    is_bold = opening.strip() == "**" and re.compile(r"\*\*\s*\n\s*\S").match(answer, end)
-    return bool(opening.lstrip().startswith("#") or is_bold) and find_verb(tokenize(answer, start, end)) is None
-
-
-def _cells(text: str, table: Table) -> Iterator[Claim]:
+def _cells(text: str, offset: int, table: Table, heading: str) -> Iterator[Claim]:
     for row in table.rows:
         subject = text[slice(*row[0])] if len(row) > 1 else ""
-        headings = [*table.header, *[""] * len(row)]
-        for heading, (start, end) in list(zip(headings, row, strict=False))[bool(subject) :]:
-            if tokenize(text, start, end) and not is_refusal(text[start:end]):
-                yield Claim(text[start:end], start, f"{subject}, {heading.lower()}: ".lstrip(", "), form="answer")
+        columns = [*table.header, *[""] * len(row)]
+        for column, (start, end) in list(zip(columns, row, strict=False))[bool(subject) :]:
+            if tokenize(text, start, end) or text[start:end].strip(" -–—"):
+                form: Form = "aside" if split_refusal(text, start, end) else "answer"
+                before = f"{subject}, {column}: ".lstrip(", ")
+                yield Claim(text[start:end], offset + start, before, form=form, context=heading)
 
 
-def _note_topics(claims: list[Claim], question: str) -> None:
-    names = [term for term in read_terms(question) if term.name]
-    for claim in claims:
-        own = [term for term in claim.terms if term.name]
-        claim.topic = names
-        if claim.opens_with_pronoun:
-            names = (names + own)[-12:]
-        elif own:
-            names = list(dict.fromkeys([claim.terms[0], *own] if claim.terms[0].is_content else own))[:12]
+def _attach_links(reading: Reading, answer: str) -> None:
+    """Give each claim the addresses that its words lead to."""
+    claims = iter(sorted(reading.claims, key=lambda claim: claim.start))
+    claim = next(claims, None)
+    for link in LINK.finditer(answer):
+        start, end = reading.prose.find(*link.span("label"))
+        while claim and claim.start + len(claim.text) <= start:
+            claim = next(claims, None)
+        if claim and start < end and claim.start < end and claim.form != "code" and link["target"].strip():
+            shift = len(claim.before) - claim.start
+            claim.links.append(((start + shift, end + shift), link["target"].split()[0].strip("<>")))

@@ -1,22 +1,23 @@
-"""A knowledge graph's facts as passages, so that the one support check serves graphs and documents alike."""
+"""A knowledge graph's facts as statements, so that the one check serves graphs and documents alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cok_agent.knowledge import Knowledge, Match
+from cok_agent.language.words import NEGATIONS
 from cok_agent.report import Quote
+from cok_agent.statements import Statement
+from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
-from cok_agent.verification.library import Entry
-from cok_agent.verification.passages import Passage
 
 
 @dataclass
 class Findings:
     """What the graph says of some claims."""
 
-    stated: list[Entry] = field(default_factory=list)
-    """The facts that state a claim or part of one, in the claim's own words."""
-    excluded: dict[Claim, Entry] = field(default_factory=dict)
+    facts: dict[Claim, list[Candidate]] = field(default_factory=dict)
+    """For each claim, the facts that may bear on it."""
+    excluded: dict[Claim, Candidate] = field(default_factory=dict)
     """For a claim that the graph rules out, what it says instead."""
 
 
@@ -26,13 +27,13 @@ def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str) -> Fin
         matches = knowledge.statements(claim.statement, question, claims[index - 1].statement if index else question)
         supported = [match for match in matches if match.verdict == "supported"]
         spans = [span for match in supported for span in match.spans]
-        content = (term.word for term in claim.terms if term.is_content or term.negated)
+        content = (term.word for term in claim.terms if term.is_content or term.word.folded in NEGATIONS)
         if supported and all(any(start <= word.start < end for start, end in spans) for word in content):
-            findings.stated.append(_entry(claim.statement, supported))
+            findings.facts[claim] = [_candidate(claim.statement, supported)]
         else:
-            findings.stated += [_entry(_wording(claim, match), [match]) for match in supported]
+            findings.facts[claim] = [_candidate(_wording(claim, match), [match]) for match in supported]
         if excluding := [match for match in matches if match.verdict == "contradicted"]:
-            findings.excluded[claim] = _entry(claim.statement, excluding)
+            findings.excluded[claim] = _candidate(claim.statement, excluding)
     return findings
 
 
@@ -53,5 +54,5 @@ def _wording(claim: Claim, match: Match) -> str:
     return " ".join(kept) or match.wording
 
 
-def _entry(wording: str, matches: Sequence[Match]) -> Entry:
-    return Entry(Passage(0, 0, wording), tuple(quote_facts(matches)), source=-1)
+def _candidate(wording: str, matches: Sequence[Match]) -> Candidate:
+    return Candidate(Statement(0, 0, wording), tuple(quote_facts(matches)))

@@ -22,7 +22,7 @@ def check_triples(triples: Sequence[Triple], grounds: Grounds) -> list[CheckedTr
             [judgement] = grounds.judge([Claim(triple_sentence(triple))], documents_only=True)
             if judgement.verdict != "unknown":
                 verdict, score = judgement.verdict, judgement.score
-                quotes = [quote for entry in judgement.evidence for quote in entry.quotes]
+                quotes = [quote for candidate in judgement.cited for quote in candidate.quotes]
         if verdict != "supported":
             score = _MOST_PLAUSIBLE * (match.plausibility or 0) if verdict == "unknown" else 0.0
         subject, relation, object_ = triple

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from cok_agent.report import Triple
-from cok_agent.verification.catalogue import Catalogue
+from cok_agent.verification.candidates import SourceIndex
 from cok_agent.verification.claims import read_answer
+from cok_agent.verification.evidence import find_evidence
+from cok_agent.verification.exact import Literals
 from cok_agent.verification.grounds import Grounds
-from cok_agent.verification.library import Entry
-from cok_agent.verification.passages import Passage
-from cok_agent.verification.support import judge
+from cok_agent.verification.sources import as_sources
+from cok_agent.verification.support import answer_no, judge
 from cok_agent.verification.wording import triple_sentence
 from cok_agent.verification.written import find_written
 
@@ -21,7 +22,11 @@ def score_faithfulness(
         return None
     readings = [(explanation or "", ""), (answer, grounds.question)]
     claims = [claim for text, asked in readings for claim in read_answer(text, asked, find_written(text)).claims]
-    if not claims:
-        return None
-    catalogue = Catalogue([Entry(Passage(0, 0, triple_sentence(triple)), (), 0) for triple in triples])
-    return min(judgement.score for judgement in judge(claims, catalogue, grounds.question, grounds.entailer))
+    sources = as_sources([triple_sentence(triple) for triple in triples])
+    index = SourceIndex(sources)
+    found = [find_evidence(claim, index.candidates(claim), grounds.question) for claim in claims]
+    judgements = judge(found, Literals(sources, grounds.question), grounds.verifier)
+    for judgement in judgements:
+        if judgement.claim.form == "no":
+            answer_no(judgement)
+    return min((judgement.score for judgement in judgements if judgement.is_claim), default=None)

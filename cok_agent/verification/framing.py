@@ -1,12 +1,14 @@
-"""Words that claim nothing about the world: greetings, lead-ins, refusals and talk of the sources."""
+"""Words that claim nothing about the world: greetings, refusals and talk of the sources."""
 
 import re
 
 from cok_agent.language.prose import Range
+from cok_agent.language.verbs import find_verb
+from cok_agent.language.words import tokenize
 
 _KINDS = (
     r"(?:passage|source|document|context|text|article|excerpt|snippet|reference|search result|evidence|triple|fact"
-    r"|information|material|data|knowledge base|(?:knowledge )?graph)s?"
+    r"|information|material|data|docs|documentation|handbook|manual|knowledge base|(?:knowledge )?graph)s?"
 )
 _NUMBERS = r"(?: (?:ID )?#?\d{1,2}(?:(?:,|,? and|,? or| &) (?:passage |source |document )?\d{1,2}){0,9})"
 _GIVEN = r"(?:given|provided|available|retrieved|above|supplied|structured|first|second|third|last|other|three|two)"
@@ -40,15 +42,10 @@ _FRAME = re.compile(
     re.I | re.M,
 )
 _COURTESY = re.compile(
-    r"(?:hello|hi|hey|greetings|good (?:morning|afternoon|evening|luck|question)|sure(?: thing)?|of course|certainly"
-    r"|okay|ok|great(?: question)?|thanks(?: a lot)?|goodbye|bye|enjoy|welcome|sorry|no problem|my pleasure|absolutely"
-    r"|you(?:['’]re| are) (?:very )?welcome|take care|that['’]s (?:it|all|a (?:good|great) question))(?: \w+)?\W*$"
-    r"|(?:thank you|thanks for|(?:I )?hope (?:this|that|it|you)|(?:please |just )?(?:let me know|feel free)"
-    r"|(?:I(?:['’]m|['’]d| am| would)? (?:be )?)?(?:happy|glad|here) to|(?:nice|good) to (?:meet|hear|see)"
-    r"|I(?:['’]m| am) (?:doing |an? (?:AI|assistant|language model)|fine|well|sorry\W*$)|I apologi[sz]e|have a \w+ day"
-    r"|I(?:['’]ll| will| can) (?:help|try|look|check|answer|assist|provide)"
-    r"|let(?: me|['’]s| us) \w+|see +for|I am able to answer"
-    r"|if you (?:have|need|want|would like) (?:any|more|further|other|anything|additional))\b",
+    r"(?:hello|hi(?: there)?|hey|good (?:morning|afternoon|evening|luck|question)|sure(?: thing)?|of course|certainly"
+    r"|okay|ok|great(?: question)?|thanks|thank you|goodbye|bye|sorry(?: about that)?|no problem|my pleasure"
+    r"|you(?:['’]re| are) (?:very )?welcome|(?:I )?hope (?:this|that) helps|how (?:can|may) I help(?: you)?(?: today)?"
+    r"|(?:please )?let me know if you (?:have|need) (?:any|more|further|other|anything)(?: \w+){0,3})\W*",
     re.I,
 )
 _NOT = r"(?:(?:do|does|did|could|can|am|is|are|was|were|has|have)(?: not|n['’]t)|cannot|can['’]t)"
@@ -70,11 +67,7 @@ _REFUSAL = re.compile(
     rf"|^{_SOURCES} only\b|^(?:unknown|unanswerable|not known|n/a)\W*$",
     re.I,
 )
-_LEAD_IN = re.compile(
-    r"(?:here|below)(?: is| are|['’]s)\b[^:]*(?::|\.)?$|the (?:answer to|following)\b[^:]*:$"
-    rf"|(?:this|that)(?: \w+)? (?:is|can be|was)[ .]*(?:found)?[ .]*$|{_SOURCES}\W*$",
-    re.I,
-)
+_TURN = re.compile(r"[,;]? (?:but|however,?|although|though|and|so) (?!wh|how|if)|; |(?P<quoted>\"[^\"]*\")", re.I)
 
 
 def find_frames(text: str) -> list[Range]:
@@ -82,10 +75,23 @@ def find_frames(text: str) -> list[Range]:
     return [match.span() for match in _FRAME.finditer(text)]
 
 
+def is_courtesy(sentence: str) -> bool:
+    """Whether the sentence is plainly mere talk. The verifier tells the less plain ones."""
+    return _COURTESY.fullmatch(sentence) is not None
+
+
 def is_refusal(text: str) -> bool:
     return _REFUSAL.search(text) is not None
 
 
-def is_chatter(sentence: str) -> bool:
-    """Whether the sentence is a courtesy, a question or an announcement of what follows."""
-    return sentence.rstrip("\"'”)").endswith(("?", "？")) or bool(_COURTESY.match(sentence) or _LEAD_IN.match(sentence))
+def split_refusal(text: str, start: int, end: int) -> list[Range]:
+    """The sentence's refusal, if it has one, and then any claim beside it: "I can't say when, but Osei built it"."""
+    if not is_refusal(text[start:end]):
+        return []
+    for turn in _TURN.finditer(text, start, end):
+        sides = (start, turn.start()), (turn.end(), end)
+        for refusal, claim in () if turn["quoted"] else (sides, sides[::-1]):
+            is_claim = not is_refusal(text[slice(*claim)]) and find_verb(tokenize(text, *claim))
+            if is_claim and is_refusal(text[slice(*refusal)]):
+                return [refusal, claim]
+    return [(start, end)]

@@ -4,36 +4,61 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from cok_agent.knowledge import Knowledge
-from cok_agent.models import Entailer
-from cok_agent.models.entailment import RememberingEntailer
+from cok_agent.models.entailment import RememberingVerifier
 from cok_agent.report import Source
+from cok_agent.settings import Settings
 from cok_agent.verification import foreign
-from cok_agent.verification.catalogue import Catalogue
+from cok_agent.verification.candidates import SourceIndex
 from cok_agent.verification.claims import Claim
-from cok_agent.verification.facts import look_up
+from cok_agent.verification.evidence import find_evidence
+from cok_agent.verification.exact import Literals
+from cok_agent.verification.facts import Findings, look_up
 from cok_agent.verification.judgement import Judgement
-from cok_agent.verification.library import read_entries
-from cok_agent.verification.support import judge
+from cok_agent.verification.support import answer_no, judge
 
 
 class Grounds:
-    def __init__(
-        self, sources: Sequence[Source], knowledge: Knowledge, question: str, entailer: str | Entailer
-    ) -> None:
-        self.sources, self.knowledge, self.question = sources, knowledge, question
-        self.entailer = RememberingEntailer(entailer)
+    def __init__(self, sources: Sequence[Source], knowledge: Knowledge, question: str, settings: Settings) -> None:
+        self.sources, self.knowledge, self.question, self.settings = sources, knowledge, question, settings
+        self.verifier = RememberingVerifier(settings.entailer)
         self.warnings: list[str] = []
+        self._literals = Literals(sources, question)
+        self._judged: dict[tuple[str, bool], Judgement] = {}  # A streamed answer is checked again as it grows.
 
     @cached_property
-    def _documents(self) -> Catalogue:
-        return Catalogue(read_entries(self.sources))
+    def _index(self) -> SourceIndex:
+        return SourceIndex(self.sources)
 
     def judge(self, claims: Sequence[Claim], *, documents_only: bool = False) -> list[Judgement]:
-        if not claims:
-            return []
-        findings = look_up([] if documents_only else claims, self.knowledge, self.question)
-        catalogue = Catalogue([*findings.stated, *self._documents.entries]) if findings.stated else self._documents
-        judgements = judge(claims, catalogue, self.question, self.entailer, findings.excluded)
+        keys = {claim: (repr(claim), documents_only) for claim in claims}
+        if new := [claim for claim in claims if keys[claim] not in self._judged]:
+            findings = Findings() if documents_only else look_up(claims, self.knowledge, self.question)
+            self._judged.update(zip((keys[claim] for claim in new), self._judge(new, findings), strict=True))
+        return [self._judged[keys[claim]] for claim in claims]
+
+    def _judge(self, claims: list[Claim], findings: Findings) -> list[Judgement]:
+        found = [
+            find_evidence(claim, [*findings.facts.get(claim, ()), *self._index.candidates(claim)], self.question)
+            for claim in claims
+        ]
+        judgements = judge(found, self._literals, self.verifier)
+        if self.settings.second_opinion:
+            self._reconsider(judgements)
+        for judgement in judgements:
+            if judgement.claim in findings.excluded and judgement.verdict != "supported" and judgement.is_claim:
+                judgement.verdict, judgement.score = "contradicted", 0.0
+                judgement.instead = [findings.excluded[judgement.claim]]
+            if judgement.claim.form == "no":
+                answer_no(judgement)
         if any(judgement.is_foreign for judgement in judgements):
             self.warnings.append(foreign.WARNING)
         return judgements
+
+    def _reconsider(self, judgements: list[Judgement]) -> None:
+        from cok_agent.models.chat import resolve_model  # LangChain is slow to import.
+        from cok_agent.verification.second_opinion import is_unsure, reconsider
+
+        model = resolve_model(self.settings.second_opinion)
+        for judgement in filter(is_unsure, judgements):
+            if not reconsider(judgement, model):
+                self.warnings.append("A second opinion gave no verdict with a true quote, so the verifier's stands.")

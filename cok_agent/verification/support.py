@@ -1,69 +1,98 @@
-"""The support check: one verdict for each claim, whether it comes from an answer, a triple or an explanation."""
+"""The check: one verdict for each claim, whether it comes from an answer, a triple or an explanation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-
-from cok_agent.language.words import stems
-from cok_agent.models import Entailer
-from cok_agent.verification.alignment import align
-from cok_agent.verification.catalogue import Catalogue
-from cok_agent.verification.claims import Claim
-from cok_agent.verification.conflicts import find_conflicts
+from cok_agent.language.words import tokenize
+from cok_agent.models import EMBEDDER
+from cok_agent.models.lexicon import load_lexicon
+from cok_agent.models.verifier import Outcome, Verifier
+from cok_agent.verification.doubts import find_doubted, find_rest, shortened
+from cok_agent.verification.evidence import Evidence
+from cok_agent.verification.exact import Literals, code_names, find_vetoed
 from cok_agent.verification.foreign import is_foreign
 from cok_agent.verification.judgement import Judgement
-from cok_agent.verification.library import Entry
-from cok_agent.verification.signals import add_entailment, add_surroundings, claim_signals, word_signals
-from cok_agent.verification.verdicts import decide, may_be_refuted, needs_entailment
-from cok_agent.verification.weights import Weights, load_weights
+from cok_agent.verification.pairs import make_pair
+
+SUPPORTED = 0.5
+CONTRADICTED = 0.8
+"""Less only casts doubt: `contradicted` is a finding, and earns a "no" its citation."""
+_REST_SUPPORTED = 0.7  # The rest of a flawed sentence is seldom as its writer meant it, so it must be surer.
 
 
-def judge(
-    claims: Sequence[Claim],
-    catalogue: Catalogue,
-    question: str,
-    entailer: Entailer,
-    excluded: Mapping[Claim, Entry] | None = None,
-) -> list[Judgement]:
-    """`excluded` holds what a knowledge graph says instead of a claim. It counts unless a passage states the claim."""
-    weights = load_weights()
-    judgements = examine(claims, catalogue, question)
-    weigh(judgements, weights)
-    unsure = [judgement for judgement in judgements if needs_entailment(judgement)]
-    asked = list(dict.fromkeys([*unsure, *filter(may_be_refuted, judgements)]))
-    pairs = [(judgement.alignment.premise, judgement.claim.statement) for judgement in asked]
-    outcomes = dict(zip(asked, entailer.entail(pairs), strict=True))
-    add_entailment([judgement.signals for judgement in unsure], [outcomes[judgement][0] for judgement in unsure])
-    for judgement in judgements:
-        decide(judgement, outcomes.get(judgement), weights)
-        if excluded and judgement.claim in excluded and judgement.verdict != "supported":
-            judgement.verdict, judgement.score, judgement.instead = "contradicted", 0.0, [excluded[judgement.claim]]
-        if judgement.claim.form == "no" and judgement.verdict != "unknown":
-            judgement.verdict = "supported" if judgement.verdict == "contradicted" else "contradicted"
-            judgement.score = 1 - judgement.score
+def judge(found: Sequence[Evidence], literals: Literals, verifier: Verifier) -> list[Judgement]:
+    """A verdict for each claim by its own evidence, and by nothing else."""
+    lexicon = load_lexicon(EMBEDDER)
+    judgements = [
+        Judgement(one, find_vetoed(one, literals), one.claim.form != "code" and is_foreign(one.claim.terms, lexicon))
+        for one in found
+    ]
+    outcomes = {judgement: _without_verifier(judgement) for judgement in judgements}
+    asked = [judgement for judgement, outcome in outcomes.items() if outcome is None]
+    answered = dict(zip(asked, verifier.verify([make_pair(one.evidence) for one in asked]), strict=True))
+    for judgement, outcome in outcomes.items():
+        _decide(judgement, outcome or answered[judgement])
     return judgements
 
 
-def examine(claims: Sequence[Claim], catalogue: Catalogue, question: str) -> list[Judgement]:
-    """Find each claim's evidence and its conflicts with it."""
-    asked = frozenset(stems(question))
-    judgements = []
-    for claim, library in zip(claims, catalogue.libraries(claims), strict=True):
-        alignment = align(claim, library)
-        words = np.array([word_signals(alignment, link, asked) for link in alignment.links])
-        judgements.append(
-            Judgement(alignment, find_conflicts(alignment), words, is_foreign(claim.terms, library.lexicon))
-        )
-    return judgements
+def _without_verifier(judgement: Judgement) -> Outcome | None:
+    """The outcome, where the verifier has nothing to add or can't judge."""
+    evidence, claim = judgement.evidence, judgement.claim
+    if claim.form == "aside" or not evidence.matches:
+        return Outcome(0.0, 0.0, no_claim=float(claim.form not in ("yes", "no")))
+    if claim.form == "code" and code_names(claim):  # Its lead-in says what it does, and that is judged by itself.
+        return Outcome(float(any(row.any() for row in evidence.matches.values())), 0.0, no_claim=0.0)
+    if judgement.is_foreign or _is_copy(evidence, anywhere=False):
+        return Outcome(float(_is_copy(evidence, anywhere=True)), 0.0, no_claim=0.0)
+    return None
 
 
-def weigh(judgements: Sequence[Judgement], weights: Weights) -> None:
-    """Score the claims of one text by their words alone. A copied claim needs no score and sways no other."""
-    reworded = [judgement for judgement in judgements if not judgement.alignment.is_verbatim]
-    for judgement in judgements:
-        judgement.risks = weights.risks(judgement.words) if judgement.alignment.links else []
-    for judgement in reworded:
-        judgement.signals = claim_signals(judgement.alignment, judgement.conflicts, judgement.risks)
-    add_surroundings([judgement.signals for judgement in reworded])
-    for judgement in reworded:
-        judgement.score = weights.support(judgement.signals)
+def _is_copy(evidence: Evidence, *, anywhere: bool) -> bool:
+    """Whether the claim repeats a whole statement. Unless `anywhere`, neither may lean on a context."""
+    claim, best = evidence.claim, evidence.chosen[:1]
+    if not anywhere and (claim.context or any(one.statement.context or one.antecedent for one in best)):
+        return False
+    words = [word.folded for word in tokenize(claim.statement)]
+    return any(words == [word.folded for word in tokenize(one.statement.text)] for one in best)
+
+
+def _decide(judgement: Judgement, outcome: Outcome) -> None:
+    claim, evidence = judgement.claim, judgement.evidence
+    supported = outcome.supported if evidence.chosen else 0.0
+    no_claim = outcome.no_claim
+    if no_claim is None:  # A user's own entailer can't tell, and a heading mostly claims nothing.
+        no_claim = float(claim.form == "heading")
+    is_sound = supported + no_claim >= SUPPORTED and not judgement.vetoed
+    may_be_idle = claim.form in ("heading", "aside") or not (claim.before or any(t.is_figure for t in claim.terms))
+    if is_sound and no_claim > supported and may_be_idle:
+        judgement.is_claim, judgement.score = False, no_claim
+    elif is_sound and supported > no_claim:
+        judgement.verdict, judgement.score = "supported", min(supported + no_claim, 1.0)
+    else:
+        judgement.score = 0.0 if judgement.vetoed else min(supported, SUPPORTED - 0.01)
+        judgement.doubted = find_doubted(claim, judgement.vetoed, outcome.faults)
+        if outcome.contradicted >= CONTRADICTED and (instead := evidence.opposing(judgement.doubted)):
+            judgement.verdict, judgement.instead = "contradicted", [instead]
+
+
+def answer_no(judgement: Judgement) -> None:
+    """Turn the verdict on what a question proposes into the verdict on "no"."""
+    if judgement.verdict != "unknown":
+        judgement.verdict = "supported" if judgement.verdict == "contradicted" else "contradicted"
+        judgement.score = 1 - judgement.score
+
+
+def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
+    """Put what is left of each flawed claim to the verifier. If that fails too, the whole claim is in doubt."""
+    flawed = [
+        one
+        for one in judgements
+        if one.doubted and not one.sound and one.claim.form in ("sentence", "answer") and not one.is_foreign
+    ]
+    rests = {one: rest for one in flawed if one.evidence.chosen and (rest := find_rest(one.evidence, one.doubted))}
+    pairs = [make_pair(one.evidence.of(shortened(one.claim, rest))) for one, rest in rests.items()]
+    outcomes = dict(zip(rests, verifier.verify(pairs), strict=True))
+    for judgement in flawed:
+        if judgement in rests and outcomes[judgement].supported >= _REST_SUPPORTED:
+            judgement.sound = frozenset(rests[judgement])
+        elif judgement in rests or not judgement.vetoed:
+            judgement.doubted = frozenset(judgement.claim.own_terms)

@@ -2,11 +2,11 @@
 
 import re
 
-from cok_agent.language.prose import Range, find_code, find_links
+from cok_agent.language.prose import Range, find_code, find_links, merged
 
 _WORD = r"(?:source|doc(?:ument)?|passage|ref(?:erence)?|context|chunk|fact|triple|citation|cite|excerpt|web)s?"
 _LABEL = rf"(?:{_WORD}[ _:#]{{0,2}}(?:id )?)"
-_NUMBERS = rf"\d{{1,3}}(?:(?: ?[,;&–-] ?|,? and ){_LABEL}?\d{{1,3}}){{0,20}}(?:, pp?\. ?[\d–-]{{1,9}})?"
+_NUMBERS = rf"\d{{1,3}}(?:(?: ?[,，、;&–-] ?|,? and ){_LABEL}?\d{{1,3}}){{0,20}}(?:, pp?\. ?[\d–-]{{1,9}})?"
 _MARKER = (
     rf"(?:\[\[?\^?{_LABEL}?{_NUMBERS}\^?\]\]?\([^()\s]{{0,500}}\)|\[\[{_NUMBERS}\]\]"
     rf"|\\?\[ ?(?:\^?(?:{_LABEL}|[SD](?=\d))?{_NUMBERS}\^?|\?|\^[\w-]{{1,30}}"
@@ -48,18 +48,9 @@ def find_written(answer: str) -> list[Range]:
         if not protected[end - len(match[0].lstrip())] and not is_content and not answer.startswith("(http", end):
             opens_line = start == 0 or answer[start - 1] == "\n"
             found.append((start, end + (opens_line and answer[end : end + 1] == " ")))
-    return _merged(found)
+    return merged(found)
 
 
 def _with_space(text: str, start: int, end: int) -> Range:
     before = text[max(0, start - 20) : start]
     return start - len(before) + len(re.sub(r"\s*(?:\n-{3,}\s*)?$", "", before)), end
-
-
-def _merged(ranges: list[Range]) -> list[Range]:
-    merged: list[Range] = []
-    for start, end in sorted(ranges):
-        if merged and start <= merged[-1][1]:
-            start, end = merged[-1][0], max(end, merged.pop()[1])
-        merged.append((start, end))
-    return merged

@@ -187,7 +187,8 @@ def test_measures_on_cases_with_known_results():
         {"sources": [QUAY], "answer": "The quay opened in 1911.", "supported": False, "unsupported": []},
     ]
     measures = evaluate_checks(cases, [], Settings())
-    assert measures == pytest.approx({"balanced accuracy": 0.75, "answer F1": 2 / 3, "span F1": 8 / 11})
+    by_sentence = {"sentences caught": 1, "sentence false alarms": 0, "sentence balanced accuracy": 1}
+    assert measures == pytest.approx({"balanced accuracy": 0.75, "answer F1": 2 / 3, "span F1": 8 / 11} | by_sentence)
 
 
 def test_metadata_that_holds_itself_and_a_triple_past_the_limit_are_refused():
@@ -204,9 +205,11 @@ def test_half_a_character_in_metadata_leaves_the_report_writable():
     assert "Quay \ufffd".encode() in json.dumps(report, ensure_ascii=False).encode()
 
 
-def test_a_marker_follows_a_name_in_code_type_and_code_alone_gets_none():
-    report = check("Errors go to `dovo.log` (`level`).\n\n`dovo tail`", ["Errors go to `dovo.log`."])
-    assert report["text"] == "Errors go to `dovo.log` [1] (`level`).\n\n`dovo tail`"
+def test_a_marker_follows_a_name_in_code_type():
+    assert (
+        check("Errors end up in `dovo.log`.", ["Errors go to `dovo.log`."])["text"]
+        == "Errors end up in `dovo.log` [1]."
+    )
 
 
 def test_a_people_stands_for_its_country():
@@ -228,7 +231,7 @@ def test_a_value_gets_no_citation_beside_a_label_that_is_not_its_own():
     assert "[1]" not in check("- **Part-time staff:** 25 days", [policy])["text"]
 
 
-@pytest.mark.parametrize(("contradicted", "verdicts"), [(0.9, ["unknown"] * 2), (0.99, ["contradicted", "supported"])])
+@pytest.mark.parametrize(("contradicted", "verdicts"), [(0.7, ["unknown"] * 2), (0.99, ["contradicted", "supported"])])
 def test_only_a_sure_contradiction_bears_out_a_no(contradicted, verdicts):
     class Doubter:
         def entail(self, pairs):

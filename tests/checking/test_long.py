@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from cok_agent import Settings, check
-from cok_agent.verification.catalogue import READ_WHOLE
+from cok_agent.verification.candidates import READ_WHOLE
 
 THINGS, PLACES = ["quay", "mill", "school", "tower", "chapel"], ["Lysne", "Orlen", "Tarvik", "Belmo", "Kusta"]
 SIDES = [f"{side}{end}" for side in ("North", "South", "East", "West", "Mid") for end in ("gate", "by", "ham", "wick")]

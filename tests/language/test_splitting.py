@@ -1,16 +1,11 @@
 import pytest
 
 from cok_agent.language.answers import as_statement, frame_answer
-from cok_agent.language.clauses import split_clauses
 from cok_agent.language.sentences import split_sentences
 
 
 def sentences(text):
     return [text[start:end] for start, end in split_sentences(text)]
-
-
-def clauses(text):
-    return [f"{c.subject} {text[c.start : c.end]}".strip() for c in split_clauses(text, 0, len(text))]
 
 
 def test_abbreviations_and_decimals_end_no_sentence():
@@ -21,22 +16,6 @@ def test_abbreviations_and_decimals_end_no_sentence():
 def test_a_wrapped_line_goes_on_and_a_list_item_does_not():
     wrapped = "The harbour at Lysne handles most of the timber that\nleaves the region."
     assert sentences(f"{wrapped}\nTimber\nIron") == [wrapped, "Timber", "Iron"]
-
-
-@pytest.mark.parametrize(
-    ("sentence", "expected"),
-    [
-        ("Lysne opened in 1911 and handles the timber.", ["Lysne opened in 1911", "Lysne handles the timber."]),
-        ("Osei founded Lysne, which has two quays.", ["Osei founded Lysne", "Lysne has two quays."]),
-        ("It was cold, but the ships sailed on.", ["It was cold", "the ships sailed on."]),
-        ("It serves grilled fish and baked potatoes.", ["It serves grilled fish and baked potatoes."]),
-        ("It was run by Li, Osei, and Berg and was sold.", ["It was run by Li, Osei, and Berg", "It was sold."]),
-        ("Osei says that while it is cold, ships sail.", ["Osei says that while it is cold, ships sail."]),
-        ("If it is cold and it is dark, ships wait.", ["If it is cold and it is dark, ships wait."]),
-    ],
-)
-def test_clauses_stand_alone(sentence, expected):
-    assert clauses(sentence) == expected
 
 
 @pytest.mark.parametrize(

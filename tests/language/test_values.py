@@ -30,6 +30,23 @@ def outcome(claimed, stated):
         ("before 1940", "1932"),
         ("9:30 p.m.", "21:30"),
         ("twice", "2 times"),
+        ("9,876.25", "9.876,25"),
+        ("€3.20", "3,20 €"),
+        ("61,200", "61 200"),
+        ("4,50,000", "450000"),
+        ("62%", "0.62"),
+        ("v4.0.7", "4.0.7"),
+        ("version 4", "v4.0.7"),
+        ("44 BC", "44 BCE"),
+        ("negative $9 million", "$(9) million"),
+        ("$12.50", "1250 cents"),
+        ("30 Swiss francs", "CHF 30"),
+        ("$30", "CAD 30"),
+        ("80 km/h", "80 kilometres per hour"),
+        ("4 mg per kilogram", "4 mg/kg"),
+        ("8 seconds", "8s"),
+        ("16 gb", "16 GB"),
+        ("2 A", "2,000 mA"),
     ],
 )
 def test_a_value_follows_from_another_form_of_it(claimed, stated):
@@ -49,10 +66,24 @@ def test_a_value_follows_from_another_form_of_it(claimed, stated):
         ("after 1940", "1932"),
         ("5 March 2019", "4 March 2019"),
         ("9 am", "21:00"),
+        ("40 MW", "40 mW"),
+        ("8 MB", "8 Mb"),
+        ("9 V", "9 A"),
+        ("SEK 30", "NOK 30"),
+        ("4 mg", "4 mg/kg"),
+        ("Node 18.2", "Node 18.20"),
+        ("4.0.7", "4.0.17"),
+        ("2.5%", "growth: (2.5%)"),
+        ("200", "61 200"),
+        ("44 AD", "44 BC"),
     ],
 )
 def test_a_changed_value_is_different(claimed, stated):
     assert outcome(claimed, stated) == "different"
+
+
+def test_brackets_beside_a_count_are_no_loss():
+    assert [value.amount for value in find_values("12 patients (2.5%) left")] == [12, 2.5]
 
 
 def test_a_claim_cannot_be_more_precise_than_its_source():

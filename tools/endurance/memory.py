@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 
 from tests.loopback import cok_serve, model_server
-from tools.support.cases import read_cases
+from tools.verifier.cases import read_cases
 
 
 def trial(data: Path, scratch: Path) -> Iterator[str]:

@@ -1,27 +1,37 @@
-"""A warm check, against entailment on every sentence and chunk in PyTorch."""
+"""A warm check, against one pass of a token classifier over the sources and the answer."""
 
 import random
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from cok_agent import check
-from cok_agent.language.sentences import split_sentences
 from tools.speed import Timing, seconds
-from tools.support.baselines import PLAIN_ENTAILER, chunks
-from tools.support.cases import read_cases
+from tools.verifier.cases import read_cases
 
-ANSWERS = 30
+ENCODER = "answerdotai/ModernBERT-base"
+SETS, ANSWERS, WARM_UP = ("qa", "summary", "data2txt"), 30, 2
 
 
 def warm_check(data: Path) -> Timing:
-    """Seconds for one answer. The two take turns, so that other load on the machine falls on both."""
-    from sentence_transformers import CrossEncoder
+    """Seconds for one answer. The two take turns, so that other load on the machine falls on both.
 
-    model = CrossEncoder(PLAIN_ENTAILER, device="cpu")
+    The baseline is how LettuceDetect works. Its time doesn't depend on its weights, so it goes untrained.
+    """
+    import torch
+    from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+    model: Any = AutoModelForTokenClassification.from_pretrained(ENCODER).float().eval()
+    tokenizer: Any = AutoTokenizer.from_pretrained(ENCODER)
+
+    def one_pass(sources: list[str], answer: str) -> None:
+        with torch.inference_mode():
+            model(**tokenizer("\n".join(sources), answer, return_tensors="pt"))
+
+    cases = [case for name in SETS for case in read_cases(data, f"support/ragtruth_{name}")]
+    distinct = list({str(case["sources"]): case for case in cases}.values())  # So that no cache helps.
     timings = []
-    for case in random.Random(0).sample(read_cases(data, "support/ragtruth_qa"), ANSWERS + 3):
-        answer, sources = case["answer"], case["sources"]
-        pairs = [(text, answer[slice(*span)]) for span in split_sentences(answer) for _, text in chunks(sources)]
-        ours = seconds(partial(check, answer, sources, question=case["question"]))
-        timings.append((ours, seconds(model.predict, pairs)))
-    return Timing(*(sum(column) / ANSWERS for column in zip(*timings[3:], strict=True)))  # The first three warm up.
+    for case in random.Random(0).sample(distinct, ANSWERS + WARM_UP):
+        ours = seconds(partial(check, case["answer"], case["sources"], question=case["question"]))
+        timings.append((ours, seconds(one_pass, case["sources"], case["answer"])))
+    return Timing(*(sum(column) / ANSWERS for column in zip(*timings[WARM_UP:], strict=True)))

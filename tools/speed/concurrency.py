@@ -21,7 +21,7 @@ from cok_agent import Settings, create_cok_graph
 from tests.loopback import cok_serve, model_server
 from tools.speed import Timing, seconds, texts
 from tools.speed.commands import COK
-from tools.support.cases import read_cases
+from tools.verifier.cases import read_cases
 
 Case = dict[str, Any]
 

@@ -13,7 +13,7 @@ class Row(NamedTuple):
 
 
 ROWS = {
-    "check": Row("checking:warm_check", "Checking an answer, warm", "entailment on every pair, PyTorch", 8),
+    "check": Row("checking:warm_check", "Checking an answer, warm", "one PyTorch pass of ModernBERT-base", 3),
     "cold": Row("commands:cold_check", "`cok check`, cold", "a sentence-transformers script", 2),
     "ask": Row("asking:warm_ask", "`cok ask`, embedded model, warm", "transformers in float32", 2),
     "index": Row("commands:first_index", "`cok index`", "LangChain, sentence-transformers, FAISS", 1.5),

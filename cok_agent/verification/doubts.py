@@ -1,0 +1,70 @@
+"""Which words of an unsupported claim are in doubt, and what is left of it without them."""
+
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from cok_agent.language.terms import Term
+from cok_agent.models.encoder import Matrix
+from cok_agent.verification.claims import Claim
+from cok_agent.verification.evidence import Evidence
+
+_AT_FAULT = 0.5
+_NEAR_THE_WORST = 0.6  # Where no word is plainly at fault, those with this share of the greatest risk are.
+_ENOUGH_WORDS = 5  # This many words say something by themselves, even with no two names or values among them.
+
+
+def find_doubted(claim: Claim, vetoed: frozenset[Term], faults: Matrix | None) -> frozenset[Term]:
+    """The claim's own terms that are at fault, or all of them if the fault can't be pinned down.
+
+    `faults` is the verifier's, and ends with the statement's characters.
+    """
+    terms = claim.own_terms
+    doubted = set(vetoed)
+    if faults is not None and terms:
+        own = faults[len(faults) - len(claim.statement) :]
+        risks = {term: float(own[term.word.start : term.word.end].max()) for term in terms if term.is_content}
+        least = _AT_FAULT if vetoed else min(_AT_FAULT, _NEAR_THE_WORST * max(risks.values(), default=0))
+        doubted |= {term for term, risk in risks.items() if risk >= least}
+    for _, run in groupby(terms, lambda term: (term.name, term.phrase) if term.name else term):
+        if not doubted.isdisjoint(name := list(run)):
+            doubted.update(name)
+    return frozenset(doubted.intersection(terms) or terms)
+
+
+def find_rest(evidence: Evidence, doubted: frozenset[Term]) -> list[Term]:
+    """The other terms, if they say something by themselves. A bare subject does not."""
+    terms = evidence.claim.own_terms
+    phrases = [list(phrase) for _, phrase in groupby(terms, lambda term: term.phrase)]
+    whole = [phrase for phrase in phrases if doubted.isdisjoint(phrase)]
+    stumps = [_before(phrase, doubted) for phrase in phrases if phrase not in whole]
+    kept = {term for phrase in whole for term in phrase}
+    kept |= {term for stump in stumps if _says_something(stump) or (kept and _keys(stump)) for term in stump}
+    rest = [term for term in terms if term in kept]
+    opens_claim = rest[:1] == terms[:1] and (len(rest) > _ENOUGH_WORDS or sum(t.is_content for t in rest) > 2)
+    is_stated = not any(term.is_key and term in evidence.absent for term in rest)
+    return rest if is_stated and (opens_claim or _says_something(rest) or len(whole) > 1) else []
+
+
+def _before(phrase: list[Term], doubted: frozenset[Term]) -> list[Term]:
+    """A phrase up to its last content word before the first doubt, since what follows a doubt hangs on it."""
+    first = next(index for index, term in enumerate(phrase) if term in doubted)
+    while first and not phrase[first - 1].is_content:
+        first -= 1
+    return phrase[:first]
+
+
+def _keys(terms: list[Term]) -> int:
+    return sum(
+        term.is_figure or (term.name and not (before and before.name)) for before, term in pairwise([None, *terms])
+    )
+
+
+def _says_something(terms: list[Term]) -> bool:
+    return _keys(terms) > 1 or sum(term.is_content for term in terms) >= _ENOUGH_WORDS
+
+
+def shortened(claim: Claim, rest: list[Term]) -> Claim:
+    """The claim with only these of its own terms, each with the punctuation before it."""
+    starts = {term: before.word.end for before, term in pairwise(claim.own_terms)}
+    text = "".join(claim.statement[starts.get(term, len(claim.before)) : term.word.end] for term in rest)
+    return replace(claim, text=text.lstrip(",;:) ") + "." * (not claim.after), links=[])

@@ -1,0 +1,129 @@
+"""Exact checks on values, names, addresses and code. They can veto a citation, but never grant one."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from cok_agent.language.prose import ADDRESS, Range, find_inline_code
+from cok_agent.language.terms import Term
+from cok_agent.language.units import UNITS
+from cok_agent.language.values import Value, compare
+from cok_agent.models import EMBEDDER
+from cok_agent.models.lexicon import load_lexicon
+from cok_agent.report import Source
+from cok_agent.verification.candidates import content_of
+from cok_agent.verification.claims import Claim
+from cok_agent.verification.code import find_names
+from cok_agent.verification.evidence import Evidence
+
+_PLACEHOLDER = re.compile(r"(?:api\.)?example\.(?:com|org|net)|(?:localhost|127\.0\.0\.1)(?:[:/].*)?")
+_DECLINE = re.compile(
+    r"\b(?:los[st]|f[ae]ll|drop|declin|decreas|down|below|deficit|shr[aiu]nk|outflow|overdr|owe|south|west|less|lower)",
+    re.I,
+)
+
+
+class Literals:
+    """The sources' text and addresses, in which an address or a name from code is sought as it is written."""
+
+    def __init__(self, sources: Sequence[Source], question: str = "") -> None:
+        self._sources, self.question = sources, question
+
+    @cached_property
+    def text(self) -> str:
+        texts = (f"{source['text']} {source['url'] or ''}".replace("\\/", "/") for source in self._sources)
+        return "\n".join(texts)
+
+
+def find_vetoed(evidence: Evidence, literals: Literals) -> frozenset[Term]:
+    """The terms of the claim that no source could be stating."""
+    claim = evidence.claim
+    code = [(0, len(claim.text))] if claim.form == "code" else find_inline_code(claim.statement)
+    addresses = [(match.span(), match[0]) for match in ADDRESS.finditer(claim.statement)]
+    # The question is no source, but code may use its names, and a heading or a refusal may repeat it.
+    texts = [literals.text, evidence.premise, literals.question]
+    wrong = [span for span in code_names(claim) if not _has_name(texts, claim.statement[slice(*span)])]
+    wrong += [
+        span
+        for span, address in [*addresses, *claim.links]
+        if not _has_address(texts, address) and not (_within(span, code) and _PLACEHOLDER.fullmatch(_bare(address)))
+    ]
+    asked = content_of(literals.question if claim.form in ("heading", "aside") else "")
+    verbatim = code + [span for span, _ in addresses]
+    unstated = (
+        term
+        for term in evidence.absent
+        if not _within((term.word.start, term.word.end), verbatim) and not asked.has(term)
+    )
+    return frozenset(
+        [term for term in unstated if _is_unstated_value(term, evidence) or _is_unstated_name(term)]
+        + [term for term in claim.terms if _within((term.word.start, term.word.end), wrong)]
+    )
+
+
+def code_names(claim: Claim) -> list[Range]:
+    """Where the statement has names in code that must come from the sources."""
+    pieces = [(0, len(claim.text))] if claim.form == "code" else find_inline_code(claim.statement)
+    return [(start + a, start + b) for start, end in pieces for a, b in find_names(claim.statement[start:end])]
+
+
+def _within(span: Range, ranges: Iterable[Range]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in ranges)
+
+
+def _has_name(texts: list[str], name: str) -> bool:
+    pattern = re.compile(rf"(?<![\w-]){re.escape(name)}(?!\w|-\w)")
+    return any(name in text and pattern.search(text) for text in texts)
+
+
+def _bare(address: str) -> str:
+    return re.sub(r"^(?:https?://|mailto:)?(?:www\.)?|/?(?:#[^#]*)?$", "", address) or address
+
+
+def _has_address(texts: list[str], address: str) -> bool:
+    """A page must be given whole. A site is given by any of its pages."""
+    bare = _bare(address)
+    goes_on = r"/?[\w-]|\.\w" if "/" in bare else r"[\w-]|\.\w"
+    pattern = re.compile(rf"(?:(?<![\w.-])|(?<=www\.)){re.escape(bare)}(?!{goes_on})", re.I)
+    return any(pattern.search(text) for text in texts)
+
+
+def _is_unstated_value(term: Term, evidence: Evidence) -> bool:
+    """Bounds and counts in words often follow from a source that doesn't give them, so they are the verifier's."""
+    value = term.value
+    if (
+        value is None
+        or not term.is_figure
+        or value.bound not in ("exact", "about")
+        or (value.spelled and not value.unit)
+    ):
+        return False
+    stated = [one for candidate in evidence.shown for one in (*candidate.said.values, *candidate.implied.values)]
+    if evidence.claim.form == "heading" and not (value.unit or any(value.date)):
+        return False  # "Here are 5 tips" counts the answer's own parts.
+    forms = _looser_forms(value, evidence.claim.statement)
+    return not (_is_reckoned(term, stated) or any(compare(form, one) == "same" for form in forms for one in stated))
+
+
+def _is_reckoned(term: Term, stated: list[Value]) -> bool:
+    """Whether the value could be an age, a length of time or a century, worked out from the years that are stated."""
+    value, years = term.value, {one.date[0] for one in stated if one.date[0]}
+    if value is None or value.kind != "number" or value.unit not in (None, UNITS["year"], UNITS["century"]):
+        return False
+    is_century = not term.word.text[-1].isdigit() and any(year // 100 + 1 == value.amount for year in years)
+    return is_century or any(0 <= later - earlier - value.amount <= 1 for later in years for earlier in years)
+
+
+def _looser_forms(value: Value, statement: str) -> Iterable[Value]:
+    if value.kind == "date" and value.date[1]:
+        yield replace(value, date=(None, *value.date[1:]))  # An article gives its year once, and its dates without it.
+    if value.kind == "number" and _DECLINE.search(statement):
+        yield replace(value, amount=-value.amount)  # "A loss of 5" is -5.
+
+
+def _is_unstated_name(term: Term) -> bool:
+    """A common name or an acronym may stand for another, as "Britain" does for "UK". A rare name can't."""
+    word = term.word
+    is_acronym = word.text.isalpha() and word.text[-2:].removesuffix("s").isupper()
+    return term.name and not is_acronym and not load_lexicon(EMBEDDER).knows(word.folded, word.stem)

@@ -1,1 +1,0 @@
-"""Fit and benchmark the support check."""
