@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from langchain_core.documents import Document
@@ -114,15 +114,15 @@ def read_file(path: Path) -> Reading:
     return _read(source_name(path), data)
 
 
-def read_upload(name: str, data: bytes) -> list[Document]:
-    """The documents of a file that was sent as its name and bytes."""
+def read_upload(name: str, data: bytes, warn: Callable[[str], None] = logger.warning) -> list[Document]:
+    """The documents of a file that was sent as its name and bytes. `warn` hears of any part that is left out."""
     try:
         _admit(Path(name).suffix.lower(), len(data))
         documents, warning = _read(name, data)
     except InputError as error:
         raise InputError(f"{name} {error}") from error
     if warning:
-        logger.warning("%r %s", name, warning)
+        warn(f"{name} {warning}")
     return documents
 
 

@@ -106,6 +106,12 @@ def test_an_upload_is_read_like_a_file():
         loading.read_upload("a.exe", b"MZ")
 
 
+def test_whoever_uploads_a_file_hears_what_was_left_out(tmp_path):
+    heard = []
+    loading.read_upload("a.pdf", write_pdf(tmp_path / "a.pdf", "Typed.", SCAN).read_bytes(), heard.append)
+    assert [line.partition(",")[0] for line in heard] == ["a.pdf has scanned pages"]
+
+
 def test_html_title_is_the_pages_and_not_an_icons():
     assert html_to_markdown("<title>A\n page</title><svg><title>Icon</title></svg>Text") == ("Text", "A page")
 
