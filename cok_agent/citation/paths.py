@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 from cok_agent.report import Reference, Report
 
 _ABSOLUTE = re.compile(r"file:/|/|\\\\|[A-Za-z]:[/\\]")
+_PATH_KEY = re.compile("source|path|file|dir|folder")  # In the metadata of LangChain's loaders, and of ours.
 _FOLDERS_IN_TEXT = re.compile(r"""(?<![^\s("'`])(?:file://|[A-Za-z]:)?(?:[/\\][^\s/\\]+)+[/\\](?=\w)""")
 
 
@@ -35,13 +36,10 @@ class PathHider:
         return next(below, PureWindowsPath(path).name)  # It reads both kinds of slash.
 
     def _in_reference(self, reference: Reference, keep: Collection[object]) -> Reference:
-        def hidden(value: str | None) -> str | None:
-            return value if value is None or value in keep else self.name(value)
-
-        metadata = {key: hidden(one) if isinstance(one, str) else one for key, one in reference["metadata"].items()}
-        if reference["kind"] == "triple":  # A file's own IRIs are relative to its address.
-            identifier = reference["id"] and self.in_text(reference["id"])
-        else:
-            identifier = hidden(reference["id"])
+        metadata = reference["metadata"]
+        paths = {key: one for key, one in metadata.items() if _PATH_KEY.search(key) and isinstance(one, str)}
+        names = {key: self.name(path) for key, path in paths.items() if path not in keep}
+        # A graph's relative IRIs begin with its file's address.
+        identifier = reference["id"] and (reference["id"] if reference["id"] in keep else self.in_text(reference["id"]))
         url = None if (reference["url"] or "").startswith("file:") else reference["url"]
-        return {**reference, "id": identifier, "title": hidden(reference["title"]), "url": url, "metadata": metadata}
+        return {**reference, "id": identifier, "url": url, "metadata": metadata | names}

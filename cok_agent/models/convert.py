@@ -23,7 +23,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from cok_agent.errors import ModelError
 from cok_agent.models.checkpoint import Checkpoint, Floats
 
-FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
+FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
 MAX_CONTEXT = 32768
 BLOCK = 128  # The one rotation that can't be folded into weights is done at run time, in blocks of this many channels.
 CONTRIB = "com.microsoft"
@@ -101,6 +101,8 @@ class Transformer:
     def __init__(self, checkpoint: Checkpoint, config: Any, graph: Graph, context: int) -> None:
         self.checkpoint, self.config, self.graph = checkpoint, config, graph
         self.head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        # In spite of its name, this list has 1 for a layer with rotary positions. SmolLM3 has some without.
+        self._is_rotary = getattr(config, "no_rope_layers", None) or [1] * config.num_hidden_layers
         with torch.device("meta"):
             rotary = type(AutoModel.from_config(config).rotary_emb)  # type: ignore[no-untyped-call]
         tables = rotary(config)(torch.zeros(1), torch.arange(context)[None])
@@ -128,7 +130,7 @@ class Transformer:
             domain=CONTRIB,
             num_heads=self.config.num_attention_heads,
             kv_num_heads=self.config.num_key_value_heads,
-            do_rotary=1,
+            do_rotary=self._is_rotary[layer],
         )
         return self._write(x, attended, f"{at}.self_attn.o_proj", self.head_size)
 

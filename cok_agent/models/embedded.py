@@ -43,7 +43,10 @@ class ChatTemplate:
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
         helpers = {"raise_exception": _refuse, "strftime_now": date.today().strftime, "enable_thinking": False}
-        self._template = jinja.from_string(details["template"], details["special_tokens"] | helpers)
+        # Transformers' own block marks the assistant's words for training, and changes no text.
+        source = re.sub(r"(\{%-?\s*)endgeneration\b", r"\1endwith", details["template"])
+        source = re.sub(r"(\{%-?\s*)generation\b", r"\1with", source)
+        self._template = jinja.from_string(source, details["special_tokens"] | helpers)
         controls = [token.content for token in self.tokenizer.get_added_tokens_decoder().values() if token.special]
         self._controls = re.compile("|".join(map(re.escape, controls)))
 

@@ -14,7 +14,8 @@ def save_tiny_model(folder, family="llama", **changes):
     pieces.train_from_iterator([text] * 2, special_tokens=["<|end|>", "<|pad|>"], show_progress=False)
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, eos_token="<|end|>", pad_token="<|pad|>")
     tokenizer.chat_template = (
-        "{% for m in messages %}{{ m.role + '\n' + m.content + eos_token }}{% endfor %}"
+        "{% for m in messages %}{{ m.role + '\n' }}"
+        "{% generation %}{{ m.content + eos_token }}{% endgeneration %}{% endfor %}"
         "{% if add_generation_prompt %}{{ 'assistant\n' }}{% endif %}"
     )
     sizes = {"hidden_size": 64, "intermediate_size": 96, "num_attention_heads": 4, "num_key_value_heads": 2}

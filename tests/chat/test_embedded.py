@@ -142,12 +142,14 @@ LLAMA3_ROPE = {"rope_type": "llama3", "rope_theta": 1e4, "factor": 8.0, "origina
         ("llama", {"rope_parameters": LLAMA3_ROPE | {"low_freq_factor": 1.0, "high_freq_factor": 4.0}}),
         ("mistral", {}),
         ("qwen2", {}),
+        ("smollm3", {"no_rope_layers": [1, 0]}),
         ("qwen3", {"head_dim": 32}),
     ],
 )
 def test_each_family_computes_what_transformers_does(family, changes, tmp_path, own_cache):
     reference = save_tiny_model(tmp_path / "model", family, **changes)
     assert likeness(tmp_path / "model", reference) > 0.998
+    assert resolve_model(str(tmp_path / "model")).invoke("who", max_tokens=1).usage_metadata["output_tokens"] == 1
 
 
 def test_an_adapter_is_merged_into_its_base(tmp_path, own_cache):

@@ -43,7 +43,6 @@ def test_ctrl_c_stops_a_model_call_at_once(arguments, tmp_path):
         release.set()
 
 
-@pytest.mark.skip(reason="The graph sends no pieces yet")
 def test_a_terminal_gets_each_sentence_once_as_soon_as_it_is_checked():
     slow, (screen, terminal) = SlowModel(), pty.openpty()
     with model_server(slow) as model:

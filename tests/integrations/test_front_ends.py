@@ -109,7 +109,6 @@ def test_a_file_in_a_request_is_a_source(client):
     assert "prices.txt" in response.output_text
 
 
-@pytest.mark.skip(reason="The graph sends no pieces yet")
 def test_a_streamed_response_gives_each_sentence_once_it_is_checked(client, go_on):
     deltas = []
     with client.responses.stream(model="cok-agent", input=SLOW) as stream:

@@ -123,7 +123,6 @@ def test_a_copy_holds_the_quotes_and_the_meaning_of_the_markers(chat, has_tls):
     assert all(part in copied for part in ("1,900 euros [?]", "on one battery", "heron-x2.md", "[?] means"))
 
 
-@pytest.mark.skip(reason="The graph sends no pieces yet")
 def test_sentences_come_as_they_are_checked_and_the_reader_stays_put(chat, go_on):
     chat.set_viewport_size(PHONE)
     ask(chat, ABOUT)

@@ -122,5 +122,8 @@ def test_paths_are_shown_from_the_folder_that_was_named(tmp_path):
     hider = PathHider([docs])
     names = [f"{docs}/a/index.md", "/home/ann/x.pdf", r"C:\Users\ann\x.pdf", "docs/y.md", "https://example.org/a/b"]
     assert list(map(hider.name, names)) == ["a/index.md", "x.pdf", "x.pdf", *names[3:]]
+    source = reference("Text.", title="/v1/users", metadata={"file_path": names[1], "record": "/users/0"})
+    [shown] = hider.in_report(marked("«Text.»", source))["references"]
+    assert (shown["title"], shown["metadata"]) == ("/v1/users", {"file_path": "x.pdf", "record": "/users/0"})
     warning = f"{docs}/a.md and /srv/kb/facts.db (at http://host:1/v1/x) in km/h or a/b/c"
     assert hider.in_text(warning) == "a.md and facts.db (at http://host:1/v1/x) in km/h or a/b/c"

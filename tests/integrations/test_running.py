@@ -76,7 +76,6 @@ def test_clients_that_have_left_give_up_their_place():
         slow.go_on.set()
 
 
-@pytest.mark.skip(reason="The graph sends no pieces yet")
 def test_a_stream_gives_checked_sentences_and_signs_of_life_while_the_model_stalls(server, go_on):
     with streaming(server.url) as response:
         lines = response.iter_lines()
@@ -122,7 +121,6 @@ def test_a_reply_that_ends_soon_after_sigterm_arrives_whole():
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
-@pytest.mark.skip(reason="The graph sends no pieces yet")
 def test_the_docs_tls_proxy_passes_on_the_page_the_key_and_each_sentence(tmp_path):
     authority, slow, trust = pytest.importorskip("trustme").CA(), SlowModel(), ssl.create_default_context()
     authority.configure_trust(trust)
