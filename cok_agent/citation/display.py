@@ -87,7 +87,7 @@ def summary(report: Report) -> str:
     """The status in words, with the counts behind it."""
     verdicts = [span["verdict"] for span in report["spans"]]
     if not verdicts:
-        return "No claims to check"
+        return "Not answered" if report["status"] == "unverified" else "No claims to check"
     status = {"verified": "Verified", "partial": "Partly verified"}.get(report["status"], "Not verified")
     counts = ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in VERDICTS if verdict in verdicts)
     return f"{status}: {counts}"

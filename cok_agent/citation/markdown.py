@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from cok_agent.citation import display
-from cok_agent.citation.terminal import printable
+from cok_agent.citation.terminal import CONTROLS, printable
 from cok_agent.report import Reference, Report
 
 Numbering = Callable[[Reference], int]
@@ -25,7 +25,8 @@ def render_answer(report: Report, number: Numbering = _own_number) -> str:
         if span and span["verdict"] == "supported":
             marker = f"[{number(references[span['evidence'][0]['reference']])}]"
         parts += [plain, claim, gap, marker]
-    return printable("".join(parts))
+    # A space in place of a control character could turn a line into a fence, and so bring inert text to life.
+    return CONTROLS.sub(lambda control: "\r" if control[0] == "\r" else "\ufffd", "".join(parts))
 
 
 def render_markdown(report: Report, number: Numbering = _own_number) -> str:

@@ -10,7 +10,7 @@ from cok_agent.citation import display
 from cok_agent.report import Report, Round, Verdict
 
 # Control characters, and the overrides that reorder a line. Tabs and line feeds are harmless.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _MARKERS: dict[Verdict, str] = {
     "supported": "cyan",
@@ -26,7 +26,7 @@ _FLUSH, _INDENT = Text(), Text("   ")
 
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
-    return _CONTROLS.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+    return CONTROLS.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
 def print_report(report: Report, console: Console, *, rounds: bool = False) -> None:

@@ -18,7 +18,7 @@ from cok_agent.errors import InputError
 from cok_agent.models.cache import cache_folder
 from cok_agent.models.embedded import EmbeddedChatModel, prepare_chat_model
 from cok_agent.models.failures import model_errors
-from cok_agent.reasoning.parser import ENDING_KEYS
+from cok_agent.reasoning.endings import ENDING_KEYS, refusal_in
 
 FORMAT = 1
 
@@ -49,7 +49,7 @@ class ReplyStore:
     def put(self, key: str, reply: AIMessage) -> None:
         ending = {name: value for name, value in reply.response_metadata.items() if name in ENDING_KEYS}
         kept = {"content": reply.text, "usage_metadata": reply.usage_metadata, "response_metadata": ending}
-        if refusal := reply.additional_kwargs.get("refusal"):
+        if refusal := refusal_in(reply):
             kept["additional_kwargs"] = {"refusal": refusal}
         with self._open() as database:
             database.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", [key, json.dumps(kept, default=str)])

@@ -8,9 +8,7 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 
 from cok_agent.errors import InputError, MissingExtraError
-from cok_agent.models.failures import model_errors, redact
-
-__all__ = ["model_errors", "resolve_model"]
+from cok_agent.models.failures import redact
 
 TIMEOUT = 120.0
 

@@ -52,7 +52,7 @@ def test_a_terminal_gets_each_sentence_once_as_soon_as_it_is_checked():
             shown = b""
             while b"1931" not in shown:
                 shown += os.read(screen, 1000)
-            assert b"212" not in shown
+            assert b"metres" not in shown
             slow.go_on.set()
             while b"erified:" not in shown:
                 shown += os.read(screen, 1000)

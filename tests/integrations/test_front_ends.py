@@ -117,7 +117,7 @@ def test_a_streamed_response_gives_each_sentence_once_it_is_checked(client, go_o
                 deltas.append(event.delta)
                 go_on.set()
         assert "".join(deltas) == stream.get_final_response().output_text
-    assert "1931 [1]" in deltas[0] and "212" not in deltas[0]
+    assert "1931 [1]" in deltas[0] and "metres" not in deltas[0]
 
 
 def test_each_event_of_a_response_is_valid_by_the_clients_own_types(server):

@@ -80,7 +80,7 @@ def test_a_stream_gives_checked_sentences_and_signs_of_life_while_the_model_stal
     with streaming(server.url) as response:
         lines = response.iter_lines()
         first = next(line for line in lines if line.startswith("data: "))
-        assert "1931 [1]" in first and "212" not in first
+        assert "1931 [1]" in first and "metres" not in first
         assert next(filter(None, lines)) == ": Still working"
         go_on.set()
         assert "212 metres [" in "".join(lines)
@@ -145,7 +145,7 @@ def test_the_docs_tls_proxy_passes_on_the_page_the_key_and_each_sentence(tmp_pat
                 with streaming(url, verify=trust, headers={**key, "Origin": url}) as response:
                     lines = response.iter_lines()
                     first = next(line for line in lines if line.startswith("data: "))
-                    assert "1931 [1]" in first and "212" not in first
+                    assert "1931 [1]" in first and "metres" not in first
                     slow.go_on.set()
                     assert "data: [DONE]" in lines
             finally:
