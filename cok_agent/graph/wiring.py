@@ -5,7 +5,7 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.retrievers import RetrieverLike
 from langchain_core.runnables import RunnableConfig, RunnableLambda
-from langchain_core.runnables.config import ensure_config, merge_configs
+from langchain_core.runnables.config import ensure_config
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
@@ -97,6 +97,9 @@ def create_chat_graph(
 
 
 def _turn(state: ChatState) -> tuple[Input, RunnableConfig]:
-    """The sub-graph stores its input each turn, so it gets little. Its sentences go to the chat's own stream."""
+    """The sub-graph's input and config. It gets little of the history, and streams as if it were not nested."""
     given = Input(messages=recent(state["messages"]), documents=state.get("documents"))
-    return given, merge_configs(ensure_config(), {"configurable": {"cok_push": Audience.present().push}})
+    config = ensure_config()
+    # Unless the caller chose a durability, the turn is saved when it ends or fails, and not after each of its steps.
+    configurable = {"__pregel_durability": "exit", **config["configurable"], "cok_push": Audience.present().push}
+    return given, {**config, "configurable": configurable}

@@ -63,7 +63,7 @@ def test_a_chats_checkpoints_grow_in_step_with_its_turns(tmp_path):
             messages = graph.invoke(asking(), THREAD)["messages"]
             sizes += saver.conn.execute("SELECT sum(length(checkpoint)) FROM checkpoints").fetchone()
     assert len(messages) == 40 and messages[1].response_metadata["report"]["spans"]
-    assert sizes[-1] - sizes[-2] < 1.05 * (sizes[13] - sizes[12]) < 60_000
+    assert sizes[-1] - sizes[-2] < 1.05 * (sizes[13] - sizes[12]) < 20_000
 
 
 def test_a_thread_that_stored_its_whole_history_goes_on_and_can_be_edited():
