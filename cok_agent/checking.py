@@ -17,6 +17,7 @@ from cok_agent.verification.factuality import check_triples, score_factuality, s
 from cok_agent.verification.faithfulness import score_faithfulness
 from cok_agent.verification.grounds import Grounds
 from cok_agent.verification.sources import Given, as_sources
+from cok_agent.verification.steps import doubt_misordered
 from cok_agent.verification.support import cite_the_rest
 from cok_agent.verification.written import find_written
 
@@ -94,6 +95,7 @@ def report_on(
     written = find_written(answer)
     reading = read_answer(answer, grounds.question, written)
     judgements, whole = grounds.judge(reading.claims), settings.markers == "sentence"
+    doubt_misordered(judgements)
     if not whole:
         cite_the_rest(judgements, grounds.verifier)
     marks = [mark for judgement in judgements for mark in mark_claim(judgement, whole=whole)]

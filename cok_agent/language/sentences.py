@@ -2,7 +2,7 @@
 
 import re
 
-from cok_agent.language.words import STOP_WORDS, word_set
+from cok_agent.language.words import STOP_WORDS, count_words, tokenize, word_set
 
 _TITLES = word_set("mr mrs ms dr prof sen rep gov gen lt col sgt capt rev hon mt ft vs v e.g i.e cf approx fig vol pp")
 # These can also close a sentence, which a following "The" or "It" gives away.
@@ -31,6 +31,19 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
     part = text[start:end]
     start += len(part) - len(part.lstrip())
     return start, start + len(part.strip())
+
+
+def cut_long(text: str, start: int, end: int, limit: int) -> list[tuple[int, int]]:
+    """The range in pieces of at most `limit` words, cut at punctuation where there is some."""
+    if end - start <= limit or count_words(text[start:end]) <= limit:
+        return [(start, end)]
+    words, first, pieces = tokenize(text, start, end), 0, []
+    while len(words) - first > limit:
+        late = range(first + limit, first + limit // 2, -1)
+        first = next((index for index in late if text[words[index - 1].end] in ",;:.，"), first + limit)
+        pieces.append((start, words[first - 1].end))
+        start = words[first].start
+    return [*pieces, (start, end)]
 
 
 def _ends_sentence(text: str, boundary: re.Match[str]) -> bool:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from cok_agent.language.clauses import cut_long
-from cok_agent.language.sentences import split_sentences
+from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.words import AUXILIARIES, word_set
 from cok_agent.statements.blocks import Block, split_blocks
 from cok_agent.statements.fields import say_boxes, say_field

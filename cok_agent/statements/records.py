@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from cok_agent.language.clauses import cut_long
+from cok_agent.language.sentences import cut_long
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
 from cok_agent.statements.markup import blank_unseen, clean
 from cok_agent.statements.measures import CURRENCY_CODES, NO_MEASURE, Measure, is_number, split_key
@@ -15,6 +15,7 @@ from cok_agent.statements.trees import Node, find_origins
 
 _NAME = re.compile(r"(?i)(?:.* )?(?:name|title|label|subject)")
 _IDENTIFIER = re.compile(r"(?i)(?:.* )?(?:id|sku|symbol|ticker|key)")
+_SECOND_SENTENCE = re.compile(r"[a-z]{3}[.!?] [A-Z]\w* [a-z]")
 _NO_NAMES = ("null", "true", "false")
 _MONEY = re.compile(
     r"(?i)(?!.*\b(?:rate|items?|count|number|quantity|percent|id|code)\b)"
@@ -78,7 +79,7 @@ class RecordReader:
         label = split_key(shorten(node.key, 20))[0] if all(map(is_number, values)) else _words(node.key)
         label = "" if label == "value" and path else label
         label = " ".join(dict.fromkeys(filter(None, [*path, label])))
-        if node.value and len(node.value) > LONG_VALUE:
+        if node.value and (len(node.value) > LONG_VALUE or _SECOND_SENTENCE.search(node.value)):
             yield from self._long_string(node, node.value, join_context(context, label))
             return
         said = ", ".join(say_value(clean(break_at_blocks(blank_unseen(value))), measure) for value in values)

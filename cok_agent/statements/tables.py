@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from cok_agent.language.clauses import cut_long
-from cok_agent.language.sentences import split_sentences
+from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
 from cok_agent.statements.grids import Cell, is_amount
 from cok_agent.statements.measures import NO_MEASURE, Measure, find_note, is_number, is_scaled, split_header, split_key

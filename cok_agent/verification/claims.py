@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Literal
 
 from cok_agent.language.answers import as_statement, frame_answer, main_question
-from cok_agent.language.clauses import cut_long
 from cok_agent.language.prose import LINK, Prose, Range, find_blocks, find_code, read_prose
-from cok_agent.language.sentences import split_sentences
+from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
 from cok_agent.language.verbs import find_verb
@@ -32,6 +31,7 @@ _IT_IS = re.compile(
 _ASKS = re.compile(r"\b(?:wh\w+|how)\b|\?", re.I)
 _HEADING_LINE = re.compile(r"[ \t]*(?:#{1,6}[ \t]|\*\*[^*\n]{1,100}\*\*[ \t\r]*\n\s*\S)")
 _ITEM_LINE = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]|[ \t]{2}")
+_NUMBERED = re.compile(r"[ \t]*(\d{1,3})[.)][ \t]")
 
 
 @dataclass(eq=False)
@@ -46,6 +46,8 @@ class Claim:
     form: Form = "sentence"
     context: str = ""
     """What shows the claim's meaning but is not itself judged: a heading, a lead-in, or what a pronoun points to."""
+    step: int = 0
+    """The number of the list item that it is part of."""
     links: list[tuple[Range, str]] = field(default_factory=list)
     """The label of each link, as a range of the statement, and its address."""
 
@@ -153,6 +155,8 @@ class _Reader:
                 self.lead_in = ""
             short = self.is_opening and not self.lead_in and _short_answer(text, start, end, self.question)
             claims.append(short or self._claim(start, end))
+            if numbered := _NUMBERED.match(self.answer, line):
+                claims[-1].step = int(numbered[1])
             self.is_opening = False
 
     def _claim(self, start: int, end: int) -> Claim:

@@ -22,6 +22,7 @@ IMPLIED = 0.8
 
 # The room for evidence, in characters. The verifier's time grows with it.
 _LEAST_ROOM, _ROOM_PER_CHARACTER, _MOST_ROOM = 320, 3, 900
+_ROOM_FOR_KEYS = 1300  # A long list needs more, and a name or value that is left out would be doubted.
 _ALL_OF_IT = 450  # Sources this short are shown whole.
 # What counts for a statement, against 1 for having all of the claim's words.
 _MEANING, _CONTEXT, _PHRASES, _NEARNESS = 0.5, 0.2, 0.15, 0.08
@@ -142,15 +143,21 @@ def _choose(
     else:
         room, least_room = min(_MOST_ROOM, _LEAST_ROOM + _ROOM_PER_CHARACTER * len(claim.statement)), _LEAST_ROOM
     appeal = _appeal(claim, candidates, question) + (0 if is_short else _MEANING * _similarities(claim, candidates))
+    weights, is_key = _weights(terms, matches), np.array([term.is_key for term in terms])
+    names = _name_matches(terms, candidates)
+    matches, is_key = np.concatenate([matches, names]), np.pad(is_key, (0, len(names)), constant_values=True)
+    weights = np.pad(weights, (0, len(names)), constant_values=weights.mean())
     # Once a word is covered, it speaks for the statements that say it, and for a record that few others share.
     telling = np.where(matches == 1, 1, matches * (1 - (matches > 0).mean(1, keepdims=True)))
-    weights, is_covered = _weights(terms, matches), np.zeros(len(terms), bool)
+    is_covered = np.zeros(len(matches), bool)
     chosen: list[int] = []
     used = worth_showing = 0.0
     while True:
         costs = _costs(candidates, [candidates[position] for position in chosen])
         merits = weights @ np.where(is_covered[:, None], _COVERED * telling, matches) + appeal
-        fits = np.isfinite(costs) & (used + costs <= np.where(merits > worth_showing, room, least_room))
+        adds_key = matches[is_key & ~is_covered].any(0)
+        rooms = np.select([adds_key, merits > worth_showing], [max(room, _ROOM_FOR_KEYS), room], least_room)
+        fits = np.isfinite(costs) & (used + costs <= rooms)
         if chosen and not fits.any():
             return chosen
         best = int(np.where(fits | (not chosen), merits, -np.inf).argmax())
@@ -160,6 +167,14 @@ def _choose(
         chosen.append(best)
         used += costs[best]
         is_covered |= matches[:, best] > 0
+
+
+def _name_matches(terms: list[Term], candidates: Sequence[Candidate]) -> Matrix:
+    """A row for each two words of a name, which must be found together, and not one here and one there."""
+    pairs = [(a, b) for a, b in pairwise(terms) if a.is_key and b.is_key and a.phrase == b.phrase]
+    keys = [f"{first.word.stem} {second.word.stem}" for first, second in pairs]
+    rows = [1 if key in one.said.keys else IMPLIED * (key in one.implied.keys) for key in keys for one in candidates]
+    return np.array(rows, np.float32).reshape(len(keys), len(candidates))
 
 
 def _weights(terms: list[Term], matches: Matrix) -> Matrix:

@@ -28,6 +28,7 @@ _CREDIT = (
 _OPENINGS = (
     rf"(?:in|from) {_SOURCES}, ",
     rf"(?:{_SOURCES}|(?:one|another|some|other) (?:re)?sources?) {_ADVERB}?{_SAYS}(?! no)(?: that)?[:,]? ",
+    rf"the (?:\w+ )?\w+ {_SAYS}[:,] (?=[\"“])",
     r"it(?: is|'s) (?:also )?(?:important to note|worth (?:noting|mentioning)) that |(?:please )?note that ",
     r"it (?:seems|appears) that |(?:so )?the (?:short |final |correct )?answer(?: to \w+ question)? is:? ",
     r"(?:let me \w+|thanks for asking|here(?: is|['’]s) the answer|step \d+|(?:passage|source) \d+"

@@ -20,7 +20,7 @@ def triple_sentence(triple: Triple) -> str:
         or (leads_on and not is_verb(words, 1))
         or words[1].folded in ("born", "located", "based")
     ):
-        return f"{subject} is {relation} {object_}."
+        return f"{subject} {'was' if words[1].folded == 'born' else 'is'} {relation} {object_}."
     if leads_on or is_participle(words[-1]) or is_verb(words, 1):
         return f"{subject} {relation} {object_}."
     return f"{subject}'s {relation} is {object_}."

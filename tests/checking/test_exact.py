@@ -88,3 +88,17 @@ def test_a_refusal_may_repeat_the_question():
 def test_code_stays_as_it_is_with_its_marker_on_the_next_line():
     code = '```python\nclient.publish("a [1] **b**")\n```'
     assert checked(f"{code}\n\nSorry about that.")["text"] == f"{code}\n[1]\n\nSorry about that."
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "To prime the pump:\n\n1. Close the outlet valve.\n2. Fill the casing with water.\n3. Start the motor.",
+        '{"how": "Close the outlet valve. Then fill the casing with water. Finally start the motor."}',
+    ],
+)
+@pytest.mark.parametrize(("order", "status"), [((0, 1, 2), "verified"), ((0, 2, 1), "partial")])
+def test_steps_keep_the_sources_order(source, order, status):
+    steps = ["Close the outlet valve.", "Fill the casing.", "Start the motor."]
+    answer = "\n".join(f"{number}. {steps[at]}" for number, at in enumerate(order, 1))
+    assert check(answer, [source], settings=Settings(entailer=Believer()))["status"] == status
