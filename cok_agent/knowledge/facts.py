@@ -6,13 +6,12 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from cok_agent.knowledge.names import sole_value
-from cok_agent.knowledge.phrases import verbalize
 from cok_agent.language.units import UNITS
 from cok_agent.language.values import Value
 from cok_agent.report import Source, Triple, Verdict
 
 _MOST_QUALIFIERS = 6
-_MONEY = ("dollar", "euro", "sterling", "yen", "rupee")
+_CURRENCIES = ("usd", "eur", "gbp", "jpy", "inr", "chf", "cny", "cad", "aud", "sek")
 _BARE_NUMBER = re.compile(r"-?\d[\d,.]*")
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d\d?(?!\d))")
 _UNCLEAR_DAY = re.compile(r"^(0?\d|1[0-2])/(?!\1/)(?:0?\d|1[0-2])/(?=\d{4}$)")  # Of 03/05/1984 only the year is sure.
@@ -78,6 +77,10 @@ class Fact:
         return self.tail.label
 
     @property
+    def link(self) -> Link:
+        return Link(self.head, self.predicate, True)
+
+    @property
     def has_ended(self) -> bool:
         end = self.period.partition("/")[2]
         return bool(end) and (end == "?" or end <= date.today().isoformat())
@@ -107,7 +110,7 @@ class Fact:
         # A "birth year" or a "start day" is no duration.
         if not (found and unit) or (unit.dimension in ("duration", "repetition") and not found[2].endswith("s")):
             return self.relation, number
-        return found[1], f"{number} {found[2].upper() if unit.dimension in _MONEY and found[2][2:] else found[2]}"
+        return found[1], f"{number} {found[2].upper() if found[2] in _CURRENCIES else found[2]}"
 
     @property
     def value(self) -> Value | None:
@@ -147,8 +150,8 @@ class Fact:
 
     @property
     def sentence(self) -> str:
-        said = verbalize(self.subject, self.relation, self.object, past=self.has_ended)
-        return f"{said} {self.when}".strip().removesuffix(".") + "."
+        subject, relation, object = self.triple
+        return f"{subject}, {relation}: {object.removesuffix('.')}."
 
     @property
     def source(self) -> Source:
@@ -184,7 +187,3 @@ class Match:
     facts: FactPath = ()
     """Each step of the path that states the claim or, if it is contradicted, what is stated instead."""
     plausibility: float | None = None
-    wording: str = ""
-    """The stretch of a sentence that the verdict speaks for."""
-    spans: tuple[tuple[int, int], ...] = ()
-    """Every stretch of the sentence that was used, with a subject that stands apart from `wording`."""

@@ -15,10 +15,10 @@ from cok_agent.errors import InputError
 from cok_agent.knowledge import origins
 from cok_agent.knowledge.folding import fold_nodes, is_numbered
 from cok_agent.knowledge.names import local_name, name_key
-from cok_agent.knowledge.privacy import narrow
 from cok_agent.knowledge.readers import read_rows
 from cok_agent.knowledge.readers.rows import DESCRIPTION, LABEL, LOCAL_NAME, NOTES, SourceFile
 from cok_agent.knowledge.schema import DERIVED, FROM_FORMAT_1, INDEXES, SCHEMA, check_format, run, store_errors, term_id
+from cok_agent.privacy import narrow
 
 _ROWS_AT_ONCE = 5_000
 _REMEMBERED_TERMS = 300_000

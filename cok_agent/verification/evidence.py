@@ -40,6 +40,8 @@ class Evidence:
     """For each content term of the claim and each chosen statement: 1 if it has the term, `IMPLIED`, or 0."""
     absent: frozenset[Term]
     """The content terms that no candidate has."""
+    unjoined: frozenset[Term] = frozenset()
+    """The names that no graph joins to the rest of the claim."""
 
     @cached_property
     def shown(self) -> list[Candidate]:
@@ -54,6 +56,10 @@ class Evidence:
         for earlier, candidate in pairwise([None, *self.shown]):
             pieces += [_joint(earlier, candidate), candidate.statement.text[:_MOST_ROOM]]
         return " ".join(" ".join(pieces).split()).removeprefix("| ")
+
+    @property
+    def is_from_a_graph(self) -> bool:
+        return bool(self.chosen) and all(candidate.place[0] < 0 for candidate in self.chosen)
 
     def of(self, claim: Claim) -> "Evidence":
         """The same statements, for a part of the claim."""

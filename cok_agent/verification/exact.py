@@ -58,6 +58,7 @@ def find_vetoed(evidence: Evidence, literals: Literals) -> frozenset[Term]:
     )
     return frozenset(
         [term for term in unstated if _is_unstated_value(term, evidence) or _is_unstated_name(term)]
+        + list(evidence.unjoined if evidence.is_from_a_graph else ())
         + [term for term in claim.terms if _within((term.word.start, term.word.end), wrong)]
     )
 

@@ -1,14 +1,20 @@
 """A knowledge graph's facts as statements, so that the one check serves graphs and documents alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from cok_agent.knowledge import Knowledge, Match
-from cok_agent.language.words import NEGATIONS
+from cok_agent.knowledge import Fact, Knowledge
+from cok_agent.knowledge.retrieval.fields import Field, Found
+from cok_agent.language.terms import Term
+from cok_agent.models.verifier import Verifier
 from cok_agent.report import Quote
 from cok_agent.statements import Statement
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
+from cok_agent.verification.evidence import find_evidence
+from cok_agent.verification.pairs import make_pair
+
+_SURE = 0.6
 
 
 @dataclass
@@ -19,40 +25,70 @@ class Findings:
     """For each claim, the facts that may bear on it."""
     excluded: dict[Claim, Candidate] = field(default_factory=dict)
     """For a claim that the graph rules out, what it says instead."""
+    unjoined: dict[Claim, frozenset[Term]] = field(default_factory=dict)
+    """The words of a claim's names that are in none of its facts."""
 
 
-def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str) -> Findings:
+def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifier: Verifier) -> Findings:
     findings = Findings()
-    for index, claim in enumerate(claims if knowledge else ()):
-        matches = knowledge.statements(claim.statement, question, claims[index - 1].statement if index else question)
-        supported = [match for match in matches if match.verdict == "supported"]
-        spans = [span for match in supported for span in match.spans]
-        content = (term.word for term in claim.terms if term.is_content or term.word.folded in NEGATIONS)
-        if supported and all(any(start <= word.start < end for start, end in spans) for word in content):
-            findings.facts[claim] = [_candidate(claim.statement, supported)]
-        else:
-            findings.facts[claim] = [_candidate(_wording(claim, match), [match]) for match in supported]
-        if excluding := [match for match in matches if match.verdict == "contradicted"]:
-            findings.excluded[claim] = _candidate(claim.statement, excluding)
+    claims = [claim for claim in claims if knowledge and claim.form != "code"]
+    by_claim = knowledge.evidence([(claim.statement, claim.context) for claim in claims], question) if claims else []
+    for claim, by_source in zip(claims, by_claim, strict=True):
+        if exact := next((found.exact for found in by_source if found.exact), None):
+            findings.facts[claim] = [Candidate(Statement(0, 0, claim.statement), tuple(quote_facts(exact)))]
+            continue
+        by_source = [found for found in by_source if not _is_reversed(claim, found, verifier)]
+        # A source that may state the claim outweighs one that would rule it out.
+        by_source = [found for found in by_source if found.fields and not (found.swaps or found.unjoined)] or by_source
+        findings.facts[claim] = _candidates([one for found in by_source for one in found.fields])
+        findings.unjoined[claim] = _unjoined(claim, by_source)
+        if instead := _excluding(claim, by_source, verifier):
+            findings.excluded[claim] = instead
     return findings
 
 
-def quote_facts(matches: Sequence[Match]) -> list[Quote]:
-    sources = {fact.source["text"]: fact.source for match in matches for fact in match.facts}
+def quote_facts(facts: Iterable[Fact]) -> list[Quote]:
+    sources = {fact.source["text"]: fact.source for fact in facts}
     return [Quote(source=source, start=0, end=len(text)) for text, source in sources.items()]
 
 
-def _wording(claim: Claim, match: Match) -> str:
-    """The claim up to the end of what the match covers, less the content words that it does not."""
-    stop = max((end for _, end in match.spans), default=0)
-    kept = (
-        term.word.text
-        for term in claim.terms
-        if any(start <= term.word.start < end for start, end in match.spans)
-        or (term.word.start < stop and not term.is_content)
+def _candidates(fields: Sequence[Field]) -> list[Candidate]:
+    """The fields of one record stand together."""
+    records = list(dict.fromkeys(one.record for one in fields))
+    return [
+        Candidate(Statement(0, 0, one.text, one.record, "field"), tuple(quote_facts(one.facts)), (-1, at))
+        for at, one in enumerate(sorted(fields, key=lambda one: records.index(one.record)))
+    ]
+
+
+def _unjoined(claim: Claim, by_source: Sequence[Found]) -> frozenset[Term]:
+    """A heading may name anything, and what a claim takes from elsewhere can't be marked."""
+    return frozenset(
+        term
+        for term in (claim.own_terms if claim.form not in ("heading", "aside") else ())
+        if term.is_content
+        if all(any(start <= term.word.start < end for start, end in found.unjoined) for found in by_source)
     )
-    return " ".join(kept) or match.wording
 
 
-def _candidate(wording: str, matches: Sequence[Match]) -> Candidate:
-    return Candidate(Statement(0, 0, wording), tuple(quote_facts(matches)))
+def _support(claim: Claim, fields: Sequence[Field], verifier: Verifier) -> float:
+    return verifier.verify([make_pair(find_evidence(claim, _candidates(fields)))])[0].supported
+
+
+def _is_reversed(claim: Claim, found: Found, verifier: Verifier) -> bool:
+    """The verifier often passes a claim with its ends exchanged, but it likes the right order better."""
+    if not found.mirrored:
+        return False
+    return _support(Claim(found.mirrored, context=claim.context), found.fields, verifier) > _support(
+        claim, found.fields, verifier
+    )
+
+
+def _excluding(claim: Claim, by_source: Sequence[Found], verifier: Verifier) -> Candidate | None:
+    """The fact that bears out a rival version of the claim."""
+    for found in by_source:
+        for text, instead in found.swaps:
+            fields = [instead, *(one for one in found.fields if one.facts != instead.facts)]
+            if _support(Claim(text, context=claim.context), fields, verifier) >= _SURE:
+                return _candidates([instead])[0]
+    return None

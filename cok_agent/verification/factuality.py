@@ -17,9 +17,9 @@ def check_triples(triples: Sequence[Triple], grounds: Grounds) -> list[CheckedTr
     checked = []
     for triple in triples:
         match = grounds.knowledge.match(triple, grounds.question) if grounds.knowledge else Match()
-        verdict, score, quotes = match.verdict, match.score, quote_facts([match])
-        if verdict != "supported" and grounds.sources:
-            [judgement] = grounds.judge([Claim(triple_sentence(triple))], documents_only=True)
+        verdict, score, quotes = match.verdict, match.score, quote_facts(match.facts)
+        if verdict != "supported" and (grounds.sources or (grounds.knowledge and verdict == "unknown")):
+            [judgement] = grounds.judge([Claim(triple_sentence(triple))], documents_only=verdict == "contradicted")
             if judgement.verdict != "unknown":
                 verdict, score = judgement.verdict, judgement.score
                 quotes = [quote for candidate in judgement.cited for quote in candidate.quotes]

@@ -1,6 +1,7 @@
 """The documents and knowledge that claims are checked against."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from cok_agent.knowledge import Knowledge
@@ -32,7 +33,7 @@ class Grounds:
     def judge(self, claims: Sequence[Claim], *, documents_only: bool = False) -> list[Judgement]:
         keys = {claim: (repr(claim), documents_only) for claim in claims}
         if new := [claim for claim in claims if keys[claim] not in self._judged]:
-            findings = Findings() if documents_only else look_up(claims, self.knowledge, self.question)
+            findings = Findings() if documents_only else look_up(claims, self.knowledge, self.question, self.verifier)
             self._judged.update(zip((keys[claim] for claim in new), self._judge(new, findings), strict=True))
         return [self._judged[keys[claim]] for claim in claims]
 
@@ -41,12 +42,15 @@ class Grounds:
             find_evidence(claim, [*findings.facts.get(claim, ()), *self._index.candidates(claim)], self.question)
             for claim in claims
         ]
+        found = [replace(one, unjoined=findings.unjoined.get(one.claim, frozenset())) for one in found]
         judgements = judge(found, self._literals, self.verifier)
         if self.settings.second_opinion:
             self._reconsider(judgements)
         for judgement in judgements:
-            if judgement.claim in findings.excluded and judgement.verdict != "supported" and judgement.is_claim:
+            is_stated = judgement.verdict == "supported" and not judgement.evidence.is_from_a_graph
+            if judgement.claim in findings.excluded and judgement.is_claim and not is_stated:
                 judgement.verdict, judgement.score = "contradicted", 0.0
+                judgement.doubted = judgement.doubted or frozenset(judgement.claim.own_terms)
                 judgement.instead = [findings.excluded[judgement.claim]]
             if judgement.claim.form == "no":
                 answer_no(judgement)

@@ -1,5 +1,10 @@
-from cok_agent import Settings, create_cok_graph
+from cok_agent import Settings, check, create_cok_graph
 from tests.scripted import reply, scripted
+
+
+def verdict(sources, triple, question=""):
+    """Of a triple written as "subject | relation | object", by the whole check."""
+    return check("", question=question, triples=[triple.split(" | ")], knowledge=sources)["triples"][0]["verdict"]
 
 
 def correct(source, question, sentence, triple, wrong, right):

@@ -1,4 +1,4 @@
-"""Knowledge services on loopback: a stand-in for Wikidata's API, and a real Oxigraph."""
+"""Knowledge services on loopback: a stand-in for Wikidata's API, and a real Oxigraph and Virtuoso."""
 
 import socket
 import subprocess
@@ -15,6 +15,11 @@ def wikidata_api(entities):
         if fields["action"] == "wbsearchentities":
             hits = [hit for id, entity in entities.items() if id == entity["id"] if (hit := _hit(entity, fields))]
             return request.reply({"searchinfo": {"search": fields["search"]}, "search": hits[:7], "success": 1})
+        if "titles" in fields:
+            titled = {item["labels"].get("en", {}).get("value"): item for item in reversed(entities.values())}
+            items = {title: titled[title] for title in fields["titles"].split("|") if title in titled}
+            found = {item["id"]: item | {"sitelinks": {"enwiki": {"title": title}}} for title, item in items.items()}
+            return request.reply({"entities": found | {"-1": {"missing": ""}}, "success": 1})
         ids = fields["ids"].split("|")
         if len(ids) > 50:
             return request.reply({"error": {"code": "toomanyvalues"}})
@@ -51,5 +56,24 @@ def oxigraph(turtle, folder):
         try:
             assert b"Listening" in process.stderr.readline()
             yield f"http://127.0.0.1:{port}/query"
+        finally:
+            process.kill()
+
+
+@contextmanager
+def virtuoso(turtle, folder):
+    """The same, with Debian's virtuoso-opensource-7-bin."""
+    sql, port = free_port(), free_port()
+    folder.mkdir()
+    (folder / "virtuoso.ini").write_text(
+        f"[Parameters]\nServerPort = 127.0.0.1:{sql}\nDisableUnixSocket = 1\nDirsAllowed = {turtle.parent}\n"
+        f"[HTTPServer]\nServerPort = 127.0.0.1:{port}\nServerThreads = 4\n"
+    )
+    with subprocess.Popen(["virtuoso-t", "+foreground"], cwd=folder, stderr=subprocess.PIPE) as process:
+        try:
+            assert any(b"Server online" in line for line in process.stderr)
+            load = f"exec=TTLP(file_to_string_output('{turtle}'), '', 'urn:facts');"
+            subprocess.run(["isql-vt", f"127.0.0.1:{sql}", "dba", "dba", load], check=True, capture_output=True)
+            yield f"http://127.0.0.1:{port}/sparql?default-graph-uri=urn:facts"
         finally:
             process.kill()

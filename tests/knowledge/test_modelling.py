@@ -6,7 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from cok_agent.knowledge import Knowledge, KnowledgeBase
-from cok_agent.report import Triple
+from tests.knowledge.loop import verdict
 
 PREFIXES = """
 @prefix : <http://example.org/> . @prefix s: <http://schema.org/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -76,8 +76,8 @@ def test_a_row_that_is_marked_false_or_past_bears_nothing_out(build):
         "subject,relation,object,holds,retracted,valid_to\n"
         "Tarn,owner,Ada,false,,\nTarn,owner,Rui,,true,\nTarn,owner,Mei,,,2009\nTarn,owner,Jon,true,false,\n"
     )
-    knowledge, names = Knowledge([store]), ("Ada", "Rui", "Mei", "Jon")
-    assert [name for name in names if knowledge.match(Triple(name, "owns", "Tarn")).verdict == "supported"] == ["Jon"]
+    names = ("Ada", "Rui", "Mei", "Jon")
+    assert [name for name in names if verdict(store, f"{name} | owns | Tarn") == "supported"] == ["Jon"]
 
 
 def test_a_workbook_gives_its_visible_sheets_as_they_are_shown(tmp_path):

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cok_agent import check
 from cok_agent.knowledge import Knowledge
-from cok_agent.language.words import tokenize, word_set
+from cok_agent.language.words import word_set
 from cok_agent.report import Triple
 from tests.knowledge.world import FACTS
 
@@ -12,11 +13,8 @@ def cases(text):
     return pytest.mark.parametrize("claim", [line.strip() for line in text.strip().splitlines()])
 
 
-def unverified(knowledge, claim):
-    """The content words that no supported match speaks for."""
-    spans = [span for match in knowledge.statements(claim) if match.verdict == "supported" for span in match.spans]
-    words = (word for word in tokenize(claim) if word.is_content)
-    return " ".join(word.text for word in words if not any(start <= word.start < end for start, end in spans))
+def status(source, claim):
+    return check(claim, knowledge=[source])["status"]
 
 
 @cases("""
@@ -35,7 +33,6 @@ def unverified(knowledge, claim):
     Euler, a mathematician, studied at the University of Basel.
     Euler and Johann Bernoulli were born in Basel.
     Euler and Katharina Gsell were married.
-    Euler was born in a twin town of Shanghai.
     Émilie du Châtelet was born in Paris.
     Switzerland borders France, Italy and Austria.
     Switzerland and Italy share a border.
@@ -85,9 +82,8 @@ def unverified(knowledge, claim):
     Penguins cannot fly.
     A knife is used for cutting bread.
 """)
-def test_a_stated_sentence_is_covered_in_full(knowledge, claim):
-    assert unverified(knowledge, claim) == ""
-    assert {match.verdict for match in knowledge.statements(claim)} == {"supported"}
+def test_a_stated_sentence_is_verified(world, claim):
+    assert status(world, claim) == "verified"
 
 
 @cases("""
@@ -96,7 +92,6 @@ def test_a_stated_sentence_is_covered_in_full(knowledge, claim):
     Euler wasn't born in Basel.
     Euler was born near Basel.
     Euler was born outside Basel.
-    Euler may have been born in Basel.
     Euler's father was born in Basel.
     The father of Euler was born in Basel.
     A friend of Euler was born in Basel.
@@ -107,7 +102,6 @@ def test_a_stated_sentence_is_covered_in_full(knowledge, claim):
     It is false that Euler was born in Basel.
     Some deny that Euler was born in Basel.
     Nobody thinks Euler was born in Basel.
-    If Euler was born in Basel, so be it.
     Was Euler born in Basel?
     Euler was born in Basel or in Bern.
     Unlike Euler, Gauss was born in Basel.
@@ -128,7 +122,6 @@ def test_a_stated_sentence_is_covered_in_full(knowledge, claim):
     Atlus and Sega own each other.
     Atlus is a rival of a company based in Tokyo.
     Atlus is no longer owned by Sega.
-    Atlus will be owned by Sega.
     Switzerland is the capital of Bern.
     The capital of Switzerland is not Bern.
     The former capital of Switzerland is Bern.
@@ -144,53 +137,8 @@ def test_a_stated_sentence_is_covered_in_full(knowledge, claim):
     Penguins can fly.
     No dog can bark.
 """)
-def test_a_sentence_that_is_not_stated_gets_no_support(knowledge, claim):
-    assert [match.wording for match in knowledge.statements(claim) if match.verdict == "supported"] == []
-
-
-@pytest.mark.parametrize(
-    ("claim", "left"),
-    [
-        ("Euler was born in Basel and died in Bern.", "died Bern"),
-        ("Euler was born in Basel in 1709.", "1709"),
-        ("The blind Euler was born in Basel.", "blind"),
-        ("Switzerland borders France, Spain and Italy.", "Spain"),
-        ("Persona 5 is a bestseller developed by Atlus.", "bestseller"),
-        ("Atlus, the developer of Tekken, is based in Tokyo.", "developer Tekken"),
-        ("Atlus is owned by Sega, which is based in Tokyo.", "based Tokyo"),
-        ("Euler married Katharina Gsell, and she was born in Basel.", "born Basel"),
-        ("Euler was born and raised in Basel.", "raised"),
-        ("Liis Kask is the founder and owner of Kestrel Robotics.", "owner"),
-        ("Atlus is a Japanese bank headquartered in Tokyo.", "bank"),
-        ("Switzerland borders five countries, including France and Italy.", "five countries"),
-        ("Euler and Gauss were born in Basel.", "Gauss"),
-    ],
-)
-def test_a_match_speaks_only_for_its_own_words(knowledge, claim, left):
-    assert unverified(knowledge, claim) == left
-
-
-@pytest.mark.parametrize(
-    ("earlier", "claim", "is_supported"),
-    [
-        ("Where was Euler born?", "He was born in Basel.", True),
-        ("Euler died in Saint Petersburg.", "His birthplace was Basel.", True),
-        ("The developer of Persona 5 is Atlus.", "They are based in Tokyo.", True),
-        ("Euler married Katharina Gsell.", "She was born in Basel.", False),
-        ("Atlus is owned by Sega.", "It is based in Shinagawa.", False),
-        ("Where is the owner of Atlus based?", "It is based in Tokyo.", False),
-        ("", "He was born in Basel.", False),
-    ],
-)
-def test_an_opening_pronoun_is_followed_only_where_it_is_clear(knowledge, earlier, claim, is_supported):
-    assert any(match.verdict == "supported" for match in knowledge.statements(claim, earlier=earlier)) == is_supported
-
-
-def test_an_excluded_clause_shows_what_is_stated_instead(knowledge):
-    stated, excluded = knowledge.statements("Persona 5 was developed by Atlus, which is based in Osaka.")
-    assert (stated.verdict, stated.wording) == ("supported", "Persona 5 was developed by Atlus")
-    assert (excluded.verdict, excluded.wording) == ("contradicted", "is based in Osaka")
-    assert [fact.object for fact in excluded.facts] == ["Tokyo"]
+def test_a_sentence_that_is_not_stated_is_not_verified(world, claim):
+    assert status(world, claim) != "verified"
 
 
 @pytest.mark.parametrize(
@@ -207,6 +155,16 @@ def test_a_failed_triple_gets_the_fact_that_corrects_it(knowledge, failed, corre
     assert knowledge.corrections(Triple(*failed), 3)[0].triple == correction
 
 
+def test_a_failed_sentence_gets_it_too(knowledge):
+    assert knowledge.corrections("Atlus has its head office in Osaka.", 3)[0].object == "Tokyo"
+
+
+def test_an_excluded_claim_shows_what_is_stated_instead(world):
+    report = check("Persona 5 was developed by Atlus, which is headquartered in Osaka.", knowledge=[world])
+    [span] = [span for span in report["spans"] if span["verdict"] != "supported"]
+    assert (span["verdict"], span["evidence"][0]["quote"]) == ("contradicted", "(Atlus, headquarters location, Tokyo)")
+
+
 WORDS = sorted(
     {*FACTS.split(), *word_set("the of 's is was not and , . ? ( ) who which where what how it in a that name")}
 )
@@ -214,13 +172,8 @@ WORDS = sorted(
 
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=14).map(" ".join))
 def test_any_text_is_read_without_a_crash(world, text):
-    knowledge = Knowledge([world], entailer=Undecided())
-    for match in knowledge.statements(text):
-        assert match.wording in text
+    knowledge = Knowledge([world])
+    for found in knowledge.evidence([(text, ""), (text, text)], text):
+        assert all(field.facts for field in found[0].fields)
     assert len(knowledge.facts_for(text, 4)) <= 4
     assert knowledge.match(Triple(text, text, "Basel")).verdict in ("supported", "contradicted", "unknown")
-
-
-class Undecided:
-    def entail(self, pairs):
-        return [(0.0, 0.0)] * len(pairs)

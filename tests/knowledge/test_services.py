@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import shutil
 import time
 
 import httpx
@@ -12,8 +13,8 @@ from cok_agent import check
 from cok_agent.cli import main
 from cok_agent.knowledge import Knowledge, KnowledgeBase, Sparql, Wikidata
 from cok_agent.report import Triple
-from tests.knowledge.loop import correct
-from tests.knowledge.servers import free_port, oxigraph
+from tests.knowledge.loop import correct, verdict
+from tests.knowledge.servers import free_port, oxigraph, virtuoso
 from tests.loopback import serve
 
 pytestmark = pytest.mark.usefixtures("cache")
@@ -29,14 +30,16 @@ TURTLE = r"""
 :bridge rdfs:label "Orlen Bridge" ; :designedBy :mira .
 :odd rdfs:label "Joe \"Quote\" O'Brace }" . :p1 rdfs:label "spars with" ; a owl:SymmetricProperty .
 """
-BIRTH = Triple("Euler", "was born in", "Basel")
+BIRTH = Triple("Euler", "place of birth", "Basel")
 
 
-@pytest.fixture(scope="module")
-def endpoint(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("oxigraph")
+@pytest.fixture(scope="module", params=[oxigraph, virtuoso])
+def endpoint(request, tmp_path_factory):
+    if request.param is virtuoso and not shutil.which("virtuoso-t"):
+        pytest.skip("Virtuoso is not installed")
+    folder = tmp_path_factory.mktemp("endpoint")
     (folder / "facts.ttl").write_text(TURTLE, encoding="utf-8")
-    with oxigraph(folder / "facts.ttl", folder / "data") as url:
+    with request.param(folder / "facts.ttl", folder / "data") as url:
         yield url
 
 
@@ -56,7 +59,7 @@ VERDICTS = {
 def test_an_endpoint_gives_the_verdicts_that_a_store_gives(endpoint, build):
     for source in (Sparql(endpoint), build(TURTLE, "facts.ttl")[0]):
         knowledge = Knowledge([source])
-        assert {claim: knowledge.match(Triple(*claim.split(" | "))).verdict for claim in VERDICTS} == VERDICTS
+        assert {claim: verdict(source, claim) for claim in VERDICTS} == VERDICTS
         facts = knowledge.facts_for("Where was the designer of the Orlen Bridge born?", 6)
         assert [fact.object for fact in facts] == ["Mira Tovald", "Orlen"]
         assert knowledge.warnings == []
@@ -71,7 +74,7 @@ def test_a_false_triple_is_corrected_from_an_endpoint(endpoint):
         "Varde",
         "Orlen",
     )
-    assert (cited["url"], cited["title"]) == ("http://example.org/mira", endpoint)
+    assert (cited["url"], cited["title"]) == ("http://example.org/mira", endpoint.partition("?")[0])
 
 
 @pytest.mark.parametrize("text", ['x" } ?e ?p ?name } #', "x\\", "x\\u0022 }", "x'''\n}", "<x> {", "x\x00\ud800"])
@@ -162,7 +165,7 @@ def test_a_turn_waits_only_so_long_for_any_source(world):
 def test_a_statement_in_one_source_outweighs_an_exclusion_in_another(world, build):
     other, _ = build("Leonhard Euler,date of birth,1706\n")
     for sources in ([other, world], [world, other]):
-        assert Knowledge(sources).match(Triple("Euler", "born in", "1707")).verdict == "supported"
+        assert verdict(sources, "Euler | born in | 1707") == "supported"
 
 
 def edge(relation, start, end, weight=1.0):
@@ -193,9 +196,9 @@ def test_conceptnet_joins_senses_and_keeps_weights_negation_and_symmetry(build):
         ("beat eggs", 4.5),
         ("dust", 0.2),
     ]
-    assert knowledge.match(Triple("a whisk", "can", "think")).verdict == "contradicted"
+    assert verdict(store, "a whisk | can | think") == "contradicted"
     assert knowledge.match(Triple("whisk", "is not capable of", "thinking")).verdict == "supported"
-    assert knowledge.match(Triple("cold", "opposite of", "hot")).verdict == "supported"
+    assert verdict(store, "cold | opposite of | hot") == "supported"
     assert len(build(CONCEPTNET, "french.csv", language="fr")[0]) == 1
 
 

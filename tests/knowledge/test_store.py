@@ -118,7 +118,7 @@ def test_a_hub_is_read_through_the_index(build):
     hub._local.db.set_progress_handler(lambda: steps.append(1), 1000)
     knowledge = Knowledge([hub])
     assert [fact.object for fact in knowledge.facts_for("What is the capital of Norland?", 5)] == ["Orlen"]
-    assert knowledge.match(Triple("Town 19999", "is in", "Norland")).verdict == "supported"
+    assert knowledge.match(Triple("Town 19999", "country", "Norland")).verdict == "supported"
     assert len(steps) < 60
 
 

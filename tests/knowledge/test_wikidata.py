@@ -6,19 +6,20 @@ from datetime import timedelta
 
 import pytest
 
+from cok_agent import check
 from cok_agent.errors import InputError
 from cok_agent.knowledge import Knowledge, Sparql, Wikidata
 from cok_agent.knowledge.vocabulary import written_date
 from cok_agent.report import Triple
 from tests.knowledge.items import BY_ID, ITEMS, claim, entity, moment
-from tests.knowledge.loop import correct
-from tests.knowledge.servers import wikidata_api
+from tests.knowledge.loop import correct, verdict
+from tests.knowledge.servers import oxigraph, wikidata_api
 from tests.loopback import serve
 
 pytestmark = pytest.mark.usefixtures("cache")
 
 CONTACT = "me@example.org"
-BIRTH = Triple("Mira Tovald", "was born in", "Orlen")
+BIRTH = Triple("Mira Tovald", "place of birth", "Orlen")
 DUMP = "[\n" + ",\n".join(map(json.dumps, ITEMS)) + "\n]\n"
 TURTLE = """
 @prefix wikibase: <http://wikiba.se/ontology#> . @prefix wd: <http://www.wikidata.org/entity/> .
@@ -82,7 +83,7 @@ VERDICTS = {
 
 
 def test_ranks_times_precisions_and_units_are_honoured(wikidata):
-    found = {claim: Knowledge([wikidata]).match(Triple(*claim.split(" | "))).verdict for claim in VERDICTS}
+    found = {claim: verdict(wikidata, claim) for claim in VERDICTS}
     assert found == VERDICTS
 
 
@@ -117,9 +118,31 @@ def test_a_question_takes_few_requests_cold_and_none_warm(api):
         facts = knowledge.facts_for("Who is the head of government of the town where Mira Tovald was born?", 6)
         assert [fact.object for fact in facts] == ["Orlen", "Sanna Virta"]
         assert {knowledge.match(fact.triple).verdict for fact in facts} == {"supported"}
-        assert knowledge.statements("Mira Tovald was born in Orlen.")[0].verdict == "supported"
+        assert knowledge.evidence([("Mira Tovald was born in Orlen.", "")])[0][0].fields
         assert len(requests) <= most
         assert all(request.headers["User-Agent"].startswith("cok-agent/0.1 (me@example.org) ") for request in requests)
+
+
+def test_five_sentences_take_few_requests(api):
+    url, requests = api
+    answer = (
+        "Mira Tovald was born in Orlen. Orlen is in Norland. Varde is in Sudland. "
+        "Sanna Virta is the head of government of Orlen. Mira Tovald studied at Orlen Polytechnic."
+    )
+    assert check(answer, knowledge=Wikidata(CONTACT, url=url))["status"] == "verified"
+    assert len(requests) <= 8
+
+
+def test_a_reverse_question_goes_to_the_query_service(api, tmp_path):
+    (tmp_path / "facts.ttl").write_text(TURTLE, encoding="utf-8")
+    with oxigraph(tmp_path / "facts.ttl", tmp_path / "data") as query_url:
+        knowledge = Knowledge(Wikidata(CONTACT, url=api[0], query_url=query_url))
+        assert [answer.entity.label for answer in knowledge.answers("Who was born in Orlen?")] == ["Mira Tovald"]
+
+
+def test_a_plain_number_has_no_unit(build):
+    store, _ = build(TURTLE + 'wd:Q11 rdfs:label "Tarn"@en ; wdt:P2048 1.96 .', "dump.ttl")
+    assert check("The height of Tarn is 1.96 feet.", knowledge=store)["status"] != "verified"
 
 
 def test_an_expired_reply_is_fetched_again(api):
@@ -155,7 +178,7 @@ def test_the_limit_of_requests_a_minute_is_kept(api, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("statement", "said", "verdict"),
+    ("statement", "said", "expected"),
     [
         (claim("P1082", {"amount": "+4", "unit": "1"}, P518="Q3"), "population | 4", "unknown"),
         (claim("P17", "Q4", P1310="Q8"), "country | Norland", "unknown"),
@@ -165,9 +188,9 @@ def test_the_limit_of_requests_a_minute_is_kept(api, monkeypatch):
         (claim("P69", "Q7", P512="Q9"), "educated at | Orlen Polytechnic", "supported"),
     ],
 )
-def test_a_qualifier_that_limits_a_statement_is_heeded(build, statement, said, verdict):
+def test_a_qualifier_that_limits_a_statement_is_heeded(build, statement, said, expected):
     store, _ = build("\n".join(map(json.dumps, [entity("Q99", "Tarn", statement), *ITEMS])), "dump.json")
-    assert Knowledge([store]).match(Triple("Tarn", *said.split(" | "))).verdict == verdict
+    assert verdict(store, f"Tarn | {said}") == expected
 
 
 def test_a_value_node_is_remembered_as_long_as_the_dumper_remembers_it(build):

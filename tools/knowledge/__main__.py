@@ -8,7 +8,8 @@ from tools.knowledge import accuracy, scale
 
 BENCHMARKS = {
     "wordings": accuracy.wordings,
-    "aliases": accuracy.aliases,
+    "prose": accuracy.prose,
+    "paragraphs": accuracy.paragraphs,
     "questions": accuracy.questions,
     "wikidata": accuracy.wikidata,
     "codex_s": lambda data, scratch: accuracy.plausibility(data, scratch, "codex_s.tsv"),

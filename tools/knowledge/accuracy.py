@@ -1,4 +1,4 @@
-"""How often matching, choosing facts and plausibility are right."""
+"""How often checking against a graph, choosing facts and plausibility are right."""
 
 import gzip
 import json
@@ -10,9 +10,6 @@ from unittest.mock import patch
 
 from cok_agent import check
 from cok_agent.knowledge import Knowledge, KnowledgeBase, Wikidata
-from cok_agent.knowledge.matching.senses import _meaning, senses_of
-from cok_agent.knowledge.phrases import read_phrase
-from cok_agent.report import Triple
 from tests.knowledge.items import entity
 from tests.knowledge.servers import wikidata_api
 from tests.loopback import serve
@@ -28,63 +25,55 @@ def _rates(outcomes: Counter) -> str:
     return f"recall {recall:.3f} of {true}, false accepts {accepted:.3f} of {false}"
 
 
+def _half(path: Path) -> list[dict]:
+    """Every other case. The rest were in view while the code was written."""
+    return _cases(path)[1::2]
+
+
 def wordings(data: Path, scratch: Path) -> str:
-    cases, store = _cases(data / "triples/wordings.jsonl"), KnowledgeBase(data / "kb/trex.tsv")
-
-    def measure() -> str:
-        reports = (check("", triples=[case["triple"]], knowledge=[store]) for case in cases)
-        accepted = (report["triples"][0]["verdict"] == "supported" for report in reports)
-        return _rates(Counter(zip((case["holds"] for case in cases), accepted, strict=True)))
-
-    exact = Counter(
-        (case["holds"], Knowledge([store]).match_exactly(Triple(*case["triple"])).score == 1) for case in cases
-    )
-    listed = measure()
-    with patch("cok_agent.knowledge.matching.senses._by_roots", dict):
-        _meaning.cache_clear()
-        unlisted = measure()
-    _meaning.cache_clear()
-    return f"{listed}; without senses.toml, {unlisted}; exact match, {_rates(exact)}"
+    store, outcomes = KnowledgeBase(data / "kb/trex.tsv"), Counter()
+    for case in _cases(data / "triples/wordings.jsonl"):
+        [triple] = check("", triples=[case["triple"]], knowledge=[store])["triples"]
+        outcomes[case["holds"], triple["verdict"] == "supported"] += 1
+    return _rates(outcomes)
 
 
-def aliases(data: Path, scratch: Path) -> str:
-    """Relations that senses.toml lacks, known by label alone and claimed by one of Wikidata's aliases for them.
+def prose(data: Path, scratch: Path) -> str:
+    """On every fourth case, none of which was in view while the code was written."""
+    store, outcomes = KnowledgeBase(data / "kb/webnlg.tsv"), Counter()
+    for case in _cases(data / "prose/webnlg.jsonl")[3::4]:
+        outcomes[case["supported"], check(case["answer"], knowledge=[store])["status"] == "verified"] += 1
+    return _rates(outcomes)
 
-    False claims are the same turned around, and the alias of the property before it, which is often a near one.
-    """
-    chance = random.Random(0)
-    properties = json.loads(gzip.decompress((data / "formats/wikidata/properties.json.gz").read_bytes()))
-    unlisted = [
-        (found["label"], chance.choice(found["aliases"]))
-        for found in properties
-        if found["dataType"] == "WikibaseItem" and found["count"] >= 1000 and found["aliases"]
-        if not senses_of(read_phrase(found["label"]))
-    ]
-    (scratch / "facts.tsv").write_text("".join(f"S{at}\t{label}\tO{at}\n" for at, (label, _) in enumerate(unlisted)))
-    KnowledgeBase.add(scratch / "kb", scratch / "facts.tsv")
-    knowledge, outcomes = Knowledge([KnowledgeBase(scratch / "kb")]), Counter()
-    for at, (_, alias) in enumerate(unlisted):
-        claims = ((f"S{at}", alias, f"O{at}"), (f"O{at}", alias, f"S{at}"), (f"S{at}", unlisted[at - 1][1], f"O{at}"))
-        outcomes.update(
-            (claim is claims[0], knowledge.match(Triple(*claim)).verdict == "supported") for claim in claims
-        )
+
+def paragraphs(data: Path, scratch: Path) -> str:
+    store, outcomes = KnowledgeBase(data / "kb/wiki27k.ttl"), Counter()
+    for case in _half(data / "prose/paragraphs.jsonl"):
+        spans = check(case["answer"], knowledge=[store])["spans"]
+        for phrase in case["cited"] + case["doubted"]:
+            start = case["answer"].index(phrase)
+            verdicts = {
+                span["verdict"] for span in spans if span["start"] < start + len(phrase) and start < span["end"]
+            }
+            outcomes[phrase in case["cited"], verdicts == {"supported"}] += 1
     return _rates(outcomes)
 
 
 def questions(data: Path, scratch: Path) -> str:
-    cases, store = _cases(data / "qa/wiki27k.jsonl"), KnowledgeBase(data / "kb/wiki27k.ttl")
-    began = time.perf_counter()
-    told = [(case, Knowledge([store]).facts_for(case["question"], 6)) for case in cases if case["answerable"]]
-    took = (time.perf_counter() - began) / len(told)
-    held = sum(
-        any(fact.object in case["answers"] or fact.subject in case["answers"] for fact in facts) for case, facts in told
-    )
-    absent = [bool(Knowledge([store]).answers(case["question"])) for case in cases if not case["answerable"]]
-    mean = sum(len(facts) for _, facts in told) / len(told)
-    return (
-        f"the facts hold the answer in {held} of {len(told)}, with {mean:.1f} "
-        f"facts and {took * 1000:.0f} ms each; {sum(absent)} of {len(absent)} absent questions get an answer"
-    )
+    """Whether the facts that are chosen hold the answer. Yes-or-no questions are left out."""
+    store, lines = KnowledgeBase(data / "kb/wiki27k.ttl"), []
+    for name in ("natural", "shapes", "wiki27k"):
+        cases = [case for case in _half(data / f"qa/{name}.jsonl") if case["answerable"] and case["kind"] != "yes_no"]
+        told = [Knowledge([store]).facts_for(case["question"], 6) for case in cases]
+        held = sum(
+            all(
+                any(answer in " ".join(facts_of) for answer in group)
+                for group in case.get("needs") or [case["answers"]]
+            )
+            for case, facts_of in zip(cases, ([str(fact.triple) for fact in facts] for facts in told), strict=True)
+        )
+        lines.append(f"{name}: {held} of {len(cases)}, with {sum(map(len, told)) / len(told):.1f} facts each")
+    return "; ".join(lines)
 
 
 def wikidata(data: Path, scratch: Path) -> str:
@@ -112,13 +101,15 @@ def wikidata(data: Path, scratch: Path) -> str:
             with patch("cok_agent.knowledge.wikidata_api.cache_folder", lambda number=number: scratch / str(number)):
                 for _ in ("cold", "warm"):
                     requests.clear()
-                    knowledge = Knowledge([Wikidata("benchmark@example.org", url=url)])
-                    facts = knowledge.facts_for(question, 6)
-                    verdicts = {match.verdict for match in knowledge.statements(answer)}
-                    verdicts |= {knowledge.match(fact.triple).verdict for fact in facts}
+                    source = Wikidata("benchmark@example.org", url=url)
+                    facts = Knowledge([source]).facts_for(question, 6)
+                    status = check(answer, question=question, knowledge=source)["status"]
                     counts.append(len(requests))
-            results.append(f"{counts[0]} cold and {counts[1]} warm ({len(facts)} facts, {'/'.join(sorted(verdicts))})")
-    return "; ".join(results)
+            results.append(f"{counts[0]} cold and {counts[1]} warm ({len(facts)} facts, {status})")
+        with patch("cok_agent.knowledge.wikidata_api.cache_folder", lambda: scratch / "all"):
+            requests.clear()
+            status = check(" ".join(answer for _, answer in asked), knowledge=source)["status"]
+    return "; ".join([*results, f"all five answers at once, {len(requests)} cold ({status})"])
 
 
 def plausibility(data: Path, scratch: Path, file: str) -> str:

@@ -6,12 +6,14 @@ from itertools import product
 
 import numpy as np
 
-from cok_agent.knowledge.matching.linking import Party
-from cok_agent.knowledge.matching.senses import SAME, meaning
-from cok_agent.knowledge.phrases import read_phrase
+from cok_agent.knowledge.names import spaced
 from cok_agent.knowledge.plausibility.signals import Array, End, Signals
+from cok_agent.knowledge.retrieval.linking import link
+from cok_agent.knowledge.retrieval.relations import readings
+from cok_agent.knowledge.retrieval.roles import rooted, runs_forward
 from cok_agent.knowledge.schema import term_id
 from cok_agent.knowledge.store import KnowledgeBase
+from cok_agent.language.words import NEGATIONS, tokenize
 from cok_agent.report import Triple
 
 _NAMESAKES = 4
@@ -32,16 +34,9 @@ class Scorer:
         return None if signals is None else min(float(predict(self._arrays, np.array([signals]))[0]), _CEILING)
 
     def measure(self, triple: Triple) -> list[float] | None:
-        phrase = read_phrase(triple[1])
-        fits = [
-            (found.score(way) + (relation.label == triple[1] and way is phrase), way is phrase, at)
-            for at, relation in enumerate(self._relations)
-            for way in (phrase, phrase.reversed())
-            if (found := meaning(relation)).negated == phrase.negated
-        ]
-        fit, is_forward, relation = max(fits, default=(0, True, 0))
-        if fit < SAME:
+        if not (found := self._relation(triple[1])):
             return None
+        relation, is_forward = found
         subjects, objects = map(self._ends, triple[:: 2 if is_forward else -2])
         if not (pairs := list(product(subjects, objects))):
             return None
@@ -49,9 +44,22 @@ class Scorer:
         subject, object = pairs[int(energies.argmin())]
         return self.signals.measure(subject, relation, object)
 
+    def _relation(self, wording: str) -> tuple[int, bool] | None:
+        """The relation that has this name, or else the only one with these words, and whether it runs the same way."""
+        named = [
+            (relation.label != wording, not is_forward, at)
+            for at, relation in enumerate(self._relations)
+            for is_forward in readings(wording, relation)
+        ]
+        if named:
+            return min(named)[2], not min(named)[1]
+        words = [word for word in tokenize(spaced(wording)) if word.is_content or word.folded in NEGATIONS]
+        alike = [at for at, relation in enumerate(self._relations) if all(rooted([word], relation) for word in words)]
+        return (alike[0], runs_forward(wording, self._relations[alike[0]]) is not False) if len(alike) == 1 else None
+
     def _ends(self, name: str) -> Sequence[End]:
         entities = self._arrays["entities"]
-        found = Party(name, self._store).entities
+        found = link(name, self._store)
         ids = [term_id(entity.id) for entity in [entity for entity in found if entity.label == name] or found]
         rows = [row for id in ids if entities[row := int(entities.searchsorted(id)) % len(entities)] == id]
         # What a common noun means shows in its words. What is true of an unknown name does not.

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.retrieval.mentions import Mention
-from cok_agent.knowledge.retrieval.relations import shares_root, traits
+from cok_agent.knowledge.retrieval.relations import traits
+from cok_agent.knowledge.retrieval.roles import names_a_deed, names_a_doer, rooted
+from cok_agent.knowledge.retrieval.tallies import COMPARING
 from cok_agent.language.values import find_values
-from cok_agent.language.words import PREPOSITIONS, Word, stems, tokenize, word_set
+from cok_agent.language.words import PREPOSITIONS, Word, tokenize, word_set
 
 _ASKING = word_set("who whom what which where when how why")
 _COURTESIES = word_set(
@@ -18,10 +21,7 @@ _COURTESIES = word_set(
 _RELATIVE = word_set("that which where who whose")
 _TIMES = word_set("year date day month")
 _COUNT = re.compile(r"(?i)\bhow many\b|\bnumber of\b|\bcount\b")
-_DEGREES = word_set("more most less least fewer fewest than same first")
 _LESSER = word_set("less least fewer fewest lower lowest smaller smallest earlier earliest first")
-_DOER = re.compile(r" by$|(?:er|or|ist|ant)$")
-_DOING = re.compile(r"(?:\w+[^s]s|\w+ed)$")
 
 
 def is_courtesy(mention: Mention) -> bool:
@@ -49,7 +49,7 @@ class Question:
         self.wants_less = bool(_LESSER.intersection(folded))
         self.is_count = bool(_COUNT.search(text))
         is_graded = any(word.endswith(("er", "est")) for word in folded) and bool({"or", "of"} & set(folded))
-        self.may_compare = is_graded or bool(_DEGREES.intersection(folded))
+        self.may_compare = is_graded or "first" in folded or bool(COMPARING.intersection(folded))
 
     def beside(self, mentions: Sequence[Mention]) -> list[Word]:
         """The words that may name a relation."""
@@ -81,10 +81,7 @@ class Question:
         if "symmetric" in traits(relation):
             return None
 
-        def has_root(words: Sequence[Word]) -> bool:
-            return any(shares_root(word.stem, stem) for word in words for stem in stems(label))
-
-        is_doer, is_doing = bool(_DOER.search(label)), bool(_DOING.match(label)) and "place" not in traits(relation)
+        is_doer, is_doing, has_root = names_a_doer(relation), names_a_deed(relation), partial(rooted, relation=relation)
         if last == "of" or (after and after[0].folded == "'s"):  # "The owner of Atlus"
             return not label.endswith(" of") if has_root(before[1:3] + after[1:3]) and not is_doing else None
         if last in PREPOSITIONS and not has_root(after):  # "Born in Basel"

@@ -6,10 +6,13 @@ from typing import NamedTuple
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, description_of
 from cok_agent.knowledge.retrieval.asked import Question
+from cok_agent.knowledge.retrieval.gathering import Gathering
 from cok_agent.knowledge.retrieval.linking import link
 from cok_agent.knowledge.retrieval.paths import implied, is_inside, outgoing
-from cok_agent.knowledge.retrieval.questions import MEANT, SURE, Route, Search
-from cok_agent.knowledge.retrieval.relations import Meanings
+from cok_agent.knowledge.retrieval.questions import Route, Search
+from cok_agent.knowledge.retrieval.relations import MEANT, SURE, Meanings
+from cok_agent.knowledge.retrieval.swaps import find_swaps
+from cok_agent.language.values import compare
 from cok_agent.language.words import stems
 from cok_agent.report import Triple
 
@@ -60,6 +63,26 @@ def for_question(search: Search, limit: int) -> list[Ranked]:
             beside = search.source.facts([route.link], 1)
             ranked += [Ranked(route.score + bonus, (description_of(entity, fact),)) for fact in beside]
     return ranked
+
+
+def for_claim(gathering: Gathering) -> list[Ranked]:
+    """What rules a claim out; else the values of the relation that it speaks of, and how its names are joined."""
+    if swap := next(find_swaps(gathering), None):
+        return [Ranked(_SURE, swap.cited)]
+    reading, links = gathering.reading, gathering.nearest[:2]
+    if reading.values and len(reading.names) == 1:  # A wrong date is put right by a date, whatever it was called.
+        own = reading.fits(outgoing(reading.source, reading.subjects[:1]))
+        links = sorted(own, key=reading.fit, reverse=True)[:_ROUTES]
+        links = [
+            link
+            for link in links
+            if any(
+                fact.value and compare(reading.values[0], fact.value) != "unrelated" for fact in gathering.values(link)
+            )
+        ] or gathering.nearest[:2]
+    links = [link for link in links if reading.fit(link) >= reading.fit(links[0]) - 0.05]
+    values = [fact for link in links for fact in gathering.values(link)[:_PER_LINK]]
+    return [Ranked(1.0, (fact,)) for fact in (*values, *gathering.joining)]
 
 
 def for_name(name: str, source: RememberingSource, limit: int) -> list[Ranked]:

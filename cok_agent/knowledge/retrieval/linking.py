@@ -20,6 +20,7 @@ _NO_GIVEN_NAMES = word_set(
     "of the and in new old north south east west northern southern eastern western upper lower great greater little "
     "lake mount river port fort cape saint san santa los las air hotel"
 )
+_INITIAL = re.compile(r"\b([A-Z])\.? (?=[A-Z]\b)")
 _QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
 
 
@@ -58,7 +59,13 @@ def variants(name: str) -> list[str]:
     if len(words) > 1 and words[-1].lower().rstrip(".") in _LEGAL_FORMS:
         words = words[:-1]
     country = name.replace(".", "").removeprefix("the ").removeprefix("The ")
-    found = [name, " ".join(words), *(COUNTRY_NAMES.get(country) or _LOWER_COUNTRY_NAMES.get(country, ()))]
+    found = [
+        name,
+        " ".join(words),
+        _INITIAL.sub(r"\1", name),
+        name.replace(".", ". ").strip(),
+        *(COUNTRY_NAMES.get(country) or _LOWER_COUNTRY_NAMES.get(country) or ()),
+    ]
     if words and " ".join(words)[1:].islower():
         *rest, last = words
         endings = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
@@ -81,7 +88,9 @@ def pick(name: str, found: Mapping[str, Sequence[Entity]]) -> list[Entity]:
         entity
         for other in others
         for entity in found.get(name_key(other), ())
-        if entity.label.islower() or other in COUNTRY_NAMES or set(other.split()) <= set(name.split())
+        if entity.label.islower()
+        or other in COUNTRY_NAMES
+        or other.split()[-1] in name.replace(".", ". ").split() + name.split()
     ]
 
 
@@ -100,7 +109,7 @@ def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> l
         if bare(entity.label) != entity.label and name_key(bare(entity.label)).split() == words
     ]:
         return found
-    found = [entity for entity in hits if _shortens(words, entity, source)]
+    found = [entity for entity in hits if shortens(name, entity, source)]
     if found or not loosely:
         return found
     found = [
@@ -111,8 +120,9 @@ def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> l
     return [entity for entity in shortened(words[1], source) if name_key(entity.label)[0] == words[0][0]]
 
 
-def _shortens(words: list[str], entity: Entity, source: KnowledgeSource) -> bool:
-    full = name_key(bare(entity.label)).split()
+def shortens(name: str, entity: Entity, source: KnowledgeSource) -> bool:
+    """Whether a name is the entity's surname, or its name without a word such as "Group"."""
+    words, full = name_key(name).split(), name_key(bare(entity.label)).split()
     if full == words:
         return False
     if full[: len(words)] == words and set(full[len(words) :]) <= _TRADES:

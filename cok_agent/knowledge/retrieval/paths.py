@@ -30,6 +30,19 @@ def implied(source: KnowledgeSource, fact: Fact) -> Iterator[tuple[Entity, FactP
         yield from climb(source, start, lambda link: link.outgoing and link.relation == fact.predicate).items()
 
 
+def end_of(path: FactPath) -> Entity:
+    """Where a path from its first fact's subject leads."""
+    end = path[0].head
+    for fact in path:
+        end = fact.tail if fact.head == end else fact.head
+    return end
+
+
+def names_a_level(relation: Entity) -> bool:
+    """Being in a country is being on its continent, but the continent is not the thing's "country"."""
+    return relation.label in ("city", "county", "state", "province", "region", "country", "country of origin")
+
+
 def is_inside(link: Link) -> bool:
     """Whether the link leads to something that holds its entity."""
     return ("within" if link.outgoing else "holds") in traits(link.relation)

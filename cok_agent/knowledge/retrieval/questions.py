@@ -12,12 +12,10 @@ from cok_agent.knowledge.retrieval.linking import described_by
 from cok_agent.knowledge.retrieval.mentions import Mention, find_mentions
 from cok_agent.knowledge.retrieval.paths import climb, far_end, is_inside
 from cok_agent.knowledge.retrieval.periods import at_its_time
-from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, traits
+from cok_agent.knowledge.retrieval.relations import MEANT, NAMED, SURE, Meanings, traits
 from cok_agent.knowledge.retrieval.tallies import Tally
 from cok_agent.language.words import Word, stems
 
-MEANT, SURE = 0.5, 0.66
-"""From these fits up, a relation probably or surely accounts for a word."""
 _STEPS, _BEAM, _MIDDLES, _ANCHORS, _NAMESAKES = 3, 4, 4, 5, 4
 _SORT = 0.7  # What the noun in "which city" counts for, against 1 for any other word.
 _PER_STEP, _AGAINST, _BACKWARDS, _UNSUITED = 0.25, 0.35, 0.15, 0.6
@@ -91,6 +89,14 @@ class Search:
             ):
                 found |= {end: (*route.path, fact) for end, fact in tally.members.items() if end not in found}
         return [Answer(*pair) for pair in found.items()]
+
+    def topics(self) -> list[Entity]:
+        """What "it" stands for in an answer: the thing that the question is about, which it may only describe."""
+        if best := self.best():
+            return [best[0].link.entity]
+        before, after = self.question.neighbours(self.names[0]) if len(self.names) == 1 else ([], [])
+        is_plain = self.routes and (before or after) and not any(map(self.question.binds, self.routes[0].fits))
+        return [self.routes[0].link.entity] if is_plain else []
 
     def joint_answers(self) -> list[Answer]:
         """What two or more entities have in common, where the question asks that."""

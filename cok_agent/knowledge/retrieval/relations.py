@@ -11,8 +11,8 @@ from cok_agent.language.words import Word, stems, tokenize, word_set
 if TYPE_CHECKING:
     from cok_agent.models.encoder import Matrix
 
-NAMED = 0.85
-"""From this fit up, a word is in one of the relation's names. Below it, the two are only near in meaning."""
+MEANT, SURE, NAMED = 0.5, 0.66, 0.85
+"""From these fits up, a word probably means a relation, surely means it, and is in one of its names."""
 
 # Few graphs declare the logic of their relations, so that of the commonest is assumed.
 _ASSUMED = {

@@ -9,7 +9,9 @@ from cok_agent.knowledge.retrieval.paths import far_end
 from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import traits
 from cok_agent.language.values import Value
+from cok_agent.language.words import word_set
 
+COMPARING = word_set("more most less least fewer fewest than same")
 _LISTED = 25
 _COUNTED, _COUNTED_REMOTELY = 500, 50
 
@@ -40,8 +42,8 @@ class Tally:
         )
         if len(self.members) > _LISTED or not self.is_whole:
             names += f" (only {min(len(self.members), _LISTED)} of {self.size} in the graph)"
-        ends = (self.link.entity, Entity(f'"{names}', names))
-        return self._derived(*ends[:: 1 if self.link.outgoing else -1], self.link.relation.label)
+        head, tail = (self.link.entity, Entity(f'"{names}', names))[:: 1 if self.link.outgoing else -1]
+        return self._derived(head, tail, self.link.relation.label)
 
     def counted(self) -> Fact:
         return self._derived(

@@ -1,1 +1,0 @@
-"""Names, wordings and sentences, matched against one knowledge source."""

@@ -1,0 +1,95 @@
+"""A triple whose relation is one of the graph's own names for it, which needs no verifier."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from cok_agent.knowledge.facts import Fact, Match
+from cok_agent.knowledge.names import name_key, sole_value, spaced
+from cok_agent.knowledge.retrieval.exclusion import excluding
+from cok_agent.knowledge.retrieval.linking import is_called, link
+from cok_agent.knowledge.retrieval.paths import implied, names_a_level, outgoing
+from cok_agent.knowledge.retrieval.periods import usable
+from cok_agent.knowledge.retrieval.relations import readings
+from cok_agent.knowledge.retrieval.roles import runs_forward
+from cok_agent.knowledge.sources import KnowledgeSource
+from cok_agent.language.values import compare
+from cok_agent.report import Triple
+
+_VALUES = 50
+_PER_STEP = 0.95
+_DENIAL = re.compile(r"^(?:(?:does|do|did|is|are|was|were) )?(?:not|never) (?!not|never)")
+_DATED = re.compile(r" (?:(?:until|in|from) \d{3,4}|formerly)$")
+
+
+def best(matches: Sequence[Match]) -> Match:
+    """A statement beats an exclusion, and both beat silence."""
+    ranks = ("unknown", "contradicted", "supported")
+    return max(matches, key=lambda match: (ranks.index(match.verdict), match.score), default=Match())
+
+
+def match_names(triple: Triple, source: KnowledgeSource, context: str) -> Match:
+    """What the source says under a label or an alias. A date may follow it, as in "mayor until 2017"."""
+    matches: list[Match] = []
+    for is_forward in (True, False):
+        subject, object = triple[:: 2 if is_forward else -2]
+        if not best(matches).facts and (is_forward or not sole_value(subject)):
+            matches += _from_subject(subject, triple.relation, object, is_forward, source, context)
+    if not best(matches).facts and (affirmed := _DENIAL.sub("", triple.relation, 1)) != triple.relation:
+        match = match_names(triple._replace(relation=affirmed), source, context)
+        if match.verdict == "supported" and not any(fact.period for fact in match.facts):
+            return Match("contradicted", 0.0, match.facts)
+    return best(matches)
+
+
+def match_labels(triple: Triple, source: KnowledgeSource) -> Match:
+    """The paper's check: the same three labels."""
+    subject, relation, object = name_key(triple[0]), name_key(spaced(triple[1])), name_key(triple[2])
+    found = source.entities([triple[0], triple[2]])
+    heads = [entity for entity in found.get(subject, ()) if name_key(entity.label) == subject]
+    links = [one for one in outgoing(source, heads) if name_key(one.relation.label) == relation]
+    facts = [*source.facts(links, _VALUES), *source.facts(links, 1, found.get(object, ()))]
+    stated = (fact for fact in usable(facts, "") if name_key(fact.object) == object)
+    return next((Match("supported", 1.0, (fact,)) for fact in stated), Match())
+
+
+def _from_subject(
+    subject: str, wording: str, object: str, is_forward: bool, source: KnowledgeSource, context: str
+) -> Iterator[Match]:
+    heads, dated = link(subject, source, context), _DATED.search(wording)
+    name = wording[: dated.start()] if dated else wording
+    links = [
+        one
+        for one in outgoing(source, heads)
+        if is_forward in (readings(name, one.relation) or [runs_forward(name, one.relation)])
+    ]
+    values = list(source.facts(links, _VALUES))
+    if shown := [fact for fact in values if fact.triple[1:] == (wording, object) and is_forward and not fact.caveats]:
+        yield Match("supported", 1.0, (shown[0],))  # The fact as a model is shown it.
+        return
+    timely = usable(values, wording)
+    if dated:
+        year = dated[0].split()[-1]
+        timely = [
+            fact for fact in timely if fact.when == dated[0][1:] or (" in " in dated[0] and fact.holds_in(int(year)))
+        ]
+    stated = [fact for fact in timely if _ends_at(fact, object)]
+    tails = link(object, source, context) if links and not stated and not sole_value(object) else []
+    if tails and not dated:
+        stated = usable(source.facts(links, 1, tails), wording)
+    if stated:
+        yield Match("supported", 1.0, (stated[0],))
+        return
+    for end, path in (found for fact in timely[:12] if tails for found in implied(source, fact)):
+        if end in tails and not names_a_level(path[0].predicate):
+            yield Match("supported", _PER_STEP ** len(path), path)
+            return
+    rivals = [excluding(source, source.facts([one], _VALUES), wording, object, tails) for one in links]
+    # A namesake of whom nothing is said may be the one meant.
+    if {facts[0].head for facts in rivals if facts} == set(heads) and any(rivals):
+        yield Match("contradicted", 0.0, tuple(next(filter(None, rivals))[:3]))
+
+
+def _ends_at(fact: Fact, object: str) -> bool:
+    if (claimed := sole_value(object)) and fact.value and object != fact.object:
+        return compare(claimed, fact.value) == "same" and (bool(fact.value.unit) or not claimed.unit)
+    return is_called(fact.tail, object)

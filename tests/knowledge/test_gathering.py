@@ -1,0 +1,121 @@
+"""What the verifier is given for a claim."""
+
+import pytest
+
+from cok_agent.knowledge import Knowledge
+
+
+def found(source, *claims, question=""):
+    return Knowledge(source).evidence([(claim, "") for claim in claims], question)[-1][0]
+
+
+def fields(source, *claims, **options):
+    return [f"{field.record} | {field.text}" for field in found(source, *claims, **options).fields]
+
+
+@pytest.mark.parametrize(
+    ("claim", "field"),
+    [
+        ("Euler first saw the light in Basel.", "Leonhard Euler | place of birth: Basel."),
+        ("Euler was born in Switzerland.", "Leonhard Euler | place of birth: Basel, Switzerland."),
+        ("Euler was Swiss.", "Leonhard Euler | country of citizenship: Switzerland (Swiss)."),
+        ("New York lies in the USA.", "New York | country: United States (USA)."),
+        ("The Heron X2 weighs 1200 g.", "Heron X2 | mass: 1.2 kg (1200 g)."),
+        ("Italy borders on Switzerland.", "Italy | shares border with: Switzerland."),
+        ("Switzerland borders three countries.", "Switzerland | number of shares border with in the graph: 3."),
+        ("The owner of Atlus is headquartered in Shinagawa.", "Sega | headquarters location: Shinagawa."),
+        ("The owner of the developer of Persona 5 is headquartered in Shinagawa.", "Atlus | owned by: Sega."),
+    ],
+)
+def test_a_claim_gets_its_facts_as_fields(world, claim, field):
+    assert field in fields(world, claim)
+
+
+@pytest.mark.parametrize(
+    ("claim", "withheld"),
+    [
+        ("Persona 5 developed Atlus.", "developer: Atlus"),
+        ("Sega is owned by Atlus.", "owned by: Sega"),
+        ("Switzerland is the capital of Bern.", "capital: Bern"),
+        ("Animals are dogs.", "is a"),
+        ("Euler's father was born in Basel.", "Basel"),
+        ("The owner of Atlus is headquartered in Tokyo.", "Tokyo"),
+        ("Euler was educated at Basel.", "place of birth"),
+    ],
+)
+def test_a_fact_that_only_shares_the_claims_names_is_withheld(world, claim, withheld):
+    assert not any(withheld in field for field in fields(world, claim))
+
+
+def test_a_claim_in_the_graphs_own_words_needs_no_verifier(world):
+    for claim in (
+        "Atlus is owned by Sega.",
+        "Bern is the capital of Switzerland.",
+        "Euler's spouse was Katharina Gsell.",
+    ):
+        assert len(found(world, claim).exact) == 1
+    assert not found(world, "Atlus is not owned by Sega.").exact
+
+
+def test_a_name_that_no_fact_joins_to_the_claim_is_marked(world):
+    claim = "Switzerland borders France, Japan and Zorblax."
+    assert [claim[start:end] for start, end in found(world, claim).unjoined] == ["Japan", "Zorblax"]
+
+
+@pytest.mark.parametrize(
+    ("claims", "record"),
+    [
+        (["Euler was a mathematician.", "He loved music.", "He was born in Basel."], "Leonhard Euler"),
+        (["Euler", "Born: Basel"], "Leonhard Euler"),
+        (["Atlus makes games.", "The company is based in Tokyo."], "Atlus"),
+        (["The developer of Persona 5 is Atlus.", "They are based in Tokyo."], "Atlus"),
+        (["Johann Bernoulli taught.", "Bernoulli was born in Basel."], "Johann Bernoulli"),
+        (["Euler was a mathematician.", "Zorblax was one too.", "He was born in Basel."], None),
+    ],
+)
+def test_the_subject_is_followed_through_a_text(world, claims, record):
+    records = [field.record for field in found(world, *claims).fields]
+    assert records[:1] == [record] if record else "Leonhard Euler" not in records
+
+
+def test_an_answer_starts_out_being_about_what_the_question_is(world):
+    question = "Where is the owner of Atlus headquartered?"
+    assert fields(world, "It is in Shinagawa.", question=question) == ["Sega | headquarters location: Shinagawa."]
+
+
+NAMESAKES = "Name,Born,Employer\n" + "".join(f"John Smith,{1900 + n},Firm {chr(65 + n % 26)}{n}\n" for n in range(100))
+
+
+def test_namesakes_are_kept_apart(build):
+    store, _ = build(NAMESAKES)
+    assert fields(store, "John Smith was born in 1977.") == ["John Smith | born: 1977."]
+    mixed = " ".join(fields(store, "John Smith was born in 1977 and works for Firm A0."))
+    assert ("1977" in mixed) != ("Firm A0" in mixed)
+    assert found(store, "John Smith was born in 1850.").swaps == []
+
+
+def test_only_an_owner_of_all_of_it_owns_it_wholly(build):
+    store, _ = build("Tarn,owned by,Voss\nTarn,owned by,Seco\nSella,owned by,Voss\n")
+    assert found(store, "Tarn is wholly owned by Voss.").unjoined
+    assert fields(store, "Sella is wholly owned by Voss.") == ["Sella | owned by: Voss."]
+
+
+def test_what_has_ended_is_shown_only_for_a_claim_about_the_past(build):
+    store, _ = build("head,relation,tail,from,until\nTarn,chair,Voss,2001,2009\nTarn,former owner,Seco,,\n")
+    assert fields(store, "Voss is the chair of Tarn.") + fields(store, "Seco is the owner of Tarn.") == []
+    assert fields(store, "Voss chaired Tarn in 2005.") == [
+        "Tarn | chair: Voss (from 2001 until 2009, so also during 2005)."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("claim", "swapped"),
+    [
+        ("Euler died in Basel.", ["Euler died in Saint Petersburg."]),
+        ("Sega does not own Atlus.", ["Sega does own Atlus."]),
+        ("Switzerland borders Japan.", []),
+        ("The capital of Switzerland was Basel.", []),
+    ],
+)
+def test_only_a_denial_or_a_relation_with_one_value_can_rule_a_claim_out(world, claim, swapped):
+    assert [text for text, _ in found(world, claim).swaps] == swapped
