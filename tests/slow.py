@@ -15,7 +15,10 @@ class SlowModel:
         self.stalled, self.go_on = threading.Event(), threading.Event()
 
     def __call__(self, prompt):
-        return self._pieces(self.go_on) if SLOW in prompt[-len(SLOW) - 200 :] else sample_reply(prompt)
+        if SLOW in prompt[-len(SLOW) - 200 :]:
+            return self._pieces(self.go_on)
+        # With a sentence each, the two claims' verdicts are far from the line.
+        return sample_reply(prompt).replace("minutes and costs", "minutes. The Heron X2 costs")
 
     def _pieces(self, go_on):
         whole = reply(FIRST + REST, "Orlen Bridge, opened in, 1931", explanation=FIRST)

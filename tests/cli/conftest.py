@@ -4,7 +4,7 @@ import pytest
 
 from cok_agent.cli import main
 from tests.loopback import model_server
-from tests.scripted import sample_reply
+from tests.slow import SlowModel
 
 
 @pytest.fixture
@@ -19,5 +19,5 @@ def cok(capsys):
 
 @pytest.fixture
 def model():
-    with model_server(sample_reply) as server:
+    with model_server(SlowModel()) as server:
         yield server

@@ -10,6 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from cok_agent import check
 from cok_agent.citation.html import render_file
 from cok_agent.cli import main
+from tests.documents.files import SCAN, write_pdf
 from tests.loopback import cok_serve
 from tests.reports import marked, reference
 from tests.slow import SLOW
@@ -19,7 +20,7 @@ PHONE = {"width": 360, "height": 640}
 ABOUT, FOUNDER = "Tell me about the Heron X2.", "Who founded Kestrel Robotics?"
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=45_000)
 
 
 @pytest.fixture(scope="module")
@@ -190,13 +191,15 @@ def test_a_dropped_file_is_a_source_for_this_conversation_only(chat):
     expect(chat.locator(".answer")).to_contain_text("1,900 euros [?]")
 
 
-def test_a_file_that_cannot_be_used_is_named(chat, tmp_path):
+def test_a_file_that_cannot_be_used_whole_is_named(chat, tmp_path):
     (tmp_path / "photo.xyz").write_bytes(b"?")
     (tmp_path / "large.txt").write_bytes(b"a" * (17 << 20))
-    chat.locator("#picker").set_input_files([tmp_path / "photo.xyz", tmp_path / "large.txt"])
+    write_pdf(tmp_path / "partly.pdf", "The tunnel opened in 1988.", SCAN)
+    chat.locator("#picker").set_input_files([tmp_path / name for name in ("photo.xyz", "large.txt", "partly.pdf")])
+    expect(chat.get_by_role("alert")).to_contain_text("partly.pdf")
     expect(chat.get_by_role("alert")).to_contain_text("photo.xyz is in an unknown format")
     expect(chat.get_by_role("alert")).to_contain_text("large.txt is larger than the limit of 16 MB")
-    expect(chat.locator("#files li")).to_have_count(0)
+    expect(chat.locator("#files li")).to_have_text(["partly.pdf×"])
 
 
 def test_a_pasted_answer_is_checked_with_no_chat_model(chat, server):

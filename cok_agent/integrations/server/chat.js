@@ -216,7 +216,7 @@ function addFiles(chosen) {
         entry.sources = await readFile(file, control.signal);
       } catch (failure) {
         files = files.filter((other) => other !== entry);
-        if (!control.signal.aborted) notify(`${ui.notice.textContent}\n${describe(failure)}`.trim());
+        if (!control.signal.aborted) notifyAlso(describe(failure));
       }
       filesChanged();
     }, control);
@@ -227,11 +227,12 @@ function addFiles(chosen) {
 async function readFile(file, signal) {
   if (file.size > limits.bytes) throw new Failure(`${file.name} is larger than the limit of ${limits.bytes >> 20} MB.`);
   const path = `chat/file?${new URLSearchParams({ name: file.name })}`;
-  const sources = await (await call(path, { method: "POST", body: file, signal })).json();
+  const { sources, warnings } = await (await call(path, { method: "POST", body: file, signal })).json();
   const all = [...files.flatMap((other) => other.sources), ...sources];
   if (all.reduce((sum, source) => sum + source.text.length, 0) > limits.characters) {
     throw new Failure(`With ${file.name}, the files would hold more text than can be checked at once. Remove one.`);
   }
+  warnings.forEach(notifyAlso);
   return sources;
 }
 
@@ -260,6 +261,10 @@ function element(tag, properties, ...children) {
 
 function notify(text) {
   Object.assign(ui.notice, { textContent: text, hidden: !text });
+}
+
+function notifyAlso(text) {
+  notify(`${ui.notice.textContent}\n${text}`.trim());
 }
 
 function showFrame() {

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,13 +36,14 @@ def read_conversation(items: object, key: str = "messages") -> Conversation:
     for item in items:
         if not (role := _ROLES.get(str(item.get("role")))):
             continue
-        texts, faults = [], []
+        texts: list[str] = []
+        faults: list[str] = []
         for part in _parts(item.get("content")):
             if isinstance(part.get("text"), str):
                 texts.append(part["text"])
                 continue
             try:
-                conversation.sources += _attached(part)
+                conversation.sources += _attached(part, faults.append)
             except InputError as error:
                 faults.append(str(error))
         if role == "assistant":
@@ -65,11 +67,11 @@ def _parts(content: object) -> list[dict[str, Any]]:
     raise InputError("Send each message's content as a string or as a list of parts.")
 
 
-def _attached(part: dict[str, Any]) -> list[Document]:
+def _attached(part: dict[str, Any], warn: Callable[[str], None]) -> list[Document]:
     match part.get("file", part):  # Chat completions nest what the Responses API doesn't.
         case {"filename": str(name), "file_data": str(data)}:
             try:
-                return chunk(read_upload(name, base64.b64decode(data.rpartition(",")[2])))
-            except (binascii.Error, UnicodeError) as error:
+                return chunk(read_upload(name, base64.b64decode(data.rpartition(",")[2].encode()), warn))
+            except binascii.Error as error:
                 raise InputError(f"{name} is not in base64: encode it so.") from error
     raise InputError(_ONLY_TEXT)

@@ -73,13 +73,15 @@ async def _check(request: Request) -> Response:
 
 
 async def _read_file(request: Request) -> Response:
-    """A file's passages, in the form of a request's `sources`."""
+    """A file's passages, in the form of a request's `sources`, and a warning for whatever was left out."""
     name, data = request.query_params.get("name", ""), await read_body(request)
 
-    def read() -> list[dict[str, Any]]:
-        documents = read_upload(name, data)
+    def read() -> dict[str, Any]:
+        warnings: list[str] = []
+        documents = read_upload(name, data, warnings.append)
         refuse_past(MAX_SOURCES, sum(len(one.page_content) for one in documents), f"file {name}", "send a part of it")
-        return [{"text": one.page_content, "metadata": one.metadata} for one in chunk(documents)]
+        sources = [{"text": one.page_content, "metadata": one.metadata} for one in chunk(documents)]
+        return {"sources": sources, "warnings": warnings}
 
     return JSONResponse(plain(await attend(request, lambda: asyncio.to_thread(read))))
 
