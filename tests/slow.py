@@ -17,8 +17,9 @@ class SlowModel:
     def __call__(self, prompt):
         if SLOW in prompt[-len(SLOW) - 200 :]:
             return self._pieces(self.go_on)
+        said = sample_reply(prompt)
         # With a sentence each, the two claims' verdicts are far from the line.
-        return sample_reply(prompt).replace("minutes and costs", "minutes. The Heron X2 costs")
+        return said.replace("minutes and costs", "minutes. The Heron X2 costs") if isinstance(said, str) else said
 
     def _pieces(self, go_on):
         whole = reply(FIRST + REST, "Orlen Bridge, opened in, 1931", explanation=FIRST)

@@ -89,9 +89,11 @@ def test_a_page_is_no_more_readable_than_its_sources_and_names_no_folder(cok, tm
 
 
 def test_check_fails_a_job_below_a_share_of_cited_claims(cok, tmp_path):
-    half = ["check", f"{TUNNEL} Penguins eat krill.", "--source", TUNNEL, "--markers", "sentence"]
+    half = ["check", f"{TUNNEL} The toll is 4 euros.", "--source", TUNNEL, "--markers", "sentence"]
     assert [cok(*half, "--fail-under", share).status for share in (0, 0.5, 1)] == [0, 0, 3]
-    (tmp_path / "batch").write_text("\n".join(json.dumps({"answer": answer}) for answer in (TUNNEL, "Cod eat krill.")))
+    (tmp_path / "batch").write_text(
+        "\n".join(json.dumps({"answer": answer}) for answer in (TUNNEL, "It is 9 km long."))
+    )
     result = cok("check", "--batch", tmp_path / "batch", "--source", TUNNEL, "--fail-under", 1)
     assert (result.status, len(result.out.splitlines())) == (3, 2) and "In 1 of 2 answers" in result.err
 
