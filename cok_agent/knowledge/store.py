@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import tempfile
 import threading
+import time
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from cok_agent.knowledge.plausibility.scorer import Scorer
 
 _NAMESAKES = 300
+_RETRY_SECONDS = 30
 _ANY = "(SELECT value FROM json_each(?))"
 # Steps from one relation to the next through the index, so an entity's 100,000 edges are never read.
 _RELATIONS = """WITH RECURSIVE step(p) AS (
@@ -66,7 +68,7 @@ class KnowledgeBase:
         self.name = given.name
         self._local = threading.local()
         self._scorer: tuple[str, Scorer | None] | None = None
-        self._unreadable: tuple[object, str] = (None, "")
+        self._unreadable: tuple[object, float, str] = (None, 0.0, "")
         with store_errors(given):
             self._open(self._state())
 
@@ -133,16 +135,17 @@ class KnowledgeBase:
     def _connection(self) -> sqlite3.Connection:
         """This thread's, to the file as it is now. A file that has gone or broken gives no facts, not its old ones."""
         try:
-            if (state := self._state()) == self._unreadable[0]:
-                raise UnreachableError(self._unreadable[1])
+            if (state := self._state()) == self._unreadable[0] and time.monotonic() < self._unreadable[1]:
+                raise UnreachableError(self._unreadable[2])
             if state != getattr(self._local, "state", None):
                 self._open(state)
         except OSError as error:
             forget_deleted()
             raise UnreachableError(f"{self.name} cannot be read ({error.strerror})") from error
         except InputError as error:
-            self._unreadable = state, str(error).replace(str(self._file), self.name).rstrip(".")
-            raise UnreachableError(self._unreadable[1]) from error
+            cause = str(error).replace(str(self._file), self.name).rstrip(".")
+            self._unreadable = state, time.monotonic() + _RETRY_SECONDS, cause
+            raise UnreachableError(cause) from error
         db: sqlite3.Connection = self._local.db
         return db
 

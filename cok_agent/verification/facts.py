@@ -27,6 +27,8 @@ class Findings:
     """For a claim that the graph rules out, what it says instead."""
     unjoined: dict[Claim, frozenset[Term]] = field(default_factory=dict)
     """The words of a claim's names that are in none of its facts."""
+    titles: set[Claim] = field(default_factory=set)
+    """The headings that only name something in the graph, and so claim nothing."""
 
 
 def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifier: Verifier) -> Findings:
@@ -34,6 +36,8 @@ def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifi
     claims = [claim for claim in claims if knowledge and claim.form != "code"]
     by_claim = knowledge.evidence([(claim.statement, claim.context) for claim in claims], question) if claims else []
     for claim, by_source in zip(claims, by_claim, strict=True):
+        if claim.form == "heading" and any(found.is_name for found in by_source):
+            findings.titles.add(claim)
         if exact := next((found.exact for found in by_source if found.exact), None):
             findings.facts[claim] = [Candidate(Statement(0, 0, claim.statement), tuple(quote_facts(exact)))]
             continue

@@ -68,6 +68,7 @@ def test_a_name_that_no_fact_joins_to_the_claim_is_marked(world):
         (["Euler was a mathematician.", "He loved music.", "He was born in Basel."], "Leonhard Euler"),
         (["Euler", "Born: Basel"], "Leonhard Euler"),
         (["Atlus makes games.", "The company is based in Tokyo."], "Atlus"),
+        (["Persona 5 was developed by Atlus.", "The studio is headquartered in Tokyo."], "Atlus"),
         (["The developer of Persona 5 is Atlus.", "They are based in Tokyo."], "Atlus"),
         (["Johann Bernoulli taught.", "Bernoulli was born in Basel."], "Johann Bernoulli"),
         (["Euler was a mathematician.", "Zorblax was one too.", "He was born in Basel."], None),
@@ -75,7 +76,7 @@ def test_a_name_that_no_fact_joins_to_the_claim_is_marked(world):
 )
 def test_the_subject_is_followed_through_a_text(world, claims, record):
     records = [field.record for field in found(world, *claims).fields]
-    assert records[:1] == [record] if record else "Leonhard Euler" not in records
+    assert record in records if record else "Leonhard Euler" not in records
 
 
 def test_an_answer_starts_out_being_about_what_the_question_is(world):

@@ -29,6 +29,7 @@ These are plain tuples of strings because an import makes millions.
 LABEL, OTHER_LABEL, ALIAS, LOCAL_NAME, DESCRIPTION, TRAIT, INVERSE, SAME_AS = tuple("01234567")
 NOTES = frozenset("01234567")
 
+_SAMPLE = 8 << 20
 _PARTS_OF_CHARACTERS = bytes(range(128, 256))
 COMPRESSIONS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -98,7 +99,7 @@ class SourceFile:
     def table_lines(self) -> Iterator[str]:
         """The lines of a table, in whichever encoding a spreadsheet program saved it."""
         with self.open() as stream:
-            sample = stream.read(MAX_LINE)
+            sample = stream.read(_SAMPLE)
             sample = sample.rstrip(_PARTS_OF_CHARACTERS) if stream.read(1) else sample
         found = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
         return self.lines(encoding=found.encoding if found else None)

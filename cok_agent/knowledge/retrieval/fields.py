@@ -45,6 +45,8 @@ class Found(NamedTuple):
     """Where the claim has a name that is in none of the fields."""
     mirrored: str = ""
     """The claim with its two names exchanged, if it starts from a fact's object. That must be the worse fit."""
+    is_name: bool = False
+    """Whether the claim is only the name of something that the source has."""
 
 
 def find_fields(gathering: Gathering) -> Found:
@@ -67,7 +69,10 @@ def find_fields(gathering: Gathering) -> Found:
     stated = _stating(gathering)
     rivals = [as_field(fact, reading, (fact,)) for fact in gathering.rivals]
     fields = list({field[:2]: field for field in reversed(stated + rivals)}.values())[::-1]
-    return Found(fields, (), swaps, _unjoined(reading, stated if reading.names[1:] else fields), mirrored(gathering))
+    is_name = len(reading.names) == 1 and reading.names[0] in reading.meant and not (reading.words or reading.values)
+    return Found(
+        fields, (), swaps, _unjoined(reading, stated if reading.names[1:] else fields), mirrored(gathering), is_name
+    )
 
 
 def _unjoined(reading: Reading, fields: Sequence[Field]) -> list[tuple[int, int]]:

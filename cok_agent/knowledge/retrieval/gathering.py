@@ -40,14 +40,14 @@ class Gathering:
     def implications(self) -> list[FactPath]:
         """Sound paths to a thing that the claim names: born in Basel, so born in Switzerland."""
         wanted = {entity for one, entity in self.reading.meant.items() if one.is_name or entity not in self._ends}
-        is_open = bool(wanted - self._ends - set(self._main))
+        is_open = bool(wanted - self._ends - set(self.main))
         if self._source.is_remote and not is_open:
             return []
         links = [link for link in self.nearest if link.outgoing and link not in (fact.link for fact in self.joining)][
             :3
         ]
         if is_open and not any(self.reading.fit(link) >= NAMED for link in links):  # "X is in Y" names no relation.
-            links += [link for link in outgoing(self._source, self._main) if traits(link.relation) & _LEADING][:3]
+            links += [link for link in outgoing(self._source, self.main) if traits(link.relation) & _LEADING][:3]
         stated = [
             {fact.head, fact.tail}
             for fact in self.joining
@@ -64,7 +64,7 @@ class Gathering:
     @cached_property
     def chains(self) -> list[FactPath]:
         """Facts through things that the claim describes but doesn't name: "the owner of X is based in Y"."""
-        starts = [entity for entity in self.reading.subjects if entity in self._main or entity not in self._ends]
+        starts = [entity for entity in self.reading.subjects if entity in self.main or entity not in self._ends]
         paths: dict[Entity, tuple[FactPath, set[Word]]] = {entity: ((), set()) for entity in starts}
         for _ in range(2):
             paths = {
@@ -99,7 +99,7 @@ class Gathering:
     @cached_property
     def rivals(self) -> list[Fact]:
         """Their values, which show the verifier what the source says in the claim's place."""
-        heads = {*self._main, *(fact.head for fact in self.joining)}
+        heads = {*self.main, *(fact.head for fact in self.joining)}
         links = [link for link in self.unfilled if link.entity in heads and self.reading.word_for(link) in self._loose]
         links = [link for link in links if not (self.chains or self.reading.leads_away(link))]
         facts = [fact for link in links[:_RIVALS] for fact in self.values(link)[:_RIVALS]]
@@ -138,7 +138,7 @@ class Gathering:
         return [fact for fact in facts if not fact.is_moment or not fact.value or fact in self.values(fact.link)]
 
     @cached_property
-    def _main(self) -> list[Entity]:
+    def main(self) -> list[Entity]:
         """What the claim is about: the name that opens it, or else its topics, or else its first name."""
         reading = self.reading
         opening = [one for one in reading.meant if one.is_name and not stems(reading.claim[: one.start])]
@@ -165,9 +165,9 @@ class Gathering:
         """Those that have something of the claim that no fact has."""
         covered = {stem for fact in self.joining for stem in stems(f"{fact.subject} {fact.object}")}
         for entity in self.reading.subjects:
-            sought = set(stems(self.reading.claim)) if entity in self._main else {word.stem for word in self._loose}
+            sought = set(stems(self.reading.claim)) if entity in self.main else {word.stem for word in self._loose}
             is_useful = (sought - covered).intersection(stems(entity.description)).difference(stems(entity.label))
-            if is_useful and (entity in self._main or entity in self._ends) and not entity.label.islower():
+            if is_useful and (entity in self.main or entity in self._ends) and not entity.label.islower():
                 covered |= set(stems(entity.description))
                 beside = [fact for fact in self.joining if entity in (fact.head, fact.tail)]
                 beside = beside or list(self._source.facts(self._source.links([entity])[:1], 1))

@@ -59,6 +59,8 @@ class Search:
         routes = beam = self._suited([route for anchor in self._starts for route in self._first_steps(anchor)])
         for _ in range(_STEPS - 1):
             leading = [route for route in beam if max(route.fits.values(), default=0) >= MEANT * _SORT][:_BEAM]
+            if source.is_remote:  # Each step takes several requests.
+                leading = [route for route in leading[:1] if not self._is_complete(route) or self.question.sort]
             beam = self._suited([longer for route in leading for longer in self._next_steps(route)])
             routes = routes + beam
         self.routes = sorted(routes, key=lambda route: -route.score)
@@ -68,11 +70,11 @@ class Search:
 
     def best(self) -> list[Route]:
         """The routes that account for every word and lead somewhere, if the best one does."""
-        routes = [route for route in self.routes[:8] if self.tally(route).members]
-        is_unknown = any(mention.is_name and not mention.entities for mention in self.mentions)
-        if not routes or is_unknown or not self._is_complete(routes[0]):
+        lead = next((route for route in self.routes[:8] if self.tally(route).members), None)
+        if not lead or not self._is_complete(lead) or any(one.is_name and not one.entities for one in self.mentions):
             return []
-        return [route for route in routes if route.score >= routes[0].score - _CLOSE and self._is_complete(route)]
+        close = [route for route in self.routes[:8] if route.score >= lead.score - _CLOSE and self._is_complete(route)]
+        return [route for route in close if self.tally(route).members]
 
     def answers(self) -> list[Answer]:
         if (joint := self.joint_answers()) or (len(self._starts) > 1 and self.names[1:]):

@@ -37,7 +37,13 @@ def find_swaps(gathering: Gathering) -> Iterator[Swap]:
         paths = [*gathering.implications, *zip(gathering.joining)]
         for path in sorted(paths, key=lambda path: -reading.fit(path[0].link))[:1]:
             yield from [Swap(affirmed, path[0], path)] * (not path[0].relation.startswith("not "))
-    for link in gathering.unfilled[:3] if not denials and not gathering.chains else ():
+    is_simple = len(reading.names) <= 2 and not reading.topics
+    links = [
+        link
+        for link in gathering.unfilled
+        if is_simple or link.entity in gathering.main or gathering.speaks_of([link.entity])
+    ]
+    for link in links[:3] if not denials and not gathering.chains else ():
         for start, end, entities in _slots(reading, link) if link.entity not in reading.unsure else ():
             values = reading.source.facts([link], _VALUES)
             clause = claim[claim.rfind(", which", 0, start) + 1 :]  # It has its own tense.

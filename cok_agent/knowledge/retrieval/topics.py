@@ -9,6 +9,7 @@ from cok_agent.knowledge.retrieval.mentions import Mention, likely_names
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.reading import Reading
 from cok_agent.knowledge.retrieval.relations import Meanings, traits
+from cok_agent.knowledge.retrieval.roles import names_a_doer
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import stems, tokenize, word_set
 
@@ -33,7 +34,7 @@ def gather(
         leans = _leans_back(claim)
         if topics is None and (leans or not source.is_remote):
             topics = asked_about()
-        spoken_of = [*(topics or ()), *_described(claim, earlier, source)]
+        spoken_of = [*(topics or ()), *_described(claim, earlier, source, meanings)]
         gathering = Gathering(Reading(claim, f"{question} {context}", spoken_of, leans, source, meanings))
         topics, earlier = _topics_after(gathering, topics or [], leans), gathering.joining or earlier
         yield gathering
@@ -57,7 +58,7 @@ def _definite_nouns(claim: str) -> set[str]:
     }
 
 
-def _described(claim: str, earlier: Sequence[Fact], source: RememberingSource) -> list[Entity]:
+def _described(claim: str, earlier: Sequence[Fact], source: RememberingSource, meanings: Meanings) -> list[Entity]:
     """What the last claim brought up, if this one speaks of "there", or of "the tenant" and only one thing fits."""
     nouns, facts = _definite_nouns(claim), [fact for fact in earlier if not fact.value]
     if "there" in (word.folded for word in tokenize(claim)[1:]):
@@ -66,6 +67,10 @@ def _described(claim: str, earlier: Sequence[Fact], source: RememberingSource) -
     if nouns and not fitting and not source.is_remote:
         links = outgoing(source, [end for fact in facts for end in (fact.head, fact.tail)])
         fitting = {link.entity for link in links if nouns.intersection(stems(link.relation.label))}
+    if nouns and not fitting:  # "The studio" may be the developer.
+        words = [word for word in tokenize(claim) if word.stem in nouns]
+        fits = meanings.fits(words, [fact.predicate for fact in facts])
+        fitting = {fact.tail for fact in facts if names_a_doer(fact.predicate) and max(fits[fact.predicate]) >= 0.4}
     return list(fitting) if len(fitting) == 1 else []
 
 
