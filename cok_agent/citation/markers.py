@@ -60,7 +60,7 @@ def write_markers(
         label(references.number(mark.quotes[0]["source"]) if mark.verdict == "supported" else None) for mark in placed
     ]
     edits = sorted([*((mark.at, 0, index) for index, mark in enumerate(placed)), *((a, 1, b) for a, b in written)])
-    block_ends = {end for _, end in find_blocks(answer)}  # Anything after a closing fence would undo it.
+    line_breaks = {end: _line_break(answer[start:end]) for start, end in find_blocks(answer)}
     pieces: list[str] = []
     spans: list[Span] = []
     position = length = 0
@@ -70,7 +70,7 @@ def write_markers(
         position = max(position, detail if is_cut else at)
         if not is_cut:
             mark = placed[detail]
-            pieces.append(("\n" if at in block_ends else " ") + labels[detail])
+            pieces.append(line_breaks.get(at, " ") + labels[detail])
             length += len(pieces[-1])
             spans.append(
                 Span(
@@ -85,6 +85,12 @@ def write_markers(
     return "".join(pieces) + answer[position:], spans
 
 
+def _line_break(block: str) -> str:
+    """What goes before a block's marker. Anything after a closing fence would undo it, and less indent end its list."""
+    fence = re.match(r"([ \t]*)(?:```|~~~)", block)
+    return "\n" + (fence[1] if fence else "")
+
+
 def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
     """The marks in order, with offsets in the answer, each marker where it breaks nothing."""
     unbreakable = find_unbreakable(answer)
@@ -92,7 +98,8 @@ def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
     for mark in sorted(marks, key=lambda mark: mark.start):
         start, end = prose.locate(mark.start, mark.end)
         at = marker_position(answer, prose.origin[mark.at - 1] + 1, unbreakable)
-        start, end = _word_start(answer, start), max(end, _past(prose.origin[mark.at - 1] + 1, unbreakable))
+        whole = _past(prose.origin[mark.at - 1] + 1, unbreakable)  # A span takes in its link, but not its whole block.
+        start, end = _word_start(answer, start), end if "\n" in answer[end:whole] else max(end, whole)
         # Two markers in one place would leave the reader guessing, so the worse one speaks for both.
         if placed and (at <= placed[-1].at or end <= placed[-1].end):
             earlier = placed.pop()

@@ -24,7 +24,9 @@ def find_doubted(claim: Claim, vetoed: frozenset[Term], faults: Matrix | None) -
         own = faults[len(faults) - len(claim.statement) :]
         risks = {term: float(own[term.word.start : term.word.end].max()) for term in terms if term.is_content}
         least = _AT_FAULT if vetoed else min(_AT_FAULT, _NEAR_THE_WORST * max(risks.values(), default=0))
-        doubted |= {term for term, risk in risks.items() if risk >= least}
+        # A veto explains the verdict, so the other phrases get their chance to be cited.
+        phrases = {term.phrase for term in vetoed or terms}
+        doubted |= {term for term, risk in risks.items() if risk >= least and term.phrase in phrases}
     for _, run in groupby(terms, lambda term: (term.name, term.phrase) if term.name else term):
         if not doubted.isdisjoint(name := list(run)):
             doubted.update(name)

@@ -81,6 +81,11 @@ def test_what_the_sources_have_is_not(answer):
     assert checked(answer)["status"] == "verified"
 
 
+def test_a_block_in_a_list_keeps_its_marker_in_the_list_and_its_doubt_on_the_name():
+    answer = "1. Install it:\n\n   ```sh\n   pip install dovo-sync\n   ```\n2. Sorry."
+    assert "   ```\n   [?]\n2." in checked(answer)["text"] and doubted(answer) == "dovo-sync"
+
+
 def test_a_refusal_may_repeat_the_question():
     assert doubted("The sources don't mention the 1987 fire.", question="What caused the 1987 fire?") == ""
 
