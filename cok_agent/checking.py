@@ -39,7 +39,7 @@ def check(
     """
     settings = settings or Settings()
     stated = read_claimed(answer, question, triples, explanation)
-    view = Knowledge(knowledge, settings.embedder, settings.entailer)
+    view = Knowledge(knowledge, settings.embedder)
     grounds = Grounds(as_sources(sources), view, question or "", settings)
     checked = check_triples(stated, grounds)
     faithfulness = score_faithfulness(stated, explanation, answer, grounds)

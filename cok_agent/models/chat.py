@@ -8,7 +8,6 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 
 from cok_agent.errors import InputError, MissingExtraError
-from cok_agent.models.failures import model_errors as model_errors
 from cok_agent.models.failures import redact
 
 TIMEOUT = 120.0

@@ -5,7 +5,7 @@ import json
 from langchain_core.language_models import BaseChatModel
 from langchain_core.utils.json import parse_json_markdown
 
-from cok_agent.models.chat import model_errors
+from cok_agent.models.failures import model_errors
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.judgement import Judgement
 

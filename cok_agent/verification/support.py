@@ -6,6 +6,7 @@ from cok_agent.language.words import tokenize
 from cok_agent.models import EMBEDDER
 from cok_agent.models.lexicon import load_lexicon
 from cok_agent.models.verifier import Outcome, Verifier
+from cok_agent.verification.claims import Claim
 from cok_agent.verification.doubts import find_doubted, find_rest, shortened
 from cok_agent.verification.evidence import Evidence
 from cok_agent.verification.exact import Literals, code_names, find_vetoed
@@ -16,6 +17,7 @@ from cok_agent.verification.pairs import make_pair
 SUPPORTED = 0.5
 CONTRADICTED = 0.8
 """Less only casts doubt: `contradicted` is a finding, and earns a "no" its citation."""
+_MERE_TALK = 0.7
 _REST_SUPPORTED = 0.7  # The rest of a flawed sentence is seldom as its writer meant it, so it must be surer.
 
 
@@ -62,8 +64,7 @@ def _decide(judgement: Judgement, outcome: Outcome) -> None:
     if no_claim is None:  # A user's own entailer can't tell, and a heading mostly claims nothing.
         no_claim = float(claim.form == "heading")
     is_sound = supported + no_claim >= SUPPORTED and not judgement.vetoed
-    may_be_idle = claim.form in ("heading", "aside") or not (claim.before or any(t.is_figure for t in claim.terms))
-    if is_sound and no_claim > supported and may_be_idle:
+    if is_sound and no_claim > supported and _may_pass_unmarked(claim, no_claim):
         judgement.is_claim, judgement.score = False, no_claim
     elif is_sound and supported > no_claim:
         judgement.verdict, judgement.score = "supported", min(supported + no_claim, 1.0)
@@ -72,6 +73,13 @@ def _decide(judgement: Judgement, outcome: Outcome) -> None:
         judgement.doubted = find_doubted(claim, judgement.vetoed, outcome.faults)
         if outcome.contradicted >= CONTRADICTED and (instead := evidence.opposing(judgement.doubted)):
             judgement.verdict, judgement.instead = "contradicted", [instead]
+
+
+def _may_pass_unmarked(claim: Claim, no_claim: float) -> bool:
+    """`verified` vouches for unmarked words too, so a sentence must plainly be mere talk, and hold no figure."""
+    if claim.form in ("heading", "aside"):
+        return True
+    return no_claim >= _MERE_TALK and not claim.before and not any(term.is_figure for term in claim.terms)
 
 
 def answer_no(judgement: Judgement) -> None:

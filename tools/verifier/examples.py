@@ -33,7 +33,7 @@ PUBLIC = {
     "training/redocred": (public.relations, 170, 170),
 }
 _TO_CALIBRATE = 60  # The most sound claims of a set, and the most flawed ones.
-_GENERATED = 170
+_RECORDS, _OFF_TOPIC = 170, 260
 _MOST_WEIGHT = 2.0
 
 
@@ -51,7 +51,9 @@ class Example(NamedTuple):
 
 
 def write_examples(data: Path, file: Path) -> None:
-    examples = [*_examples("twins", twins()), *_examples("generated", generated.records(_GENERATED))]
+    written = list(twins())
+    made = [*generated.records(_RECORDS), *generated.off_topic(written, _OFF_TOPIC)]
+    examples = [*_examples("twins", written), *_examples("generated", made)]
     for name, (read, *most) in PUBLIC.items():
         claims = list(read(data, name))
         examples += _balanced(name, [one for one in claims if one.part == "train"], *most)
@@ -65,7 +67,7 @@ def read_examples(file: Path, part: Part) -> list[Example]:
 
 
 def evidence_for(labelled: Labelled) -> Evidence:
-    if isinstance(labelled.sources[0], Statement):
+    if any(isinstance(source, Statement) for source in labelled.sources):
         candidates = [Candidate(fact, place=(-1, position)) for position, fact in enumerate(labelled.sources)]
     else:
         candidates = SourceIndex(as_sources(labelled.sources)).candidates(labelled.claim)
@@ -91,5 +93,4 @@ def _examples(name: str, claims: Iterable[Labelled], weight: float = 1.0) -> Ite
         pair = make_pair(evidence_for(labelled))
         shift = len(pair.hypothesis) - len(labelled.claim.statement)
         faults = [] if labelled.is_sound else labelled.faults and [(a + shift, b + shift) for a, b in labelled.faults]
-        if pair.premise:
-            yield Example(name, draw(_key(labelled)), labelled.part, pair, labelled.labels, faults, weight)
+        yield Example(name, draw(_key(labelled)), labelled.part, pair, labelled.labels, faults, weight)

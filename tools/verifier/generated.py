@@ -1,4 +1,4 @@
-"""Generated twins on records: a value in another form is sound, and the same form of a neighbour's value is not."""
+"""Examples that code can make and label."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ import random
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from cok_agent.language.sentences import split_sentences
 from cok_agent.verification.claims import Claim
 from tools.verifier.cases import Labelled
 
@@ -93,7 +94,23 @@ _NUMBERS = "two three four five six seven eight nine ten eleven twelve"
 _SYLLABLES = "bra cor del fen gal hal jor kes lum mar nor pel quin ros sel tor vel wyn ka do mi ra sk th"
 
 
+def off_topic(twins: list[Labelled], count: int) -> Iterator[Labelled]:
+    """Sentences beside a source on another matter, or none. That makes a claim unknown, but not mere talk."""
+    chance = random.Random(0)
+    plain = [one for one in twins if one.part == "train" and one.claim.form == "sentence"]
+    openings = [
+        one.sources[0][: split_sentences(one.sources[0])[0][1]] for one in plain if isinstance(one.sources[0], str)
+    ]
+    claims = [one for one in plain if one.labels == ("supported",) and len(one.claim.text) < 70]
+    talk = [one for one in plain if one.labels == ("no_claim",)]
+    for one in chance.sample(claims, count) + talk:
+        sources = chance.sample(openings, chance.choice([0, 1, 1, 1, 2]))
+        is_talk = one.labels == ("no_claim",)
+        yield Labelled(sources, one.claim, one.labels if is_talk else ("unknown",), [(0, len(one.claim.text))])
+
+
 def records(count: int) -> Iterator[Labelled]:
+    """Twins on records: a value in another form is sound, and the same form of a neighbour's value is not."""
     chance = random.Random(0)
     for _ in range(count):
         columns = chance.sample(COLUMNS, 2)
