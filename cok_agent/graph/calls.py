@@ -46,20 +46,7 @@ class Call:
             return await self.runnable.ainvoke(self.input, merge_configs(config, self.config), **self.options)
 
 
-@dataclass(frozen=True)
-class Meanwhile:
-    """Work of our own, for the time in which the other calls only wait."""
-
-    work: Callable[[], None]
-
-    def run(self, config: RunnableConfig) -> None:
-        self.work()
-
-    async def arun(self, config: RunnableConfig) -> None:
-        await _off_loop(self.work)
-
-
-Steps = Generator[list[Call | Meanwhile], list[Any], Update]
+Steps = Generator[list[Call], list[Any], Update]
 
 
 def ask(
@@ -100,7 +87,7 @@ def waiting_node(steps: Callable[[Any], Steps], name: str) -> Runnable[Any, Upda
     return RunnableLambda(run, arun, name=name)
 
 
-def _advance(running: Steps, results: Any) -> list[Call | Meanwhile] | Update:
+def _advance(running: Steps, results: Any) -> list[Call] | Update:
     try:
         return running.send(results)
     except StopIteration as finished:

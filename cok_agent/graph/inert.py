@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 
 from cok_agent.graph.splicing import Insertion, with_insertions
-from cok_agent.reasoning.blocks import find_blocks
+from cok_agent.reasoning.blocks import read_blocks
 from cok_agent.report import Report, Source
 
 _IN_ADDRESS = r"[^\s<>\[\]|`]"
@@ -39,7 +39,7 @@ def inert_report(report: Report, sources: Iterable[Source] = ()) -> Report:
 
 
 def _insertions(text: str, given: Set[str]) -> Iterator[Insertion]:
-    for block in find_blocks(text):
+    for block in read_blocks(text):
         if block.kind == "table":  # A table is cut into cells before code spans are looked for.
             for cell in _CELL.finditer(text, block.start, block.end):
                 yield from _in_prose(text, *cell.span(), given)

@@ -14,7 +14,7 @@ from langchain_core.runnables import RunnableLambda
 
 from cok_agent.errors import InputError
 from cok_agent.graph import reports
-from cok_agent.graph.calls import Call, Meanwhile, Steps, Update, ask
+from cok_agent.graph.calls import Call, Steps, Update, ask
 from cok_agent.graph.message import report_message
 from cok_agent.graph.release import release
 from cok_agent.graph.retrieval import Scope
@@ -27,7 +27,6 @@ from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.reasoning import prompts
 from cok_agent.reasoning.briefing import Briefer, fact_texts
 from cok_agent.reasoning.conversation import Turn, read_turn, search_query, standing_alone
-from cok_agent.reasoning.coverage import read_ahead
 from cok_agent.reasoning.drafts import read_draft
 from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.outcome import plain_report
@@ -66,7 +65,7 @@ class Nodes:
             self.formatter = response_format and model.with_structured_output(response_format, include_raw=True)
         except NotImplementedError:
             raise InputError("response_format needs a chat model that has structured output or calls tools.") from None
-        self.new_knowledge = partial(Knowledge, knowledge, settings.embedder, settings.entailer)
+        self.new_knowledge = partial(Knowledge, knowledge, settings.embedder)
         self.new_knowledge()  # Refuses what is no knowledge source now, and not at the first question.
         self._inquiries: dict[str, Inquiry] = {}
         self._lock = Lock()
@@ -120,7 +119,7 @@ class Nodes:
             ask(self.voter, prompt, "chain_of_knowledge", readers, cok_round=number, cok_vote=vote)
             for vote in range(self.settings.votes)
         ]
-        _, *replies = yield [Meanwhile(partial(read_ahead, inquiry)), *calls]
+        replies = yield calls
         shown, sent = [Triple(*fact) for fact in state["brief"]["facts"]], stream.sent
         chains = [read_draft(reply, shown, number, sent["answer"] if sent else "") for reply in replies]
         return {"chains": chains, "sent": sent, "usage": _usage(state, replies)}

@@ -26,6 +26,8 @@ from cok_agent.report import Report
 Output = TypeVar("Output")
 
 _MAY_END = re.compile(r"[.!?]\S{0,8}\s|[。！？\n]")
+# A table with no row yet, or a first line with a bar. What follows changes how they are read, and what in them is code.
+_OPEN_TABLE = re.compile(r"(?:\A|^[^|\n]*\n)[^|\n]*\|.*(?:\n[-|: >]+)?\Z", re.MULTILINE)
 _NEXT_WORD = "and"  # A sentence that ends even before this word has ended, whatever comes.
 _LEAST_GROWTH = 0.02  # Each piece means reading the whole answer again, so a very long one goes out in longer pieces.
 
@@ -150,8 +152,6 @@ def _passed(report: Report) -> int:
         verdicts = {span["verdict"] for span in report["spans"] if span["start"] < end and start < span["end"]}
         if verdicts - {"supported"}:
             break
-        # The next line could make a first line with a bar the header of a table, and so change what is code.
-        may_be_header = "|" in answer[start:end] and "\n" not in answer[start:end] and end == len(answer)
-        if verdicts and not (may_be_header and "|" not in answer[:start].rstrip().rpartition("\n")[2]):
+        if verdicts and not (end == len(answer) and _OPEN_TABLE.search(answer)):
             passed = end
     return passed

@@ -185,7 +185,7 @@ class _ModelCall:
         question = asked if len(asked) <= MAX_QUESTION else ""  # Then it is pasted text.
         system = "\n\n".join(one.text for one in messages if isinstance(one, SystemMessage))
         sources = list(map(self.redaction.of_document, find_sources(messages, self.middleware.source_tools)))
-        knowledge = Knowledge(self.middleware.knowledge, self.settings.embedder, self.settings.entailer)
+        knowledge = Knowledge(self.middleware.knowledge, self.settings.embedder)
         return Inquiry(question, sources, knowledge, self.settings, self.redaction.of(system))
 
 

@@ -51,7 +51,7 @@ def create_tools(
     @tool(response_format="content_and_artifact")
     def look_up_facts(question: str) -> tuple[str, list[Document]]:
         """Look up facts in the knowledge graph. Give a question, or the name of a person, place or thing."""
-        view = Knowledge(knowledge, chosen.embedder, chosen.entailer)
+        view = Knowledge(knowledge, chosen.embedder)
         facts = view.facts_for(question, _MOST_FACTS) or view.facts_about(question, _MOST_FACTS)
         evidence = [Document(fact.sentence, metadata={"title": str(fact.triple)}) for fact in facts]
         lines = [*(fact.sentence for fact in facts), *view.warnings]

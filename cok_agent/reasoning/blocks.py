@@ -26,7 +26,7 @@ class Block(NamedTuple):
     end: int
 
 
-def find_blocks(text: str) -> list[Block]:
+def read_blocks(text: str) -> list[Block]:
     starts = [0, *(line_end.end() for line_end in re.finditer(r"\r\n?|\n", text)), len(text)]
     blocks = []
     for token in _PARSER.parse(text):

@@ -1,26 +1,26 @@
 """Which parts of a question an answer leaves open. A true statement is not always an answer."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NotRequired, TypedDict
 
 from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
-from cok_agent.reasoning.inquiry import HOPELESS, POOR_FIT, Inquiry, Lead
+from cok_agent.reasoning.inquiry import POOR_FIT, Inquiry, Lead
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.report import Report
 from cok_agent.verification import foreign
 
 Finding = Literal["answered", "unsure", "open"]
-# The reader's margins.
-_CERTAIN = 10.0
-_CONFIDENT = 6.0
-_LIKELY = 4.0
+_VERIFIER_WEIGHT = 2.0  # Of its log-odds, beside the reader's.
+_GOOD_FIT = 0.7
+# In log-odds.
+_UNLIKELY = -2.0
 _DOUBTFUL = -4.0
 _SHORT_QUESTION = 6  # Content words.
 _FILLERS = frozenset(stems("name list give tell say state describe explain summarise compare much many exactly kind"))
-_BROAD = re.compile(r"(?i)what (?:is|are|was|were|do|does|did)\b")  # A true answer need not name one thing.
 _YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
 
 
@@ -36,14 +36,6 @@ class Gap(TypedDict):
     """Whether nothing that the answer says and the sources state bears on the part."""
     leads: list[str]
     """Facts or sentences that seem to hold the answer."""
-
-
-def read_ahead(inquiry: Inquiry) -> None:
-    """Do the part of `find_gaps` that needs no answer, which is the dearer part."""
-    if inquiry.settings.sources_only and inquiry.grounds.sources:
-        for part in split_question(inquiry.question):
-            if form_of(part) == "fact":
-                inquiry.lead(part)
 
 
 def find_gaps(report: Report, inquiry: Inquiry) -> list[Gap]:
@@ -67,9 +59,9 @@ class _Part:
     """One part of the question, held against the answer. Each costly step runs only if the finding needs it."""
 
     def __init__(self, text: str, parts: Sequence[str], answer: CheckedAnswer, inquiry: Inquiry) -> None:
-        self.text, self.form, self.is_sole = text, form_of(text), len(parts) == 1
-        self.answer, self.inquiry = answer, inquiry
-        self.asked = set(stems(text)) - _FILLERS
+        self.text, self.form, self.is_sole = answer.respelled(text), form_of(text), len(parts) == 1
+        self.as_asked, self.answer, self.inquiry = text, answer, inquiry
+        self.asked = set(stems(self.text)) - _FILLERS
         self.own = self.asked.difference(*(stems(other) for other in parts if other != text)) or self.asked
         self.found = inquiry.knowledge.answers(text) if self.form == "fact" else []
 
@@ -83,8 +75,8 @@ class _Part:
         entities = self._lacking() if is_open else []
         # Asked about two things, an answer about the one that the sources know is to the point.
         is_half = self._strangers and set(stems(" ".join(names_outside(self.text, set())))) & self.answer.stems
-        beside = not self.answer.is_cited or admitted or (finding == "open" and not is_half)
-        return Gap(part=self.text, entities=entities, silent=silent, beside=beside, leads=self._leads())
+        beside = not self.answer.is_cited or (finding == "open" and not admitted and not is_half)
+        return Gap(part=self.as_asked, entities=entities, silent=silent, beside=beside, leads=self._leads())
 
     def _is_taken_up(self, sentences: Sequence[str]) -> bool:
         return any(self.is_sole or self.own & set(stems(sentence)) for sentence in sentences)
@@ -97,16 +89,13 @@ class _Part:
             names = [name for name in map(stems, found.entity.names) if not self.asked.issuperset(name)]
             if found.path[-1].triple in self.answer.facts or any(map(self.answer.stems.issuperset, names)):
                 return "answered"
-        if not self.answer.is_cited:
-            return self._by_reading() if self.inquiry.readable else "open"
-        if not self.answer.cites_documents:
-            return self._by_relations()
-        finding = self._by_reading()
-        return (
-            "answered"
-            if finding != "answered" and self.answer.facts and self._by_relations() == "answered"
-            else finding
-        )
+        if self._strangers and not self.found:
+            return "open"
+        if self.answer.facts and not self.found and self._is_addressed_by_facts():
+            return "answered"
+        if self.found and not self.answer.cites_documents:  # The graph has another answer.
+            return "open"
+        return self._by_verifier()
 
     def _by_words(self) -> Finding:
         """For a yes, a choice or prose, which the reader cannot judge."""
@@ -115,42 +104,49 @@ class _Part:
         if self.form == "polar" and _YES_OR_NO.search(self.answer.text):
             return "answered"
         if self.form == "polar":  # Without a yes or no, the evidence should at least hold the question's words.
-            words = self._plain_stems()
-            return "unsure" if 2 * len(words & self.answer.grounds) < len(words) else "answered"
+            return "answered" if self._is_spoken_of() or not self._plain_stems() else "unsure"
         presumes = self.text.lower().startswith("why") and self.answer.cites_documents
         return "unsure" if presumes and self.inquiry.lead(self.text).margin < _DOUBTFUL else "answered"
 
-    def _by_relations(self) -> Finding:
-        """For an answer from facts, where the graph could not read the question or has another answer."""
-        if self.found or names_outside(self.text, self.answer.grounds):
-            return "open"
-        if not self.inquiry.knowledge.addresses(self.text, self.answer.facts, self.answer.claims):
-            return "unsure" if self._said.margin > _CONFIDENT else "open"
-        return "answered" if self._is_short or self._said.margin > 0 else "open"
+    def _is_addressed_by_facts(self) -> bool:
+        is_to_the_point = self.inquiry.knowledge.addresses(self.text, self.answer.facts, self.answer.claims)
+        return is_to_the_point and (self._is_short or self._said.margin > 0)
 
-    def _by_reading(self) -> Finding:
-        """For an answer from documents. The reader misses a swapped word, and the check a question of another sort."""
-        lead = self.inquiry.lead(self.text)
-        agrees = self.answer.gives(lead.words, self.text)
-        if agrees and lead.margin > (_LIKELY if self.asked <= set(stems(lead.sentence)) else _CERTAIN):
-            return "answered"
-        offers = agrees or self._is_short or self._said.margin > _DOUBTFUL
-        fit = self.inquiry.fit(self.text, lead.words if agrees else self._said.words) if offers else 0.0
-        if self._strangers and fit < 0.5:
-            return "open"
-        if agrees and lead.margin > 0 and fit > POOR_FIT:
-            return "answered"
-        # The reader cannot join documents, but a chain of supported triples can.
-        is_covered = 3 * len(self.asked & self.answer.grounds) >= 2 * len(self.asked)
-        if self.answer.joins_documents and is_covered and (self._said.margin > 0 or (agrees and fit > 0.5)):
-            return "answered"
-        if _BROAD.match(self.text) and self.asked <= self.answer.stems:
-            return "unsure"
-        if lead.margin < HOPELESS:
-            return "open"
-        # On a long question both often fail a right answer, which must not be called missing.
-        seems_right = agrees and (lead.margin > _CONFIDENT or self._said.margin > _DOUBTFUL)
-        return "unsure" if seems_right or fit > POOR_FIT or len(self.asked) > _SHORT_QUESTION else "open"
+    def _by_verifier(self) -> Finding:
+        """The reader picks the words that answer the part, and the verifier judges the part with those words put in.
+
+        Both count: the reader misses a swapped word, and the verifier an answer of the wrong sort.
+        """
+        if len(self.answer.sound) > 2 and self._is_spoken_of():
+            return "answered"  # A full account has no one stretch of words that is the answer.
+        finding: Finding = "open"
+        for offer, is_sound in self._offers():
+            if set(stems(self.inquiry.question)).issuperset(stems(offer.words)):  # Such as another part's subject.
+                continue
+            fit = min(max(self.inquiry.fit(self.text, offer.words), 0.02), 0.98)
+            odds = offer.margin + _VERIFIER_WEIGHT * math.log(fit / (1 - fit))
+            # Only the verifier can tell the question in other words from a question that is merely close.
+            if odds > 0 and fit > (POOR_FIT if is_sound and self._is_spoken_of() else _GOOD_FIT):
+                return "answered"
+            # Calling a right answer missing is the worse mistake, and both fail more often on a long question.
+            is_possible = odds > _DOUBTFUL - max(0, len(self.asked) - _SHORT_QUESTION) or offer.margin > _UNLIKELY
+            if is_sound and is_possible:
+                finding = "unsure"
+        return finding
+
+    def _offers(self) -> Iterator[tuple[Lead, bool]]:
+        """The words that may be the answer, each with whether the sources state the sentence that gives them."""
+        if self._is_short:  # It gives the reader nothing to go by.
+            yield Lead(self.answer.claims.rstrip(".!"), margin=_UNLIKELY), bool(self.answer.sound)
+        else:
+            yield self._said, any(self._said.words in sentence for sentence in self.answer.sound)
+        if self.answer.gives((lead := self.inquiry.lead(self.text)).words, self.text):
+            yield lead, not self.answer.doubted
+
+    def _is_spoken_of(self) -> bool:
+        """Whether the answer or its evidence has more than half of the part's own words, names aside."""
+        words = self._plain_stems()
+        return 2 * len(words & self.answer.grounds) > len(words)
 
     def _leads(self) -> list[str]:
         if self.found:
@@ -158,7 +154,7 @@ class _Part:
         lead = self.inquiry.lead(self.text) if self.form == "fact" else Lead()
         if lead.margin <= 0 or self.answer.gives(lead.words, self.text):
             return []
-        return [lead.sentence] if lead.margin > _CONFIDENT or self.inquiry.fit(self.text, lead.words) > POOR_FIT else []
+        return [lead.sentence] if self.inquiry.fit(self.text, lead.words) > 0.5 else []
 
     def _lacking(self) -> list[str]:
         """The names that no source has; else the other words that none has; else what the part asks."""

@@ -10,7 +10,6 @@ from pydantic_core import from_json
 
 from cok_agent.limits import MAX_TRIPLE
 from cok_agent.plain import plain_text
-from cok_agent.reasoning.endings import ENDING_KEYS as ENDING_KEYS
 from cok_agent.reasoning.endings import ending_of
 from cok_agent.reasoning.triples import read_triples
 from cok_agent.report import Triple

@@ -12,7 +12,7 @@ from langchain_core.documents import Document
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import stems, tokenize
 from cok_agent.models.embedder import load_embedder
-from cok_agent.reasoning.blocks import find_blocks
+from cok_agent.reasoning.blocks import read_blocks
 from cok_agent.report import Triple, headings_of
 
 _PIECE = re.compile(r"(?:\S{1,200}\s*){1,80}")  # A table or a log can be one endless sentence.
@@ -148,7 +148,7 @@ def _choose(question: str, sentences: Sequence[Sentence], most_words: int, embed
 
 def _blocks(text: str, most_words: int) -> Iterator[tuple[int, int]]:
     """Only a block that would take much of the room is cut: prose into sentences, and the rest into lines."""
-    for kind, start, end in find_blocks(text):
+    for kind, start, end in read_blocks(text):
         block = text[start:end]
         if _words(block) <= most_words:
             yield start, end

@@ -33,15 +33,19 @@ def news(advice: Advice, told: Sequence[Advice]) -> Advice | None:
 
 def remedies(draft: Draft, inquiry: Inquiry) -> Advice:
     """The facts and the notes for the faults of a draft whose answer has been checked."""
-    failed = failed_triples(draft, inquiry.settings.theta)
+    assert draft["report"]
+    answer, failed = CheckedAnswer(draft["report"]), failed_triples(draft, inquiry.settings.theta)
     missed = [gap for gap in draft["gaps"] if gap["leads"]]
     # Where the answer is known to lie elsewhere, or is true, mending loose triples would only lead the model astray.
     if missed or is_verified(draft):
         failed = [triple for triple in failed if triple["verdict"] == "contradicted"]
     facts = [lead for gap in missed for lead in gap["leads"]]
     # The model has seen the documents. Their sentences are worth a round only where its whole answer went wrong.
-    is_astray = not draft["gaps"] and not _has_sound_sentence(draft)
+    is_astray = not draft["gaps"] and not answer.sound
     facts += [fact for triple in failed for fact in corrections(triple, inquiry, documents=is_astray)]
+    if not draft["checked"] and not missed:
+        for sentence in answer.doubted[:FACTS_A_ROUND]:
+            facts += [str(fact.triple) for fact in inquiry.knowledge.corrections(sentence, FACTS_A_FAULT)]
     facts += _stated_instead(draft)
     if not draft["answer"] or draft["cut_off"]:
         return Advice(facts=facts, notes=[UNREADABLE])
@@ -76,10 +80,6 @@ def corrections(failed: CheckedTriple, inquiry: Inquiry, *, documents: bool = Tr
     if documents or failed["verdict"] == "contradicted":
         facts += sentences_about(_triple(failed), inquiry.sentences)
     return facts
-
-
-def _has_sound_sentence(draft: Draft) -> bool:
-    return draft["report"] is not None and bool(CheckedAnswer(draft["report"]).sound)
 
 
 def _stated_instead(draft: Draft) -> Iterator[str]:

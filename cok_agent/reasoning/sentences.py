@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from cok_agent.language.sentences import split_sentences
-from cok_agent.reasoning.blocks import Block, find_blocks
+from cok_agent.reasoning.blocks import Block, read_blocks
 
 Range = tuple[int, int]
 
@@ -15,7 +15,7 @@ _PAIRED = re.compile(r"`+|\*\*")
 
 def find_sentences(answer: str) -> list[Range]:
     """The first of a list item or a heading takes in its marks."""
-    return [sentence for block in find_blocks(answer) for sentence in _sentences(answer, block)]
+    return [sentence for block in read_blocks(answer) for sentence in _sentences(answer, block)]
 
 
 def without_sentences(answer: str, doubts: Sequence[Range]) -> str:
@@ -26,7 +26,7 @@ def without_sentences(answer: str, doubts: Sequence[Range]) -> str:
     def is_sound(sentence: Range) -> bool:
         return not any(start < sentence[1] and sentence[0] < end for start, end in doubts)
 
-    blocks = find_blocks(answer)
+    blocks = read_blocks(answer)
     texts = [_kept(answer, block, list(filter(is_sound, _sentences(answer, block)))) for block in blocks]
     for at in reversed(range(len(blocks) - 1)):
         if not texts[at + 1] and _LEADS_IN.fullmatch(texts[at]) and not _goes_on(texts[at], texts[at + 2 :]):

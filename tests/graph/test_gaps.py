@@ -113,6 +113,7 @@ def test_a_needless_refusal_is_asked_again():
     [
         (from_documents, "What does the Heron X2 cost?", "The Heron X2 weighs 1.3 kilograms."),
         (from_documents, "Who founded Kestrel Robotics?", "Kestrel Robotics builds survey drones."),
+        (from_documents, "How high is the Orlen Bridge?", "The arch of the Orlen Bridge spans 212 metres."),
         (from_documents, "Who founded Osprey Dynamics?", "Liis Kask founded Kestrel Robotics."),
         (from_documents, "When did the Orlen Bridge collapse?", "The Orlen Bridge opened in 1931."),
         (from_documents, "When did Oskar Lepik found Kestrel Robotics?", "Kestrel Robotics was founded in 2016."),
@@ -125,7 +126,24 @@ def test_a_needless_refusal_is_asked_again():
 )
 def test_a_true_statement_beside_the_question_is_not_a_verified_answer(ask, question, true):
     report = ask(question, true)
-    assert report["status"] == "partial" or (report["status"], report["text"]) == ("unverified", NOT_FOUND)
+    assert report["status"] in ("partial", "unverified")
+
+
+@pytest.mark.parametrize(
+    ("ask", "question", "answer"),
+    [
+        (from_facts, "Which firm is behind the Heron X2?", "The Heron X2 is made by Kestrel Robotics."),
+        (
+            from_documents,
+            "How often should I change the propellers?",
+            "Replace the propellers after 200 hours of flight.",
+        ),
+        (from_documents, "Who desinged the Orlen Brdige?", "Mira Tovald designed the Orlen Bridge."),
+        (from_documents, "What does the Heron X2 cost?", f"The sources do not give its price. {FLIES}"),
+    ],
+)
+def test_a_given_answer_is_not_denied(ask, question, answer):
+    assert ask(question, answer)["answer"] == answer
 
 
 @pytest.mark.parametrize(
@@ -134,6 +152,8 @@ def test_a_true_statement_beside_the_question_is_not_a_verified_answer(ask, ques
         ("What does the Heron X2 cost?", "The Heron X2 costs 1,900 euros."),
         ("What does the Heron X2 cost?", "The Heron X2 weighs 1.3 kilograms."),
         ("Who founded Osprey Dynamics?", "Liis Kask founded Kestrel Robotics."),
+        ("How high is the Orlen Bridge?", "The Orlen Bridge is 300 metres high."),
+        ("What does the Heron X2 cost?", "The Heron X2 costs one battery."),
         ("How do I update the firmware?", "Hold the power button for ten seconds."),
     ],
 )

@@ -1,6 +1,5 @@
 import asyncio
 import json
-import threading
 
 import pytest
 from langchain_core.messages import AIMessage
@@ -264,17 +263,3 @@ def test_a_long_document_reaches_the_model_as_the_sentences_that_matter():
     assert "founded by Liis Kask" in model.prompts[0][-1].text
     assert len(model.prompts[0][-1].text.split()) < 80
     assert report["status"] == "verified"
-
-
-@pytest.mark.parametrize(
-    "run", [lambda graph: graph.invoke(asking()), lambda graph: asyncio.run(graph.ainvoke(asking()))]
-)
-def test_the_documents_are_read_while_the_model_writes(monkeypatch, run):
-    both_at_work = threading.Barrier(2, timeout=60)
-    monkeypatch.setattr("cok_agent.graph.nodes.read_ahead", lambda inquiry: both_at_work.wait())
-
-    def write(prompt):
-        both_at_work.wait()
-        return RIGHT
-
-    assert run(create_cok_graph(scripted(write)))["report"]["status"] == "verified"

