@@ -175,7 +175,9 @@ def _unit_at(text: str, start: int, stop: int) -> tuple[Unit | None, int]:
 
 def _simple_unit_at(text: str, start: int, stop: int) -> tuple[Unit | None, int]:
     """The longest name wins: "pounds sterling" over "pounds"."""
-    found, words, position = (None, start), [], start
+    found: tuple[Unit | None, int] = None, start
+    words: list[str] = []
+    position = start
     while len(words) < 3 and (word := _UNIT_WORD.match(text, position, stop)):
         words.append(word[1])
         position = word.end()

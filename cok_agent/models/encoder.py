@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,16 @@ Kind = Literal["embedder", "classifier", "reader"]
 _BATCH_TOKENS = 1024  # Larger batches fall out of the processor's cache and run slower.
 # One run fills the cores. Many at once would crowd out the threads that have requests to send.
 _RUNNING = threading.BoundedSemaphore(CORES)
+
+
+class Encoded(Protocol):
+    @property
+    def ids(self) -> list[int]: ...
+
+    @property
+    def type_ids(self) -> list[int]: ...
+
+    def __len__(self) -> int: ...
 
 
 def converted(name: str, kind: Kind) -> Path:
@@ -50,7 +60,7 @@ class Encoder:
         whole = [plain_text(text) if isinstance(text, str) else tuple(map(plain_text, text)) for text in texts]
         return list(self._tokenizer.encode_batch(whole))
 
-    def run(self, encodings: Sequence[Encoding]) -> Matrix:
+    def run(self, encodings: Sequence[Encoded]) -> Matrix:
         """The network's output for one or more encodings, in their order."""
         rows: dict[int, Matrix] = {}
         for batch in _batches([len(encoding) for encoding in encodings]):

@@ -56,9 +56,9 @@ def _before(phrase: list[Term], doubted: frozenset[Term]) -> list[Term]:
 
 
 def _keys(terms: list[Term]) -> int:
-    return sum(
-        term.is_figure or (term.name and not (before and before.name)) for before, term in pairwise([None, *terms])
-    )
+    """How many names and values there are."""
+    names = sum(is_name for is_name, _ in groupby(terms, lambda term: term.name))
+    return names + sum(term.is_figure for term in terms)
 
 
 def _says_something(terms: list[Term]) -> bool:

@@ -52,6 +52,8 @@ class Grounds:
                 judgement.verdict, judgement.score = "contradicted", 0.0
                 judgement.doubted = judgement.doubted or frozenset(judgement.claim.own_terms)
                 judgement.instead = [findings.excluded[judgement.claim]]
+            if judgement.claim in findings.titles:
+                judgement.is_claim = False
             if judgement.claim.form == "no":
                 answer_no(judgement)
         if any(judgement.is_foreign for judgement in judgements):
