@@ -3,6 +3,7 @@
 import pytest
 
 from cok_agent.knowledge import Knowledge
+from tests.knowledge.loop import verdict
 
 
 def found(source, *claims, question=""):
@@ -120,3 +121,10 @@ def test_what_has_ended_is_shown_only_for_a_claim_about_the_past(build):
 )
 def test_only_a_denial_or_a_relation_with_one_value_can_rule_a_claim_out(world, claim, swapped):
     assert [text for text, _ in found(world, claim).swaps] == swapped
+
+
+def test_a_symbol_makes_another_name(build):
+    store, _ = build("Tarn,uses,C\n")
+    assert found(store, "Tarn uses C.").exact
+    assert verdict(store, "Tarn | uses | C++") == "unknown"
+    assert not found(store, "Tarn uses C++.").exact

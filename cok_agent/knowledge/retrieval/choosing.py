@@ -107,7 +107,7 @@ def _paths(search: Search, route: Route, room: int) -> list[FactPath]:
     facts = list(tally.members.values())
     if len(facts) > max(room - len(route.path) - search.question.is_count, 1):
         facts = [tally.listed()]
-    if facts and search.question.is_count and not tally.value:
+    if facts and search.question.is_count and not tally.has_values:
         facts.insert(0, tally.counted())
     return [(*route.path, fact) for fact in facts]
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath
@@ -51,35 +51,28 @@ class Found(NamedTuple):
 
 def find_fields(gathering: Gathering) -> Found:
     reading = gathering.reading
-    paths = [
-        *zip(gathering.joining),
-        *(path for path in gathering.implications if not names_a_level(path[0].predicate)),
-    ]
-    if exact := next((path for path in paths if _is_exact(reading, path)), None):
+    implied = [path for path in gathering.implications if not names_a_level(path[0].predicate)]
+    if exact := next((path for path in (*zip(gathering.joining), *implied) if _is_exact(reading, path)), None):
         return Found([], exact)
     swaps = [
-        (
-            swap.claim,
-            as_field(
-                swap.fact, reading, swap.cited, [end_of(swap.cited)] if swap.cited in paths and swap.cited[1:] else ()
-            ),
-        )
-        for swap in islice(find_swaps(gathering), _SWAPS)
+        (text, _field(fact, reading, cited, [end_of(cited)] * (cited in implied)))
+        for text, fact, cited in islice(find_swaps(gathering), _SWAPS)
     ]
     stated = _stating(gathering)
-    rivals = [as_field(fact, reading, (fact,)) for fact in gathering.rivals]
+    rivals = [_field(fact, reading, (fact,)) for fact in gathering.rivals]
     fields = list({field[:2]: field for field in reversed(stated + rivals)}.values())[::-1]
     is_name = len(reading.names) == 1 and reading.names[0] in reading.meant and not (reading.words or reading.values)
-    return Found(
-        fields, (), swaps, _unjoined(reading, stated if reading.names[1:] else fields), mirrored(gathering), is_name
-    )
+    unjoined = _unjoined(reading, stated if reading.names[1:] else fields)
+    return Found(fields, (), swaps, unjoined, mirrored(gathering), is_name)
 
 
 def _unjoined(reading: Reading, fields: Sequence[Field]) -> list[tuple[int, int]]:
     """A name that the source knows must be whole in one field. Of any other, each capitalised word must be in one."""
-    texts = [set(stems(text)) for field in fields for text in (field.record, field.text)]
     values = [set(stems(field.text)) for field in fields]
     ends = {end for field in fields for fact in field.facts for end in (fact.head, fact.tail)}
+    # A word of a name that the claim has in full says nothing of another: "Orlen Airport is in Orlen".
+    whole = {name.text for name in reading.names if name in reading.meant}
+    texts = values + [set(stems(field.record)) for field in fields if field.record not in whole]
     spans = []
     for name in reading.names:
         if name not in reading.meant:
@@ -101,20 +94,14 @@ def _is_exact(reading: Reading, path: FactPath) -> bool:
         [*entity.names, *(one.text for one, meant in reading.meant.items() if meant == entity and one.is_name)]
         for entity in (fact.head, end)
     )
-    shapes = [
-        f"{{0}} {name} {{1}}" for name in map(plain, fact.predicate.names) if " " in name or name == fact.relation
-    ]
-    label = plain(fact.relation)
-    shapes += [
-        f"{label} of {{0}} {{1}}",
-        f"{{0}} 's {label} {{1}}",
-        f"{{1}} {label} of {{0}}",
-        f"{{1}} {{0}} 's {label}",
-    ]
-    said = plain(reading.claim)
-    return any(
-        said == shape.format(plain(one), plain(other)) for shape in shapes for one in subjects for other in objects
-    )
+    label, said = plain(fact.relation), plain(reading.claim)
+    names = [label, *(name for name in map(plain, fact.predicate.aliases) if " " in name)]
+    for subject, object in product(map(plain, subjects), map(plain, objects)):
+        owned = (f"{label} of {subject}", f"{subject} 's {label}")
+        starts = (*owned, *(f"{subject} {name}" for name in names))
+        if said in (*(f"{start} {object}" for start in starts), *(f"{object} {end}" for end in owned)):
+            return True
+    return False
 
 
 def _stating(gathering: Gathering) -> list[Field]:
@@ -126,16 +113,16 @@ def _stating(gathering: Gathering) -> list[Field]:
     for facts in (list(group.values()) for group in groups.values()):
         for some in [facts] if len(facts) > _APART else [[fact] for fact in facts]:
             turned = [_turned(fact, reading) for fact in some]
-            fields.append(as_field(turned[0], reading, tuple(some), [fact.tail for fact in turned[1:]]))
+            fields.append(_field(turned[0], reading, tuple(some), [fact.tail for fact in turned[1:]]))
     for path in gathering.implications:
-        fields.append(as_field(path[0], reading, path, [end_of(path)]))
+        fields.append(_field(path[0], reading, path, [end_of(path)]))
     for path in gathering.chains:
-        fields += [as_field(fact, reading, path[: at + 1]) for at, fact in enumerate(path)]
-    fields += [as_field(fact, reading, (fact,)) for fact in gathering.derived]
+        fields += [_field(fact, reading, path[: at + 1]) for at, fact in enumerate(path)]
+    fields += [_field(fact, reading, (fact,)) for fact in gathering.derived]
     return fields
 
 
-def as_field(fact: Fact, reading: Reading, cited: FactPath, more: Sequence[Entity] = ()) -> Field:
+def _field(fact: Fact, reading: Reading, cited: FactPath, more: Sequence[Entity] = ()) -> Field:
     relation, value = fact.measure
     relation = " ".join(spaced(word) if word[0].islower() else word for word in relation.split())
     if re.fullmatch(r"\d{4}-(?:0[1-9]|1[0-2])-\d\d", value):
@@ -164,8 +151,8 @@ def _called(entity: Entity, reading: Reading, label: str) -> str:
     used = [mention.text for mention, meant in reading.meant.items() if meant == entity]
     used += [alias for alias in entity.aliases if stems(alias) and set(stems(alias)) <= set(stems(reading.claim))]
     used += filter(None, [reading.acronym_of(entity)])
-    other = next((name for name in used if not set(name_key(name).split()) <= set(name_key(label).split())), None)
-    return f"{label} ({other})" if other else label
+    others = [name for name in used if not set(stems(name)) <= set(stems(label)) and name_key(name) != name_key(label)]
+    return f"{label} ({others[0]})" if others else label
 
 
 def _period(fact: Fact, claim: str) -> str:

@@ -181,7 +181,7 @@ class Gathering:
             alike = [link for link in self.nearest if link[1:] == lead[1:]]
             alike.sort(key=lambda link: self.reading.subjects.index(link.entity))
             first, *others = (Tally(link, self._source, self.reading.claim) for link in alike[:_FEW])
-            if is_counting and len(first.members) > 1 and not first.value and self.reading.fit(lead) >= NAMED:
+            if is_counting and len(first.members) > 1 and not first.has_values and self.reading.fit(lead) >= NAMED:
                 yield first.counted()
             for other in others if is_comparing and first.members else ():
                 if other.members and (comparison := first.compared(other)):

@@ -83,12 +83,9 @@ class Search:
         found: dict[Entity, FactPath] = {}
         for route in routes if self.question.asks != "why" else ():
             tally = self.tally(route)
-            if self.question.is_count and not tally.value:
+            if self.question.is_count and not tally.has_values:
                 return [Answer((count := tally.counted()).tail, (*route.path, count))]
-            if (route.link.relation, route.path[:1] or route.link) == (
-                routes[0].link.relation,
-                route.path[:1] or routes[0].link,
-            ):
+            if route.link == routes[0].link or (route.path and route.link.relation == routes[0].link.relation):
                 found |= {end: (*route.path, fact) for end, fact in tally.members.items() if end not in found}
         return [Answer(*pair) for pair in found.items()]
 
@@ -119,14 +116,9 @@ class Search:
         anchors = [anchor for anchor in self._starts if anchor.is_name]
         direct = [route for route in self.routes if not route.path and route.anchor in anchors]
         for lead in direct[:6] if anchors[1:] else ():
-            alike = (
-                [route for route in direct if route.link.relation == lead.link.relation] if self._is_alike() else direct
-            )
-            tallies = [
-                self.tally(found)
-                for anchor in anchors
-                if (found := next((r for r in alike if r.anchor == anchor), None))
-            ]
+            alike = [route for route in direct if route.link.relation == lead.link.relation or not self._is_alike()]
+            firsts = {route.anchor: route for route in reversed(alike)}
+            tallies = [self.tally(firsts[anchor]) for anchor in anchors if anchor in firsts]
             if len(tallies) > 1 and all(tally.members for tally in tallies):
                 return tallies
         return []
@@ -240,17 +232,12 @@ class Search:
     def _judged(self, route: Route) -> Route:
         asks, sort, link = self.question.asks, self.question.sort, route.link
         facts = self.source.facts([link], _MIDDLES)
-        is_dated, is_value = (
-            any(fact.value and (fact.value.date[0] or not dated) for fact in facts) for dated in (1, 0)
-        )
+        is_value, is_dated = any(fact.value for fact in facts), any(fact.value and fact.value.date[0] for fact in facts)
         is_place = link.outgoing and "place" in traits(link.relation)
         is_unsuited = {"when": not is_dated, "where": is_value, "who": is_value or is_place}.get(asks, False)
         fits = route.fits
-        if (
-            sort in fits
-            and sort
-            and (is_dated if asks == "when" else any(self._is_a(far_end(link, f), sort) for f in facts))
-        ):
+        ends = [far_end(link, fact) for fact in facts]
+        if sort and sort in fits and (is_dated if asks == "when" else any(self._is_a(end, sort) for end in ends)):
             fits = fits | {sort: max(fits[sort], _SORT * 0.95)}
         is_last = all(fit >= MEANT * self._weight(word) for word, fit in fits.items())
         bias = route.bias - _UNSUITED * is_unsuited * (1 if is_last else 0.3)
@@ -259,12 +246,8 @@ class Search:
     def _is_a(self, entity: Entity, sort: Word) -> bool:
         if sort.stem in stems(f"{entity.label} {entity.description}")[:6]:
             return True
-        roles = (
-            []
-            if self.source.is_remote
-            else [link.relation for link in self.source.links([entity]) if not link.outgoing]
-        )
-        return any(stems(role.label) == [sort.stem] for role in roles)
+        links = [] if self.source.is_remote else self.source.links([entity])
+        return any(not link.outgoing and stems(link.relation.label) == [sort.stem] for link in links)
 
     def _is_complete(self, route: Route) -> bool:
         others = {word: fit for word, fit in route.fits.items() if word not in self.question.sorts}

@@ -152,6 +152,10 @@ class Reading:
         forms = [own, own[:-1]] if own[1:] and (words[-1].text.islower() or len(own) == 3) else [own]
         for form in filter(None, [*forms, own[::2] * (len(own) == 3)]):
             for at in (at for at in range(len(said)) if said[at : at + len(form)] == form):
+                if self.claim.startswith(("+", "#"), self._content[at + len(form) - 1].end) != name.endswith(
+                    ("+", "#")
+                ):
+                    continue
                 within = [one for one in self.meant if one.covers(self._content[at])]
                 taken = [set(stems(bare(one.text))) for one in within if one.is_name or self.meant[one] == owner]
                 if not any(set(form) < other or (set(form) == other and form != own) for other in taken):

@@ -71,6 +71,11 @@ class Tally:
         return self._derived(self.link.entity, rival, "has " + wording.replace("{}", label))
 
     @property
+    def has_values(self) -> bool:
+        """Whether the members are dates or amounts, which nobody counts."""
+        return any(fact.value for fact in self.members.values())
+
+    @property
     def value(self) -> Value | None:
         facts = list(self.members.values())
         return facts[0].value if facts and self.link.outgoing and (len(facts) == 1 or facts[0].is_moment) else None
