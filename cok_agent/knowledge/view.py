@@ -28,12 +28,7 @@ class Knowledge:
     """One turn's view of zero or more sources. Making one costs nothing."""
 
     def __init__(
-        self,
-        sources: KnowledgeSources = None,
-        embedder: str = EMBEDDER,
-        entailer: object = None,
-        *,
-        patience: float = PATIENCE,
+        self, sources: KnowledgeSources = None, embedder: str = EMBEDDER, *, patience: float = PATIENCE
     ) -> None:
         listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [] if sources is None else [sources]
         for source in listed:
