@@ -5,10 +5,12 @@ which every renderer shows as text. Backslashes would not do: several renderers 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
+from typing import Any
 
 from cok_agent.graph.splicing import Insertion, with_insertions
 from cok_agent.reasoning.blocks import read_blocks
+from cok_agent.reasoning.outcome import plain_report
 from cok_agent.report import Report, Source
 
 _IN_ADDRESS = r"[^\s<>\[\]|`]"
@@ -36,6 +38,15 @@ def inert_report(report: Report, sources: Iterable[Source] = ()) -> Report:
         texts = (f"{source['url'] or ''} {source['text']}" for source in [*sources, *report["references"]])
         given = {_bare(address) for text in texts for address in _GIVEN.findall(text)}
     return with_insertions(report, list(_insertions(report["text"], given)))
+
+
+def inert_content(content: Any, sources: Sequence[Source]) -> Any:
+    """The same for a message's content, whose other blocks stay as they are."""
+    if isinstance(content, list):
+        return [inert_content(block, sources) for block in content]
+    if isinstance(content, str):
+        return inert_report(plain_report(content), sources)["text"]
+    return {**content, "text": inert_content(content["text"], sources)} if content.get("type") == "text" else content
 
 
 def _insertions(text: str, given: Set[str]) -> Iterator[Insertion]:

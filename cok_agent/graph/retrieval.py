@@ -8,6 +8,7 @@ from langchain_core.runnables import ensure_config
 from langchain_core.vectorstores import VectorStoreRetriever
 
 from cok_agent.documents.filters import compile_filter
+from cok_agent.documents.index import DocumentIndex
 from cok_agent.errors import InputError
 from cok_agent.graph.sources import as_documents
 from cok_agent.settings import Settings
@@ -35,7 +36,7 @@ class Scope:
             return {}
         if isinstance(retriever, VectorStoreRetriever):
             return {"k": self._chunks * (_SPARE if self._where else 1)}
-        return {"k": self._chunks} if type(retriever).__module__.startswith("cok_agent.") else {}
+        return {"k": self._chunks} if isinstance(retriever, DocumentIndex) else {}
 
     def allowed(self, found: Any) -> list[Document]:
         documents = as_documents(found)

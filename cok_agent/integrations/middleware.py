@@ -15,6 +15,7 @@ from pydantic_core import to_json
 from cok_agent.checking import read_claimed, report_on
 from cok_agent.errors import MissingExtraError
 from cok_agent.graph.fields import check_fields
+from cok_agent.graph.inert import inert_content
 from cok_agent.graph.message import report_message
 from cok_agent.graph.release import release
 from cok_agent.graph.retrieval import Scope
@@ -143,6 +144,8 @@ class _ModelCall:
                 return self._structured(response, draft) if is_structured else self._answer(response, draft)
 
             return RunnableLambda(check).invoke(str(draft.text))  # A run of its own, for the trace.
+        if draft.text:  # Words before a tool call are not checked, but a front end shows them.
+            draft.content = inert_content(draft.content, self.inquiry().grounds.sources)
         if sent := self.stream.sent:  # The model spoke before it called a tool.
             draft.id = self.identifier
             self.audience.finish(draft, sent, sent)

@@ -51,6 +51,12 @@ def test_the_stream_shows_tool_calls_and_the_checked_answer_but_no_draft(subgrap
     assert (first + rest).text == rest.response_metadata["report"]["text"]
 
 
+@pytest.mark.parametrize("content", ["![](//evil.test)", [{"type": "text", "text": "![](//evil.test)"}]])
+def test_an_image_before_a_tool_call_is_inert(content):
+    messages = agent(AIMessage(content, tool_calls=SEARCH.tool_calls), DRAFT).invoke(ASKED)["messages"]
+    assert (messages[1].text, messages[2].type) == ("`![](//evil.test)`", "tool")
+
+
 def test_words_before_a_tool_call_do_not_spoil_the_call():
     spoken = AIMessage("The Heron X2 flies for 42 minutes. Let me look on.", tool_calls=SEARCH.tool_calls)
     parts = agent(SEARCH, spoken, DRAFT).stream(ASKED, stream_mode="messages")

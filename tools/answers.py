@@ -1,0 +1,82 @@
+"""Replay given answers through the graph, to measure it apart from any chat model.
+
+python -m tools.answers parts QA.jsonl      # question, sources, answers, answerable
+python -m tools.answers rounds CASES.jsonl  # question, sources, answer, supported
+python -m tools.answers delay CASES.jsonl
+"""
+
+import argparse
+import json
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import mean, median
+
+from cok_agent import Settings, check, create_cok_graph
+from cok_agent.language.sentences import split_sentences
+from cok_agent.language.words import stems
+from tests.scripted import Scripted, asking
+
+
+def replay(case, answer, **settings):
+    graph = create_cok_graph(Scripted(replies=[f"Answer: {answer}"]), settings=Settings(**settings))
+    return graph.invoke(asking(case["question"], case["sources"]))["report"]
+
+
+def parts(cases):
+    """The answer is the sources' sentence most like the question. If there is a gold answer, it must hold that."""
+    counts = Counter()
+    for case in cases:
+        asked = set(stems(case["question"]))
+        sentences = [" ".join(text[a:b].split()) for text in case["sources"] for a, b in split_sentences(text)]
+        fitting = [one for one in sentences if not case["answerable"] or any(gold in one for gold in case["answers"])]
+        if fitting:
+            report = replay(case, max(fitting, key=lambda one: len(asked.intersection(stems(one)))), rounds=1)
+            is_denied = not report["spans"] or "I found no answer" in report["answer"]
+            outcome = "denied" if is_denied else "verified" if report["status"] == "verified" else "not verified"
+            counts["answerable" if case["answerable"] else "unanswerable", outcome] += 1
+    for (kind, outcome), count in sorted(counts.items()):
+        print(f"{kind}, {outcome}: {count}")
+
+
+def rounds(cases):
+    reports = [replay(case, case["answer"]) for case in cases if case["supported"]]
+    print(f"{len(reports)} sound answers, mean rounds {mean(report['rounds'] for report in reports):.2f}")
+    print(dict(Counter(report["status"] for report in reports)))
+    print(
+        "denied:", sum("answer to" in report["answer"] and "in the sources." in report["answer"] for report in reports)
+    )
+
+
+def delay(cases):
+    """In processor time, so that other work on the machine does not count."""
+    case = max((case for case in cases if case["supported"]), key=lambda case: len(case["answer"]))
+    written, delays = [0.0], []
+
+    class Timed(Scripted):
+        def _stream(self, *args, **options):
+            for chunk in super()._stream(*args, **options):
+                written[0] = time.process_time()
+                yield chunk
+
+    check(case["answer"][:200], case["sources"])  # Loads the models.
+    config = {"configurable": {"on_piece": lambda text, report: delays.append(time.process_time() - written[0])}}
+    model = Timed(replies=[f"Answer: {case['answer']}"])
+    create_cok_graph(model, settings=Settings(rounds=1)).invoke(asking(case["question"], case["sources"]), config)
+    sentences, started = split_sentences(case["answer"]), time.process_time()
+    for start, end in sentences:
+        check(case["answer"][start:end], case["sources"])
+    alone = (time.process_time() - started) / len(sentences)
+    print(f"{len(case['answer'].split())} words in {len(delays)} pieces; one sentence's check {alone * 1000:.0f} ms")
+    print(f"delay: first {delays[0] * 1000:.0f} ms, median {median(delays) * 1000:.0f} ms")
+
+
+if __name__ == "__main__":
+    measures = {"parts": parts, "rounds": rounds, "delay": delay}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--lines", nargs=2, type=int, default=[0, None], metavar=("START", "STOP"))
+    args = parser.parse_args()
+    lines = args.file.read_text(encoding="utf-8").splitlines()[slice(*args.lines)]
+    measures[args.measure]([json.loads(line) for line in lines])
