@@ -86,20 +86,20 @@ class Nodes:
         def look_up_facts(query: str) -> list[list[str]]:
             return [list(fact.triple) for fact in knowledge.facts_for(query, self.settings.facts)]
 
-        searches = {
-            "chunks": self.retriever if self.settings.chunks else None,
-            "facts": RunnableLambda(look_up_facts) if knowledge and self.settings.facts else None,
-        }
-        calls = {
-            key: Call(search, search_query(turn), options=scope.options(search))
-            for key, search in searches.items()
-            if search is not None
-        }
-        found = dict(zip(calls, (yield list(calls.values())), strict=True))
-        chunks += scope.allowed(found.get("chunks"))[: self.settings.chunks]
+        calls, query = {}, search_query(turn)
+        if self.retriever is not None and self.settings.chunks:
+            calls["chunks"] = scope.search(self.retriever, query)
+        if knowledge and self.settings.facts:
+            calls["facts"] = Call(RunnableLambda(look_up_facts), query)
+        found, warnings = dict(zip(calls, (yield list(calls.values())), strict=True)), list[str]()
+        if search := calls.get("chunks"):
+            while wider := scope.wider(search, found["chunks"]):
+                [found["chunks"]] = yield [search := wider]
+            retrieved, warnings = scope.chunks(search, found["chunks"])
+            chunks += retrieved
         brief = self.briefer.brief(turn, found.get("facts", []), self._open(turn, chunks, knowledge))
         announce("retrieved", question=turn["question"], documents=len(chunks), facts=fact_texts(brief))
-        return {**fresh, "turn": turn, "chunks": chunks, "brief": brief, "warnings": list(knowledge.warnings)}
+        return {**fresh, "turn": turn, "chunks": chunks, "brief": brief, "warnings": [*warnings, *knowledge.warnings]}
 
     def generate(self, state: State) -> Steps:
         turn, number = state["turn"], len(state["drafts"]) + 1

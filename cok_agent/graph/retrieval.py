@@ -1,19 +1,29 @@
 """One search with any retriever, held to the caller's filter."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.documents import Document
+from langchain_core.retrievers import RetrieverLike
 from langchain_core.runnables import ensure_config
+from langchain_core.tracers.context import register_configure_hook
 from langchain_core.vectorstores import VectorStoreRetriever
 
 from cok_agent.documents.filters import compile_filter
 from cok_agent.documents.index import DocumentIndex
 from cok_agent.errors import InputError
+from cok_agent.graph.calls import Call
 from cok_agent.graph.sources import as_documents
 from cok_agent.settings import Settings
 
-_SPARE = 5  # How many times more is fetched from a store that knows nothing of the filter.
+_WIDER = 5  # How many times more is fetched each time from a store that knows nothing of the filter.
+_WIDEST = 1000  # Several stores refuse more.
+
+_GUARD: ContextVar["_Guard | None"] = ContextVar("cok_filter", default=None)
+register_configure_hook(_GUARD, inheritable=True)
 
 
 class Scope:
@@ -30,13 +40,37 @@ class Scope:
             example = {"configurable": {"filter": dict.fromkeys(missing, "…")}}
             raise InputError(f"The settings require a filter on {', '.join(missing)}: pass the config {example}.")
 
-    def options(self, retriever: object) -> Mapping[str, Any]:
-        """What makes the retriever find enough chunks, unless it was built with a number of its own."""
-        if "k" in getattr(retriever, "search_kwargs", ()) or "k" in getattr(retriever, "model_fields_set", ()):
-            return {}
+    def search(self, retriever: RetrieverLike, query: str) -> Call:
+        """The first call. It asks for `chunks`, unless the retriever was built with a number of its own."""
         if isinstance(retriever, VectorStoreRetriever):
-            return {"k": self._chunks * (_SPARE if self._where else 1)}
-        return {"k": self._chunks} if isinstance(retriever, DocumentIndex) else {}
+            return self._of_store(retriever, query, self._wanted(retriever) * (_WIDER if self._where else 1))
+        is_open = isinstance(retriever, DocumentIndex) and "k" not in retriever.model_fields_set
+        return Call(retriever, query, options={"k": self._chunks} if is_open else {})
+
+    def wider(self, call: Call, found: Any) -> Call | None:
+        """The next call, if other users' chunks may have crowded out this one's."""
+        store = call.runnable
+        if not (isinstance(store, VectorStoreRetriever) and self._where) or len(found) < call.options["k"]:
+            return None
+        is_done = len(self.allowed(found)) >= self._wanted(store) or call.options["k"] >= _WIDEST
+        return None if is_done else self._of_store(store, call.input, call.options["k"] * _WIDER)
+
+    def chunks(self, call: Call, found: Any) -> tuple[list[Document], list[str]]:
+        """What the last call found that may be used, and any warning."""
+        allowed, wanted = self.allowed(found), self._wanted(call.runnable)
+        if found and not allowed:
+            return [], ["The filter ruled out everything that the search found."]
+        is_crowded = self._where and len(allowed) < wanted and len(as_documents(found)) >= _WIDEST
+        return allowed[:wanted], ["The search may have missed documents that the filter allows."] if is_crowded else []
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        """Within the block, every LangChain retriever returns only what passes, whoever calls it."""
+        token = _GUARD.set(_Guard(self) if self._where else None)
+        try:
+            yield
+        finally:
+            _GUARD.reset(token)
 
     def allowed(self, found: Any) -> list[Document]:
         documents = as_documents(found)
@@ -46,3 +80,28 @@ class Scope:
                 f"return Documents with {', '.join(map(repr, self._where))} in theirs."
             )
         return [document for document in documents if self._passes(document.metadata)]
+
+    def _wanted(self, retriever: object) -> int:
+        own: int = getattr(retriever, "search_kwargs", {}).get("k", self._chunks)
+        return min(own, self._chunks)
+
+    def _of_store(self, store: VectorStoreRetriever, query: str, count: int) -> Call:
+        options = {"k": min(count, _WIDEST) if self._where else count}
+        if store.search_type == "mmr" and options["k"] > store.search_kwargs.get("fetch_k", 20):
+            options["fetch_k"] = options["k"]
+        return Call(store, query, options=options)
+
+
+class _Guard(BaseCallbackHandler):
+    """A retriever shows its callbacks the very list that it then returns."""
+
+    raise_error = run_inline = True
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def on_retriever_end(self, documents: Sequence[Document], **kwargs: Any) -> None:
+        if len(allowed := self._scope.allowed(documents)) < len(documents):
+            if not isinstance(documents, list):
+                raise InputError("The filter cannot be enforced: have the retriever return a list.")
+            documents[:] = allowed

@@ -1,6 +1,7 @@
 """Middleware for `create_agent` that checks and cites the final answer against the agent's tool results."""
 
 from collections.abc import Awaitable, Callable, Collection
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, NotRequired
 from uuid import uuid4
@@ -22,6 +23,7 @@ from cok_agent.graph.retrieval import Scope
 from cok_agent.graph.streaming import Audience, SentenceStream, message_streams
 from cok_agent.graph.tracing import record
 from cok_agent.integrations.results import find_sources, provider_citations, provider_results, within
+from cok_agent.integrations.tools import TOOL_NAMES
 from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.limits import MAX_QUESTION
 from cok_agent.plain import plain_text
@@ -92,12 +94,18 @@ class CitationMiddleware(AgentMiddleware[CitedState, Any]):
         return await run_in_executor(None, call.cite, response)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]) -> ToolResult:
-        return self._filtered(handler(request))
+        with self._scope(request):
+            return self._filtered(handler(request))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
-        return self._filtered(await handler(request))
+        with self._scope(request):
+            return self._filtered(await handler(request))
+
+    def _scope(self, request: ToolCallRequest) -> AbstractContextManager[None]:
+        # Our own tools filter for themselves, and must see how much a search found to know whether to widen it.
+        return nullcontext() if request.tool_call["name"] in TOOL_NAMES else Scope(self.settings).enforced()
 
     def _filtered(self, result: ToolResult) -> ToolResult:
         return within(Scope(self.settings), result) if isinstance(result, ToolMessage) else result

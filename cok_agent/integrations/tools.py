@@ -31,9 +31,8 @@ def create_tools(
     @tool(response_format="content_and_artifact")
     def check_claim(claim: str) -> tuple[str, list[Document]]:
         """Check whether the sources state a claim. Give one or more whole sentences, with names for pronouns."""
-        scope = Scope(chosen)
-        found = scope.allowed(retriever.invoke(claim, **scope.options(retriever))) if retriever else []
-        report = check(claim, found[: chosen.chunks], knowledge=knowledge, settings=chosen)
+        chunks, warnings = _search(retriever, claim, chosen)
+        report = check(claim, chunks, knowledge=knowledge, settings=chosen)
         doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
         lines = [display.summary(report)]
         lines += [f'"{display.claim_of(report, span)}": {display.VERDICTS[span["verdict"]]}' for span in doubts]
@@ -46,7 +45,7 @@ def create_tools(
                 kept = {key: value for key, value in reference["metadata"].items() if key not in ("start", "end")}
                 evidence.append(Document(quote, metadata=kept | origin))
                 lines.append(f"Evidence: {quote}")
-        return "\n".join([*lines, *report["warnings"]]), evidence
+        return "\n".join([*lines, *warnings, *report["warnings"]]), evidence
 
     @tool(response_format="content_and_artifact")
     def look_up_facts(question: str) -> tuple[str, list[Document]]:
@@ -58,3 +57,13 @@ def create_tools(
         return "\n".join(lines) or "The graph holds no fact about this, which does not make it false.", evidence
 
     return [check_claim, look_up_facts] if has_knowledge else [check_claim]
+
+
+def _search(retriever: RetrieverLike | None, query: str, settings: Settings) -> tuple[list[Document], list[str]]:
+    scope = Scope(settings)
+    if retriever is None or not settings.chunks:
+        return [], []
+    search = scope.search(retriever, query)
+    while wider := scope.wider(search, found := search.run({})):
+        search = wider
+    return scope.chunks(search, found)

@@ -86,6 +86,16 @@ class RemoteChatModel(ChatOpenAI):
             async for chunk in rest:
                 yield chunk
 
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict[str, Any], *args: Any, **options: Any
+    ) -> ChatGenerationChunk | None:
+        """With the words of a refusal, which LangChain keeps only from a reply that comes whole."""
+        converted = super()._convert_chunk_to_generation_chunk(chunk, *args, **options)
+        choice = (chunk.get("choices") or [{}])[0]
+        if converted and (refusal := (choice.get("delta") or {}).get("refusal")):
+            converted.message.additional_kwargs["refusal"] = refusal
+        return converted
+
     def _named(self, options: dict[str, Any]) -> dict[str, Any]:
         """The options with the name that the server knows, if the user gave none. vLLM accepts no other."""
         if self.model_name != _UNNAMED:

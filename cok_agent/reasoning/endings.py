@@ -7,10 +7,19 @@ from langchain_core.messages import BaseMessage
 
 Ending = Literal["complete", "cut_off", "declined"]
 
-ENDING_KEYS = ("finish_reason", "stop_reason", "done_reason", "stopReason", "status", "incomplete_details")
+ENDING_KEYS = (
+    "normalized_finish_reason",
+    "finish_reason",
+    "stop_reason",
+    "done_reason",
+    "stopReason",
+    "status",
+    "incomplete_details",
+)
 """Where providers say so, in a message's `response_metadata`."""
 
 _OUT_OF_TOKENS = {"length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
+_BROKEN_OFF = {"incomplete", "error", "failed", "abort", "cancelled", "malformed_function_call"}
 _FILTERED = {
     *("content_filter", "content_filtered", "refusal", "guardrail_intervened"),
     *("safety", "recitation", "blocklist", "prohibited_content", "spii"),
@@ -26,7 +35,7 @@ def ending_of(message: BaseMessage) -> Ending:
     blocked = (message.response_metadata.get("prompt_feedback") or {}).get("block_reason")
     if reasons & _FILTERED or refusal_in(message) or blocked not in (None, 0, "BLOCK_REASON_UNSPECIFIED"):
         return "declined"
-    return "cut_off" if reasons & {*_OUT_OF_TOKENS, "incomplete"} else "complete"
+    return "cut_off" if reasons & (_OUT_OF_TOKENS | _BROKEN_OFF) else "complete"
 
 
 def refusal_in(message: BaseMessage) -> str:
@@ -37,6 +46,6 @@ def refusal_in(message: BaseMessage) -> str:
 
 def warnings_for(ending: Ending) -> list[str]:
     if ending == "cut_off":
-        _log.warning("The model's reply was cut off: allow it more tokens.")
+        _log.warning("The model's reply was cut off: allow it more tokens, or see its server's log.")
         return ["The answer was cut off."]
     return ["The model declined to answer, or its provider's filter stopped it."] if ending == "declined" else []

@@ -5,6 +5,7 @@ from cok_agent.report import Report
 
 WITHHELD = "I cannot answer that from the sources."
 NOT_FOUND = "I could not find an answer to that in the sources."
+DECLINED = "The model declined to answer."
 NO_ANSWER = "I could not produce an answer."
 
 
@@ -29,7 +30,8 @@ def ended(report: Report, ending: Ending) -> Report:
     warnings = warnings_for(ending) or ["The model's reply held no answer that could be read."]
     report = {**report, "warnings": [*report["warnings"], *warnings]}
     if not report["answer"]:
-        return {**report, "answer": NO_ANSWER, "text": NO_ANSWER, "status": "unverified"}
+        text = DECLINED if ending == "declined" else NO_ANSWER
+        return {**report, "answer": text, "text": text, "status": "unverified"}
     return {**report, "status": "partial" if report["status"] in ("verified", "partial") else "unverified"}
 
 

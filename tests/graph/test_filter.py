@@ -57,14 +57,31 @@ def test_a_filter_that_is_missing_or_cannot_be_enforced_is_refused(retriever, wh
     assert not model.prompts
 
 
-def test_the_filter_holds_for_an_agents_tools():
+@pytest.mark.parametrize("search_type", ["similarity", "mmr"])
+def test_other_users_chunks_do_not_crowd_out_ones_own(search_type):
+    others = [Document(f"Shed {number} is red.", metadata={"user": "bob"}) for number in range(60)]
+    store = InMemoryVectorStore.from_documents([*others, DOCUMENTS[-1]], DeterministicFakeEmbedding(size=8))
+    retriever, settings = store.as_retriever(search_type=search_type), Settings(chunks=1)
+    graph = create_cok_graph(scripted(reply(ANNS)), retriever=retriever, settings=settings)
+    assert graph.invoke(ASKED, ANN)["report"]["status"] == "verified"
+    assert create_tools(retriever=retriever, settings=settings)[0].invoke(f"{ANNS} ", ANN).startswith("Verified")
+    assert "ruled out" in graph.invoke(ASKED, {"configurable": {"filter": {"user": "cy"}}})["report"]["warnings"][0]
+
+
+def test_the_filter_holds_for_our_own_tool():
     [check_claim] = create_tools(retriever=EVERYTHING)
     assert not check_claim.invoke("Locker 5 has the code 9023.", ANN).startswith("Verified")
-    search = create_retriever_tool(
-        STORE.as_retriever(search_kwargs={"k": 30}), "search", "Search.", response_format="content_and_artifact"
-    )
+
+
+@pytest.mark.parametrize(
+    ("retriever", "form"),
+    [(STORE.as_retriever(search_kwargs={"k": 30}), "content"), (EVERYTHING, "content_and_artifact")],
+)
+@pytest.mark.parametrize("is_async", [False, True])
+def test_the_filter_holds_for_an_agents_tools(retriever, form, is_async):
+    search = create_retriever_tool(retriever, "search", "Search.", response_format=form)
     agent = create_agent(scripted(tool_call("search", query="5"), ANNS), [search], middleware=[CitationMiddleware()])
-    result = agent.invoke(ASKED, ANN)
+    result = asyncio.run(agent.ainvoke(ASKED, ANN)) if is_async else agent.invoke(ASKED, ANN)
     assert result["report"]["status"] == "verified" and "code 9023" not in repr(result)
 
 

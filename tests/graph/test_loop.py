@@ -101,8 +101,9 @@ def test_an_unreadable_reply_gets_one_more_try():
     assert "no answer" in report["warnings"][0]
 
 
-def test_a_cut_off_reply_loses_its_half_sentence_and_is_not_verified():
-    report = answer(scripted(AIMessage(f"{RIGHT} She was not", response_metadata={"finish_reason": "length"})))
+@pytest.mark.parametrize("reason", ["length", "error"])
+def test_a_cut_off_reply_loses_its_half_sentence_and_is_not_verified(reason):
+    report = answer(scripted(AIMessage(f"{RIGHT} She was not", response_metadata={"finish_reason": reason})))
     assert report["answer"] == "Kestrel Robotics was founded by Liis Kask."
     assert report["status"] == "partial"
     assert "cut off" in report["warnings"][0]

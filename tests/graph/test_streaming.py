@@ -1,6 +1,7 @@
 """Checked sentences go out while the model writes, and a run stops when nobody waits for it."""
 
 import asyncio
+import json
 import operator
 import subprocess
 import sys
@@ -8,13 +9,16 @@ import threading
 from functools import reduce
 
 import pytest
+from langchain_openai import ChatOpenAI
 from langgraph.errors import GraphDrained
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import RunControl
 
 from cok_agent import Settings, create_chat_graph, create_cok_graph
 from cok_agent.models.cancelling import Cancelled, stop_if_cancelled
-from cok_agent.reasoning.outcome import NOT_FOUND
+from cok_agent.models.remote import connect
+from cok_agent.reasoning.outcome import DECLINED, NOT_FOUND
+from tests.loopback import serve
 from tests.scripted import RIGHT, ROOT, WRONG, Scripted, asking, reply, scripted
 
 FLIES, WEIGHS = "The Heron X2 flies for 42 minutes.", "The Heron X2 weighs 1.3 kilograms."
@@ -105,6 +109,23 @@ def test_a_callback_gets_each_piece_with_the_report_so_far(answer):
     report = create_chat_graph(scripted(reply(answer))).invoke(ABOUT, config)["report"]
     assert "".join(text for text, _ in pieces) == report["text"] and pieces[-1][1] == report
     assert pieces[0][1]["text"] == pieces[0][0] and pieces[0][1]["references"] == report["references"][:1]
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_streamed_refusal_is_not_asked_for_again(is_ours):
+    def refuse(request):
+        deltas = [({"role": "assistant", "refusal": "I can't "}, None), ({"refusal": "help."}, None), ({}, "stop")]
+        chunks = [{"id": "1", "choices": [{"index": 0, "delta": delta, "finish_reason": end}]} for delta, end in deltas]
+        events = "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])
+        request.reply(events.encode(), Content_Type="text/event-stream")
+
+    with serve(refuse, "/v1") as server:
+        model = (
+            connect("any", server.url, 60) if is_ours else ChatOpenAI(model="any", base_url=server.url, api_key="none")
+        )
+        texts, report = chunks_of(create_cok_graph(model))
+    assert (texts, report["status"]) == (["I can't help." if is_ours else DECLINED], "unverified")
+    assert len(server.requests) == 1
 
 
 def test_a_drained_run_starts_no_further_step():

@@ -47,6 +47,9 @@ def test_the_server_follows_its_files_and_changes_over_at_once(tmp_path):
         assert (verified(new), verified(old)) == ({True}, {False})
         shutil.rmtree(docs)
         assert verified(new[:1]) == {False}
+        assert (
+            "missing" in httpx.post(f"{server.url}/v1/check", json={"answer": new[0]}, timeout=60).json()["warnings"][0]
+        )
         docs.mkdir()
         tunnel.write_text(old[0])
         assert verified(old[:1]) == {True}

@@ -70,12 +70,14 @@ class Assistant:
             if write:
                 write(self._public(report, sources))
 
-        graph = (await asyncio.to_thread(self._current)).graph
-        return self._public(await aanswer(graph, messages, sources, show, write and pass_on, callbacks), sources)
+        edition = await asyncio.to_thread(self._current)
+        report = await aanswer(edition.graph, messages, sources, show, write and pass_on, callbacks)
+        return self._public(self._noting_losses(report, edition), sources)
 
     def check(self, record: Record) -> Report:
-        report = check_record(record, corpus=self._current().corpus, knowledge=self._knowledge, settings=self._settings)
-        return self._public(report, record.sources)
+        edition = self._current()
+        report = check_record(record, corpus=edition.corpus, knowledge=self._knowledge, settings=self._settings)
+        return self._public(self._noting_losses(report, edition), record.sources)
 
     def source_names(self) -> list[str]:
         documents = [title or self.hider.name(name) for name, title in self._titles().items()]
@@ -94,6 +96,13 @@ class Assistant:
     def _titles(self) -> dict[str, str | None]:
         corpus = self._current().corpus
         return corpus.titles() if corpus else {}
+
+    def _noting_losses(self, report: Report, edition: _Edition) -> Report:
+        """Documents that are gone are not the same as documents that say nothing."""
+        if not self._paths or (edition.corpus is not None and len(edition.paths) == len(self._paths)):
+            return report
+        warning = "Some of the server's documents are missing or unreadable, so they were not consulted."
+        return {**report, "warnings": [*report["warnings"], warning]}
 
     def _public(self, report: Report, sent: Sequence[str | Document]) -> Report:
         documents = [source for source in sent if isinstance(source, Document)]
