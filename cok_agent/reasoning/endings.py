@@ -18,6 +18,11 @@ ENDING_KEYS = (
 )
 """Where providers say so, in a message's `response_metadata`."""
 
+WARNINGS: dict[Ending, str] = {
+    "cut_off": "The answer was cut off.",
+    "declined": "The model declined to answer, or its provider's filter stopped it.",
+}
+
 _OUT_OF_TOKENS = {"length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 _BROKEN_OFF = {"incomplete", "error", "failed", "abort", "cancelled", "malformed_function_call"}
 _FILTERED = {
@@ -47,5 +52,4 @@ def refusal_in(message: BaseMessage) -> str:
 def warnings_for(ending: Ending) -> list[str]:
     if ending == "cut_off":
         _log.warning("The model's reply was cut off: allow it more tokens, or see its server's log.")
-        return ["The answer was cut off."]
-    return ["The model declined to answer, or its provider's filter stopped it."] if ending == "declined" else []
+    return [WARNINGS[ending]] if ending in WARNINGS else []
