@@ -11,7 +11,7 @@ from langchain_core.documents import Document
 from cok_agent.documents.places import NUMBERED
 from cok_agent.errors import InputError
 from cok_agent.language.sentences import split_sentences, trim
-from cok_agent.language.tables import find_tables
+from cok_agent.language.tables import Table, cells_of, find_sections, find_tables
 from cok_agent.statements.blocks import split_blocks
 from cok_agent.statements.markup import FENCE, blank_unseen
 from cok_agent.statements.measures import find_note
@@ -83,6 +83,18 @@ def size_of(text: str) -> int:
     return max(len(words), sum(map(len, words)) // _LONG_WORD)
 
 
+def _table_frames(text: str, table: Table, offset: int, header: str) -> Iterator[_Frame]:
+    """A frame for each run of rows that have one section, or none. It repeats the section's row below the header."""
+    lines = list(_LINE.finditer(text, table.start, table.end))[2:]
+    runs = [(table.start, "")]
+    for line, section in zip(lines, find_sections(cells_of(text, table)), strict=False):
+        opening = "" if section is None else f"{lines[section][0]}\n"
+        if opening != runs[-1][1]:
+            runs.append((text.rfind("\n", 0, line.start()), opening))
+    for (start, opening), (end, _) in pairwise([*runs, (table.end, "")]):
+        yield _Frame(offset + start, offset + end, header + opening)
+
+
 class _Cutter:
     def __init__(self, text: str, max_words: int) -> None:
         # What is struck out or hidden is blank here, so that no cut parts it from the marks that say so.
@@ -148,9 +160,7 @@ class _Cutter:
                     above = scale + (lead_in + "\n" if lead_in and lead_in.strip() != note else "")
                     if scale:
                         self._frames.append(_Frame(start + table.start - 1, start + table.start + 1, scale))
-                    self._frames.append(
-                        _Frame(start + table.start, start + table.end, above + (header[0] if header else ""))
-                    )
+                    self._frames += _table_frames(block[0], table, start, above + (header[0] if header else ""))
                 yield from self._rows((start, stop))
             elif block["list"]:
                 self._frames.append(_Frame(start - 1, stop, lead_in))
@@ -176,7 +186,7 @@ class _Cutter:
             yield start, end
             return
         turns = (block for block in split_blocks(self._text, start, end) if block.label)
-        self._frames += [_Frame(turn.label_end, turn.end, f"{turn.label}: ") for turn in turns]
+        self._frames += [_Frame(turn.label_end, turn.end, f"{turn.date} {turn.label}: ".lstrip()) for turn in turns]
         for sentence in self._sentences((start, end)):
             yield from self._fitted(sentence, _LINE, _WORD)
 

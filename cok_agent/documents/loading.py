@@ -22,6 +22,7 @@ _FORMATS = ".txt, .md, .html, .pdf, .docx, .xlsx, .pptx, .csv, .json, .yaml, .xm
 _UNKNOWN_FORMAT = f"is in an unknown format: save it as {_FORMATS}."
 # People expect these to be searched, so each is named, and not just counted.
 _OTHER_DOCUMENTS = {".doc", ".epub", ".msg", ".odp", ".ods", ".odt", ".pages", ".ppt", ".rtf", ".xls"}
+_MAIN_PARTS = {b"word/document.xml": ".docx", b"ppt/presentation.xml": ".pptx", b"xl/workbook.xml": ".xlsx"}
 _GENERATED = ("-lock.json", "-lock.yaml", ".min.js", ".min.css")
 
 
@@ -137,8 +138,22 @@ def _admit(suffix: str, size: int) -> None:
     refuse_large(MAX_FILE if suffix in PACKED else MAX_TEXT_FILE, size)
 
 
+def _real_suffix(data: bytes) -> str | None:
+    if data.startswith(b"PK"):
+        return next((suffix for part, suffix in _MAIN_PARTS.items() if part in data), None)
+    if data[:100].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+        return ".html"
+    return ".pdf" if data.startswith(b"%PDF-") else None
+
+
 def _read(name: str, data: bytes) -> Reading:
-    found, warning = READERS[Path(name).suffix.lower()](data)
+    reader = READERS[Path(name).suffix.lower()]
+    try:
+        found, warning = reader(data)
+    except InputError as error:
+        if (real := _real_suffix(data)) and READERS[real] is not reader:
+            raise InputError(f"holds {real[1:].upper()} under another name: rename it to end in {real}.") from error
+        raise
     documents = [document for document in found if document.page_content.strip()]
     if not documents:
         raise InputError(warning or "holds no text.")

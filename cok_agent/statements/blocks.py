@@ -20,6 +20,9 @@ _LABEL = re.compile(
 )
 # Meeting and chat programs put the name and the time on a line of their own.
 _NAME_LINE = re.compile(rf"(?P<label>[A-Z][\w.'’-]*+(?: [A-Z][\w.'’-]*+){{0,3}})(?:  +{_TIME}| (?=[\[(]){_TIME})")
+# Mail programs wrap this line anywhere.
+_ATTRIBUTION = re.compile(r"On [^\n\d]{0,30}+\d[^\n]{0,150}?(?:\n[^\n]{0,100}?)?\b(?:wrote|writes):[ \r]*$", re.M)
+_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4},? \d\d?:\d\d(?: ?[APap][Mm])?")
 _RULE = re.compile(r"([-=*_~^])(?: ?\1){2,}+\s*")
 
 
@@ -40,6 +43,8 @@ class Block:
     label: str = ""
     """The speaker or key before a colon."""
     label_end: int = 0
+    date: str = ""
+    """Of a message in a chat."""
     follows_gap: bool = True
 
 
@@ -56,7 +61,7 @@ def split_blocks(text: str, start: int, end: int) -> Iterator[Block]:
             block = None
             continue
         new = _read_line(line, words)
-        stands_out = new.level or new.indent is not None or new.label
+        stands_out = new.level or new.indent is not None or new.label or _ATTRIBUTION.match(text, new.start, end)
         if block and not (stands_out or block.level or new.quotes != block.quotes or _leads_in(text, block)):
             block.end = new.end
             continue
@@ -81,12 +86,16 @@ def _read_line(line: re.Match[str], words: str) -> Block:
         block.start = line.start("box")
     elif line["box"]:
         block.is_ticked = line["box"][0] not in UNTICKED and " " not in line["box"]
+    if words.endswith(("wrote:", "writes:")):
+        return block
     if not block.level and (label := _LABEL.match(words)) and _is_label(label["label"].split()):
         block.label, block.label_end = label["label"] + (label["role"] or ""), start + label.end()
     elif re.match(r"[QA]\d*\. +[A-Z]", words) and (words[0] == "Q" or _follows_question(line)):
         block.label, block.label_end = words[0], start + words.index(" ") + 1
     elif not block.level and (name := _NAME_LINE.fullmatch(words)):
         block.label, block.label_end = name["label"], block.end
+    if block.label and (date := _DATE.search(line.string, start, block.label_end)):
+        block.date = date[0]
     return block
 
 

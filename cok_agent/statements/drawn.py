@@ -10,18 +10,50 @@ _LINE = re.compile(r"[^\n]++\n?")
 _RULE = re.compile(r"[ \t]*+[-=+|:─-╿][-=+|: ─-╿]{2,}+\s*")
 _BOXED = re.compile(r"[|│┃]([^|│┃\n]*+)(?=[|│┃])")
 _SPACED = re.compile(r"(\S++(?: \S++)*+)")
+_SEGMENTS = re.compile(r"^ *+[-=]{2,}+(?: ++[-=]{2,}+)++ *+\r?$", re.M)
 _MAX_WORDS = 8
 
 
 def find_drawn(text: str, position: int, end: int) -> tuple[list[list[Cell]], int]:
     """The rows of a table that starts at `position`, and its end. There are none if the lines are prose."""
+    rows, stop = _under_segments(text, position, end)
+    return (rows, stop) if len(rows) > 1 else _lined_up(text, position, end)
+
+
+def _under_segments(text: str, position: int, end: int) -> tuple[list[list[Cell]], int]:
+    """A table whose columns are those of a broken rule, above or below its first line."""
+    first = _LINE.match(text, position, end)
+    rule = first and (_SEGMENTS.match(text, position, end) or _SEGMENTS.match(text, first.end(), end))
+    rows: list[list[Cell]] = []
+    if not rule:
+        return rows, position
+    starts = [0, *(segment.end() for segment in re.finditer(r"(?<=[-=]) +(?=[-=])", rule[0]))]
+    while line := _LINE.match(text, position, end):
+        width = len(line[0].rstrip())
+        if _RULE.fullmatch(line[0]):
+            rows = _as_header(rows)
+        elif not width or any(line[0][start - 1 : start].strip() for start in starts[1:]):
+            break
+        else:
+            places = pairwise(position + min(start, width) for start in [*starts, width])
+            rows.append([Cell(clean(text[left:right]), left, right) for left, right in places])
+        position = line.end()
+    return rows, position
+
+
+def _as_header(rows: list[list[Cell]]) -> list[list[Cell]]:
+    """The rows above a rule. One alone is a header."""
+    return [[cell._replace(is_header=True) for cell in rows[0]]] if len(rows) == 1 else rows
+
+
+def _lined_up(text: str, position: int, end: int) -> tuple[list[list[Cell]], int]:
     rows: list[list[Cell]] = []
     margins, is_ruled, is_boxed = [], False, False
     while line := _LINE.match(text, position, end):
         if _RULE.fullmatch(line[0]):
             if is_ruled and not rows:
                 break
-            is_ruled = True
+            rows, is_ruled = _as_header(rows), True
         else:
             is_boxed = is_boxed if rows else line[0].lstrip().startswith(("|", "│", "┃"))
             if not (is_boxed or "  " in line[0].strip()):

@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 from cok_agent.errors import InputError
 from cok_agent.limits import MAX_CELLS
-from cok_agent.statements.measures import is_number
+from cok_agent.statements.measures import is_number, split_header
 
 _MAX_HEADER_ROWS = 4
+_LONGEST_FORM = 8
+"""Rows. Past it, values that are all of one kind are taken for a column under a header."""
+_NAMES_COLUMN = re.compile(r"(?i)(?:value|description|definition|meaning|detail|answer|note|comment|status)s?")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/–]\d\d+){0,2}")
 
 
@@ -62,13 +65,20 @@ def refuse_cells(count: int) -> None:
         raise InputError(f"has a table of over {MAX_CELLS:,} cells, which is the limit: split it.")
 
 
-def arrange(rows: Sequence[Sequence[Cell]]) -> Grid:
-    """Find the header of some rows of one length, in which a merged cell stands in each of its places."""
+def arrange(rows: Sequence[Sequence[Cell]], *, expects_header: bool = False) -> Grid:
+    """Find the header of some rows of one length, in which a merged cell stands in each of its places.
+
+    `expects_header` is for a format or a table style that nearly always has one, as CSV does.
+    """
     used = [index for index, column in enumerate(zip(*rows, strict=True)) if any(cell.text for cell in column)]
     filled = {number: [row[index] for index in used] for number, row in enumerate(rows) if distinct(row)}
     body, widest = list(filled.values()), max(map(len, map(distinct, filled.values())), default=0)
     first = next((index for index, row in enumerate(body) if not _is_caption(row, widest)), 0)
-    last = first + _count_header_rows(body[first : first + 20])
+    top = body[first : first + 20]
+    if _is_form(top, expects_header):
+        filled, last = {number: _with_colons(row) for number, row in filled.items()}, first
+    else:
+        last = first + _count_header_rows(top, expects_header)
     header = _join_headers([[cell.text for cell in row] for row in body[first:last]], len(used))
     heads = [[cell.text for cell in row] for row in body[first:last]]
     return Grid(
@@ -115,12 +125,54 @@ def _as_group(row: list[Cell]) -> list[Cell]:
     return [row[0], *[EMPTY] * (len(row) - 1)] if row[0] is row[-1] and row[0].columns > 1 else row
 
 
-def _count_header_rows(rows: list[list[Cell]]) -> int:
+def _is_form(rows: list[list[Cell]], expects_header: bool) -> bool:
+    """Whether labels and their values take turns along each row, two pairs or more."""
+    if not rows or len(rows[0]) < 4 or len(rows[0]) % 2 or not all(cell.text for cell in rows[0]):
+        return False
+    labels, values = ([cell for row in rows for cell in row[side::2] if cell.text] for side in (0, 1))
+    if all(map(_is_label, labels)) and not any(map(_is_label, values)):
+        return True
+    if expects_header or _is_marked(rows[0]) or any(_kind(cell.text) != "words" for cell in labels):
+        return False
+    columns = list(zip(*rows, strict=True))[1::2]
+    is_varied = len({cell.text for cell in labels}) == len(labels)
+    return (
+        is_varied
+        and any(_is_value(column[0].text) and _kinds(column) != {"amount"} for column in columns)
+        and not any(_kinds(column[1:]) == {"amount"} and _kind(column[0].text) != "amount" for column in columns)
+    )
+
+
+def _is_label(cell: Cell) -> bool:
+    return cell.is_header or cell.text.endswith(":")
+
+
+def _is_value(text: str) -> bool:
+    """Whether a cell has a number, a code, a date or an address, which a header would not."""
+    return bool(re.search(r"\d\d|@", text)) and not re.fullmatch(r"(?:\D*|Q\d )(?:(?:19|20)\d\d|FY ?\d\d)\D*", text)
+
+
+def _kind(text: str) -> str:
+    return "amount" if is_amount(text) and text.count(" ") < 2 else "figures" if re.search(r"[\d@]", text) else "words"
+
+
+def _kinds(column: Sequence[Cell]) -> set[str]:
+    return {_kind(cell.text) for cell in column if any(map(str.isalnum, cell.text))}
+
+
+def _with_colons(row: list[Cell]) -> list[Cell]:
+    return [
+        cell._replace(text=cell.text.rstrip(":") + ":") if cell.text and not index % 2 else cell
+        for index, cell in enumerate(row)
+    ]
+
+
+def _count_header_rows(rows: list[list[Cell]], expects_header: bool) -> int:
     if len(rows) < 2:
         return 0
     # If every row is marked, the marks say nothing.
     marked = [_is_marked(row) and not all(map(_is_marked, rows)) for row in rows]
-    if not marked[0] and _has_no_header(rows):
+    if not marked[0] and _has_no_header(rows, expects_header):
         return 0
     count = 1
     while count < min(_MAX_HEADER_ROWS, len(rows) - 1) and _goes_on(rows[count - 1 : count + 2], marked[count]):
@@ -128,13 +180,28 @@ def _count_header_rows(rows: list[list[Cell]]) -> int:
     return count
 
 
-def _has_no_header(rows: list[list[Cell]]) -> bool:
+def _has_no_header(rows: list[list[Cell]], expects_header: bool) -> bool:
     first = rows[0]
     if len(first) == 2:  # Keys and their values.
+        if all(cell.text.endswith(":") for cell in first):
+            return False
         has_keys = all(row[0].is_header for row in rows[:3]) and not _is_marked(first)
-        return has_keys or first[0].text.endswith(":") or _has_amounts(first)
+        if has_keys or first[0].text.endswith(":") or _has_amounts(first):
+            return True
+        return not expects_header and not _heads_pairs(rows)
     # Sizes and ages head columns too, but not beside a name that is like those below it.
     return _has_amounts(first) and bool(first[0].text) and _is_like(first, rows[1])
+
+
+def _heads_pairs(rows: list[list[Cell]]) -> bool:
+    """Whether anything shows the first of some unmarked pairs to be a header. Read as pairs, they say nothing false."""
+    left, right = (cell.text for cell in rows[0])
+    names, values = map(_kinds, zip(*rows[1:], strict=True))
+    if not left or _NAMES_COLUMN.fullmatch(right) or left.split()[-1:] == right.split()[-1:] or "words" not in names:
+        return True
+    if len({row[0].text for row in rows}) < len(rows) or any(split_header(right)[1]):
+        return True
+    return not _is_value(right) and len(values) == 1 and (values == {"amount"} or len(rows) > _LONGEST_FORM)
 
 
 def _goes_on(rows: list[list[Cell]], is_marked: bool) -> bool:

@@ -6,7 +6,8 @@ import re
 from cok_agent.plain import plain_text
 
 FENCE = re.compile(
-    r"^[ \t]*+(?P<fence>```++|~~~++)(?P<language>[^`~\n]*+)\n(?P<code>.*?)(?:^[ \t]*+(?P=fence)[`~]*+[ \t\r]*+$|\Z)",
+    r"^(?!(?<=\S\n)~{4,}+\s)"  # That is a heading's underline.
+    r"[ \t]*+(?P<fence>```++|~~~++)(?P<language>[^`~\n]*+)\n(?P<code>.*?)(?:^[ \t]*+(?P=fence)[`~]*+[ \t\r]*+$|\Z)",
     re.M | re.S,
 )
 _INLINE_CODE = r"(?<!`)(?P<ticks>`{1,3})[^`\n]++(?P=ticks)"
@@ -34,7 +35,15 @@ _NOISE = re.compile(
     r"|(?:(?<=[a-z]{4})|(?<=[.,;:%)])(?<![\w]\))|(?<=\d\d)(?<!\b10)|(?<=[$€£]\d)|(?<=[$€£]10))[⁰¹²³⁴-⁹]++"
 )
 _HAS_NOISE = re.compile(r"[\\\[*_<&\u00ad\u200b\ufeff⁰¹²³⁴-⁹]")
-_POWER = re.compile(r"(?:(?<=\b10)|(?<=\b[a-z])|(?<=\b[ckm]m)|(?<=\bft))<sup>([-−]?\d{1,3})</sup>")
+_POWER = re.compile(
+    r"(?:(?<=\b10)|(?<=\b[a-z])|(?<=\b[ckm]m)|(?<=\bft)|(?<=\d)(?=<sup>\d\d<))<sup>([-−]?\d{1,3})</sup>"
+)
+# Shops raise the cents of a price. Few notes have such numbers.
+_CENTS = re.compile(
+    r"(?P<before>[$€£] ?)?(?<![\d.,])(?P<whole>\d[\d,]{0,9}+)\.?"
+    r"(?P<cents>⁰⁰|²[⁵⁹]|[³⁴-⁹][⁰⁵⁸⁹])(?![⁰¹²³⁴-⁹])(?(before)|(?= ?[€$£]))"
+)
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．（）％", "0123456789.()%")
 _BROKEN_WORD = re.compile(r"(?<=[a-z]{2}) -\r?\n[ \t]*(?=[a-z]{2})(?!and\b|or\b)")
@@ -82,8 +91,13 @@ def clean(text: str) -> str:
     if not text.isascii():
         text = text.translate(_FULL_WIDTH)
     if _HAS_NOISE.search(text):
-        text = _NOISE.sub(_seen, _POWER.sub(lambda power: power[1].translate(_RAISED), text))
+        text = _POWER.sub(lambda power: power[1].translate(_RAISED), text)
+        text = _NOISE.sub(_seen, _CENTS.sub(_with_cents, text))
     return plain_text(re.sub(r" (?=[.,;](?: |$))", "", " ".join(text.split())))
+
+
+def _with_cents(price: re.Match[str]) -> str:
+    return f"{price['before'] or ''}{price['whole']}.{price['cents'].translate(_LOWERED)}"
 
 
 def _seen(noise: re.Match[str]) -> str:

@@ -34,7 +34,12 @@ _NUMBER = re.compile(
     r"(?P<power>[eE][-+]?\d\d?)?(?P<percent> ?%)?(?P<close>\))?"
 )
 _UNSCALED = re.compile(
-    r"\bper\b|%|\b(?:percent|margin|ratio|rate|eps|employees|headcount|number)\b|^(?:year|note)s?\b", re.I
+    r"\bper\b|%|\b(?:percent|margin|ratio|rate|growth|eps|employees|headcount|number)\b|^(?:year|note)s?\b", re.I
+)
+_COUNT = re.compile(
+    r"(?i)(?!.*\b(?:to|from|for|by|with|of|in|on)\b)(?:\S+ ){0,3}"
+    r"(?:staff|personnel|workforce|ftes?|people|customers|users|members|subscribers|stores|sites|branches|offices|"
+    r"units|shares|orders|count|quantity|qty|volume|hours|days)(?: sold| outstanding)?(?: \(.*\)| \d{4})?|(?:no\.|#) .*"
 )
 _BARE_AMOUNT = re.compile(
     r"(?<=[a-z:] )[$€£¥₹]?(?!(?:19|20)\d\d\b)\d++(?:[,.]\d++)*+(?=[.,;]?$|[.,;] | (?P<next>[a-z]+))"
@@ -124,6 +129,11 @@ def find_note(text: str) -> Measure:
 def is_scaled(label: str) -> bool:
     """Whether a table's note on scale reaches a row or column. It stops short of rates and counts."""
     return not _UNSCALED.search(label)
+
+
+def is_count(label: str) -> bool:
+    """Whether a row or column counts things, as "Staff" does and "Staff costs" does not."""
+    return bool(_COUNT.fullmatch(label[:100]))
 
 
 def is_number(value: str) -> bool:

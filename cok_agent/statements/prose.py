@@ -49,6 +49,15 @@ class ProseReader:
         lead_ins = [*self._lead_ins.values()]
         return join_context(self._title or self._subject, *headings[:1], *headings[-2:], " ".join(lead_ins[-2:]))
 
+    def table_context(self, start: int) -> str:
+        """The context of a table at `start`. It ends any list above it, unless an item holds it or leads in to it."""
+        items = [lead for indent, lead in self._lead_ins.items() if indent >= 0]
+        line = self._text.rfind("\n", 0, start) + 1
+        if items and not items[-1].endswith(":") and not self._text.startswith(("  ", "\t"), line):
+            self._lead_ins = {}
+            self._headings.pop(_UNMARKED, None)
+        return self.context
+
     def read(self, start: int, end: int) -> Iterator[Statement]:
         blocks = split_blocks(self._text, start, end)
         return _answered(statement for block in blocks for statement in self._read_block(block))
@@ -74,6 +83,8 @@ class ProseReader:
             self._lead_ins = {}
 
         speaker, context = self._speakers.follow(block, raw), self.context
+        if block.date:
+            context = join_context(context, block.date)
         if speaker == self._subject or _QUESTION_LABEL.fullmatch(speaker):
             speaker = ""
         if block.is_ticked is not None and words:
@@ -135,6 +146,8 @@ def _unwrapped(paragraph: str) -> str:
 
 def _looks_like_heading(block: Block, raw: str, words: str) -> bool:
     if block.indent is not None or block.label or block.quotes or not block.follows_gap or "\n" in raw:
+        return False
+    if re.match(r"[$€£¥₹]|[\d.,]+ ?[%€]", words):  # A price or a figure belongs to the heading above it.
         return False
     return 0 < len(words.split()) <= 10 and not words[0].islower() and (words[-1].isalnum() or words[-1] == ")")
 

@@ -86,12 +86,13 @@ class _Source:
                 grid = arrange(spread(rows))
             except InputError as error:
                 raise InputError(f"A source {error}") from error
-            yield from self._grid(grid)
+            yield from self._grid(grid, start)
         yield from self._markdown_tables(position, end)
 
-    def _grid(self, grid: Grid) -> Iterator[Statement]:
+    def _grid(self, grid: Grid, start: int) -> Iterator[Statement]:
         caption = " ".join(grid.captions)
-        about, note = join_context(self._prose.context, caption), find_note(caption).within(self._prose.note)
+        about = join_context(self._prose.table_context(start), caption)
+        note = find_note(caption).within(self._prose.note)
         return read_table(grid.header, list(grid.rows.values()), about, note)
 
     def _markdown_tables(self, start: int, end: int) -> Iterator[Statement]:
@@ -99,7 +100,7 @@ class _Source:
         for table in find_tables(text) if "|" in text else ():
             yield from self._lines(position, start + table.start)
             rows = [[Cell(clean(text[a:b]), start + a, start + b) for a, b in row] for row in table.rows]
-            yield from read_table([*map(clean, table.header)], rows, self._prose.context, self._prose.note)
+            yield from self._grid(Grid([], [*map(clean, table.header)], dict(enumerate(rows))), start + table.start)
             position = start + table.end
         yield from self._lines(position, end)
 
@@ -126,12 +127,12 @@ class _Source:
                 start = position = block.end()
             elif rows := find_delimited(self._text, line.start(), end):
                 yield from self._prose.read(start, line.start())
-                yield from read_table([cell.text for cell in rows[0]], rows[1:], self._prose.context, self._prose.note)
+                yield from self._grid(arrange(rows, expects_header=True), line.start())
                 start = position = rows[-1][-1].end
             else:
                 rows, stop = find_drawn(self._text, line.start(), end)
                 if rows:
                     yield from self._prose.read(start, line.start())
-                    yield from self._grid(arrange(rows))
+                    yield from self._grid(arrange(rows), line.start())
                     start = position = stop
         yield from self._prose.read(start, end)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from cok_agent.language.sentences import cut_long
+from cok_agent.statements.columns import find_table, with_records
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
 from cok_agent.statements.markup import blank_unseen, clean
 from cok_agent.statements.measures import CURRENCY_CODES, NO_MEASURE, Measure, is_number, split_key
@@ -50,9 +51,7 @@ class RecordReader:
             about, path = (*about, " ".join(path), key), ()
         context, shared = join_context(*about), _shared_measure(node)
         shapes = Counter(_shape(child) for child in node.children)
-        columns = next((child for child in node.children if child.key.lower() in ("columns", "headers")), None)
-        for child in node.children:
-            child = _with_columns(child, columns) if columns else child
+        for child in with_records(node):
             label, measure = split_key(shorten(child.key, 20))
             if _is_plain(child):
                 applies = _MONEY.match(label) if shared.currency else label.lower() in ("value", "amount", "quantity")
@@ -60,14 +59,14 @@ class RecordReader:
             elif _shape(child) and shapes[_shape(child)] > 1:
                 yield from self.read(child, about, path, name_record(child))
             else:
-                yield from self.read(child, about, (*path[-2:], _words(child.key)))
+                yield from self.read(child, about, (*path[-2:], _words(child.key)) if child.key else path)
 
     def _list(self, node: Node, about: tuple[str, ...], path: tuple[str, ...]) -> Iterator[Statement]:
         if _is_plain(node):
             yield from self._field(node, join_context(*about), path, NO_MEASURE)
             return
-        if len(node.children) > 1 and any(is_number(cell.value or "") for cell in node.children[1].children):
-            node = _with_columns(replace(node, children=node.children[1:]), node.children[0], otherwise=node)
+        if table := find_table(node):
+            node = table.records
         identities = [_identity(child, anything=True) + _first_fields(child) for child in node.children]
         count = count_to_tell_apart(identities)
         for number, (child, identity) in enumerate(zip(node.children, identities, strict=True), 1):
@@ -110,23 +109,6 @@ def name_record(node: Node) -> str:
 def _words(key: str) -> str:
     label, measure = split_key(shorten(key, 20))
     return clean(key.replace("_", " ") if any(measure) else label)
-
-
-def _with_columns(rows: Node, columns: Node, otherwise: Node | None = None) -> Node:
-    """A list of lists as a list of records, if `columns` has a name for each place."""
-    names = [name.value for name in columns.children if name.value and not name.key and not is_number(name.value)]
-    is_table = (
-        all(len(row.children) == len(names) and not row.key and not row.children[0].key for row in rows.children)
-        if names
-        else False
-    )
-    if not is_table or len(names) < len(columns.children):
-        return otherwise or rows
-    records = [
-        replace(row, children=[replace(cell, key=name) for cell, name in zip(row.children, names, strict=True)])
-        for row in rows.children
-    ]
-    return replace(rows, children=records)
 
 
 def _is_plain(node: Node) -> bool:

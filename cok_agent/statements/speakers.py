@@ -25,7 +25,7 @@ class Speakers:
         self.is_turn = False
         if self._quoted:
             self.writers[block.quotes], self._quoted = self._quoted, ""
-        if len(words) < 200 and (wrote := _WROTE.fullmatch(" ".join(words.split()))):
+        if len(words) < 300 and (wrote := _WROTE.fullmatch(" ".join(re.sub(r"\n[> ]+", " ", words).split()))):
             self._quoted, self._turn = wrote["name"], ""
             return ""
         header = block.label.lower()

@@ -5,12 +5,23 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cok_agent.language.sentences import cut_long, split_sentences
+from cok_agent.language.tables import find_sections
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
 from cok_agent.statements.grids import Cell, is_amount
-from cok_agent.statements.measures import NO_MEASURE, Measure, find_note, is_number, is_scaled, split_header, split_key
+from cok_agent.statements.measures import (
+    NO_MEASURE,
+    Measure,
+    find_note,
+    is_count,
+    is_number,
+    is_scaled,
+    split_header,
+    split_key,
+)
 from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
 
 _LONG_ROW = 400
+_FEW_PAIRS = 8
 # Such a header does not say what its values are, so the row's name has to.
 _NAMES_NOTHING = re.compile(
     r"(?i)|values?|amount|details?|(?:\w+ ){0,4}(?:FY ?)?(?:19|20)\d\d(?:[-/–]\d+)?|[QH][1-4]|FY ?\d\d"
@@ -25,23 +36,36 @@ def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Meas
     columns = [split_key(shorten(name, 30)) for name in header]
     if header and any(corner := find_note(header[0])):
         note = corner
-    group = ""
-    for row, key in zip(rows, _row_keys([label for label, _ in columns], rows), strict=True):
-        if (len(row) > 2 or not any(header)) and not any(cell.text for cell in row[1:]):
-            group, note = row[0].text.rstrip(":"), find_note(row[0].text).within(note)
+    sections = _sections(header, rows)
+    pairs = [_labelled(row, rows[0]) if any(header) else _with_colons(row) for row in rows]
+    records = [number for number, row in enumerate(rows) if not pairs[number] and not _is_bare(header, row)]
+    labels = [label for label, _ in columns]
+    keys = dict(
+        zip(records, _row_keys(labels, [rows[n] for n in records], [sections[n] for n in records]), strict=True)
+    )
+    uses = Counter(rows[number][0].text for number in records)
+    for number, row in enumerate(rows):
+        for pair in pairs[number]:
+            yield from read_table([], [pair], about, note)
+        if _is_bare(header, row):
+            note = find_note(row[0].text).within(note)
             yield Statement(row[0].start, row[0].end, row[0].text, about, "field")
+        if number not in keys:
             continue
-        context = join_context(about, group, key)
+        context = join_context(about, keys[number])
         filled = [cell for cell in row if cell.text]
         whole = Cell("", min(cell.start for cell in filled), max(cell.end for cell in filled))
         name, row_measure = split_header(shorten(row[0].text, 20))
+        if any(header) and uses[row[0].text] > 1 and not is_number(name):
+            name = f"{sections[number]} {name}".strip()
         row_measure = row_measure if any(row_measure) else _unit_column(columns, row)
         for index, (cell, (label, measure)) in enumerate(zip(row, columns, strict=False)):
             if not cell.text or not (index or label or len(row) == 1 or not row[1].text):  # Or it labels the next.
                 continue
             if index:
                 measure = measure.within(row_measure) if is_amount(cell.text) else measure
-                if is_scaled(f"{header[index]} {row[0].text}"):
+                counts = note.currency and (is_count(header[index]) or is_count(row[0].text))
+                if is_scaled(f"{header[index]} {row[0].text}") and not counts:
                     measure = measure.within(note)
                 if _NAMES_NOTHING.fullmatch(label) and not is_number(name):
                     label = f"{name.rstrip(':')} {label}".strip()
@@ -50,6 +74,39 @@ def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Meas
             quoted = cell if whole.end - whole.start > _LONG_ROW else whole
             for value in _pieces(say_value(cell.text, measure)):
                 yield Statement(quoted.start, quoted.end, say_field(label, value), context, "field")
+
+
+def _is_bare(header: list[str], row: list[Cell]) -> bool:
+    return (len(row) > 2 or not any(header)) and not any(cell.text for cell in row[1:])
+
+
+def _sections(header: list[str], rows: list[list[Cell]]) -> list[str]:
+    """What each row stands under, besides the header."""
+    texts = [[cell.text for cell in row] for row in rows]
+    if len(header) == 2 and not any(header):
+        if 1 < len(rows) <= _FEW_PAIRS and all(len(row) == 2 and row[1] for row in texts):
+            # The first pair may be a header or may name the record, and is true beside the others either way.
+            first = " ".join(texts[0])
+            return ["", *["" if re.search(r"[\d:]", first) else shorten(": ".join(texts[0]), 8)] * (len(rows) - 1)]
+        texts = [[*row, ""] for row in texts]
+    return ["" if index is None else shorten(texts[index][0].rstrip(":"), 8) for index in find_sections(texts)]
+
+
+def _with_colons(row: list[Cell]) -> list[list[Cell]]:
+    """The labels and values of a form that has several to a row."""
+    if len(row) < 4 or len(row) % 2 or not all(cell.text.endswith(":") for cell in row[::2] if cell.text):
+        return []
+    pairs = [row[index : index + 2] for index in range(0, len(row), 2)]
+    return pairs if any(cell.text for cell in row[::2]) and any(cell.text for cell in row[1:]) else []
+
+
+def _labelled(row: list[Cell], first: list[Cell]) -> list[list[Cell]]:
+    """A label that stands in a column of figures beside its amount, as an invoice's total does."""
+    filled = [index for index, cell in enumerate(row) if cell.text]
+    if len(filled) != 2 or not 0 < filled[0] < len(first) or not is_amount(first[filled[0]].text):
+        return []
+    label, amount = (row[index] for index in filled)
+    return [[label, amount]] if label.text[0].isalpha() and is_amount(amount.text) else []
 
 
 def _unit_column(columns: list[tuple[str, Measure]], row: list[Cell]) -> Measure:
@@ -64,8 +121,8 @@ def _pieces(value: str) -> list[str]:
     return [value[start:end] for span in split_sentences(value) for start, end in cut_long(value, *span, MAX_WORDS)]
 
 
-def _row_keys(labels: list[str], rows: list[list[Cell]]) -> list[str]:
-    """For each row, the cells that tell it from the others, among them the first that is a name."""
+def _row_keys(labels: list[str], rows: list[list[Cell]], sections: list[str]) -> list[str]:
+    """For each row, its section and the cells that tell it from the others, among them the first that is a name."""
     named = [index for index, label in enumerate(labels) if _NAMES_ROW.fullmatch(label)][:2]
     worded = next((index for index, cell in enumerate(rows[0] if rows else []) if re.search(r"[^\W\d]", cell.text)), 0)
     always = list(dict.fromkeys([0, *(named or [worded])]))
@@ -77,6 +134,9 @@ def _row_keys(labels: list[str], rows: list[list[Cell]]) -> list[str]:
             if i < len(row)
         ]
         for row in rows
+    ]
+    cells = [
+        [", ".join(filter(None, [section, row[0]])), *row[1:]] for section, row in zip(sections, cells, strict=True)
     ]
     count = max(len(always), count_to_tell_apart(cells) or 2)
     keys = [", ".join(filter(None, row[:count])) for row in cells]

@@ -1,6 +1,7 @@
 """CSV, JSON, YAML, XML, e-mail and code."""
 
 import json
+import re
 from email.message import EmailMessage
 
 import pytest
@@ -118,3 +119,81 @@ def test_a_mailbox_holds_several_messages(tmp_path):
     message = "From x Mon Jan 1\nFrom: {0}\nSubject: Hi\n\nI am {0}.\n\n"
     (tmp_path / "a.mbox").write_text(message.format("Ann") + message.format("Bo"))
     assert [one.metadata["headings"] for one in load_documents(tmp_path)] == [["Written by Ann"], ["Written by Bo"]]
+
+
+def test_a_row_with_a_stray_comma_is_left_out_and_named(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("Name,Town,Age\nEk, Bo,Oslo,40\nAnn,Vik,31\n")
+    assert text_of(tmp_path) == "| Name | Town | Age |\n| --- | --- | --- |\n| Ann | Vik | 31 |"
+    assert "more cells than their header, which are left out (2)" in caplog.text
+
+
+def test_a_section_goes_on_in_later_chunks(tmp_path):
+    rows = "".join(f"{name},,\n" + "".join(f"P{n},{name[0]}{n},1\n" for n in range(99)) for name in ("Boats", "Cars"))
+    (tmp_path / "a.csv").write_text("Part,Code,Stock\n" + rows)
+    expected = [f"{name}, Part P{n} > Code: {name[0]}{n}." for name in ("Boats", "Cars") for n in range(99)]
+    assert [one for one in statements_of(tmp_path) if "Code:" in one] == expected
+    assert place_of(tmp_path, "C98") == "row 201"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"day": list(range(300)), "rain_mm": list(range(1000, 1300))},
+        {"columns": ["day", "rain_mm"], "rows": [[n, 1000 + n] for n in range(300)]},
+        [["day", "rain_mm"], *([n, 1000 + n] for n in range(300))],
+    ],
+    ids=range(3),
+)
+def test_long_lists_keep_their_rows_and_columns(tmp_path, data):
+    (tmp_path / "a.json").write_text(json.dumps(data))
+    assert "day 299 > rain: 1299 mm." in statements_of(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "dead", "kept"),
+    [
+        ("a.py", "# TIMEOUT = 90\n# connect(host, 2)", "# A timeout = 0 means that it waits.\nTIMEOUT = 30"),
+        ("a.js", "// const port = 80;\n/*\nlisten(80);\n*/", "// The port is fixed (see below)\nlisten(443);"),
+        ("a.ini", "; size = 80", "size = 5"),
+    ],
+)
+def test_code_that_is_commented_out_is_no_source(tmp_path, name, dead, kept):
+    (tmp_path / name).write_text(f"{dead}\n{kept}")
+    assert kept in text_of(tmp_path) and not {"90", "80", "2"} & set(re.findall(r"\d+", text_of(tmp_path)))
+    assert place_of(tmp_path, kept) == f"line {dead.count(chr(10)) + 2}"
+
+
+def test_restructured_text_has_headings_and_tables_but_no_comments(tmp_path):
+    (tmp_path / "a.rst").write_text(
+        "Plans\n=====\n\n.. It was\n   99 GB.\n\nDisk\n~~~~\n\n"
+        "==== =====\nPlan Size\n==== =====\nPro  50 GB\n==== =====\n\n"
+        ".. code-block:: sh\n\n   df -h\n"
+    )
+    assert text_of(tmp_path).split("\n\n") == [
+        "# Plans",
+        "",
+        "## Disk",
+        "| Plan | Size |\n| --- | --- |\n| Pro | 50 GB |",
+        "```sh\ndf -h\n```\n",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.vtt",
+            "WEBVTT\n\nNOTE draft\n\n00:01.000 --> 00:02.000\n<v Ann Ek>I will book</v>\n\n"
+            "00:02.000 --> 00:03.000\n<v Ann Ek>the <i>hall</i>.</v>\n\n00:03.000 --> 00:04.000\n<v Bo>I pay.",
+        ),
+        (
+            "a.srt",
+            "1\n00:00:01,000 --> 00:00:02,000\nAnn Ek: I will book\n\n2\n00:00:02,000 --> 00:00:03,000\nthe hall.\n\n"
+            "3\n00:00:03,000 --> 00:00:04,000\nBo: I pay.\n",
+        ),
+    ],
+)
+def test_captions_are_whole_sentences_under_their_speakers(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert statements_of(tmp_path) == [" > Ann Ek: I will book the hall.", " > Bo: I pay."]
+    assert place_of(tmp_path, "I pay") == f"line {text.partition('I pay')[0].count(chr(10)) + 1}"

@@ -85,10 +85,18 @@ def test_docx_keeps_headings_lists_and_tables(tmp_path):
             "|  |  |\n| --- | --- |\n| Span | long |\n| Use | rail |",
         ),
         ("<table><tr><td><h1>Top</h1><td><p>Body</table>", "# Top\n\nBody"),
+        ("<div><span>Seats</span><span>12</span><span>4 free</span></div>", "Seats 12 · 4 free"),
+        ("<p><span>In 20</span><span>24</span><div><span>Un</span><span>cut</span></div>", "In 2024\n\nUncut"),
+        ("<li><img alt='Not included'>SSO<li><img alt='A cat'>Pets", "✗ SSO\n\nPets"),
+        (
+            "<table><tr><th>A<th>B<th>C<tr><td><svg><title>Yes</title></svg><td><i class='fa fa-times'></i>"
+            "<td><img alt=Linux></table>",
+            "| A | B | C |\n| --- | --- | --- |\n| ✓ | ✗ | Linux |",
+        ),
         ("<div>" * 5_000 + "Deep", "Deep"),
         ("Cut off" + "<a " * 5_000, "Cut off"),
     ],
-    ids=range(18),
+    ids=range(22),
 )
 def test_html_gives_its_visible_text(html, text):
     assert html_to_markdown(html) == (text, None)
@@ -120,10 +128,14 @@ BROKEN = {
     "scanned": lambda folder: write_pdf(folder / "bad.pdf", SCAN),
     "encrypted": lambda folder: write_pdf(folder / "bad.pdf", "Secret", password="x"),
     "damaged or no PDF": lambda folder: (folder / "bad.pdf").write_bytes(b"%PDF-1.4 cut"),
-    "no DOCX": lambda folder: (folder / "bad.docx").write_bytes(b"PK\x03\x04 cut"),
-    "no XLSX": lambda folder: (folder / "bad.xlsx").write_bytes(b"PK\x03\x04 cut"),
-    "no PPTX": lambda folder: docx.Document().save(folder / "bad.pptx"),
-    "no sound JSON at line 2": lambda folder: (folder / "bad.json").write_text('{"a": 1,\n"b": [2'),
+    "cut short: save": lambda folder: (folder / "bad.docx").write_bytes(b"PK\x03\x04 cut"),
+    "no XLSX": lambda folder: (folder / "bad.xlsx").write_text("a,b"),
+    "before 2007": lambda folder: (folder / "bad.xlsx").write_bytes(b"\xd0\xcf\x11\xe0"),
+    "rename it to end in .docx": lambda folder: docx.Document().save(folder / "bad.pptx"),
+    "holds DOCX under another name": lambda folder: docx.Document().save(folder / "bad.csv"),
+    "no captions": lambda folder: (folder / "bad.srt").write_text("Just words."),
+    "no sound JSON at line 2, from 'oops": lambda folder: (folder / "bad.json").write_text('{"a": 1,\n"b": oops}'),
+    "cut short at line 2": lambda folder: (folder / "bad.json").write_text('{"a": 1,\n"b": [2'),
     "no sound YAML": lambda folder: (folder / "bad.yaml").write_text("a: [1"),
     "no sound XML": lambda folder: (folder / "bad.xml").write_text("<a><b></a>"),
     "nested past the limit": lambda folder: (folder / "bad.json").write_text("[" * 9999 + "]" * 9999),

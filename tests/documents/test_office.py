@@ -11,6 +11,7 @@ from docx.oxml.ns import nsdecls
 from openpyxl.styles import Font
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.util import Inches
 
 from cok_agent.documents import chunk, load_documents
 from cok_agent.documents.places import place_in_file
@@ -129,6 +130,11 @@ def test_merged_cells_and_stacked_headers_shift_no_value(tmp_path, write):
         (4_800_000, '0.0,,"M"', "4.8 M"),
         (0.1 + 0.2, "General", "0.3"),
         (datetime.date(2030, 3, 9), "dd/mm/yyyy", "2030-03-09"),
+        (datetime.date(2030, 3, 1), "mmm-yy", "March 2030"),
+        (datetime.timedelta(hours=37, minutes=30), "[h]:mm", "37:30 (37.5 hours)"),
+        (-50, '0" CR";0" DR"', "50 DR"),
+        (-50, '0" kg";[Red]-0" kg"', "-50 kg"),
+        (2500, '[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', "2.5 K"),
     ],
 )
 def test_a_cell_has_what_its_format_adds(tmp_path, value, form, shown):
@@ -169,3 +175,40 @@ def test_slides_have_their_numbers_notes_and_charts(tmp_path):
     assert place_in_file(slide.metadata, slide.page_content) == "slide 2"
     assert slide.page_content.startswith("# Plans\n\n- Open in May\n- Hire two cooks\n\n")
     assert slide.page_content.endswith("| South | 30 |\n\nMention the rent.")
+
+
+def test_a_page_header_is_read_once_and_under_no_heading(tmp_path):
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "Lease L-9, from 1 May 2030\tPage 1 of 4"
+    document.add_heading("Rent", 2)
+    document.add_section()
+    assert statements_of(saved(document, tmp_path / "a.docx"))[1:] == [" > Lease L-9, from 1 May 2030"]
+
+
+def test_a_comparison_keeps_each_column_under_its_heading(tmp_path):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[4])
+    for index, text in enumerate(["Ferries", "Ost", "Takes cars\nSails daily", "Vik", "Takes bikes"]):
+        slide.placeholders[index].text = text
+    assert {"Ferries, Ost > Sails daily", "Ferries, Vik > Takes bikes"} <= set(
+        statements_of(saved(deck, tmp_path / "a.pptx"))
+    )
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["92%", "$3.4M"], ["On time", "Sales"], ["18", "7"], ["Boats", "Ports"]],
+        [["On time", "Sales"], ["92%", "$3.4M"], ["Boats", "Ports"], ["18", "7"]],
+        [["On time", "92%"], ["Sales", "$3.4M"], ["Boats", "18"], ["Ports", "7"]],
+        [["92%\nOn time", "$3.4M\nSales"], ["18\nBoats", "7\nPorts"]],
+    ],
+    ids=range(4),
+)
+def test_a_figure_on_a_slide_has_its_label(tmp_path, rows):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_group_shape().shapes
+    for y, row in enumerate(rows):
+        for x, text in enumerate(row):
+            shapes.add_textbox(Inches(3 * x), Inches(y), Inches(2), Inches(0.8)).text_frame.text = text
+    assert text_of(saved(deck, tmp_path / "a.pptx")) == "On time: 92%\n\nSales: $3.4M\n\nBoats: 18\n\nPorts: 7"

@@ -102,3 +102,22 @@ def test_headings_hold_on_later_pages(pdf, tmp_path):
 def test_raised_and_struck_text_changes_no_number(pdf, tmp_path, html, text):
     pdf.write_html(html)
     assert statements_of(saved(pdf, tmp_path)) == [f" > {text}"]
+
+
+def test_a_typed_table_keeps_its_header_over_pages(pdf, tmp_path):
+    pdf.multi_cell(0, 5, f"{STORY} " * 14, new_x="LMARGIN")
+    pdf.set_font("Courier", size=9)
+    rows = [
+        f"key{chr(97 + n % 26) * (1 + n // 26):6}{'Colours' if n == 5 else 'Text':8}Sets a thing" for n in range(50)
+    ]
+    for line in ["", "Key      Type    Use", "-" * 30, *rows]:
+        pdf.cell(0, 5, line, new_x="LMARGIN", new_y="NEXT")
+    found = statements_of(saved(pdf, tmp_path))
+    assert sum(one.endswith("> Use: Sets a thing.") for one in found) == 50
+    assert "Key keyf > Type: Colours." in found
+
+
+def test_addresses_side_by_side_are_read_down(pdf, tmp_path):
+    with pdf.table([["From:", "To:"], ["Ost AB", "Vik Ltd"], ["Oslo", "Leeds"]], first_row_as_headings=False):
+        pass
+    assert text_of(saved(pdf, tmp_path)) == "From: Ost AB, Oslo\nTo: Vik Ltd, Leeds"

@@ -154,3 +154,69 @@ def test_stacked_headers_and_merged_cells_in_html():
 )
 def test_prose_with_commas_or_tabs_is_no_table(text):
     assert {one.kind for one in read_statements(text)} == {"sentence"}
+
+
+def html_table(*rows):
+    return "<table>" + "".join("<tr><td>" + row.replace("|", "<td>") for row in rows) + "</table>"
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        (["Seller|Ost AB", "Buyer|Vik Ltd"], "Buyer: Vik Ltd."),
+        (["Order|K-17", "Weight|4 kg"], "Weight: 4 kg."),
+        (["Order|K-17|Seller|Ost", "Due|3 May 2030|Town|Vik"], "Town: Vik."),
+        (["Seller:|Ost|Buyer:|Vik", "Town:|Oslo|Port:|Bergen"], "Port: Bergen."),
+        (["Bird|Span", "Tern|80"], "Span: 80."),
+        (["Term|Meaning", "Aft|Rear"], "Meaning: Rear."),
+        (["Bird|Count 2030|Site|Warden", "Tern|80|Ost|Ann", "Gull|few|Vik|Bo"], "Warden: Bo."),
+        (["Part|Price|Amount", "Hub|$4|$8", "|Total|$8"], "Total: $8."),
+    ],
+)
+def test_labels_beside_their_values_are_no_header(rows, last):
+    assert read_statements(html_table(*rows))[-1].text == last
+
+
+def test_pairs_that_may_have_a_header_keep_it_in_view():
+    assert said(html_table("Country|Capital", "Peru|Lima"))[-1] == "Country: Capital, Peru > Peru: Lima."
+
+
+def test_a_note_on_money_leaves_counts_alone():
+    rows = table("Site | Staff | Staff costs | Loans to customers", "Ost | 12 | 340 | 50")
+    assert [one.text for one in read_statements(f"(in thousands of euros)\n\n{rows}")][-3:] == [
+        "Staff: 12.",
+        "Staff costs: €340 thousand.",
+        "Loans to customers: €50 thousand.",
+    ]
+
+
+def test_a_row_carries_its_section():
+    text = table("Line | Q1 | Q2", "Boats | |", "Sales | 1 | 2", "Cars | |", "Sales | 3 | 4", "Total | 4 | 6")
+    assert "Cars, Line Sales > Cars Sales Q2: 4." in said(text)
+    assert said(text)[-1] == "Line Total > Total Q2: 6."
+    assert header_above(text, text.index("Sales | 3")) == ["Cars: Line", "Q1", "Q2"]
+
+
+def test_a_row_without_values_heads_no_section():
+    assert said(table("Port | In | Out", "Ost | 1 | 2", "Vik | |", "Nes | 3 | 4"))[-1] == "Port Nes > Out: 4."
+
+
+def test_a_table_ends_the_list_above_it():
+    text = "## Terms\n\nNot covered:\n\n- floods\n\n" + table("Part | Years", "Hull | 5")
+    assert said(text)[-1] == "Terms, Part Hull > Years: 5."
+
+
+def test_parallel_lists_are_paired_and_have_their_units():
+    text = json.dumps({"day_units": {"wind": "km/h"}, "day": {"date": ["2030-05-01", "2030-05-02"], "wind": [9, 31]}})
+    assert said(text)[-1] == "day, date 2030-05-02 > wind: 31 km/h."
+    assert said(json.dumps({"colours": ["red", "blue"], "sizes": [38, 40]}))[-1] == " > sizes: 38, 40."
+
+
+def test_a_value_in_a_list_quotes_its_row():
+    text = json.dumps({"columns": ["town", "people"], "rows": [["Ost", 120], ["Vik", 450]]})
+    last = read_statements(text)[-1]
+    assert text[last.start : last.end] == '["Vik", 450]'
+
+
+def test_a_broken_rule_gives_the_columns():
+    assert said("Plan Disk\n---- -----\nFree 1 GB\nPro  50 GB")[-1] == "Plan Pro > Disk: 50 GB."

@@ -32,6 +32,8 @@ def test_what_is_struck_or_hidden_says_nothing(unseen):
         ("It is **very** [old](https://example.org/a_(b)).[3]", ["It is very old."]),
         ("Write `~~x~~` or `<del>` in __init__.", ["Write `~~x~~` or `<del>` in __init__."]),
         ("It costs $450¹ for 10⁶ cells on 5 m².", ["It costs $450 for 10⁶ cells on 5 m²."]),
+        ("It is $9<sup>99</sup>, 4⁵⁰ € or $450¹².", ["It is $9.99, 4.50 € or $450."]),
+        ("Logs\n~~~~\n\nThey are kept. Ask us.", ["Logs", "They are kept.", "Ask us."]),
         ("Do hats cure colds? No. Rest helps.", ["Do hats cure colds? No.", "Rest helps."]),
         ("## Is it waterproof?\n\nNot at all.", ["Is it waterproof? Not at all."]),
         ("Q: May I park?\nA: Yes.\n\nQ: May I smoke?", ["May I park? Yes."]),
@@ -69,6 +71,19 @@ def test_a_thread_gives_each_message_to_its_writer():
         "Cy: I will cook.",
         "Ann Ost: I will also drive.",
     ]
+
+
+@pytest.mark.parametrize("wrapped", ["Bo Ek <b@x.org>\nwrote:", "Bo Ek <\nb@x.org> wrote:", "Bo\nEk wrote:"])
+def test_the_line_that_names_a_quoted_writer_may_wrap(wrapped):
+    thread = (
+        f"From: Ann\nSubject: Hall\n\nThanks\nOn Mon, 6 May 2030 at 09:00, {wrapped}\n> I will book.\n\nI will pay."
+    )
+    assert texts(thread)[-2:] == ["Bo Ek: I will book.", "Ann: I will pay."]
+
+
+def test_a_message_in_a_chat_has_its_date():
+    last = read_statements("07/05/2030, 10:01 - Ann: Hi\n08/05/2030, 09:30 - Bo: I will pay.")[-1]
+    assert (last.context, last.text) == ("08/05/2030, 09:30", "Bo: I will pay.")
 
 
 def test_the_context_has_the_title_the_heading_and_the_lead_in():

@@ -6,18 +6,21 @@ A reader's warnings and errors read on from the file's name, which the caller ad
 from collections.abc import Callable
 from functools import partial
 
+from cok_agent.documents.formats.captions import read_captions
+from cok_agent.documents.formats.code import LANGUAGES, read_code
 from cok_agent.documents.formats.html import read_html
 from cok_agent.documents.formats.mail import read_mail, read_mailbox
 from cok_agent.documents.formats.markdown import Reading
 from cok_agent.documents.formats.pdf import read_pdf
 from cok_agent.documents.formats.records import read_json, read_xml, read_yaml
+from cok_agent.documents.formats.rst import read_rst
 from cok_agent.documents.formats.sheets import read_delimited
 from cok_agent.documents.formats.slides import read_pptx
-from cok_agent.documents.formats.text import LANGUAGES, read_code, read_text
+from cok_agent.documents.formats.text import read_text
 from cok_agent.documents.formats.word import read_docx
 from cok_agent.documents.formats.workbooks import read_xlsx
 
-READING_VERSION = 2
+READING_VERSION = 3
 """Raise it when a file would give other chunks than before. Indexes then read their files again."""
 
 PACKED: dict[str, Callable[[bytes], Reading]] = {
@@ -30,7 +33,9 @@ PACKED: dict[str, Callable[[bytes], Reading]] = {
 
 READERS: dict[str, Callable[[bytes], Reading]] = {
     **PACKED,
-    **dict.fromkeys([".txt", ".text", ".md", ".markdown", ".mdx", ".rst"], read_text),
+    **dict.fromkeys([".txt", ".text", ".md", ".markdown", ".mdx"], read_text),
+    ".rst": read_rst,
+    **dict.fromkeys([".vtt", ".srt"], read_captions),
     **dict.fromkeys([".html", ".htm", ".xhtml"], read_html),
     **dict.fromkeys([".csv", ".tsv"], read_delimited),
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], read_json),

@@ -13,7 +13,7 @@ BLOCKS = word_set(
     "address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer form "
     "h1 h2 h3 h4 h5 h6 header hr legend li main nav ol p pre section summary table tbody td tfoot th thead tr ul"
 )
-_UNSEEN = word_set("script style svg template title nav del s strike datalist")
+_UNSEEN = word_set("script style template title nav del s strike datalist")
 _EMPTY = word_set("area base br col embed hr img input link meta source track wbr")
 # The open elements that a tag closes, and those past which it does not look for them.
 _IMPLIED_ENDS = {
@@ -79,6 +79,8 @@ class _Parser(HTMLParser):
             self.styles.append(data)
         elif parent.tag == "title" and self._open[-2].tag in ("", "html", "head"):
             self.title += data
+        elif parent.tag == "title" and self._open[-2].tag == "svg":
+            self._open[-2].attributes.setdefault("title", data)
         parent.children.append(data)
 
     def _close(self, tags: str, bounds: str) -> None:
@@ -120,6 +122,7 @@ class _StyleSheet:
             if isinstance(child, str):
                 kept.append(child)
             elif not self._hides(child, around):
+                child.children = [] if child.tag == "svg" else child.children  # Only its label is read.
                 self.prune(child, around)
                 kept.append(child)
             elif child.tag in ("td", "th") and not self._is_undisplayed(child):

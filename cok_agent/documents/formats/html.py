@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from charset_normalizer.utils import any_specified_encoding
 
 from cok_agent.documents.formats.elements import BLOCKS, Element, parse_html
+from cok_agent.documents.formats.icons import name_icons
 from cok_agent.documents.formats.markdown import (
     Reading,
     as_document,
@@ -23,6 +24,8 @@ from cok_agent.statements.grids import Cell, spread
 EARLIER_ANSWER = "is a report of cok's, and an earlier answer is no source: move it elsewhere."
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
 _BREAK = "\0"
+_BOXES = ("span", "a", "label", "button", "time")
+_CENTS = {".cents", ".decimals"}
 
 
 def read_html(data: bytes) -> Reading:
@@ -34,6 +37,7 @@ def read_html(data: bytes) -> Reading:
 def html_to_markdown(html: str) -> tuple[str, str | None]:
     """A page's text and its title."""
     root, title = parse_html(html)
+    name_icons(root)
     return join_blocks(_blocks(root)), title or None
 
 
@@ -41,7 +45,7 @@ def _blocks(parent: Element) -> Iterator[str]:
     for is_block, run in groupby(parent.children, _is_block):
         if is_block:
             yield from (block for child in run if isinstance(child, Element) for block in _block(child))
-        elif lines := [line for part in "".join(map(_inline, run)).split(_BREAK) if (line := one_line(part))]:
+        elif lines := [line for part in _joined(parent, list(run)).split(_BREAK) if (line := one_line(part))]:
             yield "\n".join(lines)
 
 
@@ -117,13 +121,29 @@ def _number(element: Element, attribute: str, default: int) -> int:
 
 
 def _words(element: Element) -> str:
-    return one_line("".join(map(_inline, element.children)).replace(_BREAK, " ")).strip(" ;")
+    return one_line(_joined(element, element.children).replace(_BREAK, " ")).strip(" ;")
 
 
 def _text(node: Element | str) -> str:
     if isinstance(node, str):
         return node
     return "\n" if node.tag == "br" else "".join(map(_text, node.children))
+
+
+def _joined(parent: Element, nodes: list[Element | str]) -> str:
+    """Inline text. Style sheets set neighbouring spans apart, but in running text editors cut words into spans."""
+    texts = [_inline(node) for node in nodes]
+    is_running = parent.tag in ("p", "code", "kbd", *_HEADINGS) or any(
+        isinstance(node, str) and node.strip() for node in nodes
+    )
+    for index, pair in enumerate(() if is_running else pairwise(nodes)):
+        if all(isinstance(node, Element) and node.tag in _BOXES for node in pair):
+            seam = texts[index][-1:] + texts[index + 1][:1]
+            if re.fullmatch(r"\d\d", seam):
+                texts[index] += " · "  # A space may group thousands.
+            elif re.fullmatch(r"[^\W\d]\d|\d[^\W\d]|[\w%:][A-Z$€£]", seam):
+                texts[index] += " "
+    return "".join(texts)
 
 
 def _inline(node: Element | str) -> str:
@@ -135,8 +155,8 @@ def _inline(node: Element | str) -> str:
         return node.attributes.get("value", "") if kind in ("text", "number", "date") else ""
     if node.tag == "select":
         return ", ".join(_words(option) for option in _below(node, ("option",)) if "selected" in option.attributes)
-    text = "".join(map(_inline, node.children))
-    if node.tag == "sup":
+    text = _joined(node, node.children)
+    if node.tag == "sup" or (node.names() & _CENTS and re.fullmatch(r"\d\d", text)):
         is_note = "[" in text or any(_below(node, ("a",)))
         return "" if is_note else raised(text)
     if node.tag in ("code", "kbd") and text.strip() and "`" not in text:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from langchain_core.documents import Document
 
-from cok_agent.statements.grids import Cell, Grid, arrange, distinct
+from cok_agent.statements.grids import Cell, Grid, arrange, distinct, is_amount
 
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 
@@ -30,9 +30,9 @@ def one_line(text: str) -> str:
 
 def raised(text: str) -> str:
     """Superscript, so that a power or a footnote's number never joins the digits before it."""
-    if re.fullmatch(r"[\d+−,\s-]+", text):
+    if re.fullmatch(r"(?!,\d\d$)[\d+−,\s-]+", text):
         return text.translate(_RAISED).replace(",", "")
-    return text if re.fullmatch(r"\W*|st|nd|rd|th|TM|\[.*\]", text.strip()) else f"^{text}"
+    return text if re.fullmatch(r"\W*|[.,]\d\d|st|nd|rd|th|TM|\[.*\]", text.strip()) else f"^{text}"
 
 
 def fenced(code: str, language: str = "") -> str:
@@ -50,9 +50,9 @@ def join_blocks(blocks: Iterable[str]) -> str:
     return "".join(parts[1:])
 
 
-def write_table(rows: Sequence[Sequence[Cell]]) -> str:
+def write_table(rows: Sequence[Sequence[Cell]], *, expects_header: bool = False) -> str:
     """Rows of one length as a table with one header."""
-    return "\n".join(line for line, _ in table_lines(arrange(rows)))
+    return "\n".join(line for line, _ in table_lines(arrange(rows, expects_header=expects_header)))
 
 
 def table_lines(grid: Grid) -> list[tuple[str, int | None]]:
@@ -61,9 +61,19 @@ def table_lines(grid: Grid) -> list[tuple[str, int | None]]:
     if len(grid.header) == 1 or (len(grid.rows) == 1 and not any(grid.header)):
         lines += [(grid.header[0], None)] if grid.header[0] else []
         return lines + [(" | ".join(cell.text for cell in distinct(row)), place) for place, row in grid.rows.items()]
+    if _are_lists(grid):
+        columns = zip(grid.header, *([cell.text for cell in row] for row in grid.rows.values()), strict=True)
+        return lines + [(f"{name} {', '.join(filter(None, items))}", min(grid.rows)) for name, *items in columns]
     if grid.rows:
         lines += [(_row(grid.header), None), (_row(["---"] * len(grid.header)), None)]
     return lines + [(_row(cell.text for cell in row), place) for place, row in grid.rows.items()]
+
+
+def _are_lists(grid: Grid) -> bool:
+    """Whether each column is read down by itself, as the addresses under "Bill to:" and "Ship to:" are."""
+    if not 0 < len(grid.rows) <= 8 or not all(name.endswith(":") for name in grid.header):
+        return False
+    return not any(all(is_amount(cell.text) for cell in column) for column in zip(*grid.rows.values(), strict=True))
 
 
 def _row(texts: Iterable[str]) -> str:

@@ -57,7 +57,19 @@ def open_package(data: bytes, kind: str) -> Iterator[Package]:
     except InputError:
         raise
     except Exception as error:  # A damaged file fails in the ZIP, zlib or XML layer, or lacks what a reader expects.
-        raise InputError(f"is encrypted, damaged or no {kind} file: save it again without a password.") from error
+        raise InputError(_fault(data, kind)) from error
+
+
+def _fault(data: bytes, kind: str) -> str:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):  # The container of both old and encrypted files.
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            return "is encrypted: save a copy without the password."
+        return f"is in Office's format from before 2007, whatever its name: save it as {kind}."
+    if not data.startswith(b"PK"):
+        return f"is no {kind} file, whatever its name: save it as one." if data else "is empty."
+    if not zipfile.is_zipfile(io.BytesIO(data)):
+        return "is cut short: save or download it again."
+    return f"is damaged or no {kind} file: save it again."
 
 
 def value(parent: Element | None, path: str, attribute: str = "val") -> str | None:

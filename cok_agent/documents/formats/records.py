@@ -12,11 +12,13 @@ from langchain_core.documents import Document
 
 from cok_agent.documents.chunking import MAX_WORDS, size_of
 from cok_agent.documents.formats.html import EARLIER_ANSWER
-from cok_agent.documents.formats.markdown import Reading
+from cok_agent.documents.formats.markdown import Reading, one_line, table_lines
 from cok_agent.documents.formats.text import decode, decode_data
 from cok_agent.errors import InputError
 from cok_agent.limits import MAX_NESTING
 from cok_agent.plain import plain_text
+from cok_agent.statements.columns import find_table, with_units
+from cok_agent.statements.grids import Cell, Grid
 from cok_agent.statements.markup import clean
 from cok_agent.statements.records import name_record
 from cok_agent.statements.trees import Node, parse_json
@@ -32,12 +34,24 @@ def read_json(data: bytes) -> Reading:
     while position < len(text):
         value, position = parse_json(text, position, len(text))
         if not value or value.end != position:
-            line = text.count("\n", 0, position) + 1
-            raise InputError(f"is no sound JSON at line {line}, {_UNSOUND}")
+            raise InputError(_fault_in_json(text, position))
         if {"answer", "spans", "references"} <= {field.key for field in value.children}:
             raise InputError(EARLIER_ANSWER)
         root.children.append(value)
     return _Cutter(text, "json").read(root)
+
+
+def _fault_in_json(text: str, position: int) -> str:
+    """Why reading stopped at `position`."""
+    read, whole = (re.sub(r'"(?:[^"\\]|\\.)*+(?:"|\Z)', "", part) for part in (text[:position], text))
+    depth, unclosed = (sum(map(part.count, "{[")) - sum(map(part.count, "}]")) for part in (read, whole))
+    if depth >= MAX_NESTING:
+        return f"is nested past the limit of {MAX_NESTING} levels: flatten it."
+    rest = text[position:].lstrip(", \t\n")
+    line = text.count("\n", 0, len(text) - len(rest)) + 1
+    if unclosed > 0 and "\n" not in rest and not re.search(r"[}\]]", rest):
+        return f"is cut short at line {line}, before its brackets close: save or download it again."
+    return f"is no sound JSON at line {line}, from {rest[:20]!r}: mend it."
 
 
 def read_yaml(data: bytes) -> Reading:
@@ -67,10 +81,18 @@ class _Cutter:
     def _cut(self, node: Node, headings: list[str]) -> Iterator[Document]:
         """`headings` names the records around the node's children."""
         run: list[Node] = []
+        node, held = with_units(node), set[int]()
+        if (table := find_table(node)) and all(
+            one.value is not None for row in table.records.children for one in row.children
+        ):
+            held = set(map(id, table.lists))
+            yield self._table(table.records, headings)
         for child in node.children:
-            if run and not self._fits(run[0].start, child.end):
+            if run and (id(child) in held or not self._fits(run[0].start, child.end)):
                 yield self._part(run, headings)
                 run = []
+            if id(child) in held:
+                continue
             if self._fits(child.start, child.end):
                 run.append(child)
                 continue
@@ -83,6 +105,14 @@ class _Cutter:
                 yield Document(value, metadata={"headings": inner, "line_numbers": numbers})
         if run:
             yield self._part(run, headings)
+
+    def _table(self, records: Node, headings: list[str]) -> Document:
+        """Cut as they are written, long lists would lose the names of their rows or columns."""
+        rows = [[Cell(one_line(plain_text(one.value or ""))) for one in row.children] for row in records.children]
+        header = [one_line(plain_text(one.key)) for one in records.children[0].children]
+        lines = table_lines(Grid([], header, dict(enumerate(rows))))
+        numbers = [None if place is None else self._line(records.children[place].start) for _, place in lines]
+        return Document("\n".join(line for line, _ in lines), metadata={"headings": headings, "line_numbers": numbers})
 
     def _fits(self, start: int, end: int) -> bool:
         return end - start < 50 * MAX_WORDS and size_of(self.text[start:end]) <= MAX_WORDS

@@ -5,11 +5,12 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import groupby, islice
+from statistics import mode
 
 from langchain_core.documents import Document
 
-from cok_agent.documents.formats.markdown import Reading, one_line, table_lines
+from cok_agent.documents.formats.markdown import Reading, listed, one_line, table_lines
 from cok_agent.documents.formats.text import decode_data
 from cok_agent.errors import InputError
 from cok_agent.statements.grids import EMPTY, Cell, arrange, distinct, is_amount, refuse_cells
@@ -42,7 +43,26 @@ def read_delimited(data: bytes) -> Reading:
     # "1,250" and "1.250" can be read in two ways, so the numbers that can't decide for the whole file.
     has_comma, has_point = (any(form.fullmatch(cell) for row in rows.values() for cell in row) for form in _DECIMALS)
     spell = _with_point if has_comma and not has_point else str
-    return Reading([write_sheet({number: [Cell(spell(cell)) for cell in row] for number, row in rows.items()})])
+    overfull = set(_overfull(rows))
+    sheet = {number: [Cell(spell(cell)) for cell in row] for number, row in rows.items() if number not in overfull}
+    warning = (
+        f"has rows with more cells than their header, which are left out ({listed(sorted(overfull))}): "
+        f"put quotation marks around values that hold {delimiter!r}."
+    )
+    return Reading([write_sheet(sheet, expects_header=True)], warning if overfull else None)
+
+
+def _overfull(rows: dict[int, list[str]]) -> Iterator[int]:
+    """Rows in which a stray delimiter has pushed values out of their columns."""
+    for _, run in groupby(rows, lambda number: any(rows[number])):
+        numbers = [number for number in run if len(rows[number]) > 1]
+        widths = [len(rows[number]) for number in numbers]
+        if not widths:
+            continue
+        width = mode(widths)
+        first, last = widths.index(width), len(widths) - widths[::-1].index(width)
+        # Several wider rows at the end are a table of their own.
+        yield from (number for number in numbers[first : last + (len(widths) == last + 1)] if any(rows[number][width:]))
 
 
 def _split(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -59,13 +79,14 @@ def _with_point(cell: str) -> str:
     return re.sub(r"[. ](?=\d)", "", cell).replace(",", ".") if _CONTINENTAL.fullmatch(cell) else cell
 
 
-def write_sheet(sheet: Sheet, name: str = "") -> Document:
+def write_sheet(sheet: Sheet, name: str = "", *, expects_header: bool = False) -> Document:
     width = max(map(len, sheet.values()), default=0)
     refuse_cells(width * sum(any(cell.text for cell in row) for row in sheet.values()))
     lines: list[tuple[str, int | None]] = []
     for numbers in _tables(sheet):
         for part in _side_by_side([[*sheet[number], *[EMPTY] * (width - len(sheet[number]))] for number in numbers]):
-            lines += [(line, None if place is None else numbers[place]) for line, place in table_lines(arrange(part))]
+            grid = arrange(part, expects_header=expects_header)
+            lines += [(line, None if place is None else numbers[place]) for line, place in table_lines(grid)]
             lines.append(("", None))
     named = {"sheet": name, "headings": [] if re.fullmatch(r"Sheet ?\d*", name) else [name]} if name else {}
     text = "\n".join(line for line, _ in lines[:-1])

@@ -1,12 +1,14 @@
 """PowerPoint files, one document for each slide that is shown."""
 
 from collections.abc import Iterator
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from langchain_core.documents import Document
 
 from cok_agent.documents.formats.markdown import Reading, join_blocks, one_line, raised, write_table
 from cok_agent.documents.formats.office import Package, open_package, value
+from cok_agent.documents.formats.tiles import Box, Spans, tie_boxes
 from cok_agent.statements.grids import EMPTY, Cell, spread
 
 _TITLES = ("title", "ctrTitle")
@@ -18,35 +20,69 @@ def read_pptx(data: bytes) -> Reading:
     documents = []
     with open_package(data, "PPTX") as package:
         parts = package.related(package.main)
+        layouts = cache(lambda name: {_index(shape): spans for shape, spans in _shapes(package.parse(name))})
         [slides] = package.parse(package.main).findall("sldIdLst")
         for number, entry in enumerate(slides, 1):
             name = parts[entry.attrib["r:id"]]
             slide, related = package.parse(name), package.related(name)
             if slide.get("show") not in ("0", "false"):
                 notes = [package.parse(related["notesSlide"])] if "notesSlide" in related else []
-                blocks = (block for part in [slide, *notes] for block in _blocks(part, package, related))
+                layout = layouts(related["slideLayout"]) if "slideLayout" in related else {}
+                blocks = tie_boxes(list(_boxes(slide, layout, package, related)))
+                blocks += [box.text for part in notes for box in _boxes(part, {}, package, related)]
                 documents.append(Document(join_blocks(blocks), metadata={"slide": number}))
     return Reading(documents)
 
 
-def _blocks(slide: Element, package: Package, related: dict[str, str]) -> Iterator[str]:
-    for shape in sorted(_shapes(slide), key=lambda shape: _role(shape) not in _TITLES):
+def _boxes(slide: Element, layout: dict[str | None, Spans], package: Package, related: dict[str, str]) -> Iterator[Box]:
+    """`layout` has the places of the placeholders that have not been moved."""
+    for shape, spans in sorted(_shapes(slide), key=lambda placed: _role(placed[0]) not in _TITLES):
         if _role(shape) in _TITLES:
-            yield f"# {title}" if (title := _words(shape)) else ""
+            yield Box(f"# {title}" if (title := _words(shape)) else "")
         elif (table := shape.find(".//tbl")) is not None:
-            yield _table(table)
+            yield Box(_table(table))
         elif chart := value(shape, ".//chart", "r:id"):
-            yield from _chart(package.parse(related[chart]))
+            yield from map(Box, _chart(package.parse(related[chart])))
         elif diagram := value(shape, ".//relIds", "r:dm"):
-            yield from (f"- {text}" for text in map(_paragraph, package.parse(related[diagram]).iter("p")) if text)
+            yield from (Box(f"- {text}") for text in map(_paragraph, package.parse(related[diagram]).iter("p")) if text)
         elif _role(shape) not in _MARGINS:
-            yield _text_box(shape, has_bullets=slide.tag == "sld" and _role(shape) in ("body", "obj"))
+            # A text placeholder with one line is a heading or a caption.
+            is_list = _role(shape) == "obj" or (_role(shape) == "body" and len(shape.findall(".//p")) > 1)
+            text = _text_box(shape, has_bullets=slide.tag == "sld" and is_list)
+            yield Box(text, spans or (layout.get(_index(shape), ()) if _role(shape) else ()))
 
 
-def _shapes(parent: Element) -> Iterator[Element]:
+def _shapes(parent: Element) -> Iterator[tuple[Element, Spans]]:
+    """Each shape that is shown, with its place. A group has its own scale."""
     for child in parent:
-        if child.tag != "Fallback" and value(child, "*/cNvPr", "hidden") not in _TRUE:
-            yield from [child] if child.tag in ("sp", "graphicFrame") else _shapes(child)
+        if child.tag == "Fallback" or value(child, "*/cNvPr", "hidden") in _TRUE:
+            continue
+        if child.tag in ("sp", "graphicFrame"):
+            yield child, _spans(child, "off", "ext")
+            continue
+        outer, inner = _spans(child, "off", "ext"), _spans(child, "chOff", "chExt")
+        for shape, spans in _shapes(child):
+            yield shape, tuple(map(_scaled, spans, inner, outer)) if inner and outer else spans
+
+
+def _spans(shape: Element, corner: str, size: str) -> Spans:
+    spans = []
+    for axis in "xy":
+        start, length = (
+            int(value(shape, f"{shape.tag}Pr/xfrm/{name}", key) or 0)
+            for name, key in [(corner, axis), (size, f"c{axis}")]
+        )
+        spans.append((start, start + length))
+    return tuple(spans) if all(start < end for start, end in spans) else ()
+
+
+def _scaled(span: tuple[float, float], inner: tuple[float, float], outer: tuple[float, float]) -> tuple[float, float]:
+    scale = (outer[1] - outer[0]) / (inner[1] - inner[0])
+    return outer[0] + (span[0] - inner[0]) * scale, outer[0] + (span[1] - inner[0]) * scale
+
+
+def _index(shape: Element) -> str | None:
+    return value(shape, "*/nvPr/ph", "idx")
 
 
 def _role(shape: Element) -> str | None:
@@ -91,7 +127,7 @@ def _table(table: Element) -> str:
         ]
         for row in table.findall("tr")
     ]
-    return write_table(spread(rows))
+    return write_table(spread(rows), expects_header=value(table, "tblPr", "firstRow") in _TRUE)
 
 
 def _chart(chart: Element) -> Iterator[str]:

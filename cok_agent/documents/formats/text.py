@@ -1,35 +1,14 @@
-"""Plain text, Markdown and source code."""
+"""Plain text and Markdown."""
 
 import re
 
 from charset_normalizer import from_bytes
-from langchain_core.documents import Document
 
-from cok_agent.documents.formats.markdown import Reading, as_document, fenced
+from cok_agent.documents.formats.markdown import Reading, as_document
 from cok_agent.errors import InputError
 from cok_agent.statements.markup import FENCE
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_SUFFIXES = {
-    "python": "py pyi",
-    "javascript": "js jsx mjs cjs",
-    "typescript": "ts tsx",
-    "c": "c h",
-    "cpp": "cpp cc cxx hpp",
-    "csharp": "cs",
-    "kotlin": "kt kts",
-    "ruby": "rb",
-    "rust": "rs",
-    "perl": "pl",
-    "shell": "sh bash zsh",
-    "powershell": "ps1",
-    "terraform": "tf",
-    "ini": "ini cfg",
-} | {
-    name: name
-    for name in ("css", "dart", "go", "graphql", "java", "lua", "php", "proto", "r", "scala", "sql", "swift", "toml")
-}
-LANGUAGES = {f".{suffix}": language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -51,9 +30,3 @@ def read_text(data: bytes) -> Reading:
     text = decode(data)
     title = re.match(r"""---\n(?:\w.*\n|  .*\n){0,50}?title: *["']?(.+?)["']? *\n""", text)  # In front matter.
     return Reading([as_document(text, title[1] if title else None)])
-
-
-def read_code(data: bytes, language: str) -> Reading:
-    code = decode(data).rstrip()
-    numbers = [None, *range(1, code.count("\n") + 2), None]
-    return Reading([Document(fenced(code, language), metadata={"line_numbers": numbers})] if code else [])

@@ -17,13 +17,33 @@ _SYMBOLS = {
     "Wingdings 2": {"52": "☒", "53": "☒", "54": "☒", "A3": "☐", "50": "✓", "4F": "✗"},
     "Symbol": {"6D": "µ", "B0": "°", "B1": "±", "A3": "≤", "B3": "≥", "B4": "×", "2D": "−"},
 }
+_PAGE_NUMBER = re.compile(r"(?i)[ ,|–-]*\bpage(?: \d+)?(?: (?:of|/)(?: \d+)?)?$|\bpage \d+(?: (?:of|/) \d+)?")
 _OFF = ("0", "false", "off")
 
 
 def read_docx(data: bytes) -> Reading:
     with open_package(data, "DOCX") as package:
         [body] = package.parse(package.main).findall("body")
-        return Reading([as_document(join_blocks(_Reader(package).blocks(body)))])
+        reader = _Reader(package)
+        document = as_document(join_blocks(reader.blocks(body)))
+        margins = (
+            _PAGE_NUMBER.sub("", block).strip() for part in _margins(package, body) for block in reader.blocks(part)
+        )
+        # They are about the whole document, so they stand under none of its headings.
+        running = join_blocks(block for block in dict.fromkeys(margins) if re.search(r"[^\W\d]", block))
+        return Reading([document, as_document(running, document.metadata.get("title"))])
+
+
+def _margins(package: Package, body: Element) -> Iterator[Element]:
+    """The page headers and footers that are printed."""
+    related = package.related(package.main)
+    has_even = "settings" in related and _is_on([package.parse(related["settings"])], "evenAndOddHeaders")
+    names = []
+    for section in body.iter("sectPr"):
+        is_used = {"first": _is_on([section], "titlePg"), "even": has_even}
+        references = [*section.findall("headerReference"), *section.findall("footerReference")]
+        names += [related.get(one.get("r:id", "")) for one in references if is_used.get(one.get("type", ""), True)]
+    return (package.parse(name) for name in dict.fromkeys(names) if name)
 
 
 class _Reader:
@@ -100,6 +120,11 @@ class _Reader:
             return
         grid: list[list[Cell]] = []
         width = 0
+        # Every new table asks for a header row, so that only shows if its style sets such a row apart.
+        has_head = value(table, "tblPr/tblLook", "firstRow") not in _OFF and any(
+            style.find("tblStylePr[@type='firstRow']") is not None
+            for style in self._inherited(value(table, "tblPr/tblStyle"))
+        )
         for row in rows:
             cells = [EMPTY] * min(int(value(row, "trPr/gridBefore") or 0), 63)
             for element in _below(row, "tc"):
@@ -108,7 +133,7 @@ class _Reader:
                 cells += (above or [cells[-1] if cells and _goes_on(element, "hMerge") else cell]) * cell.columns
             grid.append(cells)
             refuse_cells(len(grid) * (width := max(width, len(cells))))
-        yield write_table([[*cells, *[EMPTY] * (width - len(cells))] for cells in grid])
+        yield write_table([[*cells, *[EMPTY] * (width - len(cells))] for cells in grid], expects_header=has_head)
 
     def _cell(self, cell: Element, is_in_head: bool) -> Cell:
         runs = [run for run in cell.iter("r") if run.findtext("t", "").strip()]

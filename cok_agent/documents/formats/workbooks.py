@@ -3,10 +3,10 @@
 import io
 import re
 import warnings
-from datetime import datetime, time
 from typing import Any
 
-from cok_agent.documents.formats.markdown import Reading, listed, one_line
+from cok_agent.documents.formats.markdown import Reading, listed
+from cok_agent.documents.formats.number_formats import show
 from cok_agent.documents.formats.office import open_package
 from cok_agent.documents.formats.sheets import write_sheet
 from cok_agent.statements.grids import EMPTY, Cell, refuse_cells
@@ -43,7 +43,7 @@ def _rows(sheet: Any) -> dict[int, list[Cell]]:
         rows[number] = [
             EMPTY
             if cell.value is None or cell.font.strike
-            else Cell(_show(cell.value, cell.number_format), is_header=bool(cell.font.b))
+            else Cell(show(cell.value, cell.number_format), is_header=bool(cell.font.b))
             for cell in row
         ]
     return rows
@@ -74,28 +74,3 @@ def _shown(rows: dict[int, list[Cell]], xml: bytes) -> dict[int, list[Cell]]:
         elif not is_filtered:
             rows.pop(numbers.get(b"r", 0), None)
     return {number: [cell for index, cell in enumerate(row) if index not in columns] for number, row in rows.items()}
-
-
-def _show(value: object, form: str) -> str:
-    """A value with what its format adds: a currency, a unit, a scale or leading zeros. It is not rounded."""
-    if isinstance(value, datetime):
-        return (
-            value.date().isoformat()
-            if value.time() == time()
-            else value.isoformat(" ", "minutes" if not value.second else "seconds")
-        )
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return one_line(str(value))
-    form = re.sub(r"\[\$([^\]-]*)[^\]]*\]", r'"\1"', form.partition(";")[0])
-    form = re.sub(r"\[[^\]]*\]|[_*].|\\", "", form)
-    parts = re.fullmatch(r'((?:"[^"]*"|[^"#0?])*+)([#0?][#0?,.]*+)([^#0?]*+)', form)
-    before, digits, after = parts.groups() if parts else ("", "", "")
-    number = (
-        abs(value)
-        * (100 if "%" in re.sub('"[^"]*"', "", after) else 1)
-        / 1000 ** (len(digits) - len(digits.rstrip(",")))
-    )
-    shown = f"{number:{',' if ',' in digits.rstrip(',') else ''}.15g}"
-    shown = shown.zfill(len(digits)) if set(digits) == {"0"} else shown
-    before, after = (re.sub(r"([A-Za-z]+)", r" \1 ", part.replace('"', "")) for part in (before, after))
-    return one_line(f"{'-' * (value < 0)}{before}{shown}{after}")

@@ -21,6 +21,7 @@ _WORD = re.compile(
     r"[^\s\x00-\x20\ufffe]+[\x02\ufffe]?"
 )  # PDFium puts one of the last two for a hyphen that ends a line.
 _MARKER = re.compile(r"[•◦▪■●○☐☒*–$€£-]|\(?\w{1,2}[.)]|\d\d?(?:\.\d\d?){2,}")
+_TYPED_RULE = re.compile(r"[-=−–─]{4,}(?: [-=−–─]{2,})*")
 _LIGATURES = {0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "ffl", 0xF0B7: "•", 0xF0A7: "•"}
 _MAX_PATHS = 5000
 _THIN = 2.5
@@ -40,6 +41,10 @@ def read_page(page: pdfium.PdfPage, text: pdfium.PdfTextPage, number: int) -> Pa
     left, bottom, right, top = page.get_bbox()
     ends = sorted(_turned(*corner, letters.turns)[1] for corner in [(left, bottom), (right, top)])
     runs = _join(upright, across, down)
+    # A line of hyphens under a header is a rule too.
+    typed = {run for run in runs if _TYPED_RULE.fullmatch(run.text)}
+    across = sorted([*across, *(Rule(run.y - run.size / 3, run.left, run.right) for run in typed)])
+    runs = [run for run in runs if run not in typed] or runs
     return Page(number, ends[0], ends[1], runs, across, down, asides)
 
 

@@ -47,6 +47,8 @@ class Rule(NamedTuple):
 class Table(NamedTuple):
     runs: list[Run]
     rows: list[list[Cell]]
+    columns: list[tuple[float, float]]
+    """Where each starts and ends."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The parts of a page that may be tables: close lines of several runs each, which are no columns of prose."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
@@ -16,8 +17,16 @@ def find_regions(page: Page) -> Iterator[list[Line]]:
     is_typewritten = all(run.style == "code" for run in page.runs)
     for region in _regions(_lines(_outside_prose(page))):
         is_code = all(run.style == "code" for line in region for run in line)
-        if sum(len(line) > 1 for line in region) > 1 and (is_typewritten or not is_code):
+        if sum(len(line) > 1 for line in region) > 1 and (
+            is_typewritten or not is_code or is_underlined(page, *region[:2])
+        ):
             yield region
+
+
+def is_underlined(page: Page, above: Line, below: Line) -> bool:
+    """Whether a rule runs between two lines, over the first run of the second."""
+    rules = page.across[bisect(page.across, (above[0].y,)) : bisect(page.across, (below[0].y - below[0].size / 2,))]
+    return any(rule.start < below[0].middle < rule.end for rule in rules)
 
 
 def is_prose(runs: list[Run], words: float = 4.5) -> bool:
@@ -97,7 +106,8 @@ def _belongs(line: Line, region: list[Line]) -> bool:
         return _fits_under(line[0], fullest) and line[0].size < 1.03 * max(run.size for run in fullest)
     rows = [one for one in region if len(one) > 1]
     steps = [below[0].y - above[0].y for above, below in pairwise(region)]
-    if len(rows) < 2 or (len(region[-1]) > 1 and step < 1.3 * median(steps)):
+    follows_row = len(region[-1]) > 1 or region[-1][0].left > fullest[0].right  # Or the end of a wrapped cell.
+    if len(rows) < 2 or (follows_row and step < 1.3 * median(steps)):
         return True
     # After a gap or a label, other columns or a new header start another table.
     is_shifted = not all(_fits_under(run, fullest) for run in line) or not all(

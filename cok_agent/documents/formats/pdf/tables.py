@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect
+from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 
 from cok_agent.documents.formats.pdf.pages import SOFT_HYPHEN, Page, Run, Table, join_lines
-from cok_agent.documents.formats.pdf.regions import MAX_COLUMNS, Line, find_regions, is_prose
+from cok_agent.documents.formats.pdf.regions import MAX_COLUMNS, Line, find_regions, is_prose, is_underlined
 from cok_agent.statements.grids import EMPTY, Cell, is_amount
 
 Column = tuple[float, float]
@@ -24,7 +25,7 @@ def find_tables(page: Page) -> list[Table]:
         fullest = max(lines, key=len)
         is_ruled = any(_is_divided(page, *pair) for pair in pairwise(fullest))
         if is_ruled or not all(is_prose([run for run in runs if run.overlaps(*column)]) for column in columns):
-            tables.append(Table(runs, _rows(page, lines, columns, is_ruled)))
+            tables.append(Table(runs, _rows(page, lines, columns, is_ruled), columns))
         else:  # Columns of prose that were drawn a line of each at a time.
             first, members = min(map(page.runs.index, runs)), set(runs)
             page.runs = [run for run in page.runs if run not in members]
@@ -47,14 +48,31 @@ def _columns(lines: list[Line]) -> list[Column]:
     # A header set to the left and its numbers set to the right are one column.
     users = [{index for index, line in enumerate(lines) for run in line if run.overlaps(*column)} for column in columns]
     for index in range(len(columns) - 1, 0, -1):
-        if not users[index] & users[index - 1]:
+        if not users[index] & users[index - 1] or _is_stray_gap(lines, columns[index - 1][1], columns[index][0]):
             columns[index - 1 : index + 1] = [(columns[index - 1][0], columns[index][1])]
             users[index - 1] |= users.pop(index)
     return columns
 
 
+def _is_stray_gap(lines: list[Line], left: float, right: float) -> bool:
+    """Whether the gap between two columns is just a wide space in one cell, which most rows write across."""
+    crosses = [any(run.left < left and right < run.right for run in line) for line in lines]
+    return len(lines) > 4 and 3 * sum(crosses) > 2 * len(lines)
+
+
 def _place(run: Run, columns: list[Column]) -> int:
     return max(range(len(columns)), key=lambda i: min(run.right, columns[i][1]) - max(run.left, columns[i][0]))
+
+
+def _parts(run: Run, columns: list[Column]) -> list[Run]:
+    """In type of fixed width, a cell that fills its column is one space from the next."""
+    pitch = (run.right - run.left) / len(run.text)
+    for left, _ in columns if abs(pitch - 0.6 * run.size) < 0.01 * run.size else ():
+        cut = round((left - run.left) / pitch)
+        if 1 < cut < len(run.text) and run.text[cut - 1] == " ":
+            rest = replace(run, text=run.text[cut:], left=left)
+            return [replace(run, text=run.text[: cut - 1], right=left - pitch), *_parts(rest, columns)]
+    return [run]
 
 
 def _is_wrapped(run: Run, above: Line, columns: list[Column]) -> bool:
@@ -64,12 +82,6 @@ def _is_wrapped(run: Run, above: Line, columns: list[Column]) -> bool:
 
 def _is_divided(page: Page, first: Run, second: Run) -> bool:
     return bool(page.rules_between(first.right - 1, second.left + 1, first.y - first.size / 3))
-
-
-def _is_underlined(page: Page, above: Line, below: Line) -> bool:
-    """Whether a rule runs between two lines, over the first run of the second."""
-    rules = page.across[bisect(page.across, (above[0].y,)) : bisect(page.across, (below[0].y - below[0].size / 2,))]
-    return any(rule.start < below[0].middle < rule.end for rule in rules)
 
 
 def _span(page: Page, run: Run, line: Line, columns: list[Column], is_ruled: bool, is_top: bool) -> range:
@@ -94,12 +106,12 @@ def _span(page: Page, run: Run, line: Line, columns: list[Column], is_ruled: boo
 
 
 def _rows(page: Page, lines: list[Line], columns: list[Column], is_ruled: bool) -> list[list[Cell]]:
-    underlined = [False, *(_is_underlined(page, *pair) for pair in pairwise(lines))]
+    underlined = [False, *(is_underlined(page, *pair) for pair in pairwise(lines))]
     is_grid = sum(underlined) > (0 if is_ruled else 2)
     rows: list[dict[range, list[Run]]] = []
     for number, line in enumerate(lines):
         cells: dict[range, list[Run]] = {}
-        for run in line:
+        for run in (part for whole in line for part in _parts(whole, columns)) if number else line:
             cells.setdefault(_span(page, run, line, columns, is_ruled, not number), []).append(run)
         is_close = number and line[0].y - lines[number - 1][0].y < 1.6 * line[0].size
         if (
@@ -112,6 +124,9 @@ def _rows(page: Page, lines: list[Line], columns: list[Column], is_ruled: bool) 
         else:
             rows.append(cells)
     grid = [_cells(row, len(columns)) for row in rows]
+    if underlined[1:].count(True) == 1 and len(grid) > 1 and underlined[1]:  # The only rule is under the header.
+        marked = {id(cell): cell._replace(is_header=True) for cell in grid[0]}
+        grid[0] = [marked[id(cell)] for cell in grid[0]]
     if is_ruled:
         _fill_merged(page, grid, rows, columns)
     return grid

@@ -1,0 +1,37 @@
+"""reStructuredText as Markdown: its headings, tables and code, without its comments."""
+
+import re
+from textwrap import dedent
+
+from cok_agent.documents.formats.markdown import Reading, as_document, fenced, write_table
+from cok_agent.documents.formats.text import decode
+from cok_agent.statements.drawn import find_drawn
+
+_INDENTED = r"(?:\n(?:[ \t]*+\n)*+(?P=margin)[ \t]++\S.*+)*+"
+_BLOCK = re.compile(
+    r"^(?:[-=~^\"'`#*+]{3,}+\n *+)?(?P<title>[^\W_].*+|[`*].*\w.*+)\n"
+    r"(?P<sign>[-=~^\"'`#*+])(?P=sign){2,}+ *+$"
+    rf"|^(?P<margin> *+)\.\.(?: (?P<first>.*+)|$)(?P<body>{_INDENTED})"
+    r"|^(?P<table>==++(?: ++==++)++ *+(?:\n.++)++)",
+    re.M,
+)
+_CODE = re.compile(r"(?:code|code-block|sourcecode):: *(\S*)")
+
+
+def read_rst(data: bytes) -> Reading:
+    signs: list[str] = []  # A heading's level is the order in which its underline first appears.
+
+    def as_markdown(block: re.Match[str]) -> str:
+        if block["title"]:
+            sign = block["sign"] + "over" * (block.start("title") > block.start())
+            signs.extend({sign} - set(signs))
+            return f"{'#' * min(signs.index(sign) + 1, 6)} {block['title']}"
+        if block["table"]:
+            rows, end = find_drawn(block[0], 0, len(block[0]))
+            return write_table(rows) if rows and end == len(block[0]) else block[0]
+        if code := _CODE.match(block["first"] or ""):
+            return fenced(dedent(re.sub(r"\A(?:\n +:[\w-]+:.*)*", "", block["body"])).strip("\n"), code[1])
+        is_comment = not re.match(r"\[|(?:\|.+\| )?[\w:-]+::", block["first"] or "")
+        return "" if is_comment else block[0]
+
+    return Reading([as_document(_BLOCK.sub(as_markdown, decode(data)))])
