@@ -29,12 +29,12 @@ def find_tables(text: str) -> Iterator[Table]:
 def find_sections(rows: Sequence[Sequence[str]]) -> list[int | None]:
     """For each row, the row that heads its section, as "Hardware" may head "Revenue" and "Cost".
 
-    A row with only a name may just lack its values. It heads others only if it has a colon, if the table opens with
-    such a row, or if names repeat.
+    A row with only a name may just lack its values. It heads others only if it has a colon, if a wide table opens
+    with such a row, or if names repeat.
     """
-    is_bare = [len(row) > 2 and bool(row[0]) and not any(row[1:]) for row in rows]
+    is_bare = [len(row) > 1 and bool(row[0]) and not any(row[1:]) for row in rows]
     names = [row[0] for row in rows if row and row[0]]
-    has_sections = any(is_bare[:1]) or len(set(names)) < len(names)
+    has_sections = (any(is_bare[:1]) and len(rows[0]) > 2) or len(set(names)) < len(names)
     has_subtotals = sum(bool(_TOTAL.match(name)) for name in names) > 1
     sections: list[int | None] = []
     section = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cok_agent.language.words import STOP_WORDS
 from cok_agent.statements.fields import TICKED, UNTICKED
 
-_TIME = r"[\[(]?(?:[\d/.-]{6,10},? )?\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[APap][Mm])?[\])]?"
+_TIME = r"[\[(]?(?:[\d/.-]{6,10},? )?\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?:\s?[APap][Mm])?[\])]?"
 _LINE = re.compile(
     r"(?P<quotes>(?:[ \t]{0,3}>)*+)(?P<indent>[ \t]*+)"
     r"(?:(?P<hashes>#{1,6})[ \t]++|(?P<bullet>[-*+•◦▪‣])[ \t]++"
@@ -22,7 +22,11 @@ _LABEL = re.compile(
 _NAME_LINE = re.compile(rf"(?P<label>[A-Z][\w.'’-]*+(?: [A-Z][\w.'’-]*+){{0,3}})(?:  +{_TIME}| (?=[\[(]){_TIME})")
 # Mail programs wrap this line anywhere.
 _ATTRIBUTION = re.compile(r"On [^\n\d]{0,30}+\d[^\n]{0,150}?(?:\n[^\n]{0,100}?)?\b(?:wrote|writes):[ \r]*$", re.M)
-_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4},? \d\d?:\d\d(?: ?[APap][Mm])?")
+_MESSAGE = re.compile(
+    r"\[?(?P<date>\d{1,4}[/.-]\d\d?[/.-]\d{2,4},? \d\d?:\d\d(?::\d\d)?(?:\s?[APap][Mm])?)\]?(?: -)? "
+    r"(?:(?:(?P<sender>\+\d[\d ()-]{5,20}+|~\s?[^:\n]{1,30}):|<(?P<nick>[^<>\s]{1,30})>) )?"
+)
+_TAB = re.compile(r'===[+!]? "(.+)"')
 _RULE = re.compile(r"([-=*_~^])(?: ?\1){2,}+\s*")
 
 
@@ -38,6 +42,8 @@ class Block:
     """For a heading."""
     indent: int | None = None
     """For a list item."""
+    margin: int = 0
+    """How far its first line is indented."""
     number: str = ""
     is_ticked: bool | None = None
     label: str = ""
@@ -61,7 +67,9 @@ def split_blocks(text: str, start: int, end: int) -> Iterator[Block]:
             block = None
             continue
         new = _read_line(line, words)
-        stands_out = new.level or new.indent is not None or new.label or _ATTRIBUTION.match(text, new.start, end)
+        stands_out = (
+            new.level or new.indent is not None or new.label or new.date or _ATTRIBUTION.match(text, new.start, end)
+        )
         if block and not (stands_out or block.level or new.quotes != block.quotes or _leads_in(text, block)):
             block.end = new.end
             continue
@@ -80,6 +88,10 @@ def _leads_in(text: str, block: Block) -> bool:
 def _read_line(line: re.Match[str], words: str) -> Block:
     start = line.start("words")
     block = Block(start, start + len(words), line.end("indent"), line["quotes"].count(">"), len(line["hashes"] or ""))
+    block.margin = len(line["indent"])
+    if tab := _TAB.fullmatch(words):  # It holds what is indented below it, as an item does.
+        block.start, block.end, block.indent = start + tab.start(1), start + tab.end(1), block.margin
+        return block
     if line["bullet"] or line["number"] or line["box"]:
         block.indent, block.number = len(line["indent"]), line["number"] or ""
     if line["box"] and re.search(rf"[{TICKED}{UNTICKED}]|\[[ xX]\] ", words):  # One of several on the line.
@@ -94,8 +106,10 @@ def _read_line(line: re.Match[str], words: str) -> Block:
         block.label, block.label_end = words[0], start + words.index(" ") + 1
     elif not block.level and (name := _NAME_LINE.fullmatch(words)):
         block.label, block.label_end = name["label"], block.end
-    if block.label and (date := _DATE.search(line.string, start, block.label_end)):
-        block.date = date[0]
+    if message := _MESSAGE.match(words):
+        block.date = message["date"]
+        if sender := message["sender"] or message["nick"]:
+            block.label, block.label_end = sender.lstrip("~").strip(), start + message.end()
     return block
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cok_agent.statements.measures import is_number, split_header
 from cok_agent.statements.trees import Node
 
-_AXIS = re.compile(r"(?i)(?:.*[_ ])?(?:labels|categories|index|dates|times|timestamps|years|months|days|names)")
+_AXIS = re.compile(r"(?i)(?:.*[_ ])?(?:categories|index|(?:label|date|time|timestamp|year|month|day|name)s?)")
 _LONGEST_QUOTE = 400
 _NO_COINCIDENCE = 5
 """Lists of this one length are taken to belong together, whatever they are called."""
@@ -34,6 +34,10 @@ def find_table(node: Node) -> Tabulated | None:
             if records := _named(child.children, names):
                 return Tabulated([child], replace(child, children=records))
     lists = [child for child in children if child.children and _is_flat(child)]
+    held = list(lists)
+    for child in children if len(lists) == 1 else ():
+        if series := _series(child):
+            held, lists = [*held, child], [*lists, *series]
     if not _are_parallel(lists):
         return None
     records = [
@@ -45,7 +49,7 @@ def find_table(node: Node) -> Tabulated | None:
         )
         for row in zip(*(one.children for one in lists), strict=True)
     ]
-    return Tabulated(lists, Node("", lists[0].start, lists[-1].end, children=records))
+    return Tabulated(held, Node("", lists[0].start, lists[-1].end, children=records))
 
 
 def with_records(node: Node) -> list[Node]:
@@ -93,6 +97,18 @@ def _cell(cell: Node, key: str, holder: Node) -> Node:
     return replace(cell, key=key, start=holder.start, end=holder.end) if is_short else replace(cell, key=key)
 
 
+def _series(node: Node) -> list[Node]:
+    """A chart's series as columns, if each has a name and a list."""
+    columns = []
+    for record in node.children:
+        names = [one.value for one in record.children if one.key in ("name", "label") and one.value]
+        lists = [one for one in record.children if one.key in ("data", "values") and _is_flat(one)]
+        if not names or not lists:
+            return []
+        columns.append(replace(lists[0], key=names[0], start=record.start, end=record.end))
+    return columns
+
+
 def _is_flat(node: Node) -> bool:
     return all(item.value is not None and not item.key for item in node.children)
 
@@ -102,5 +118,6 @@ def _are_parallel(lists: list[Node]) -> bool:
     if len(lists) < 2 or len({len(one.children) for one in lists}) > 1 or len(lists[0].children) < 2:
         return False
     has_figures = any(is_number(item.value or "") for one in lists for item in one.children[:5])
-    is_named = _AXIS.fullmatch(lists[0].key) or not lists[0].key.endswith("s")
-    return has_figures and (bool(is_named) or len(lists[0].children) >= _NO_COINCIDENCE)
+    axis, count = lists[0], len(lists[0].children)
+    names_rows = count > 2 and not axis.key.endswith("s") and not is_number(axis.children[0].value or "")
+    return has_figures and (bool(_AXIS.fullmatch(axis.key)) or names_rows or count >= _NO_COINCIDENCE)

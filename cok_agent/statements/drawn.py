@@ -12,6 +12,8 @@ _BOXED = re.compile(r"[|│┃]([^|│┃\n]*+)(?=[|│┃])")
 _SPACED = re.compile(r"(\S++(?: \S++)*+)")
 _SEGMENTS = re.compile(r"^ *+[-=]{2,}+(?: ++[-=]{2,}+)++ *+\r?$", re.M)
 _MAX_WORDS = 8
+_WIDEST_RULE = 200
+"""In spaces."""
 
 
 def find_drawn(text: str, position: int, end: int) -> tuple[list[list[Cell]], int]:
@@ -25,14 +27,16 @@ def _under_segments(text: str, position: int, end: int) -> tuple[list[list[Cell]
     first = _LINE.match(text, position, end)
     rule = first and (_SEGMENTS.match(text, position, end) or _SEGMENTS.match(text, first.end(), end))
     rows: list[list[Cell]] = []
-    if not rule:
+    if not rule or rule[0].count(" ") > _WIDEST_RULE:
         return rows, position
     starts = [0, *(segment.end() for segment in re.finditer(r"(?<=[-=]) +(?=[-=])", rule[0]))]
+    is_rule = False
     while line := _LINE.match(text, position, end):
         width = len(line[0].rstrip())
-        if _RULE.fullmatch(line[0]):
+        follows_rule, is_rule = is_rule, bool(_RULE.fullmatch(line[0]))
+        if is_rule and not follows_rule:
             rows = _as_header(rows)
-        elif not width or any(line[0][start - 1 : start].strip() for start in starts[1:]):
+        elif is_rule or not width or any(line[0][start - 1 : start].strip() for start in starts[1:]):
             break
         else:
             places = pairwise(position + min(start, width) for start in [*starts, width])

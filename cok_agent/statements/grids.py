@@ -13,6 +13,9 @@ _MAX_HEADER_ROWS = 4
 _LONGEST_FORM = 8
 """Rows. Past it, values that are all of one kind are taken for a column under a header."""
 _NAMES_COLUMN = re.compile(r"(?i)(?:value|description|definition|meaning|detail|answer|note|comment|status)s?")
+_NAMES_FIELD = re.compile(
+    r"(?i)(?:\w+ )?(?:name|age|date|phone|e-?mail|address|number|no\.?|id|weight|height|salary|price|total):?"
+)
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/–]\d\d+){0,2}")
 
 
@@ -134,6 +137,8 @@ def _is_form(rows: list[list[Cell]], expects_header: bool) -> bool:
         return True
     if expects_header or _is_marked(rows[0]) or any(_kind(cell.text) != "words" for cell in labels):
         return False
+    if _are_fields(rows):
+        return True
     columns = list(zip(*rows, strict=True))[1::2]
     is_varied = len({cell.text for cell in labels}) == len(labels)
     return (
@@ -141,6 +146,11 @@ def _is_form(rows: list[list[Cell]], expects_header: bool) -> bool:
         and any(_is_value(column[0].text) and _kinds(column) != {"amount"} for column in columns)
         and not any(_kinds(column[1:]) == {"amount"} and _kind(column[0].text) != "amount" for column in columns)
     )
+
+
+def _are_fields(rows: list[list[Cell]]) -> bool:
+    """Whether the first column opens with names of fields, where a table would have one and then its values."""
+    return sum(bool(_NAMES_FIELD.fullmatch(row[0].text)) for row in rows[:2]) == 2
 
 
 def _is_label(cell: Cell) -> bool:
@@ -201,7 +211,12 @@ def _heads_pairs(rows: list[list[Cell]]) -> bool:
         return True
     if len({row[0].text for row in rows}) < len(rows) or any(split_header(right)[1]):
         return True
-    return not _is_value(right) and len(values) == 1 and (values == {"amount"} or len(rows) > _LONGEST_FORM)
+    return (
+        not _is_value(right)
+        and not _are_fields(rows)
+        and len(values) == 1
+        and (values == {"amount"} or len(rows) > _LONGEST_FORM)
+    )
 
 
 def _goes_on(rows: list[list[Cell]], is_marked: bool) -> bool:

@@ -80,10 +80,13 @@ class ProseReader:
         elif block.indent is not None:
             self._lead_ins = {indent: lead for indent, lead in self._lead_ins.items() if indent < block.indent}
         elif level or block.follows_gap or words.endswith(":"):
-            self._lead_ins = {}
+            is_held = not level and any(0 <= indent < block.margin for indent in self._lead_ins)
+            self._lead_ins = {
+                indent: lead for indent, lead in self._lead_ins.items() if is_held and indent < block.margin
+            }
 
         speaker, context = self._speakers.follow(block, raw), self.context
-        if block.date:
+        if block.date and block.label:
             context = join_context(context, block.date)
         if speaker == self._subject or _QUESTION_LABEL.fullmatch(speaker):
             speaker = ""

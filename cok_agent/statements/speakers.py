@@ -6,6 +6,11 @@ from cok_agent.statements.blocks import Block
 
 _MAIL_HEADERS = frozenset(["from", "to", "cc", "bcc", "subject", "date", "sent", "reply-to"])
 _WROTE = re.compile(r"(?:On .{3,80}(?:[,\d]|[AP]M) )?(?P<name>[^\d,<>]{2,60}?)(?: ?<[^<>]*>)?,? (?:wrote|writes):")
+# German, French, Spanish and Dutch programs.
+_WROTE_ABROAD = re.compile(
+    r"(?:Am|Le|El|Op) .{3,80}\d,? (?:Uhr )?(?:schrieb |schreef )?(?P<name>[^\d,<>]{2,60}?)(?: ?<[^<>]*>)?"
+    r"(?:(?<=>)| a écrit ?| escribió):"
+)
 FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me)\b")
 
 
@@ -25,7 +30,8 @@ class Speakers:
         self.is_turn = False
         if self._quoted:
             self.writers[block.quotes], self._quoted = self._quoted, ""
-        if len(words) < 300 and (wrote := _WROTE.fullmatch(" ".join(re.sub(r"\n[> ]+", " ", words).split()))):
+        line = " ".join(re.sub(r"\n[> ]+", " ", words).split()) if len(words) < 300 else ""
+        if wrote := _WROTE.fullmatch(line) or _WROTE_ABROAD.fullmatch(line):
             self._quoted, self._turn = wrote["name"], ""
             return ""
         header = block.label.lower()
@@ -35,7 +41,7 @@ class Speakers:
             )
         elif header == "subject" or (header == "to" and "@" in words):  # A journey has "From" and "To" too.
             self.writers[block.quotes] = self._sender.strip() or self.writers.get(block.quotes, "")
-        if block.level or header in _MAIL_HEADERS:
+        if block.level or header in _MAIL_HEADERS or (block.date and not block.label):
             self._turn = ""
             return ""
         if writer := self.writers.get(block.quotes):

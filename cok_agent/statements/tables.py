@@ -129,7 +129,7 @@ def _row_keys(labels: list[str], rows: list[list[Cell]], sections: list[str]) ->
     order = [*always, *(index for index in range(min(len(labels), 6)) if index not in always)]
     cells = [
         [
-            f"{shorten(labels[i], 4)} {shorten(row[i].text, 12)}".strip() if row[i].text else ""
+            f"{shorten(labels[i], 4)} {shorten(row[i].text.rstrip(':'), 12)}".strip() if row[i].text else ""
             for i in order
             if i < len(row)
         ]

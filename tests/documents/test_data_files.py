@@ -197,3 +197,10 @@ def test_captions_are_whole_sentences_under_their_speakers(tmp_path, name, text)
     (tmp_path / name).write_text(text)
     assert statements_of(tmp_path) == [" > Ann Ek: I will book the hall.", " > Bo: I pay."]
     assert place_of(tmp_path, "I pay") == f"line {text.partition('I pay')[0].count(chr(10)) + 1}"
+
+
+def test_a_list_table_is_a_table(tmp_path):
+    (tmp_path / "a.rst").write_text(
+        ".. list-table::\n  :header-rows: 1\n\n  * - Plan\n    - Pace\n  * - Free\n    - slow"
+    )
+    assert statements_of(tmp_path)[-1] == "Plan Free > Pace: slow."

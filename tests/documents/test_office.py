@@ -206,9 +206,32 @@ def test_a_comparison_keeps_each_column_under_its_heading(tmp_path):
     ids=range(4),
 )
 def test_a_figure_on_a_slide_has_its_label(tmp_path, rows):
+    assert text_of(slide_of_boxes(tmp_path, rows)) == "On time: 92%\n\nSales: $3.4M\n\nBoats: 18\n\nPorts: 7"
+
+
+def slide_of_boxes(folder, rows):
     deck = pptx.Presentation()
     shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_group_shape().shapes
     for y, row in enumerate(rows):
         for x, text in enumerate(row):
             shapes.add_textbox(Inches(3 * x), Inches(y), Inches(2), Inches(0.8)).text_frame.text = text
-    assert text_of(saved(deck, tmp_path / "a.pptx")) == "On time: 92%\n\nSales: $3.4M\n\nBoats: 18\n\nPorts: 7"
+    return saved(deck, folder / "a.pptx")
+
+
+def test_paragraphs_that_tabs_cut_into_columns_are_a_table(tmp_path):
+    document = docx.Document()
+    for line in ["From:\tAnn", "Item\tCount\t\tPrice", "Apron\t2\t$15"]:
+        document.add_paragraph(line)
+    assert text_of(saved(document, tmp_path / "a.docx")) == (
+        "From: Ann\n\n| Item | Count | Price |\n| --- | --- | --- |\n| Apron | 2 | $15 |"
+    )
+
+
+def test_a_card_keeps_its_price_and_its_text_under_its_name(tmp_path):
+    cards = [["Lite", "Pro"], ["$10", "$25"], ["It has mail.", "It has a phone."]]
+    assert {" > Pro: $25", "Pro > It has a phone."} <= set(statements_of(slide_of_boxes(tmp_path, cards)))
+
+
+def test_figures_in_a_grid_get_no_single_label(tmp_path):
+    grid = [["Site", "In", "Out"], ["Ost", "10", "12"], ["Vik", "20", "25"]]
+    assert text_of(slide_of_boxes(tmp_path, grid)).split() == [cell for row in grid for cell in row]

@@ -167,6 +167,7 @@ def html_table(*rows):
         (["Order|K-17", "Weight|4 kg"], "Weight: 4 kg."),
         (["Order|K-17|Seller|Ost", "Due|3 May 2030|Town|Vik"], "Town: Vik."),
         (["Seller:|Ost|Buyer:|Vik", "Town:|Oslo|Port:|Bergen"], "Port: Bergen."),
+        (["Name|Ann", "Age|34"], "Age: 34."),
         (["Bird|Span", "Tern|80"], "Span: 80."),
         (["Term|Meaning", "Aft|Rear"], "Meaning: Rear."),
         (["Bird|Count 2030|Site|Warden", "Tern|80|Ost|Ann", "Gull|few|Vik|Bo"], "Warden: Bo."),
@@ -210,6 +211,12 @@ def test_parallel_lists_are_paired_and_have_their_units():
     text = json.dumps({"day_units": {"wind": "km/h"}, "day": {"date": ["2030-05-01", "2030-05-02"], "wind": [9, 31]}})
     assert said(text)[-1] == "day, date 2030-05-02 > wind: 31 km/h."
     assert said(json.dumps({"colours": ["red", "blue"], "sizes": [38, 40]}))[-1] == " > sizes: 38, 40."
+
+
+def test_a_charts_series_are_paired_with_its_labels():
+    text = json.dumps({"labels": ["May", "June"], "datasets": [{"label": "Sales", "data": [5, 9]}]})
+    assert said(text)[-1] == "labels June > Sales: 9."
+    assert said(json.dumps({"centre": [59.9, 10.7], "size": [30, 20]}))[-1] == " > size: 30, 20."
 
 
 def test_a_value_in_a_list_quotes_its_row():

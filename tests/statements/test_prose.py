@@ -81,6 +81,21 @@ def test_the_line_that_names_a_quoted_writer_may_wrap(wrapped):
     assert texts(thread)[-2:] == ["Bo Ek: I will book.", "Ann: I will pay."]
 
 
+def test_a_dated_line_is_never_more_of_the_message_above_it():
+    chat = "[7/5/30, 10:01:22 AM] Ann: Hi\n7/5/30, 10:02\u202fPM - +47 555 12 345: I pay.\n7/5/30, 10:04 - Cy left"
+    assert texts(chat) == ["Ann: Hi", "+47 555 12 345: I pay.", "7/5/30, 10:04 - Cy left"]
+
+
+@pytest.mark.parametrize("line", ["Am 06.05.2030 um 09:00 schrieb Bo <b@x.org>:", "Le 6 mai à 09:00, Bo a écrit :"])
+def test_a_quoted_writer_is_named_in_other_languages(line):
+    assert texts(f"Fine.\n\n{line}\n> I will book.")[-1] == "Bo: I will book."
+
+
+def test_a_tab_holds_what_is_indented_below_it():
+    found = read_statements('=== "Linux"\n\n    It is 4 GB.\n\n=== "Mac"\n\n    It is 2 GB.\n\nAsk us.')
+    assert [one.context for one in found if one.text.endswith(".")] == ["Linux", "Mac", ""]
+
+
 def test_a_message_in_a_chat_has_its_date():
     last = read_statements("07/05/2030, 10:01 - Ann: Hi\n08/05/2030, 09:30 - Bo: I will pay.")[-1]
     assert (last.context, last.text) == ("08/05/2030, 09:30", "Bo: I will pay.")

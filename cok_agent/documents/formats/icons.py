@@ -26,8 +26,8 @@ def name_icons(element: Element, is_in_item: bool = False) -> None:
             child.children = [f" {sign} "]
             continue
         name_icons(child, is_inside)
-        if child.tag in ("td", "th") and _is_blank(child):
-            child.children = [_first_label(child)]
+        if child.tag in ("td", "th") and _is_blank(child) and (label := _first_label(child)).count(" ") < 4:
+            child.children = [label]  # A longer one describes a picture.
 
 
 def _sign(icon: Element) -> str:

@@ -41,14 +41,21 @@ def tie_boxes(boxes: Sequence[Box]) -> list[str]:
         if len(halves) == 2 and halves[0].is_figure and halves[1].is_label:
             box.text = _labelled(halves[1], halves[0])
     pairs = _best_pairs(placed, (_BELOW, _ABOVE, _LEFT, _RIGHT), lambda one, other: one.is_figure and other.is_label)
+    pairs = [pair for pair in pairs if not _is_in_grid(pair[0], placed)]
     for figure, label in pairs:
         figure.text, label.text = _labelled(label, figure), ""
+        figure.spans = tuple(
+            (min(*one, *other), max(*one, *other)) for one, other in zip(figure.spans, label.spans, strict=True)
+        )
 
-    tied = {box for pair in pairs for box in pair}
-    rest = [box for box in placed if box not in tied]
-    columns = _best_pairs(rest, (_BELOW, _RIGHT), lambda one, other: one.is_label and not other.is_label)
-    if len(columns) < 2:
-        columns = _best_pairs(rest, (_BELOW,), lambda one, other: one.is_label and _heads_column(one, rest))
+    rest = [box for box in placed if box.text]
+    columns = _best_pairs(
+        rest, (_BELOW, _RIGHT), lambda one, other: one.is_label and not (other.is_label or other.is_figure)
+    )
+    if len(columns) < 2 and not pairs:
+        columns = _best_pairs(
+            rest, (_BELOW,), lambda one, other: one.is_label and other.is_label and _heads_column(one, rest)
+        )
     taken = {box for pair in columns for box in pair}
     for heading, body in columns if len(columns) > 1 else ():
         parts = [body]
@@ -57,7 +64,8 @@ def tie_boxes(boxes: Sequence[Box]) -> list[str]:
             taken.add(below)
         lines = (line for part in parts for line in part.text.splitlines() if line)
         items = (line if re.match(r" *(?:-|\d+\.) ", line) else f"- {line.strip()}" for line in lines)
-        heading.text = "\n".join([heading.text.rstrip(":") + ":", *items])
+        name, has_figure, _ = heading.text.rstrip(":").partition(": ")
+        heading.text = f"{heading.text}\n\n" * bool(has_figure) + "\n".join([f"{name}:", *items])
         for part in parts:
             part.text = ""
     return [box.text for box in boxes]
@@ -65,6 +73,12 @@ def tie_boxes(boxes: Sequence[Box]) -> list[str]:
 
 def _labelled(label: Box, figure: Box) -> str:
     return f"{label.text.rstrip(':')}: {figure.text}"
+
+
+def _is_in_grid(figure: Box, boxes: list[Box]) -> bool:
+    """Whether it has figures both in its row and in its column, so that no one label says what it is."""
+    neighbours = ((_nearest(figure, boxes, direction), direction) for direction in (_BELOW, _ABOVE, _LEFT, _RIGHT))
+    return len({direction[0] for other, direction in neighbours if other and other.is_figure}) == 2
 
 
 def _heads_column(box: Box, boxes: list[Box]) -> bool:

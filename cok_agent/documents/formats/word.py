@@ -11,7 +11,7 @@ from cok_agent.documents.formats.office import Package, open_package, value
 from cok_agent.statements.grids import EMPTY, Cell, refuse_cells
 
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "rt"}
-_SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_SIGNS = {"tab": "\t", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SYMBOLS = {
     "Wingdings": {"FE": "☒", "FD": "☒", "78": "☒", "A8": "☐", "6F": "☐", "71": "☐", "FC": "✓", "FB": "✗"},
     "Wingdings 2": {"52": "☒", "53": "☒", "54": "☒", "A3": "☐", "50": "✓", "4F": "✗"},
@@ -25,9 +25,11 @@ def read_docx(data: bytes) -> Reading:
     with open_package(data, "DOCX") as package:
         [body] = package.parse(package.main).findall("body")
         reader = _Reader(package)
-        document = as_document(join_blocks(reader.blocks(body)))
+        document = as_document(join_blocks(_with_tabbed_tables(reader.blocks(body))))
         margins = (
-            _PAGE_NUMBER.sub("", block).strip() for part in _margins(package, body) for block in reader.blocks(part)
+            _PAGE_NUMBER.sub("", block.replace("\t", " ")).strip()
+            for part in _margins(package, body)
+            for block in reader.blocks(part)
         )
         # They are about the whole document, so they stand under none of its headings.
         running = join_blocks(block for block in dict.fromkeys(margins) if re.search(r"[^\W\d]", block))
@@ -80,7 +82,7 @@ class _Reader:
         styles = self._inherited(value(paragraph, "pPr/pStyle"))
         pieces = groupby(self._pieces(paragraph, styles), lambda piece: piece[1])
         text = "".join((raised if is_raised else str)("".join(text for text, _ in run)) for is_raised, run in pieces)
-        text = "\n".join(filter(None, map(one_line, text.split("\n"))))
+        text = "\n".join(filter(None, map(_tidied, text.split("\n"))))
         holders = [paragraph, *styles]
         list_id, depth = _first(holders, "pPr/numPr/numId"), min(int(_first(holders, "pPr/numPr/ilvl") or 0), 8)
         is_gone = not text and any(
@@ -142,6 +144,20 @@ class _Reader:
             columns=min(int(value(cell, "tcPr/gridSpan") or 1), 63),
             is_header=is_in_head or all(_is_on([run], "rPr/b") for run in runs),
         )
+
+
+def _tidied(line: str) -> str:
+    return "\t".join(filter(None, map(one_line, line.split("\t"))))
+
+
+def _with_tabbed_tables(blocks: Iterator[str]) -> Iterator[str]:
+    """Paragraphs that tabs cut into three or more columns are a table. Any other tab is a space."""
+    for tabs, run in groupby(blocks, lambda block: 0 if "\n" in block else block.count("\t")):
+        lines = list(run)
+        if tabs > 1 and len(lines) > 1 and not re.match(r" *\(?\w{1,3}[.)]|[\d.]+\t", lines[0]):
+            yield write_table([[Cell(text) for text in line.split("\t")] for line in lines])
+        else:
+            yield from (line.replace("\t", " ") for line in lines)
 
 
 def _below(parent: Element, *tags: str) -> Iterator[Element]:
