@@ -78,6 +78,11 @@ def test_a_list_is_whole_or_says_that_it_is_cut(build):
     assert cut.endswith("(only 25 of 40 in the graph))")
 
 
+def test_only_a_question_for_a_list_needs_every_answer(knowledge):
+    assert [answer.is_needed for answer in knowledge.answers("Which countries border Switzerland?")] == [True] * 3
+    assert [answer.is_needed for answer in knowledge.answers("Which country borders Switzerland?")] == [False] * 3
+
+
 def test_counts_and_comparisons_are_worked_out(build):
     store, _ = build("Tarn,hub,Orlen\nTarn,hub,Varde\nSella,hub,Orlen\nTarn,mass,900 g\nSella,mass,1.2 kg\n")
     knowledge = Knowledge(store)

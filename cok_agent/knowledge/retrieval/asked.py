@@ -47,6 +47,8 @@ class Question:
         self.main = text[: next((word.start for word in self.words[at + 1 :] if word.folded in _RELATIVE), len(text))]
         """The words that give the tense of what is asked."""
         self.wants_less = bool(_LESSER.intersection(folded))
+        is_plural = bool(self.sort and re.search(r"[^su]s$", self.sort.folded))
+        self.wants_all = is_plural or bool({"all", "list", "every"}.intersection(folded))
         self.is_count = bool(_COUNT.search(text))
         is_graded = any(word.endswith(("er", "est")) for word in folded) and bool({"or", "of"} & set(folded))
         self.may_compare = is_graded or "first" in folded or bool(COMPARING.intersection(folded))

@@ -13,7 +13,7 @@ from cok_agent.knowledge.retrieval.mentions import Mention, find_mentions
 from cok_agent.knowledge.retrieval.paths import climb, far_end, is_inside
 from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import MEANT, NAMED, SURE, Meanings, traits
-from cok_agent.knowledge.retrieval.tallies import Tally
+from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
 from cok_agent.language.words import Word, stems
 
 _STEPS, _BEAM, _MIDDLES, _ANCHORS, _NAMESAKES = 3, 4, 4, 5, 4
@@ -25,6 +25,8 @@ _CLOSE = 0.12  # Routes this near to the best are as good.
 class Answer(NamedTuple):
     entity: Entity
     path: FactPath
+    is_needed: bool = False
+    """Whether the question asks for a list, and one short enough to give whole. Otherwise any answer will do."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Search:
                 return [Answer((count := tally.counted()).tail, (*route.path, count))]
             if route.link == routes[0].link or (route.path and route.link.relation == routes[0].link.relation):
                 found |= {end: (*route.path, fact) for end, fact in tally.members.items() if end not in found}
-        return [Answer(*pair) for pair in found.items()]
+        return [Answer(*pair, self.question.wants_all and len(found) <= LISTED) for pair in found.items()]
 
     def topics(self) -> list[Entity]:
         """What "it" stands for in an answer: the thing that the question is about, which it may only describe."""

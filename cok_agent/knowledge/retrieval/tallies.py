@@ -12,7 +12,7 @@ from cok_agent.language.values import Value
 from cok_agent.language.words import word_set
 
 COMPARING = word_set("more most less least fewer fewest than same")
-_LISTED = 25
+LISTED = 25
 _COUNTED, _COUNTED_REMOTELY = 500, 50
 
 
@@ -38,10 +38,10 @@ class Tally:
     def listed(self) -> Fact:
         """All the members in one fact, which says so if it is cut."""
         names = "; ".join(
-            end.label + f" ({fact.when})" * bool(fact.when) for end, fact in list(self.members.items())[:_LISTED]
+            end.label + f" ({fact.when})" * bool(fact.when) for end, fact in list(self.members.items())[:LISTED]
         )
-        if len(self.members) > _LISTED or not self.is_whole:
-            names += f" (only {min(len(self.members), _LISTED)} of {self.size} in the graph)"
+        if len(self.members) > LISTED or not self.is_whole:
+            names += f" (only {min(len(self.members), LISTED)} of {self.size} in the graph)"
         head, tail = (self.link.entity, Entity(f'"{names}', names))[:: 1 if self.link.outgoing else -1]
         return self._derived(head, tail, self.link.relation.label)
 
