@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NotRequired, TypedDict
 
+from cok_agent.knowledge.retrieval.questions import Answer
 from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
 from cok_agent.reasoning.inquiry import POOR_FIT, Inquiry, Lead
@@ -84,11 +85,8 @@ class _Part:
     def _finding(self) -> Finding:
         if self.form != "fact":
             return self._by_words() if self.answer.is_cited else "open"
-        for found in self.found:
-            # A name inside the question's own, as Tokyo is in TV Tokyo, shows up in any statement about it.
-            names = [name for name in map(stems, found.entity.names) if not self.asked.issuperset(name)]
-            if found.path[-1].triple in self.answer.facts or any(map(self.answer.stems.issuperset, names)):
-                return "answered"
+        if any(map(self._is_given, self.found)):
+            return "unsure" if self._left_out() else "answered"
         if self._strangers and not self.found:
             return "open"
         if self.answer.facts and not self.found and self._is_addressed_by_facts():
@@ -96,6 +94,15 @@ class _Part:
         if self.found and not self.answer.cites_documents:  # The graph has another answer.
             return "open"
         return self._by_verifier()
+
+    def _is_given(self, found: Answer) -> bool:
+        # A name inside the question's own, as Tokyo is in TV Tokyo, shows up in any statement about it.
+        names = [name for name in map(stems, found.entity.names) if not self.asked.issuperset(name)]
+        return found.path[-1].triple in self.answer.facts or any(map(self.answer.stems.issuperset, names))
+
+    def _left_out(self) -> list[Answer]:
+        """The members of a list that was asked for which the answer lacks."""
+        return [found for found in self.found if found.is_needed and not self._is_given(found)]
 
     def _by_words(self) -> Finding:
         """For a yes, a choice or prose, which the reader cannot judge."""
@@ -150,7 +157,7 @@ class _Part:
 
     def _leads(self) -> list[str]:
         if self.found:
-            return [str(fact.triple) for fact in self.found[0].path]
+            return [str(fact.triple) for found in self._left_out() or self.found[:1] for fact in found.path]
         lead = self.inquiry.lead(self.text) if self.form == "fact" else Lead()
         if lead.margin <= 0 or self.answer.gives(lead.words, self.text):
             return []
