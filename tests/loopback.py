@@ -22,6 +22,15 @@ class Server(NamedTuple):
     requests: list
 
 
+class Stopped(str):
+    """A model's text that ends for another reason than "stop"."""
+
+    def __new__(cls, text, finish_reason):
+        stopped = super().__new__(cls, text)
+        stopped.finish_reason = finish_reason
+        return stopped
+
+
 class Request(BaseHTTPRequestHandler):
     @property
     def json(self):
@@ -94,10 +103,10 @@ def model_server(reply, models=("scripted",)):
             return said(request)
         if isinstance(said, int):
             return request.reply({"error": {"message": f"Bad key: {request.headers['Authorization']}"}}, said)
-        whole = {"id": "1", "model": "scripted"}
+        whole, reason = {"id": "1", "model": "scripted"}, getattr(said, "finish_reason", "stop")
         usage = {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}
         if not request.json.get("stream"):
-            choice = {"index": 0, "message": {"role": "assistant", "content": "".join(said)}, "finish_reason": "stop"}
+            choice = {"index": 0, "message": {"role": "assistant", "content": "".join(said)}, "finish_reason": reason}
             return request.reply({**whole, "choices": [choice], "usage": usage})
 
         def send(delta, ending=None, **fields):
@@ -109,7 +118,7 @@ def model_server(reply, models=("scripted",)):
         request.end_headers()
         for piece in re.findall(r"\s*\S+\s*", said) if isinstance(said, str) else said:
             send({"role": "assistant", "content": piece})
-        send({}, "stop", usage=usage)
+        send({}, reason, usage=usage)
         return request.wfile.write(b"data: [DONE]\n\n")
 
     return serve(respond, "/v1")

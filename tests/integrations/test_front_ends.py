@@ -7,9 +7,9 @@ import httpx
 import openai
 import pytest
 from openai.types.responses import ResponseStreamEvent
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
-from tests.slow import SLOW
+from tests.slow import SLOW, STOPPED
 
 PRICE = "The Heron X2 costs 1,900 euros."
 ABOUT, FOUNDER = "Tell me about the Heron X2.", "Who founded Kestrel Robotics?"
@@ -132,3 +132,43 @@ def test_each_event_of_a_response_is_valid_by_the_clients_own_types(server):
 def test_a_failed_response_is_an_error(client, stream):
     with pytest.raises(openai.APIError, match="refused the key"):
         list(client.responses.create(model="cok-agent", input="Is the Key wrong?", stream=stream))
+
+
+@pytest.mark.parametrize(("reason", "detail"), [("length", "max_output_tokens"), ("content_filter", "content_filter")])
+def test_an_unfinished_answer_says_why_in_each_protocol(client, reason, detail):
+    question = STOPPED[reason]
+    assert ask(client, question).choices[0].finish_reason == reason
+    *_, chunk = client.chat.completions.create(model="x", messages=[{"role": "user", "content": question}], stream=True)
+    assert chunk.choices[0].finish_reason == reason
+    *_, event = client.responses.create(model="x", input=question, stream=True)
+    assert event.type == "response.incomplete"
+    for response in (event.response, client.responses.create(model="x", input=question)):
+        assert response.status == response.output[0].status == "incomplete"
+        assert response.incomplete_details.reason == detail and "1931 [1]" in response.output_text
+
+
+class Founder(BaseModel):
+    name: str
+
+
+def test_a_request_that_needs_json_or_a_tool_call_is_refused_before_the_model_is_called(client, server):
+    calls, messages = len(server.model.requests), [{"role": "user", "content": FOUNDER}]
+    for send, options in [
+        (client.responses.parse, {"input": FOUNDER, "text_format": Founder}),
+        (client.responses.create, {"input": FOUNDER, "tool_choice": "required", "stream": True}),
+        (client.chat.completions.parse, {"messages": messages, "response_format": Founder}),
+        (client.chat.completions.create, {"messages": messages, "response_format": {"type": "json_object"}}),
+        (client.chat.completions.create, {"messages": messages, "tool_choice": {"function": {"name": "f"}}}),
+    ]:
+        with pytest.raises(openai.BadRequestError, match="answers in text"):
+            send(model="x", **options)
+    assert len(server.model.requests) == calls
+    assert client.responses.create(input=FOUNDER, text={"format": {"type": "text"}}, tool_choice="auto").output_text
+
+
+def test_what_the_server_does_not_have_is_explained(client):
+    for call in (client.responses.retrieve, client.responses.delete, client.responses.cancel):
+        with pytest.raises(openai.NotFoundError, match="keeps no responses"):
+            call("resp_1")
+    with pytest.raises(openai.NotFoundError, match="It serves /v1/chat/completions"):
+        client.embeddings.create(model="x", input="a")

@@ -47,12 +47,13 @@ def test_the_server_follows_its_files_and_changes_over_at_once(tmp_path):
         assert (verified(new), verified(old)) == ({True}, {False})
         shutil.rmtree(docs)
         assert verified(new[:1]) == {False}
-        assert (
-            "missing" in httpx.post(f"{server.url}/v1/check", json={"answer": new[0]}, timeout=60).json()["warnings"][0]
-        )
+        [warning] = httpx.post(f"{server.url}/v1/check", json={"answer": new[0]}, timeout=60).json()["warnings"]
+        assert "missing" in warning
         docs.mkdir()
         tunnel.write_text(old[0])
         assert verified(old[:1]) == {True}
+    [logged] = [line for line in server.log if "Answering without" in line]
+    assert f"{docs} no longer exists" in logged
 
 
 def test_clients_that_have_left_give_up_their_place():

@@ -8,12 +8,14 @@ import httpx
 import openai
 import pytest
 
+from cok_agent import Settings
 from cok_agent.cli import main
+from cok_agent.documents.corpus import Corpus
 from cok_agent.errors import InputError
-from cok_agent.integrations.server import Access
+from cok_agent.integrations.server import Access, Assistant
 from cok_agent.limits import MAX_RECORD
 from tests.loopback import cok_serve, model_server
-from tests.scripted import DOCS, sample_reply
+from tests.scripted import DOCS, sample_reply, scripted
 
 
 def user(text):
@@ -155,3 +157,11 @@ def test_the_key_and_the_bound_on_requests_hold():
         assert httpx.get(f"{server.url}/health").status_code == 200
         release.set()
         assert first.result().report["status"] == "verified"
+
+
+def test_suggested_questions_come_from_titles_and_headings_and_never_from_file_names(tmp_path):
+    (tmp_path / "secret.txt").write_text("The vault code is 7311.")
+    (tmp_path / "final_v2.md").write_text("Draft.\n\n## Tolls\n\nCars pay 4 euros.\n\n## Hours\n\nIt opens at six.")
+    (tmp_path / "index.md").write_text("# Varn Bridge\n\nIt opened in 1931.")
+    assistant = Assistant(scripted(), Settings(), Corpus.open([tmp_path]), [str(tmp_path)], [])
+    assert assistant.examples() == ["Tell me about Varn Bridge.", "Tell me about Tolls."]

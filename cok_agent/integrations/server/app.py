@@ -11,6 +11,7 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import Scope
 
 from cok_agent.errors import CokError
 from cok_agent.integrations.records import read_record
@@ -35,11 +36,13 @@ def create_app(assistant: Assistant, access: Access, closing: asyncio.Event) -> 
             Route(f"/v1/models/{MODEL}", JSONResponse(model), methods=["GET"]),
             Route("/v1/chat/completions", partial(_converse, CompletionExchange), methods=["POST"]),
             Route("/v1/responses", partial(_converse, ResponseExchange), methods=["POST"]),
+            Route("/v1/responses/resp_{rest:path}", _not_kept, methods=["GET", "POST", "DELETE"]),
             Route("/v1/check", _check, methods=["POST"]),
         ],
         middleware=[Middleware(Guard, access)],
         exception_handlers=dict.fromkeys([HTTPException, CokError, Exception], _failed),
     )
+    app.router.default = _not_served
     app.state.assistant, app.state.closing = assistant, closing
     return app
 
@@ -60,6 +63,15 @@ async def _check(request: Request) -> Response:
     fields = await read_fields(request)
     report = await attend(request, lambda: asyncio.to_thread(request.app.state.assistant.check, read_record(fields)))
     return JSONResponse({"id": fields.get("id"), **report})
+
+
+async def _not_kept(request: Request) -> Response:
+    raise HTTPException(404, 'This server keeps no responses: keep the reply, and send its "output" back as "input".')
+
+
+async def _not_served(scope: Scope, *channels: object) -> None:
+    served = f"/v1/chat/completions, /v1/responses, /v1/check and /v1/models, whose one model is {MODEL}"
+    raise HTTPException(404, f"This server has nothing at that path. It serves {served}.")
 
 
 async def _failed(request: Request, error: Exception) -> Response:

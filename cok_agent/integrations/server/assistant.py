@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-import re
 import threading
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,12 +21,13 @@ from cok_agent.graph.wiring import Graph
 from cok_agent.integrations.records import Record, check_record
 from cok_agent.integrations.turns import Messages, Show, Write, aanswer
 from cok_agent.knowledge import KnowledgeBase, KnowledgeSource
-from cok_agent.report import Report
+from cok_agent.report import Report, headings_of
 from cok_agent.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 _EXAMPLES = 3
+_SKIMMED = 12  # Documents without a title whose headings are read.
 
 
 class _Edition(NamedTuple):
@@ -86,11 +87,10 @@ class Assistant:
     def examples(self) -> list[str]:
         if self._examples:
             return list(self._examples)
-        titles = self._titles()
-        topics = [title for title in titles.values() if title]
+        corpus = self._current().corpus
+        topics = _topics(corpus) if corpus else []
         stores = [source for source in self._knowledge if isinstance(source, KnowledgeBase)]
         topics += [subject for store in stores for subject in store.subjects(_EXAMPLES)]
-        topics += [re.sub("[-_]+", " ", Path(name).stem) for name, title in titles.items() if not title]
         return [f"Tell me about {topic}." for topic in dict.fromkeys(topics)][:_EXAMPLES]
 
     def _titles(self) -> dict[str, str | None]:
@@ -113,18 +113,32 @@ class Assistant:
         """Requests that arrive during a change wait for it, so none is answered from what has been corrected."""
         with self._lock:
             present, (paths, corpus, _) = [path for path in self._paths if Path(path).exists()], self._edition
+            for path in paths:
+                if path not in present:
+                    logger.warning("%s no longer exists. Answering without it until it is back.", path)
             if present != paths or (corpus.is_stale() if corpus else present):
                 self._edition = self._with(present, self._reopened(present))
             return self._edition
 
     def _reopened(self, paths: list[str]) -> Corpus | None:
         try:
-            return Corpus.open(paths, self._embedder)
+            return Corpus.open(paths, self._embedder)  # Even with no paths, it has the cache forget what was deleted.
         except InputError as error:
-            logger.warning("Answering without documents. %s", error)
+            if paths:
+                logger.warning("Answering without documents. %s", error)
             return None
 
     def _with(self, paths: list[str], corpus: Corpus | None) -> _Edition:
         retriever = DocumentIndex(corpus=corpus, k=max(1, self._settings.chunks)) if corpus else None
         graph = create_cok_graph(self._model, retriever=retriever, knowledge=self._knowledge, settings=self._settings)
         return _Edition(paths, corpus, graph)
+
+
+def _topics(corpus: Corpus) -> list[str]:
+    """The documents' titles, then first headings. A file's name, such as "notes" or "final_v2", is no topic."""
+    titles = corpus.titles()
+    topics = [title for title in titles.values() if title]
+    for name in islice((name for name, title in titles.items() if not title), _SKIMMED):
+        headings = (heading for chunk in corpus.whole(name) for heading in headings_of(None, chunk.metadata))
+        topics += islice(headings, 1)
+    return topics

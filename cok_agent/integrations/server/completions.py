@@ -8,7 +8,9 @@ from cok_agent.errors import InputError
 from cok_agent.integrations.server.attending import event
 from cok_agent.integrations.server.conversation import Conversation, read_conversation
 from cok_agent.integrations.server.guard import error_body
-from cok_agent.integrations.server.replying import MODEL, Reply
+from cok_agent.integrations.server.replying import MODEL, Reply, require_text
+
+_FINISH_REASONS = {"complete": "stop", "cut_off": "length", "declined": "content_filter"}
 
 
 class CompletionExchange:
@@ -20,10 +22,12 @@ class CompletionExchange:
     def conversation(self) -> Conversation:
         if self.fields.get("n") not in (None, 1):
             raise InputError('This server writes one answer: leave out "n".')
+        require_text("response_format", self.fields.get("response_format"), self.fields.get("tool_choice"))
         return read_conversation(self.fields.get("messages"))
 
     def whole(self, reply: Reply) -> dict[str, Any]:
-        choice = {"index": 0, "message": {"role": "assistant", "content": reply.text}, "finish_reason": "stop"}
+        message = {"role": "assistant", "content": reply.text}
+        choice = {"index": 0, "message": message, "finish_reason": _FINISH_REASONS[reply.ending]}
         body = {"object": "chat.completion", "choices": [choice], "usage": _usage(reply), "report": reply.report}
         return {**self._head, **body}
 
@@ -32,7 +36,8 @@ class CompletionExchange:
         return self._chunk(choices=[{"index": 0, "delta": delta, "finish_reason": None}])
 
     def ending(self, reply: Reply) -> str:
-        events = self._chunk(choices=[{"index": 0, "delta": {}, "finish_reason": "stop"}], report=reply.report)
+        choice = {"index": 0, "delta": {}, "finish_reason": _FINISH_REASONS[reply.ending]}
+        events = self._chunk(choices=[choice], report=reply.report)
         if isinstance(options := self.fields.get("stream_options"), dict) and options.get("include_usage"):
             events += self._chunk(choices=[], usage=_usage(reply))
         return events + "data: [DONE]\n\n"

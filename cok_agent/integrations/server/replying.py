@@ -6,11 +6,13 @@ from typing import Any, NamedTuple, Protocol
 from langchain_core.callbacks import UsageMetadataCallbackHandler
 
 from cok_agent.citation.markdown import render_answer, render_markdown
+from cok_agent.errors import InputError
 from cok_agent.integrations.records import read_record
 from cok_agent.integrations.server import webui
 from cok_agent.integrations.server.assistant import Assistant
 from cok_agent.integrations.server.attending import Send, comment
 from cok_agent.integrations.server.conversation import Conversation
+from cok_agent.reasoning.endings import WARNINGS, Ending
 from cok_agent.report import Report
 
 MODEL = "cok-agent"
@@ -21,6 +23,11 @@ class Reply(NamedTuple):
     report: Report | None = None
     input_tokens: int = 0
     output_tokens: int = 0
+
+    @property
+    def ending(self) -> Ending:
+        warnings = self.report["warnings"] if self.report else []
+        return next((ending for ending, warning in WARNINGS.items() if warning in warnings), "complete")
 
 
 class Exchange(Protocol):
@@ -37,6 +44,16 @@ class Exchange(Protocol):
     def ending(self, reply: Reply) -> str: ...
 
     def failure(self, status: int, message: str) -> str: ...
+
+
+def require_text(key: str, form: object, tool_choice: object) -> None:
+    """Refuse a request whose client would fail on prose. `form` is the format that it asks for under `key`."""
+    if form and not (isinstance(form, dict) and form.get("type") == "text"):
+        raise InputError(f'This server answers in text, not JSON: leave out "{key}", and see the reply\'s "report".')
+    match tool_choice:
+        case None | "auto" | "none" | {"mode": "auto"} | {"allowed_tools": {"mode": "auto"}}:
+            return
+    raise InputError('This server answers in text, and calls no tools: leave out "tool_choice".')
 
 
 async def reply_to(exchange: Exchange, assistant: Assistant, send: Send | None = None) -> Reply:

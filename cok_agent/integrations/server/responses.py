@@ -8,7 +8,9 @@ from cok_agent.errors import InputError
 from cok_agent.integrations.server.attending import event
 from cok_agent.integrations.server.conversation import Conversation, read_conversation
 from cok_agent.integrations.server.guard import error_body
-from cok_agent.integrations.server.replying import MODEL, Reply
+from cok_agent.integrations.server.replying import MODEL, Reply, require_text
+
+_INCOMPLETE = {"cut_off": {"reason": "max_output_tokens"}, "declined": {"reason": "content_filter"}}
 
 
 class ResponseExchange:
@@ -20,6 +22,9 @@ class ResponseExchange:
     def conversation(self) -> Conversation:
         if stored := [key for key in ("previous_response_id", "conversation") if self.fields.get(key)]:
             raise InputError(f'This server keeps nothing: in place of "{stored[0]}", send the messages as "input".')
+        text = self.fields.get("text")
+        form = text.get("format") if isinstance(text, dict) else None
+        require_text("text.format", form, self.fields.get("tool_choice"))
         items, instructions = self.fields.get("input"), self.fields.get("instructions")
         if isinstance(items, str):
             items = [{"role": "user", "content": items}]
@@ -35,20 +40,22 @@ class ResponseExchange:
             "output_tokens_details": {"reasoning_tokens": 0},
             "total_tokens": reply.input_tokens + reply.output_tokens,
         }
-        output = [self._message("completed", _part(reply.text))]
-        return self._response("completed", output=output, usage=usage, report=reply.report)
+        details = _INCOMPLETE.get(reply.ending)
+        status = "incomplete" if details else "completed"
+        output = [self._message(status, _part(reply.text))]
+        return self._response(status, incomplete_details=details, output=output, usage=usage, report=reply.report)
 
     def delta(self, text: str) -> str:
         return self._opening() + self._event("response.output_text.delta", **self._place, delta=text, logprobs=[])
 
     def ending(self, reply: Reply) -> str:
-        part = _part(reply.text)
+        part, response = _part(reply.text), self.whole(reply)
         return (
             self._opening()
             + self._event("response.output_text.done", **self._place, text=reply.text, logprobs=[])
             + self._event("response.content_part.done", **self._place, part=part)
-            + self._event("response.output_item.done", output_index=0, item=self._message("completed", part))
-            + self._event("response.completed", response=self.whole(reply))
+            + self._event("response.output_item.done", output_index=0, item=response["output"][0])
+            + self._event(f"response.{response['status']}", response=response)
         )
 
     def failure(self, status: int, message: str) -> str:
