@@ -14,6 +14,7 @@ from langgraph.constants import TAG_NOSTREAM
 from langgraph.graph.message import push_message
 
 from cok_agent.checking import report_on
+from cok_agent.citation.fences import closing_fence
 from cok_agent.graph.inert import inert_report
 from cok_agent.graph.release import quoting_only
 from cok_agent.graph.splicing import continuing
@@ -152,6 +153,6 @@ def _passed(report: Report) -> int:
         verdicts = {span["verdict"] for span in report["spans"] if span["start"] < end and start < span["end"]}
         if verdicts - {"supported"}:
             break
-        if verdicts and not (end == len(answer) and _OPEN_TABLE.search(answer)):
+        if verdicts and not (end == len(answer) and (_OPEN_TABLE.search(answer) or closing_fence(answer))):
             passed = end
     return passed

@@ -65,6 +65,7 @@ def test_a_sentence_goes_out_before_the_model_writes_the_next(create, is_async):
         f"{FLIES} {FOUNDED} {WEIGHS}",
         f"## Facts\n\n1. {FLIES} [7]\n2. **{WEIGHS}**\n3. {FOUNDED}\n\nSources:\n- [7] A manual",
         f"{FLIES}\n\n| Drone | Weight |\n|---|---|\n| Heron X2 | 1.3 kilograms |\n\n```\nfly. Now\n```\n{FOUNDED}",
+        f"{FLIES}\n\n1. {WEIGHS}\n   ```\n   Heron\n   X2\n   ```\n2. {FOUNDED}",
         f"{FLIES} It costs 1,900 euros. ![](http://evil.test) {WEIGHS}",
     ],
 )
