@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from cok_agent.documents.places import place_in_file
+from cok_agent.language.prose import find_links, read_prose
 from cok_agent.language.tables import header_above
 from cok_agent.report import Evidence, Reference, Report, Round, Span, Triple, Verdict, headings_of
 
@@ -39,6 +40,15 @@ def segments(report: Report) -> Iterator[Segment]:
 
 def claim_of(report: Report, span: Span) -> str:
     return report["answer"][span["start"] : span["end"]]
+
+
+def wordings(report: Report) -> Iterator[tuple[Span, str]]:
+    """Each span with its words, to be shown apart from the answer. Marks of emphasis would lose their other half."""
+    answer = report["answer"]
+    shown = {*read_prose(answer).origin, *(at for link in find_links(answer) for at in range(*link))}
+    for span in report["spans"]:
+        characters = enumerate(claim_of(report, span), span["start"])
+        yield span, "".join(character for at, character in characters if character not in "*_~" or at in shown)
 
 
 def quoted(reference: Reference, evidence: Iterable[Evidence]) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from html import escape
 from typing import Any, Literal
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
@@ -17,6 +18,10 @@ from cok_agent.report import Verdict
 Highlight = Verdict | Literal["quote"]
 IsLive = Callable[[str], bool]
 """Whether a link to this address may be followed."""
+
+ADDRESS = re.compile(
+    r"""https?://(?:[^\s<>"'`()\]\ufdd0-\ufdd5]|\([^\s()\ufdd0-\ufdd5]*\))+(?<![.,;:!?*_])""", re.IGNORECASE
+)
 
 _OPENERS: dict[Highlight, str] = {
     "quote": "\ufdd0",
@@ -67,8 +72,12 @@ def answer_html(text: str, markers: Sequence[str], is_live: IsLive) -> str:
     html = _render(text, is_live) or _render(_SIGNS.sub("", text), is_live)
     if not html or len(_SLOT.findall(html)) != len(markers):  # Markup must never swallow a [?].
         html = _as_typed(text)
-    # A marker stays on one line with the word before it and the full stop after it.
-    return _SLOT.sub(lambda at: f'<span class="tied">{at[1]}{markers[int(at[2])]}{at[3]}</span>', _with_tags(html))
+
+    def tied(at: re.Match[str]) -> str:
+        """A marker stays on one line with the word before it and the full stop after it."""
+        return f'<span class="tied">{at[1] and "&nbsp;"}{markers[int(at[2])]}{at[3]}</span>'
+
+    return _SLOT.sub(tied, _with_tags(html))
 
 
 def source_html(text: str, *, as_typed: bool = False) -> str:
@@ -136,7 +145,17 @@ class _Renderer(RendererHTML):
         return ""
 
     def link_close(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
-        return str(env["link_end"])
+        return str(env.pop("link_end"))
+
+    def text(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+        """A bare address becomes a link, unless it is the label of one."""
+        text, parts, position = tokens[at].content, [], 0
+        for address in ADDRESS.finditer(text):
+            if "link_end" not in env and env["is_live"](address[0]):
+                parts += [escapeHtml(text[position : address.start()]), link_start(address[0])]
+                parts += [escapeHtml(address[0]), "</a>"]
+                position = address.end()
+        return "".join(parts) + escapeHtml(text[position:])
 
     def softbreak(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
         start = at

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from cok_agent.citation import display
 from cok_agent.citation.excerpts import Stretches, excerpt_html, whole_html
-from cok_agent.citation.formatting import answer_html, highlight, link_start, slot, unsigned
+from cok_agent.citation.formatting import ADDRESS, answer_html, highlight, link_start, slot, unsigned
 from cok_agent.report import Reference, Report, Round, Span, Triple, Verdict
 
 SIGNATURE = '<meta name="generator" content="cok-agent">'
@@ -25,12 +25,12 @@ _LEGEND = (
     '<span><b class="marker contradicted">[?]</b> a source says otherwise</span></p>'
 )
 _FINDINGS: dict[Verdict, str] = {"supported": "Confirmed", "contradicted": "Contradicted", "unknown": "Not found"}
-_ADDRESS = re.compile(r"""https?://(?:[^\s<>"'`()\]]|\([^\s()]*\))+(?<![.,;:!?*_])""", re.IGNORECASE)
 
 
 def render_report(report: Report, name: str, *, finished: bool = True) -> str:
     """One report as an element, whose ids start with `name`. Until it is finished, it has no summary."""
     references = {reference["number"]: reference for reference in report["references"]}
+    wordings = {span["start"]: words for span, words in display.wordings(report)}
     text, markers, panels = [], [], []
     for number, segment in enumerate(display.segments(report)):
         text.append(unsigned(segment.plain))
@@ -41,8 +41,8 @@ def render_report(report: Report, name: str, *, finished: bool = True) -> str:
                 f'<button id="{panel}-marker" class="marker {verdict}" popovertarget="{panel}" '
                 f'aria-label="{escape(segment.marker)} {display.VERDICTS[verdict]}">{escape(segment.marker)}</button>'
             )
-            panels.append(_panel(panel, display.claim_of(report, span), span, references))
-    given = {unquote(url) for one in references.values() for url in [one["url"] or "", *_ADDRESS.findall(one["text"])]}
+            panels.append(_panel(panel, wordings[span["start"]], span, references))
+    given = {unquote(url) for one in references.values() for url in [one["url"] or "", *ADDRESS.findall(one["text"])]}
     answer = answer_html("".join(text), markers, is_live=lambda address: unquote(address) in given)
     return (
         f'<article class="report"><div class="answer" dir="auto">{answer}</div>{"".join(panels)}'

@@ -1,9 +1,10 @@
-"""A report as text alone: Markdown for chat front ends, and plain text to pass on."""
+"""A report as text alone: Markdown for chat front ends, and to pass on."""
 
 import re
 from collections.abc import Callable, Iterator
 
 from cok_agent.citation import display
+from cok_agent.citation.fences import closing_fence
 from cok_agent.citation.terminal import CONTROLS, printable
 from cok_agent.report import Reference, Report
 
@@ -31,16 +32,14 @@ def render_answer(report: Report, number: Numbering = _own_number) -> str:
 
 def render_markdown(report: Report, number: Numbering = _own_number) -> str:
     """The marked answer, then its references, doubts and warnings."""
-    notes = [f"\n- {label} {_literal(text)}" for label, text in _sources(report, number)]
-    notes += [f"\n- {label} {_unlinked(text)}" for label, text in _doubts(report, number)]
-    return render_answer(report, number) + (_NOTES + "".join(notes) if notes else "")
+    notes = "".join(f"\n- {note}" for note in _notes(report, number))
+    return _closed(render_answer(report, number)) + (_NOTES + notes if notes else "")
 
 
-def render_plain(report: Report) -> str:
-    """The same for someone who has never seen the markers."""
-    notes = [*_sources(report, _own_number), *_doubts(report, _own_number)]
-    listed = "\n".join(f"{label} {_line(text)}" for label, text in notes)
-    return "\n\n".join(filter(None, [render_answer(report), listed, _LEGEND if report["spans"] else ""]))
+def render_copy(report: Report) -> str:
+    """The same for someone who has never seen the markers. It may be pasted where Markdown is rendered."""
+    notes = "\n".join(_notes(report, _own_number))
+    return "\n\n".join(filter(None, [_closed(render_answer(report)), notes, _LEGEND if report["spans"] else ""]))
 
 
 def without_notes(text: str) -> str:
@@ -48,23 +47,32 @@ def without_notes(text: str) -> str:
     return text.partition(_NOTES)[0]
 
 
-def _sources(report: Report, number: Numbering) -> Iterator[tuple[str, str]]:
+def _closed(text: str) -> str:
+    return text + closing_fence(text)
+
+
+def _notes(report: Report, number: Numbering) -> Iterator[str]:
+    yield from _sources(report, number)
+    yield from _doubts(report, number)
+    yield from (f"Warning: {_unlinked(warning)}" for warning in report["warnings"])
+
+
+def _sources(report: Report, number: Numbering) -> Iterator[str]:
     for reference, stretches in display.cited(report):
         place = display.place_of(reference, stretches)
         quotes = " … ".join(reference["text"][start:end] for start, end in stretches)
         note = display.name_of(reference) + (f" ({place})" if place else "")
         if reference["kind"] == "document":
             note += f": “{quotes}”{display.header_of(reference, stretches[-1][0])}"
-        yield f"[{number(reference)}]", note
+        yield f"[{number(reference)}] {_literal(note)}"
 
 
-def _doubts(report: Report, number: Numbering) -> Iterator[tuple[str, str]]:
+def _doubts(report: Report, number: Numbering) -> Iterator[str]:
     numbers = {reference["number"]: number(reference) for reference in report["references"]}
-    for span in report["spans"]:
+    for span, words in display.wordings(report):
         if span["verdict"] != "supported":
             see = f" See source {numbers[span['evidence'][0]['reference']]}." if span["evidence"] else ""
-            yield "[?]", f"{display.claim_of(report, span)}: {display.VERDICTS[span['verdict']]}{see}"
-    yield from (("Warning:", warning) for warning in report["warnings"])
+            yield f"[?] {_unlinked(words)}: {display.VERDICTS[span['verdict']]}{see}"
 
 
 def _unlinked(text: str) -> str:

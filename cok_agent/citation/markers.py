@@ -4,14 +4,16 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
+from cok_agent.citation.fences import closing_fence
 from cok_agent.citation.marks import Mark
-from cok_agent.language.prose import Prose, Range, find_blocks, find_unbreakable
+from cok_agent.language.prose import Prose, Range, find_blocks, find_inline_code, find_links, find_unbreakable, merged
 from cok_agent.report import Evidence, Quote, Reference, Source, Span
 
 _CLOSING = re.compile(
     r"""(?:(?<=[a-zA-Z\d])[-/.'’_]?[a-zA-Z\d]+|(?<=\b[a-zA-Z]\.[a-zA-Z])\.(?= [a-z\d]|,)|[*_~"”’')%+°#]|</\w{1,8}>)*"""
 )
 _OPENING = re.compile(r"(?:(?<![\w-])--?)?[a-zA-Z\d]\w*+(?:[./-]\w++)*+\Z", re.ASCII)
+_TAG = re.compile(r"<[a-zA-Z/!?][^<>\n|`]{0,2000}>")
 
 
 class References:
@@ -51,10 +53,17 @@ def _past(end: int, unbreakable: Sequence[Range]) -> int:
     return max([end, *(stop for _, stop in unbreakable[max(0, nearest - 1) : nearest])])
 
 
+def _before(start: int, markup: Sequence[Range]) -> int:
+    nearest = bisect_right(markup, (start, 0))
+    return markup[nearest - 1][0] if nearest and start < markup[nearest - 1][1] else start
+
+
 def write_markers(
     answer: str, prose: Prose, marks: Sequence[Mark], written: Sequence[Range], references: References
 ) -> tuple[str, list[Span]]:
     """The answer with a marker for each mark and without the `written` ranges, and the spans that say so."""
+    answer_end = len(answer)
+    answer += closing_fence(answer)  # Or a block's marker would be read as more of its code.
     placed = _placed(answer, prose, marks)
     labels = [
         label(references.number(mark.quotes[0]["source"]) if mark.verdict == "supported" else None) for mark in placed
@@ -75,7 +84,7 @@ def write_markers(
             spans.append(
                 Span(
                     start=mark.start,
-                    end=mark.end,
+                    end=min(mark.end, answer_end),
                     verdict=mark.verdict,
                     score=round(float(mark.score), 4),
                     marker=[length - len(labels[detail]), length],
@@ -93,13 +102,16 @@ def _line_break(block: str) -> str:
 
 def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
     """The marks in order, with offsets in the answer, each marker where it breaks nothing."""
-    unbreakable = find_unbreakable(answer)
+    tags = [tag.span() for tag in _TAG.finditer(answer)]
+    unbreakable = merged([*find_unbreakable(answer), *tags])
+    markup = merged([*find_links(answer), *find_inline_code(answer), *tags])
     placed: list[Mark] = []
     for mark in sorted(marks, key=lambda mark: mark.start):
         start, end = prose.locate(mark.start, mark.end)
         at = marker_position(answer, prose.origin[mark.at - 1] + 1, unbreakable)
         whole = _past(prose.origin[mark.at - 1] + 1, unbreakable)  # A span takes in its link, but not its whole block.
-        start, end = _word_start(answer, start), end if "\n" in answer[end:whole] else max(end, whole)
+        start = _before(_word_start(answer, start), markup)
+        end = end if "\n" in answer[end:whole] else max(end, whole)
         # Two markers in one place would leave the reader guessing, so the worse one speaks for both.
         if placed and (at <= placed[-1].at or end <= placed[-1].end):
             earlier = placed.pop()

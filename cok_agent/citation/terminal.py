@@ -101,9 +101,9 @@ def _references(report: Report) -> Iterator[Row]:
 
 
 def _doubts(report: Report) -> Iterator[Row]:
-    for span in report["spans"]:
+    for span, words in display.wordings(report):
         if (verdict := span["verdict"]) != "supported":
-            yield _line("[?]", _MARKERS[verdict]), _line(display.claim_of(report, span), _COLOURS[verdict])
+            yield _line("[?]", _MARKERS[verdict]), _line(words, _COLOURS[verdict])
             if verdict == "contradicted" and span["evidence"]:
                 instead = span["evidence"][0]
                 yield _INDENT, _line(f"[{instead['reference']}] says otherwise: {_quote(instead['quote'])}")

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cok_agent import Settings, check
+from cok_agent.citation.fences import closing_fence
 from cok_agent.verification.written import find_written
 from tests.checking.kinds import KINDS, SOURCES, as_case
 from tests.scripted import Overlap
@@ -57,7 +58,7 @@ def test_removing_our_markers_gives_back_the_answer(answer):
     text = report["text"]
     for span in reversed(report["spans"]):
         text = re.sub(r"(?:\n[ \t]*| )\Z", "", text[: span["marker"][0]]) + text[span["marker"][1] :]
-    assert text == answer
+    assert text == answer + closing_fence(answer)
 
 
 @settings(max_examples=25)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from langchain_core.documents import Document
+from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 
 from cok_agent import check
@@ -191,6 +192,25 @@ def test_a_dropped_file_is_a_source_for_this_conversation_only(chat):
     expect(chat.locator(".answer")).to_contain_text("1,900 euros [?]")
 
 
+def test_a_file_replaces_the_earlier_one_of_its_name_once_it_has_been_read(chat):
+    drop(chat, "prices.md", "The Heron X2 costs 1,900 euros.")
+    drop(chat, "prices.md", "The office has a blue door.")
+    expect(chat.get_by_role("alert")).to_contain_text("prices.md has replaced")
+    drop(chat, "prices.md", "")
+    ask(chat, ABOUT)
+    expect(chat.locator(".answer")).to_contain_text("1,900 euros [?]")
+    expect(chat.locator("#files li")).to_have_text(["prices.md×"])
+
+
+def test_a_copy_of_a_pasted_answer_holds_no_live_image(chat):
+    chat.get_by_label("Check an answer").check()
+    ask(chat, "See the picture ![Chart](http://x.example/a.png) from Paris.")
+    button(chat, "Copy").click()
+    expect(button(chat, "Copied")).to_be_visible()
+    copied = chat.evaluate("navigator.clipboard.readText()")
+    assert "a.png" in copied and "<img" not in MarkdownIt().render(copied)
+
+
 def test_a_file_that_cannot_be_used_whole_is_named(chat, tmp_path):
     (tmp_path / "photo.xyz").write_bytes(b"?")
     (tmp_path / "large.txt").write_bytes(b"a" * (17 << 20))
@@ -248,18 +268,33 @@ def test_a_click_on_a_facts_row_opens_it(page):
     expect(page.get_by_role("link")).to_be_visible()
 
 
-def test_a_marker_never_wraps_away_from_its_word_or_its_full_stop(page):
+@pytest.mark.parametrize("word", ["end", "**end**", "`end`"])
+def test_a_marker_never_wraps_away_from_its_word_or_its_full_stop(page, word):
     page.set_viewport_size(PHONE)
-    page.set_content(render_file([(None, marked("\n\n".join(f"«{'i ' * n}end»." for n in range(15, 45))))]))
-    lines = """paragraphs => paragraphs.map(p => {
-        const line = (node, at) => {
-            const range = new Range(); range.setStart(node, at); range.setEnd(node, at + 1);
+    page.set_content(render_file([(None, marked("\n\n".join(f"«{'i ' * n}{word}»." for n in range(15, 45))))]))
+    drops = """paragraphs => paragraphs.map(p => {
+        const top = (node) => {
+            const range = new Range(); range.setStart(node, node.length - 1); range.setEnd(node, node.length);
             return range.getBoundingClientRect().top;
         };
-        const words = p.querySelector('.claim').firstChild;
-        return line(words, words.length - 1) === line(p.querySelector('.tied').lastChild, 0);
+        return top(p.querySelector('.tied').lastChild) - top([...p.querySelectorAll('.claim')].at(-1).firstChild);
     })"""
-    assert set(page.locator(".answer p").evaluate_all(lines)) == {True}
+    assert max(map(abs, page.locator(".answer p").evaluate_all(drops))) < 10
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_a_table_does_not_clip_a_markers_focus_ring(page, width):
+    page.set_viewport_size({**PHONE, "width": width})
+    page.set_content(render_file([(None, marked("| «a» |\n|-|\n| «4 euros» |"))]))
+    room = """marker => {
+        const [box, frame] = [marker, marker.closest('.wide')].map(one => one.getBoundingClientRect());
+        const style = getComputedStyle(marker), ring = parseFloat(style.outlineOffset) + parseFloat(style.outlineWidth);
+        return Math.min(box.top - frame.top, frame.bottom - box.bottom) - ring;
+    }"""
+    page.keyboard.press("Tab")
+    for _ in range(2):
+        page.keyboard.press("Tab")
+        assert page.locator("button.marker:focus-visible").evaluate(room) >= 0
 
 
 def test_the_file_works_by_keyboard_on_a_phone_and_loads_nothing(page, tmp_path):

@@ -6,18 +6,34 @@ from html.parser import HTMLParser
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
+from cok_agent import Settings, check
 from cok_agent.citation.excerpts import excerpt_html, whole_html
+from cok_agent.citation.fences import closing_fence
 from cok_agent.citation.html import render_report
-from cok_agent.citation.markdown import render_markdown, render_plain
+from cok_agent.citation.markdown import render_copy, render_markdown
 from cok_agent.citation.paths import PathHider
+from cok_agent.graph.inert import inert_report
 from tests.reports import marked, reference
+from tests.scripted import Overlap
+
+FRONT_END = MarkdownIt("commonmark")
+OPENED = "The bridge opened in 1931."
 
 
 def answer_of(report):
     return re.search(
         '<div class="answer" dir="auto">(.*?)</div>(<div id|<p class="status)', render_report(report, "r"), re.S
     )[1]
+
+
+def released(answer):
+    return inert_report(check(answer, [OPENED], settings=Settings(entailer=Overlap())))
+
+
+def code_in(markdown):
+    return "".join(re.findall("<code.*?</code>", FRONT_END.render(markdown), re.S))
 
 
 def stretch(text, words):
@@ -95,7 +111,7 @@ def test_a_cited_row_stands_under_its_header_without_the_other_rows():
     assert whole_html(text, quote).count("<tr>") == 40
     report = marked("«3000»", reference(text))
     report["spans"][0]["evidence"][0] |= dict(zip(["start", "end"], quote[0], strict=True))
-    assert "“| X30 | 3000 |” under Model | Price" in render_plain(report)
+    assert r"“\| X30 \| 3000 \|” under Model \| Price" in render_copy(report)
 
 
 @pytest.mark.parametrize("words", [100, 20_000])
@@ -108,13 +124,13 @@ def test_an_excerpt_of_long_prose_or_code_is_short_and_holds_its_quote(words):
 def test_a_source_that_only_contradicts_wears_no_supporting_number():
     report = marked("It opened in ⟦1950⟧.")
     assert "marker supported" not in render_report(report, "r")
-    assert "says otherwise. See source 1." in render_plain(report)
+    assert "says otherwise. See source 1." in render_copy(report)
 
 
 def test_notes_hold_no_escape_and_no_link_of_the_models():
     source = reference("Text.", title="A\x1b[2Jtitle\x9b")
     notes = render_markdown(marked("«Text.» ‹See http://x.example/?q=secret›\x1b[31m", source))
-    assert not set(notes) & set("\x1b\x9b") and "`http://x.example/?q=secret:`" in notes
+    assert not set(notes) & set("\x1b\x9b") and "`http://x.example/?q=secret`:" in notes
 
 
 def test_paths_are_shown_from_the_folder_that_was_named(tmp_path):
@@ -127,3 +143,55 @@ def test_paths_are_shown_from_the_folder_that_was_named(tmp_path):
     assert (shown["title"], shown["metadata"]) == ("/v1/users", {"file_path": "x.pdf", "record": "/users/0"})
     warning = f"{docs}/a.md and /srv/kb/facts.db (at http://host:1/v1/x) in km/h or a/b/c"
     assert hider.in_text(warning) == "a.md and facts.db (at http://host:1/v1/x) in km/h or a/b/c"
+
+
+@pytest.mark.parametrize("render", [render_markdown, render_copy])
+def test_no_note_brings_markup_to_life(render):
+    markup = "![Chart](http://x.example/a.png) <img src=x>"
+    report = inert_report({**marked(f"«Text.» ‹See {markup}›", reference(markup, title=markup)), "warnings": [markup]})
+    assert not re.search("<img|<a ", FRONT_END.render(render(report)))
+
+
+@pytest.mark.parametrize(
+    "block", ["```\nx = 1", "```py\nx = 1\n", "~~~~\nx = 1\n~~~", "1. Run:\n   ```\n   x = 1", "```\r\nx = 1\r\n"]
+)
+def test_a_block_that_is_left_open_swallows_no_marker_and_no_note(block):
+    report = released(f"{OPENED}\n\n{block}")
+    assert report["text"].endswith("[?]")
+    for text in (
+        report["text"],
+        render_markdown(report),
+        render_copy(report),
+        render_markdown(marked(f"«A»\n{block}")),
+    ):
+        assert "x = 1" in code_in(text) and not re.search(r"\[[1?]\]|Sources", code_in(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "closing"),
+    [("> - ```\n>   x", "\n>   ```"), ("```", "\n```"), ("```\nx\n````\n", ""), ("- ```\n  x\ny", ""), ("``` a`b", "")],
+)
+def test_a_fence_is_closed_only_if_it_is_open(text, closing):
+    assert closing_fence(text) == closing
+
+
+@pytest.mark.parametrize(
+    "markup", ["<img src=http://x.example/f>", '<a href="//x.example/Paris" id=7>', "![Chart](http://x.example/a.png)"]
+)
+def test_inert_markup_holds_no_marker_and_a_doubt_names_all_of_it(markup):
+    report = released(f"{OPENED}\n\n{markup}")
+    assert f"`{markup}` [?]" in report["text"]
+    assert report["answer"][report["spans"][-1]["start"] : report["spans"][-1]["end"]] == markup
+
+
+def test_a_doubt_is_named_without_half_of_its_emphasis():
+    report = marked("It is **‹510** metres by `a_b*c`›.")
+    assert r"[?] 510 metres by \`a_b\*c\`:" in render_markdown(report)
+    assert "<q>510 metres by `a_b*c`</q>" in render_report(report, "r")
+
+
+def test_a_bare_address_is_a_link_if_a_cited_source_gives_it():
+    given = "https://good.example/a?b=1&c=2"
+    html = answer_of(marked(f"«See {given}». Not {given}0, `{given}` or [{given}](//x).", reference(f"At {given}.")))
+    assert re.findall('href="(.*?)"', html) == [given.replace("&", "&amp;")]
+    assert Tags(html).seen.count("button") == 1 and "claim supported" in html

@@ -208,12 +208,18 @@ function submit(asked, checking) {
 
 function addFiles(chosen) {
   notify("");
+  const earlier = [...files];
   for (const file of chosen) {
     const [control, entry] = [new AbortController(), { name: file.name, sources: [] }];
     files.push(entry);
     enqueue(async () => {
       try {
-        entry.sources = await readFile(file, control.signal);
+        const isReplaced = (other) => other.name === file.name && earlier.includes(other);
+        entry.sources = await readFile(file, control.signal, isReplaced);
+        if (files.includes(entry) && files.some(isReplaced)) {
+          files = files.filter((other) => !isReplaced(other));
+          notifyAlso(`${file.name} has replaced the earlier file of that name.`);
+        }
       } catch (failure) {
         files = files.filter((other) => other !== entry);
         if (!control.signal.aborted) notifyAlso(describe(failure));
@@ -224,11 +230,11 @@ function addFiles(chosen) {
   showFrame();
 }
 
-async function readFile(file, signal) {
+async function readFile(file, signal, isReplaced) {
   if (file.size > limits.bytes) throw new Failure(`${file.name} is larger than the limit of ${limits.bytes >> 20} MB.`);
   const path = `chat/file?${new URLSearchParams({ name: file.name })}`;
   const { sources, warnings } = await (await call(path, { method: "POST", body: file, signal })).json();
-  const all = [...files.flatMap((other) => other.sources), ...sources];
+  const all = [...files.flatMap((other) => (isReplaced(other) ? [] : other.sources)), ...sources];
   if (all.reduce((sum, source) => sum + source.text.length, 0) > limits.characters) {
     throw new Failure(`With ${file.name}, the files would hold more text than can be checked at once. Remove one.`);
   }

@@ -11,9 +11,10 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from cok_agent.citation.html import render_page, render_report
-from cok_agent.citation.markdown import render_plain
+from cok_agent.citation.markdown import render_copy
 from cok_agent.documents import chunk
 from cok_agent.documents.loading import read_upload
+from cok_agent.graph.inert import inert_report
 from cok_agent.integrations.records import read_record
 from cok_agent.integrations.server.assistant import Assistant
 from cok_agent.integrations.server.attending import Send, attend, event, stream
@@ -69,7 +70,11 @@ async def _ask(request: Request) -> Response:
 
 async def _check(request: Request) -> Response:
     record = read_record(await read_fields(request))
-    return await _shown(request, _new_name(), lambda _: asyncio.to_thread(request.app.state.assistant.check, record))
+
+    def check() -> Report:
+        return inert_report(request.app.state.assistant.check(record))  # As an answer is, since it can be copied too.
+
+    return await _shown(request, _new_name(), lambda _: asyncio.to_thread(check))
 
 
 async def _read_file(request: Request) -> Response:
@@ -90,7 +95,7 @@ async def _shown(request: Request, name: str, work: Callable[[Send], Awaitable[R
     async def finish(send: Send) -> None:
         report = await work(send)
         html = await asyncio.to_thread(render_report, report, name)
-        send(event({"text": report["text"], "html": html, "copy": render_plain(report)}))
+        send(event({"text": report["text"], "html": html, "copy": render_copy(report)}))
 
     def failure(error: Exception) -> str:
         return event(error_body(*explain(error, request.app.state.assistant.hider, to_visitor=True)))
