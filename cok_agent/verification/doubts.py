@@ -13,20 +13,21 @@ _NEAR_THE_WORST = 0.6  # Where no word is plainly at fault, those with this shar
 _ENOUGH_WORDS = 5  # This many words say something by themselves, even with no two names or values among them.
 
 
-def find_doubted(claim: Claim, vetoed: frozenset[Term], faults: Matrix | None) -> frozenset[Term]:
+def find_doubted(evidence: Evidence, vetoed: frozenset[Term], faults: Matrix | None) -> frozenset[Term]:
     """The claim's own terms that are at fault, or all of them if the fault can't be pinned down.
 
     `faults` is the verifier's, and ends with the statement's characters.
     """
-    terms = claim.own_terms
+    claim, terms = evidence.claim, evidence.claim.own_terms
     doubted = set(vetoed)
     if faults is not None and terms:
         own = faults[len(faults) - len(claim.statement) :]
         risks = {term: float(own[term.word.start : term.word.end].max()) for term in terms if term.is_content}
         least = _AT_FAULT if vetoed else min(_AT_FAULT, _NEAR_THE_WORST * max(risks.values(), default=0))
-        # A veto explains the verdict, so the other phrases get their chance to be cited.
-        phrases = {term.phrase for term in vetoed or terms}
-        doubted |= {term for term, risk in risks.items() if risk >= least and term.phrase in phrases}
+        # A veto explains the verdict, so words that the evidence has get their chance to be cited.
+        doubted |= {
+            term for term, risk in risks.items() if risk >= least and not (vetoed and evidence.matches[term].any())
+        }
     for _, run in groupby(terms, lambda term: (term.name, term.phrase) if term.name else term):
         if not doubted.isdisjoint(name := list(run)):
             doubted.update(name)

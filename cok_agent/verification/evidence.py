@@ -44,6 +44,11 @@ class Evidence:
         return " ".join(" ".join(pieces).split()).removeprefix("| ")
 
     @property
+    def shares_a_word(self) -> bool:
+        """Without one, a marker would lead to nothing that a reader could recognise."""
+        return any(row.any() for row in self.matches.values())
+
+    @property
     def is_from_a_graph(self) -> bool:
         return bool(self.chosen) and all(candidate.place[0] < 0 for candidate in self.chosen)
 

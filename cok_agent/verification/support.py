@@ -42,7 +42,7 @@ def _without_verifier(judgement: Judgement) -> Outcome | None:
     if claim.form == "aside" or not evidence.matches:
         return Outcome(0.0, 0.0, no_claim=float(claim.form not in ("yes", "no")))
     if claim.form == "code" and code_names(claim):  # Its lead-in says what it does, and that is judged by itself.
-        return Outcome(float(any(row.any() for row in evidence.matches.values())), 0.0, no_claim=0.0)
+        return Outcome(1.0, 0.0, no_claim=0.0)
     if judgement.is_foreign or _is_copy(evidence, anywhere=False):
         return Outcome(float(_is_copy(evidence, anywhere=True)), 0.0, no_claim=0.0)
     return None
@@ -59,18 +59,18 @@ def _is_copy(evidence: Evidence, *, anywhere: bool) -> bool:
 
 def _decide(judgement: Judgement, outcome: Outcome) -> None:
     claim, evidence = judgement.claim, judgement.evidence
-    supported = outcome.supported if evidence.chosen else 0.0
+    supported = outcome.supported if evidence.shares_a_word else 0.0
     no_claim = outcome.no_claim
     if no_claim is None:  # A user's own entailer can't tell, and a heading mostly claims nothing.
         no_claim = float(claim.form == "heading")
     is_sound = supported + no_claim >= SUPPORTED and not judgement.vetoed
     if is_sound and no_claim > supported and _may_pass_unmarked(claim, no_claim):
         judgement.is_claim, judgement.score = False, no_claim
-    elif is_sound and supported > no_claim:
+    elif is_sound and supported >= no_claim:
         judgement.verdict, judgement.score = "supported", min(supported + no_claim, 1.0)
     else:
         judgement.score = 0.0 if judgement.vetoed else min(supported, SUPPORTED - 0.01)
-        judgement.doubted = find_doubted(claim, judgement.vetoed, outcome.faults)
+        judgement.doubted = find_doubted(evidence, judgement.vetoed, outcome.faults)
         if outcome.contradicted >= CONTRADICTED and (instead := evidence.opposing(judgement.doubted)):
             judgement.verdict, judgement.instead = "contradicted", [instead]
 
@@ -102,5 +102,11 @@ def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
     for judgement in flawed:
         if judgement in rests and outcomes[judgement].supported >= _REST_SUPPORTED:
             judgement.sound = frozenset(rests[judgement])
-        elif judgement in rests or not judgement.vetoed:
+        elif judgement in rests or not _is_pinned(judgement):
             judgement.doubted = frozenset(judgement.claim.own_terms)
+
+
+def _is_pinned(judgement: Judgement) -> bool:
+    """Whether the fault surely lies in the doubted words. Of a wrong name and its deed, either could be the wrong one."""
+    is_value = any(term.is_figure for term in judgement.doubted)
+    return bool(judgement.vetoed) or (is_value and judgement.verdict == "contradicted")

@@ -6,7 +6,8 @@ from cok_agent import Settings, check
 
 MANUAL = """\
 Install it with `pip install dovo[sync]`, then run `dovo push --draft`. Help is at https://dovo.example/help/sync or \
-from desk@dovo.example. Version 2.10 needs 8 MB. The Vell office opened in 1911 and closed in 1950. Its margin was (2.5%).
+from desk@dovo.example. Version 2.10 needs 8 MB. \
+The Vell office opened in 1911 and closed in 1950. Its margin was (2.5%).
 
 ```python
 import dovo
