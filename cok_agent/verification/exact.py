@@ -17,6 +17,7 @@ from cok_agent.verification.claims import Claim
 from cok_agent.verification.code import find_names
 from cok_agent.verification.evidence import Evidence
 
+_UNBOUNDED = ("exact", "about")
 _PLACEHOLDER = re.compile(r"(?:api\.)?example\.(?:com|org|net)|(?:localhost|127\.0\.0\.1)(?:[:/].*)?")
 _DECLINE = re.compile(
     r"\b(?:los[st]|f[ae]ll|drop|declin|decreas|down|below|deficit|shr[aiu]nk|outflow|overdr|owe|south|west|less|lower)",
@@ -93,16 +94,13 @@ def _has_address(texts: list[str], address: str) -> bool:
 def _is_unstated_value(term: Term, evidence: Evidence) -> bool:
     """Bounds and counts in words often follow from a source that doesn't give them, so they are the verifier's."""
     value = term.value
-    if (
-        value is None
-        or not term.is_figure
-        or value.bound not in ("exact", "about")
-        or (value.spelled and not value.unit)
-    ):
+    if value is None or not term.is_figure or (value.spelled and not value.unit):
         return False
-    stated = [one for candidate in evidence.shown for one in (*candidate.said.values, *candidate.implied.values)]
     if evidence.claim.form == "heading" and not (value.unit or any(value.date)):
         return False  # "Here are 5 tips" counts the answer's own parts.
+    stated = [one for candidate in evidence.shown for one in (*candidate.said.values, *candidate.implied.values)]
+    if value.bound not in _UNBOUNDED:  # Unless the source gives another bound for such a thing.
+        return any(one.bound not in _UNBOUNDED and compare(value, one) == "different" for one in stated)
     forms = _looser_forms(value, evidence.claim.statement)
     return not (_is_reckoned(term, stated) or any(compare(form, one) == "same" for form in forms for one in stated))
 

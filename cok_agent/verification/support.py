@@ -107,6 +107,6 @@ def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
 
 
 def _is_pinned(judgement: Judgement) -> bool:
-    """Whether the fault surely lies in the doubted words. Of a wrong name and its deed, either could be the wrong one."""
+    """Whether the fault surely lies in the doubted words. Of a name and its deed, either could be the wrong one."""
     is_value = any(term.is_figure for term in judgement.doubted)
     return bool(judgement.vetoed) or (is_value and judgement.verdict == "contradicted")

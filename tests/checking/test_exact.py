@@ -7,7 +7,7 @@ from cok_agent import Settings, check
 MANUAL = """\
 Install it with `pip install dovo[sync]`, then run `dovo push --draft`. Help is at https://dovo.example/help/sync or \
 from desk@dovo.example. Version 2.10 needs 8 MB. \
-The Vell office opened in 1911 and closed in 1950. Its margin was (2.5%).
+The Vell office opened in 1911 and closed in 1950. Its margin was (2.5%). Files may be up to 1/2 GB.
 
 ```python
 import dovo
@@ -42,6 +42,7 @@ def doubted(answer, **more):
         ("It needs 8 Mb.", "8 Mb"),
         ("Version 2.1 needs it.", "2.1"),
         ("Its margin was 2.5%.", "2.5%"),
+        ("Files may be up to 2 GB.", "2 GB"),
         (r"It needs \(9\) MB.", "9"),
         ("The Vellmark office opened in 1911.", "Vellmark"),
         ("Help is at https://dovo.example/help/pay.", "/help/pay"),
