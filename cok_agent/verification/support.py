@@ -15,10 +15,10 @@ from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.pairs import make_pair
 
 SUPPORTED = 0.5
-CONTRADICTED = 0.8
+CONTRADICTED = 0.65
 """Less only casts doubt: `contradicted` is a finding, and earns a "no" its citation."""
 _MERE_TALK = 0.7
-_REST_SUPPORTED = 0.7  # The rest of a flawed sentence is seldom as its writer meant it, so it must be surer.
+_REST_SUPPORTED = 0.65  # The rest of a flawed sentence is seldom as its writer meant it, so it must be surer.
 
 
 def judge(found: Sequence[Evidence], literals: Literals, verifier: Verifier) -> list[Judgement]:

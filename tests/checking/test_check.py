@@ -231,7 +231,7 @@ def test_a_value_gets_no_citation_beside_a_label_that_is_not_its_own():
     assert "[1]" not in check("- **Part-time staff:** 25 days", [policy])["text"]
 
 
-@pytest.mark.parametrize(("contradicted", "verdicts"), [(0.7, ["unknown"] * 2), (0.99, ["contradicted", "supported"])])
+@pytest.mark.parametrize(("contradicted", "verdicts"), [(0.55, ["unknown"] * 2), (0.99, ["contradicted", "supported"])])
 def test_only_a_sure_contradiction_bears_out_a_no(contradicted, verdicts):
     class Doubter:
         def entail(self, pairs):
