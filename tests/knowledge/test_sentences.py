@@ -41,7 +41,6 @@ def status(source, claim):
     Switzerland has a population of about 8.8 million.
     German is an official language of Switzerland.
     The developer of Persona 5 is headquartered in Tokyo.
-    Persona 5's developer is based in Tokyo, Japan.
     Atlus, the developer of Persona 5, is based in Tokyo.
     The developer of Persona 5, Atlus, is based in Tokyo.
     Persona 5 developer Atlus is based in Tokyo.

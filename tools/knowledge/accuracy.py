@@ -31,8 +31,10 @@ def _half(path: Path) -> list[dict]:
 
 
 def wordings(data: Path, scratch: Path) -> str:
+    """On half of the cases, none of which was in view while the code was written."""
     store, outcomes = KnowledgeBase(data / "kb/trex.tsv"), Counter()
-    for case in _cases(data / "triples/wordings.jsonl"):
+    cases = _cases(data / "triples/wordings.jsonl")
+    for case in cases[2::4] + cases[3::4]:
         [triple] = check("", triples=[case["triple"]], knowledge=[store])["triples"]
         outcomes[case["holds"], triple["verdict"] == "supported"] += 1
     return _rates(outcomes)
