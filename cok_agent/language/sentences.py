@@ -2,6 +2,7 @@
 
 import re
 
+from cok_agent.language.prose import find_inline_code
 from cok_agent.language.words import STOP_WORDS, count_words, tokenize, word_set
 
 _TITLES = word_set("mr mrs ms dr prof sen rep gov gen lt col sgt capt rev hon mt ft vs v e.g i.e cf approx fig vol pp")
@@ -10,7 +11,7 @@ _ABBREVIATIONS = word_set("st jr sr inc ltd co corp bros ave blvd rd etc a.m p.m
 _BEFORE_NUMBERS = word_set("no ca jan feb mar apr jun jul aug sep sept oct nov dec p art sec")
 
 _BOUNDARY = re.compile(
-    r"""(?<![.!?])[.!?]++["'”’)*_]*+(?:\[\d{1,3}\])*+(?=\s|$|(?<=[a-z]{2}\.)(?:[A-Z][a-z]|\d [A-Z]))|[。！？]++|\n"""
+    r"""(?<![.!?])[.!?]++["'”’)*_]*+(?:\[\d{1,3}\])*+(?=\s|$|(?<=[a-z]{2}\.)(?:[A-Z][a-z]++[ ,]|\d [A-Z]))|[。！？]++|\n"""
 )
 _LAST_WORD = re.compile(r"[\w.]*$")
 _NEXT_WORD = re.compile(r"[^\w\n]{0,20}(\w*)(\.?)")
@@ -21,7 +22,10 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
 
     A line break ends a sentence, unless the line was wrapped in the middle of one.
     """
-    cuts = [match.end() for match in _BOUNDARY.finditer(text) if _ends_sentence(text, match)]
+    code = {at for start, end in find_inline_code(text) for at in range(start, end)}
+    cuts = [
+        match.end() for match in _BOUNDARY.finditer(text) if match.start() not in code and _ends_sentence(text, match)
+    ]
     ranges = (trim(text, start, end) for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True))
     return [(start, end) for start, end in ranges if start < end]
 

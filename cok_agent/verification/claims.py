@@ -103,6 +103,7 @@ class _Reader:
         self.heading = self.lead_in = ""
         self.antecedent = main_question(question) + "?" if question.strip() else ""
         self.is_opening = True
+        self.item = -1  # Where the last sentence's list item starts.
 
     def read_text(self, start: int, end: int) -> None:
         text, position = self.reading.prose.text, start
@@ -154,16 +155,18 @@ class _Reader:
             if not (follows_lead_in or _ITEM_LINE.match(self.answer, line) or not find_verb(tokenize(sentence))):
                 self.lead_in = ""
             short = self.is_opening and not self.lead_in and _short_answer(text, start, end, self.question)
-            claims.append(short or self._claim(start, end))
+            claims.append(short or self._claim(start, end, goes_on=line == self.item))
+            self.item = line if _ITEM_LINE.match(self.answer, line) else -1
             if numbered := _NUMBERED.match(self.answer, line):
                 claims[-1].step = int(numbered[1])
             self.is_opening = False
 
-    def _claim(self, start: int, end: int) -> Claim:
+    def _claim(self, start: int, end: int, *, goes_on: bool = False) -> Claim:
+        """A sentence that `goes_on` with a list item leans on the item's opening, as a pronoun does on its name."""
         sentence = self.reading.prose.text[start:end]
-        leans_back = self.is_opening or points_back(sentence)
-        parts = [self.heading, self.lead_in, self.antecedent if leans_back else ""]
-        if not points_back(sentence):
+        leans_back = goes_on or points_back(sentence)
+        parts = [self.heading, self.lead_in, self.antecedent if leans_back or self.is_opening else ""]
+        if not leans_back:
             self.antecedent = sentence
         return Claim(sentence, start, context=" ".join(part[:_LONGEST_CONTEXT] for part in parts if part))
 

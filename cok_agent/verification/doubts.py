@@ -18,7 +18,8 @@ def find_doubted(evidence: Evidence, vetoed: frozenset[Term], faults: Matrix | N
 
     `faults` is the verifier's, and ends with the statement's characters.
     """
-    claim, terms = evidence.claim, evidence.claim.own_terms
+    claim = evidence.claim
+    terms = claim.own_terms or claim.terms  # A yes or no has only its question's.
     doubted = set(vetoed)
     if faults is not None and terms:
         own = faults[len(faults) - len(claim.statement) :]

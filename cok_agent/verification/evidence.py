@@ -38,8 +38,12 @@ class Evidence:
     @cached_property
     def premise(self) -> str:
         """The evidence as the verifier reads it. It must not take a pronoun after a gap for the last name before it."""
-        pieces = []
-        for earlier, candidate in zip([None, *self.shown], self.shown, strict=False):
+        # A heading or lead-in is said once, as the context of what follows it.
+        repeated = {
+            one for one, after in pairwise(self.shown) if one.statement.text.rstrip(":") in after.statement.context
+        }
+        shown, pieces = [candidate for candidate in self.shown if candidate not in repeated], []
+        for earlier, candidate in zip([None, *shown], shown, strict=False):
             pieces += [_joint(earlier, candidate), candidate.statement.text[:MOST_ROOM]]
         return " ".join(" ".join(pieces).split()).removeprefix("| ")
 

@@ -117,8 +117,8 @@ def _is_reckoned(term: Term, stated: list[Value]) -> bool:
 def _looser_forms(value: Value, statement: str) -> Iterable[Value]:
     if value.kind == "date" and value.date[1]:
         yield replace(value, date=(None, *value.date[1:]))  # An article gives its year once, and its dates without it.
-    if value.kind == "number" and _DECLINE.search(statement):
-        yield replace(value, amount=-value.amount)  # "A loss of 5" is -5.
+    if value.kind == "number" and _DECLINE.search(statement) and not statement[: value.start].endswith(" to "):
+        yield replace(value, amount=-value.amount)  # "A loss of 5" is -5, but "fell to 5" is not.
 
 
 def _is_unstated_name(term: Term) -> bool:

@@ -1,5 +1,7 @@
 """A claim and its evidence as the verifier's input, with hints of what exact matching has found."""
 
+import re
+
 from cok_agent.language.terms import Term
 from cok_agent.language.values import compare, find_values
 from cok_agent.language.words import tokenize
@@ -8,17 +10,33 @@ from cok_agent.verification.evidence import Evidence
 
 
 def make_pair(evidence: Evidence) -> Pair:
-    claim = evidence.claim
+    claim, premise = evidence.claim, _with_conversions(evidence)
     context = f"({' '.join(claim.context.split())}) " if claim.context else ""
     hints = bytearray([Hint.CLAIM] * len(claim.statement))
     for term in evidence.matches:
         _fill(hints, term.word.start, term.word.end, _hint(term, evidence))
-    return Pair(
-        evidence.premise,
-        context + claim.statement,
-        _premise_hints(evidence),
-        bytes([Hint.CONTEXT] * len(context)) + hints,
-    )
+    hypothesis_hints = bytes([Hint.CONTEXT] * len(context)) + hints
+    return Pair(premise, context + claim.statement, _premise_hints(premise, evidence), hypothesis_hints)
+
+
+def _with_conversions(evidence: Evidence) -> str:
+    """The premise with the claim's form beside each value that it converts: "21:45 (9:45 pm)"."""
+    premise = evidence.premise
+    claimed = {
+        term.word.text: term.value
+        for term in evidence.matches
+        if term.value and term.value.bound in ("exact", "about") and (term.value.unit or term.value.kind == "time")
+    }
+    for stated in reversed(find_values(premise) if claimed else []):
+        digits = _digits(premise[stated.start : stated.end])
+        forms = (text for text, value in claimed.items() if compare(value, stated) == "same")
+        if (form := next(forms, None)) and digits and _digits(form) not in ("", digits):
+            premise = f"{premise[: stated.end]} ({form}){premise[stated.end :]}"
+    return premise
+
+
+def _digits(text: str) -> str:
+    return re.sub(r":0+\b|\D", "", text)
 
 
 def _hint(term: Term, evidence: Evidence) -> Hint:
@@ -29,8 +47,7 @@ def _hint(term: Term, evidence: Evidence) -> Hint:
     return Hint.ABSENT_KEY if term.is_key else Hint.ABSENT
 
 
-def _premise_hints(evidence: Evidence) -> bytes:
-    premise = evidence.premise
+def _premise_hints(premise: str, evidence: Evidence) -> bytes:
     stems = {term.word.stem for term in evidence.matches if term.value is None}
     values = [term.value for term in evidence.matches if term.value]
     shared = [(word.start, word.end) for word in tokenize(premise) if word.is_content and word.stem in stems]

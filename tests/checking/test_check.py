@@ -87,7 +87,9 @@ def test_brackets_that_are_content_stay(content):
 
 
 def test_a_marker_follows_a_possessive_whole():
-    assert check("Amara Osei's quay opened in 1911.", [QUAY])["text"].startswith("Amara Osei's [1] quay")
+    assert check("Amara Osei's quay opened in 1911.", ["In 1911 Amara Osei's quay opened."])["text"].startswith(
+        "Amara Osei's [1] quay"
+    )
 
 
 @pytest.mark.parametrize(

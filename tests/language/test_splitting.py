@@ -13,6 +13,11 @@ def test_abbreviations_and_decimals_end_no_sentence():
     assert sentences(text) == ["Dr. J. Osei paid $2.5 million, e.g. in cash, in the U.S.", "It was May."]
 
 
+def test_a_dotted_name_ends_no_sentence_but_a_lost_space_does():
+    text = "Use `dovo.Client or so` and dovo.Session(). It is quick.Then stop."
+    assert sentences(text) == ["Use `dovo.Client or so` and dovo.Session().", "It is quick.", "Then stop."]
+
+
 def test_a_wrapped_line_goes_on_and_a_list_item_does_not():
     wrapped = "The harbour at Lysne handles most of the timber that\nleaves the region."
     assert sentences(f"{wrapped}\nTimber\nIron") == [wrapped, "Timber", "Iron"]

@@ -13,7 +13,6 @@ SETS = [
     *(name for name in PUBLIC if not name.startswith("training/")),
     "support/lfqa",
     "support/assistant",
-    "attribution/quotesum",
     "attribution/verigran",
 ]
 MOST_CASES = 80

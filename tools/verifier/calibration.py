@@ -15,6 +15,7 @@ from tools.verifier.examples import Example
 
 def calibrate(examples: list[Example]) -> None:
     """Platt scaling. Each set counts the same, and in it the sound claims count as much as the flawed ones."""
+    examples = [one for one in examples if not one.name.startswith("attribution")]  # It has no flawed claims.
     logits = np.array([labels for labels, _ in TrainedVerifier(ENTAILER).logits([one.pair for one in examples])])
     is_sound_label = np.isin(LABELS, SOUND)
     odds = logsumexp(logits[:, is_sound_label], 1) - logsumexp(logits[:, ~is_sound_label], 1)

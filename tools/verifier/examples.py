@@ -18,15 +18,16 @@ from tools.verifier.twins import twins
 
 # For each public set: its reader, and the most sound and flawed claims to train on. Two cores allow no more.
 PUBLIC = {
-    "support/ragtruth_qa": (public.with_offsets, 520, 400),
-    "support/ragtruth_summary": (public.with_offsets, 380, 200),
-    "support/ragtruth_data2txt": (public.with_offsets, 520, 420),
-    "support/bump": (public.with_offsets, 200, 200),
-    "support/wice": (public.whole, 120, 130),
-    "support/summedits": (public.edited, 200, 150),
+    "support/ragtruth_qa": (public.with_offsets, 740, 400),
+    "support/ragtruth_summary": (public.with_offsets, 520, 210),
+    "support/ragtruth_data2txt": (public.with_offsets, 660, 500),
+    "support/bump": (public.with_offsets, 260, 260),
+    "support/wice": (public.whole, 150, 200),
+    "support/summedits": (public.edited, 240, 150),
     "support/infotabs": (public.whole, 0, 0),
     "faithfulness/refchecker": (public.edited, 110, 70),
-    "training/infotabs": (public.premises, 450, 450),
+    "attribution/quotesum": (public.all_sound, 160, 0),
+    "training/infotabs": (public.premises, 600, 600),
     "training/factcg": (public.premises, 80, 80),
     "training/fool_me_twice": (public.premises, 120, 120),
     "training/begin": (public.premises, 60, 60),
@@ -56,7 +57,7 @@ def write_examples(data: Path, file: Path) -> None:
     examples = [*_examples("twins", written), *_examples("generated", made)]
     for name, (read, *most) in PUBLIC.items():
         claims = list(read(data, name))
-        examples += _balanced(name, [one for one in claims if one.part == "train"], *most)
+        examples += _balanced(name, [one for one in claims if one.part == "train"], *most, times=2)
         examples += _balanced(name, [one for one in claims if one.part == "calibrate"], _TO_CALIBRATE, _TO_CALIBRATE)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(pickle.dumps(examples))
@@ -74,13 +75,15 @@ def evidence_for(labelled: Labelled) -> Evidence:
     return find_evidence(labelled.claim, candidates, labelled.question)
 
 
-def _balanced(name: str, claims: list[Labelled], most_sound: int, most_flawed: int) -> Iterator[Example]:
-    """A sample in which the sound and the flawed claims weigh the same."""
+def _balanced(
+    name: str, claims: list[Labelled], most_sound: int, most_flawed: int, times: int = 1
+) -> Iterator[Example]:
+    """A sample in which the sound and the flawed claims weigh the same. Scarce ones are taken up to `times` times."""
     distinct = [labelled for _, labelled in sorted({_key(labelled): labelled for labelled in claims}.items())]
-    sound = [one for one in distinct if one.is_sound][:most_sound]
-    flawed = [one for one in distinct if not one.is_sound][:most_flawed]
+    sound, flawed = ([one for one in distinct if one.is_sound == side] for side in (True, False))
+    sound, flawed = (sound * times)[:most_sound], (flawed * times)[:most_flawed]
     for group in (sound, flawed):
-        weight = min((len(sound) + len(flawed)) / (2 * max(len(group), 1)), _MOST_WEIGHT)
+        weight = min((len(sound) + len(flawed)) / (2 * max(len(group), 1)), _MOST_WEIGHT) if flawed else 1.0
         yield from _examples(name, sorted(group, key=lambda one: str(one.sources)), weight)  # Sources are cached.
 
 
@@ -89,8 +92,12 @@ def _key(labelled: Labelled) -> float:
 
 
 def _examples(name: str, claims: Iterable[Labelled], weight: float = 1.0) -> Iterator[Example]:
+    taken: set[float] = set()
     for labelled in claims:
+        key = draw(_key(labelled))
+        key = draw([key, "again"]) if key in taken else key
+        taken.add(key)
         pair = make_pair(evidence_for(labelled))
         shift = len(pair.hypothesis) - len(labelled.claim.statement)
         faults = [] if labelled.is_sound else labelled.faults and [(a + shift, b + shift) for a, b in labelled.faults]
-        yield Example(name, draw(_key(labelled)), labelled.part, pair, labelled.labels, faults, weight)
+        yield Example(name, key, labelled.part, pair, labelled.labels, faults, weight)

@@ -24,6 +24,12 @@ def with_offsets(data: Path, name: str) -> Iterator[Labelled]:
         yield from _by_faults(case, case["unsupported"])
 
 
+def all_sound(data: Path, name: str) -> Iterator[Labelled]:
+    """From answers that were written from their sources."""
+    for case in read_cases(data, name):
+        yield from _by_faults(case, [])
+
+
 def whole(data: Path, name: str) -> Iterator[Labelled]:
     """From answers of one sentence."""
     for case in read_cases(data, name):
