@@ -151,9 +151,9 @@ class _Part:
             yield lead, not self.answer.doubted
 
     def _is_spoken_of(self) -> bool:
-        """Whether the answer or its evidence has more than half of the part's own words, names aside."""
+        """Whether the answer or its evidence has at least half of the part's own words, names aside."""
         words = self._plain_stems()
-        return 2 * len(words & self.answer.grounds) > len(words)
+        return bool(words) and 2 * len(words & self.answer.grounds) >= len(words)
 
     def _leads(self) -> list[str]:
         if self.found:
