@@ -8,8 +8,9 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
-from cok_agent.language.values import Value, compare, find_values
+from cok_agent.language.values import Value, find_values
 from cok_agent.language.words import points_back, stems, tokenize
 from cok_agent.report import Quote, Source, headings_of
 from cok_agent.statements import Statement, read_statements

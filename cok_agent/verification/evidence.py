@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
-from cok_agent.language.values import compare
 from cok_agent.models.encoder import Matrix
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim

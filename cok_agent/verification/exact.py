@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from cok_agent.language.comparison import compare
 from cok_agent.language.prose import ADDRESS, Range, find_inline_code
 from cok_agent.language.terms import Term
 from cok_agent.language.units import UNITS
-from cok_agent.language.values import Value, compare
+from cok_agent.language.values import Value
 from cok_agent.models import EMBEDDER
 from cok_agent.models.lexicon import load_lexicon
 from cok_agent.report import Source

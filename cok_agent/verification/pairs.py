@@ -2,8 +2,9 @@
 
 import re
 
+from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
-from cok_agent.language.values import compare, find_values
+from cok_agent.language.values import find_values
 from cok_agent.language.words import tokenize
 from cok_agent.models.verifier import Hint, Pair
 from cok_agent.verification.evidence import Evidence

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cok_agent.language.values import compare, find_values
+from cok_agent.language.comparison import compare
+from cok_agent.language.values import find_values
 
 
 def outcome(claimed, stated):

@@ -12,7 +12,7 @@ from cok_agent.knowledge.retrieval.paths import implied, is_inside, outgoing
 from cok_agent.knowledge.retrieval.questions import Route, Search
 from cok_agent.knowledge.retrieval.relations import MEANT, SURE, Meanings
 from cok_agent.knowledge.retrieval.swaps import find_swaps
-from cok_agent.language.values import compare
+from cok_agent.language.comparison import compare
 from cok_agent.language.words import stems
 from cok_agent.report import Triple
 

@@ -9,7 +9,8 @@ from cok_agent.knowledge.retrieval.periods import at_its_time, time_of
 from cok_agent.knowledge.retrieval.relations import traits
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.knowledge.vocabulary import WIKIDATA
-from cok_agent.language.values import Value, compare
+from cok_agent.language.comparison import compare
+from cok_agent.language.values import Value
 from cok_agent.language.words import PREPOSITIONS
 
 _CALENDARS_AGREE = 1927

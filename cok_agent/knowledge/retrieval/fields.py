@@ -17,7 +17,7 @@ from cok_agent.knowledge.retrieval.reading import Reading
 from cok_agent.knowledge.retrieval.relations import plain, traits
 from cok_agent.knowledge.retrieval.swaps import find_swaps, mirrored
 from cok_agent.knowledge.vocabulary import written_date
-from cok_agent.language.values import compare
+from cok_agent.language.comparison import compare
 from cok_agent.language.words import stems, tokenize
 
 _CAPITALISED = re.compile(r" ([A-Z][a-z]+)")

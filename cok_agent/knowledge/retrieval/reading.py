@@ -12,7 +12,8 @@ from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, traits
 from cok_agent.knowledge.retrieval.roles import possessed, runs_forward
 from cok_agent.knowledge.vocabulary import WIKIDATA
-from cok_agent.language.values import compare, find_values
+from cok_agent.language.comparison import compare
+from cok_agent.language.values import find_values
 from cok_agent.language.words import Word, stems, tokenize
 
 NEAR = 0.45

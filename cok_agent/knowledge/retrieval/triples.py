@@ -12,7 +12,7 @@ from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import readings
 from cok_agent.knowledge.retrieval.roles import runs_forward
 from cok_agent.knowledge.sources import KnowledgeSource
-from cok_agent.language.values import compare
+from cok_agent.language.comparison import compare
 from cok_agent.report import Triple
 
 _VALUES = 50
