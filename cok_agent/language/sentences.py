@@ -11,7 +11,8 @@ _ABBREVIATIONS = word_set("st jr sr inc ltd co corp bros ave blvd rd etc a.m p.m
 _BEFORE_NUMBERS = word_set("no ca jan feb mar apr jun jul aug sep sept oct nov dec p art sec")
 
 _BOUNDARY = re.compile(
-    r"""(?<![.!?])[.!?]++["'”’)*_]*+(?:\[\d{1,3}\])*+(?=\s|$|(?<=[a-z]{2}\.)(?:[A-Z][a-z]++[ ,]|\d [A-Z]))|[。！？]++|\n"""
+    r"""(?<![.!?])[.!?]++["'”’)*_]*+(?:\[\d{1,3}\])*+(?=\s|$|(?<=[a-z]{2}\.)(?:[A-Z][a-z]++[ ,]|\d [A-Z]))"""
+    r"|[。！？]++|\n"
 )
 _LAST_WORD = re.compile(r"[\w.]*$")
 _NEXT_WORD = re.compile(r"[^\w\n]{0,20}(\w*)(\.?)")

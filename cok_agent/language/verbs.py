@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, Word, word_set
 
-BE_OR_GET = word_set("am is are was were be been being get gets got 're")
 IRREGULAR_PAST = word_set(
     "became began broke brought built bought caught chose came cost cut drew drank drove ate fell felt fought flew "
     "found froze got gave went grew heard held hit kept knew led left lent lost made meant met paid put rode rose ran "

@@ -12,7 +12,8 @@ from cok_agent.language.terms import Term
 from cok_agent.models.encoder import Matrix
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
-from cok_agent.verification.selection import IMPLIED, MOST_ROOM, choose
+from cok_agent.verification.premise import write_premise
+from cok_agent.verification.selection import IMPLIED, choose
 
 _KEY_MERIT, _REST_MERIT = 3, 0.4  # In a citation, against 1 for a plain word that its marker speaks for.
 
@@ -37,15 +38,8 @@ class Evidence:
 
     @cached_property
     def premise(self) -> str:
-        """The evidence as the verifier reads it. It must not take a pronoun after a gap for the last name before it."""
-        # A heading or lead-in is said once, as the context of what follows it.
-        repeated = {
-            one for one, after in pairwise(self.shown) if one.statement.text.rstrip(":") in after.statement.context
-        }
-        shown, pieces = [candidate for candidate in self.shown if candidate not in repeated], []
-        for earlier, candidate in zip([None, *shown], shown, strict=False):
-            pieces += [_joint(earlier, candidate), candidate.statement.text[:MOST_ROOM]]
-        return " ".join(" ".join(pieces).split()).removeprefix("| ")
+        """The evidence as the verifier reads it."""
+        return write_premise(self.shown)
 
     @property
     def shares_a_word(self) -> bool:
@@ -96,16 +90,6 @@ class Evidence:
         whole = sum(self.matches.values())
         merits: Matrix = own + in_a_row + np.where(own > 0, _REST_MERIT, _REST_MERIT / 10) * whole
         return merits
-
-
-def _joint(earlier: Candidate | None, candidate: Candidate) -> str:
-    """What goes before a statement: a bar and whatever is new in its context, or a sign of a gap."""
-    statement, context = candidate.statement, candidate.statement.context
-    if earlier and earlier.place[0] == candidate.place[0]:
-        if earlier.statement.context == context:
-            return "…" if candidate.place[1] > earlier.place[1] + 1 and statement.kind != "field" else ""
-        context = context.removeprefix(earlier.statement.context.partition(", ")[0] + ", ")
-    return "|" if statement.text.startswith(context) else f"| {context}:"
 
 
 def find_evidence(claim: Claim, candidates: Sequence[Candidate], question: str = "") -> Evidence:
