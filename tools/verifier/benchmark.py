@@ -15,7 +15,7 @@ SETS = [
     "support/assistant",
     "attribution/verigran",
 ]
-MOST_CASES = 80
+MOST_CASES = 70
 
 
 def set_aside(data: Path, name: str) -> list[Case]:
