@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from cok_agent.language.answers import as_statement, frame_answer, main_question
-from cok_agent.language.prose import LINK, Prose, Range, find_blocks, find_code, read_prose
+from cok_agent.language.prose import LINK, LINK_DEFINITION, Prose, Range, find_blocks, find_code, read_prose
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
@@ -23,6 +23,8 @@ _MOST_WORDS = 70  # A longer sentence is cut, so that it fits the verifier besid
 _SHORT_ANSWER_WORDS = 12
 _LONGEST_CONTEXT = 160  # Characters of each of its parts.
 _TITLED_TEXT = 400  # A fragment before this many more characters is a title, and no answer.
+
+_TICKS = dict.fromkeys("✓✔✅☑", " yes") | dict.fromkeys("✗✘❌✖", " no")
 
 _YES_OR_NO = re.compile(r"(?:(?P<yes>yes|yeah|yep|true|correct)|no|nope|false|incorrect)(?=$|[.,;:!]| ?[-–—] |—)", re.I)
 _IT_IS = re.compile(
@@ -140,7 +142,7 @@ class _Reader:
         if _HEADING_LINE.match(self.answer, line):
             self.heading, self.lead_in = sentence, ""
             claims.append(Claim(sentence, start, form="heading"))
-        elif is_courtesy(sentence):
+        elif is_courtesy(sentence) or LINK_DEFINITION.match(self.answer, line):
             claims.append(Claim(sentence, start, form="aside"))
         elif parts := split_refusal(text, start, end):
             refusal, *claimed = parts
@@ -193,7 +195,8 @@ def _cells(text: str, offset: int, table: Table, heading: str) -> Iterator[Claim
             if tokenize(text, start, end) or text[start:end].strip(" -–—"):
                 form: Form = "aside" if split_refusal(text, start, end) else "answer"
                 before = f"{subject}, {column}: ".lstrip(", ")
-                yield Claim(text[start:end], offset + start, before, form=form, context=heading)
+                after = _TICKS.get(text[start:end].strip("\ufe0f"), "")
+                yield Claim(text[start:end], offset + start, before, after, form, heading)
 
 
 def _attach_links(reading: Reading, answer: str) -> None:

@@ -32,7 +32,7 @@ _OPENINGS = (
     r"it(?: is|'s) (?:also )?(?:important to note|worth (?:noting|mentioning)) that |(?:please )?note that ",
     r"it (?:seems|appears) that |(?:so )?the (?:short |final |correct )?answer(?: to \w+ question)? is:? ",
     r"(?:let me \w+|thanks for asking|here(?: is|['’]s) the answer|step \d+|(?:passage|source) \d+"
-    r"|answer|note|summary|a): ",
+    r"|answer|note|summary|tl;dr|a): ",
     r"(?:sure|of course|certainly|hello|hi|okay|ok|well|overall|in (?:summary|conclusion|short|addition)), ",
     r"(?:however|additionally|therefore|furthermore|moreover|finally|first(?:ly)?|second(?:ly)?|next), ",
 )
@@ -43,7 +43,7 @@ _FRAME = re.compile(
     re.I | re.M,
 )
 _COURTESY = re.compile(
-    r"(?:hello|hi(?: there)?|hey|good (?:morning|afternoon|evening|luck|question)|sure(?: thing)?|of course|certainly"
+    r"(?:hello|hi(?: there)?|hey|good (?:morning|afternoon|evening|luck|question|news)|sure(?: thing)?|of course|certainly"
     r"|okay|ok|great(?: question)?|thanks|thank you|goodbye|bye|sorry(?: about that)?|no problem|my pleasure"
     r"|you(?:['’]re| are) (?:very )?welcome|(?:I )?hope (?:this|that) helps|how (?:can|may) I help(?: you)?(?: today)?"
     r"|(?:please )?let me know if you (?:have|need) (?:any|more|further|other|anything)(?: \w+){0,3})\W*",

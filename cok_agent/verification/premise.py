@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from cok_agent.language.words import AUXILIARIES, NEGATIONS
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.selection import MOST_ROOM
+
+_RUNS_ON = AUXILIARIES | NEGATIONS | {"to"}  # "You must not:" is a part of each item below it.
 
 
 def write_premise(candidates: Sequence[Candidate]) -> str:
@@ -32,6 +35,8 @@ def _field(candidate: Candidate) -> tuple[int, str, str] | None:
 def _joint(earlier: Candidate | None, candidate: Candidate) -> str:
     """What goes before a statement: a bar and whatever is new in its context, or a sign of a gap."""
     statement, context = candidate.statement, candidate.statement.context
+    if statement.kind == "sentence" and context.rpartition(" ")[2] in _RUNS_ON:
+        return f"| {context}"
     if earlier and earlier.place[0] == candidate.place[0]:
         if earlier.statement.context == context:
             return "…" if candidate.place[1] > earlier.place[1] + 1 and statement.kind != "field" else ""

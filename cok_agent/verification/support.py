@@ -39,13 +39,20 @@ def judge(found: Sequence[Evidence], literals: Literals, verifier: Verifier) -> 
 def _without_verifier(judgement: Judgement) -> Outcome | None:
     """The outcome, where the verifier has nothing to add or can't judge."""
     evidence, claim = judgement.evidence, judgement.claim
-    if claim.form == "aside" or not evidence.matches:
+    if claim.form == "aside" or _is_label(claim) or not evidence.matches:
         return Outcome(0.0, 0.0, no_claim=float(claim.form not in ("yes", "no")))
     if claim.form == "code" and code_names(claim):  # Its lead-in says what it does, and that is judged by itself.
         return Outcome(1.0, 0.0, no_claim=0.0)
     if judgement.is_foreign or _is_copy(evidence, anywhere=False):
         return Outcome(float(_is_copy(evidence, anywhere=True)), 0.0, no_claim=0.0)
     return None
+
+
+def _is_label(claim: Claim) -> bool:
+    """Whether a heading is a word or two with no figure or verb, such as "Next steps"."""
+    content = [term for term in claim.terms if term.is_content]
+    says_something = any(term.is_figure or term.word.folded.endswith("ed") for term in content)
+    return claim.form == "heading" and len(content) <= 2 and not says_something
 
 
 def _is_copy(evidence: Evidence, *, anywhere: bool) -> bool:

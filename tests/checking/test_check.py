@@ -103,6 +103,12 @@ def test_a_claim_that_drops_a_limit_is_doubted(answer, source):
     assert check(answer, [source])["status"] == "unverified"
 
 
+def test_a_lead_in_that_denies_holds_for_each_item():
+    rules = "Guests must not:\n\n- light fires\n- feed the deer"
+    statuses = [check(f"Guests {verb} feed the deer.", [rules])["status"] for verb in ("may", "must not")]
+    assert statuses == ["unverified", "verified"]
+
+
 def test_the_question_is_no_source():
     assert check("The quay has 14 cranes.", [QUAY], question="Why has the quay 14 cranes?")["status"] == "unverified"
 

@@ -70,6 +70,7 @@ def test_what_no_source_has_is_vetoed(answer, words):
     "answer",
     [
         "It needs 8 megabytes.",
+        "## Next steps\n\n**TL;DR:** It needs 8 MB.",
         "v2.10 needs 8 MB.",
         "Its margin fell by 2.5%.",
         "The office was open for 39 years.",
@@ -86,6 +87,22 @@ def test_what_the_sources_have_is_not(answer):
 def test_a_block_in_a_list_keeps_its_marker_in_the_list_and_its_doubt_on_the_name():
     answer = "1. Install it:\n\n   ```sh\n   pip install dovo-sync\n   ```\n2. Sorry."
     assert "   ```\n   [?]\n2." in checked(answer)["text"] and doubted(answer) == "dovo-sync"
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        ("It needs 8 MB.[^1]\n\n[^1]: Unless it is given 9 MB.", "9 MB"),
+        ("It needs 8 MB.\n\nReferences:\n- Each of them must have 40 lines.", "40"),
+        ("See [the help][1].\n\n[1]: https://dovo.example/other", "dovo.example/other"),
+    ],
+)
+def test_content_that_looks_like_a_source_list_is_kept_and_checked(answer, words):
+    assert words in checked(answer)["text"] and words in doubted(answer)
+
+
+def test_an_escaped_sign_is_read_as_the_sign():
+    assert check(r"Lunch costs \$65.", ["Lunch costs $65."])["status"] == "verified"
 
 
 def test_a_refusal_may_repeat_the_question():
