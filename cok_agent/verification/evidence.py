@@ -16,6 +16,7 @@ from cok_agent.verification.premise import write_premise
 from cok_agent.verification.selection import IMPLIED, choose
 
 _KEY_MERIT, _REST_MERIT = 3, 0.4  # In a citation, against 1 for a plain word that its marker speaks for.
+_RIVAL_MERIT = 20  # For having another value of the doubted one's kind, which outweighs shared words.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ class Evidence:
             return None
         values = [term.value for term in doubted if term.value]
         differs = [any(compare(a, b) == "different" for a in values for b in one.said.values) for one in self.chosen]
-        best = self.chosen[int((self._merits(rest or self.claim.terms) + np.array(differs)).argmax())]
+        best = self.chosen[int((self._merits(rest or self.claim.terms) + _RIVAL_MERIT * np.array(differs)).argmax())]
         return best if best.place[0] >= 0 else None
 
     def _merits(self, terms: Sequence[Term]) -> Matrix:

@@ -55,7 +55,7 @@ def test_a_title_gives_a_chunk_its_subject():
         Document(f"It opened in {year}.", metadata={"title": name}) for name, year in [("Lysne", 1911), ("Vell", 1950)]
     ]
     assert check("Vell opened in 1950.", chunks)["status"] == "verified"
-    assert verdicts(check("Vell opened in 1911.", chunks))["1911"] == "contradicted"
+    assert list(verdicts(check("Vell opened in 1911.", chunks)).values()) == ["contradicted"]
 
 
 @pytest.mark.parametrize(

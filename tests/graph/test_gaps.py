@@ -170,7 +170,8 @@ def test_without_sources_only_a_guess_is_shown_with_its_doubt():
 
 def test_a_false_premise_is_not_confirmed_by_being_repeated():
     question, echo = "When did Peeter Oja found Kestrel Robotics?", "Peeter Oja founded Kestrel Robotics in 2016."
-    assert "Peeter Oja [?]" in from_documents(question, echo, documents=DOCUMENTS)["text"]
+    report = from_documents(question, echo, documents=DOCUMENTS)
+    assert report["status"] == "unverified" and "[1]" not in report["text"]
 
 
 def test_one_part_may_come_from_documents_and_another_from_facts():
