@@ -43,9 +43,10 @@ _FRAME = re.compile(
     re.I | re.M,
 )
 _COURTESY = re.compile(
-    r"(?:hello|hi(?: there)?|hey|good (?:morning|afternoon|evening|luck|question|news)|sure(?: thing)?|of course|certainly"
-    r"|okay|ok|great(?: question)?|thanks|thank you|goodbye|bye|sorry(?: about that)?|no problem|my pleasure"
-    r"|you(?:['’]re| are) (?:very )?welcome|(?:I )?hope (?:this|that) helps|how (?:can|may) I help(?: you)?(?: today)?"
+    r"(?:hello|hi(?: there)?|hey|good (?:morning|afternoon|evening|luck|question|news)|sure(?: thing)?|of course"
+    r"|certainly|okay|ok|great(?: question)?|thanks|thank you|goodbye|bye|sorry(?: about that)?|no problem"
+    r"|my pleasure|you(?:['’]re| are) (?:very )?welcome|(?:I )?hope (?:this|that) helps"
+    r"|how (?:can|may) I help(?: you)?(?: today)?"
     r"|(?:please )?let me know if you (?:have|need) (?:any|more|further|other|anything)(?: \w+){0,3})\W*",
     re.I,
 )
