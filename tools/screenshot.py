@@ -12,8 +12,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 from tests.loopback import cok_serve
 
 QUESTIONS = [
-    "Tell me about the Heron X2.",
-    "How long does the Heron X2 fly, and what does it cost?",
+    "How long does the Heron X2 fly, and how much does it cost?",
     "Who designed the Orlen Bridge, and in which year was she born?",
     "Who founded Kestrel Robotics, and where did she study?",
     "Describe the Orlen Bridge and its history in three sentences.",

@@ -104,14 +104,14 @@ def test_the_command_trains_on_a_share_of_a_domain_and_the_adapter_corrects_itse
     assert main(["kfc", "train", str(tmp_path), "--out", str(tmp_path / "adapter"), *options]) == 0
     assert json.loads((tmp_path / "adapter" / "kfc.json").read_text())["instances"] == 2
 
-    calls, generate = [], EmbeddedChatModel._generate
+    calls, generate = [], EmbeddedChatModel._write
 
     def spy(model, messages, *arguments, **options):
         calls.append((messages, generate(model, messages, *arguments, **options)))
         return calls[-1][1]
 
-    monkeypatch.setattr(EmbeddedChatModel, "_generate", spy)
+    monkeypatch.setattr(EmbeddedChatModel, "_write", spy)
     reply = resolve_model(str(tmp_path / "adapter")).invoke(INSTANCES[0].prompt, max_tokens=5)
     (_, first), (second_prompt, second) = calls
-    assert f"A flawed reply:\n{first.generations[0].text.strip()}" in second_prompt[-1].text
-    assert reply.text == second.generations[0].text
+    assert f"A flawed reply:\n{first.text.strip()}" in second_prompt[-1].text
+    assert reply.text == second.text
