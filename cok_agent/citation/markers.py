@@ -6,7 +6,16 @@ from collections.abc import Iterable, Sequence
 
 from cok_agent.citation.fences import closing_fence
 from cok_agent.citation.marks import Mark
-from cok_agent.language.prose import Prose, Range, find_blocks, find_inline_code, find_links, find_unbreakable, merged
+from cok_agent.language.prose import (
+    Prose,
+    Range,
+    find_blocks,
+    find_inline_code,
+    find_links,
+    find_unbreakable,
+    margin_below,
+    merged,
+)
 from cok_agent.report import Evidence, Quote, Reference, Source, Span
 
 _CLOSING = re.compile(
@@ -69,7 +78,8 @@ def write_markers(
         label(references.number(mark.quotes[0]["source"]) if mark.verdict == "supported" else None) for mark in placed
     ]
     edits = sorted([*((mark.at, 0, index) for index, mark in enumerate(placed)), *((a, 1, b) for a, b in written)])
-    line_breaks = {end: _line_break(answer[start:end]) for start, end in find_blocks(answer)}
+    # Anything after a closing fence would undo it.
+    line_breaks = {end: "\n" + margin_below(answer[start:end]) for start, end in find_blocks(answer)}
     pieces: list[str] = []
     spans: list[Span] = []
     position = length = 0
@@ -92,12 +102,6 @@ def write_markers(
                 )
             )
     return "".join(pieces) + answer[position:], spans
-
-
-def _line_break(block: str) -> str:
-    """What goes before a block's marker. Anything after a closing fence would undo it, and less indent end its list."""
-    fence = re.match(r"([ \t]*)(?:```|~~~)", block)
-    return "\n" + (fence[1] if fence else "")
 
 
 def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:

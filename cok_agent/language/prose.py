@@ -2,12 +2,18 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 Range = tuple[int, int]
 
-_FENCED = re.compile(r"^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n.*?(?:^[ \t]*(?P=fence)(?=[ \t\r]*$)|\Z)", re.M | re.S)
+_FENCED = re.compile(
+    r"""^(?P<margin>(?:[ \t]|[-*+][ \t]|\d{1,9}[.)][ \t]|(?P<quoted>>))*)(?P<fence>```+|~~~+)[^`\n]*\n.*?
+    (?: ^(?(quoted)[ \t>]*|[ \t]*)(?P<closing>(?P=fence))(?=[ \t\r]*$)
+      | (?(quoted)(?=\n(?![ \t]*>))|(?!))  # A block ends with the quotation that holds it.
+      | \Z )""",
+    re.M | re.S | re.X,
+)
 # An indented block under a list item is more of that item.
 _INDENTED = re.compile(r"^(?![\s*+\d-])[^\n]++\n\r?\n(?P<code>(?:(?:    |\t)(?![*+-] |\d+[.)] )[^\n]*+\n?)++)", re.M)
 _SENTENCE = re.compile(r"\s*[A-Z][^=(){};<>]* [^=(){};<>]*[.!?]\s*")
@@ -60,6 +66,22 @@ def find_blocks(text: str) -> list[Range]:
     return merged((start, end) for start, end in found if start < end)
 
 
+def margin_below(block: str) -> str:
+    """What a line needs to stay in the list or quotation that holds a closed block of code."""
+    fenced = _FENCED.match(block)
+    return re.sub(r"[^>\t]", " ", fenced["margin"]) if fenced and fenced["closing"] else ""
+
+
+def _find_margins(text: str) -> Iterator[Range]:
+    """The bullets and quotation marks beside blocks of code. They are no part of the code."""
+    for block in _FENCED.finditer(text):
+        if block["margin"].strip():
+            yield block.span("margin")
+        if depth := block["margin"].count(">"):
+            marks = re.compile(rf"^(?:[ \t]*> ?){{1,{depth}}}", re.M)
+            yield from (line.span() for line in marks.finditer(text, *block.span()))
+
+
 def find_inline_code(text: str) -> list[Range]:
     return [match.span() for match in _INLINE.finditer(text)]
 
@@ -98,4 +120,5 @@ def read_prose(text: str, skipped: Iterable[Range] = ()) -> Prose:
         markup += [(link.start(), link.start(shown)), (link.end(shown), link.end())]
     for start, end in (formula.span() for formula in _FORMULA.finditer(prose.text)):
         markup += [(start, start + 2), (end - 2, end)]
-    return prose.without(markup, sparing=find_blocks(prose.text) + find_inline_code(prose.text))
+    prose = prose.without(markup, sparing=find_blocks(prose.text) + find_inline_code(prose.text))
+    return prose.without(_find_margins(prose.text))

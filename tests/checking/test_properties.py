@@ -57,7 +57,7 @@ def test_removing_our_markers_gives_back_the_answer(answer):
     report = check(answer, SOURCES[:3], settings=QUICK)
     text = report["text"]
     for span in reversed(report["spans"]):
-        text = re.sub(r"(?:\n[ \t]*| )\Z", "", text[: span["marker"][0]]) + text[span["marker"][1] :]
+        text = re.sub(r"(?:\n[ \t>]*| )\Z", "", text[: span["marker"][0]]) + text[span["marker"][1] :]
     assert text == answer + closing_fence(answer)
 
 

@@ -168,6 +168,31 @@ def test_a_block_that_is_left_open_swallows_no_marker_and_no_note(block):
 
 
 @pytest.mark.parametrize(
+    "block",
+    [
+        "> ```sh\n> heron --trim\n> ```",
+        "> Run:\n>\n> > ~~~sh\n> > heron --trim\n> > ~~~\n>\n> Then wait.",
+        "- ```sh\n  heron --trim\n  ```\n- Then wait.",
+        "> 1. ```sh\n>    heron --trim\n>    ```",
+        "> ```sh\n> heron --trim\n",
+        "> ```sh\n> heron --trim\n\nThen wait.",
+        "```sh\nheron --trim\n> ```\n```",
+    ],
+)
+def test_code_in_a_quotation_or_an_item_is_checked_as_code_and_holds_no_marker(block):
+    report = released(f"{OPENED}\n\n{block}")
+    assert code_in(report["text"]) == code_in(block) and 'class="language-sh"' in code_in(block)
+    assert re.search(r"\n[ >]*\[\?]", report["text"])
+    [shown] = re.findall("<pre.*?</pre>", answer_of(report), re.S)
+    assert "--trim" in shown and "<button" not in shown
+
+
+@pytest.mark.parametrize(("option", "status"), [("--trim", "verified"), ("--wipe", "unverified")])
+def test_quoted_code_gets_the_verdict_of_plain_code(option, status):
+    assert check(f"> ```sh\n> heron {option}\n> ```", ["```sh\nheron --trim\n```"])["status"] == status
+
+
+@pytest.mark.parametrize(
     ("text", "closing"),
     [("> - ```\n>   x", "\n>   ```"), ("```", "\n```"), ("```\nx\n````\n", ""), ("- ```\n  x\ny", ""), ("``` a`b", "")],
 )
