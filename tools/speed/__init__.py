@@ -2,7 +2,12 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
+
+import psutil
+
+clock: Callable[[], float] = time.perf_counter
 
 
 class Timing(NamedTuple):
@@ -12,7 +17,22 @@ class Timing(NamedTuple):
     baseline: float
 
 
+def processor_time() -> float:
+    """A clock that other load on the machine hardly moves: the CPU seconds of this process and all below it."""
+    own = psutil.Process()
+    total = 0.0
+    for process in [own, *own.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            used = process.cpu_times()
+            total += used.user + used.system + used.children_user + used.children_system
+    return total
+
+
+def now() -> float:
+    return clock()
+
+
 def seconds(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
+    started = now()
     work(*arguments)
-    return time.perf_counter() - started
+    return now() - started

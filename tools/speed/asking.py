@@ -1,87 +1,101 @@
-"""Time the embedded chat model against the same model on transformers in float32, side by side.
+"""Our first checked sentence, against a whole plain answer by llama.cpp's server from the same chunks and model."""
 
-`python -m tools.speed.asking DATA` gives the speed per token, and the speed table gives that of a whole question.
-"""
-
+import os
+import pty
+import re
+import subprocess
 import sys
-from functools import cache, partial
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
-import numpy as np
-import torch
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
-from langchain_core.outputs import ChatGeneration, ChatResult
-from transformers import AutoModelForCausalLM
+import httpx
 
-from cok_agent import KnowledgeBase, create_cok_graph
-from cok_agent.evaluation.cases import load_cases, sample
-from cok_agent.evaluation.tables import table
-from cok_agent.models.embedded import CHAT_MODEL, EmbeddedChatModel, load_chat_model
-from tools.speed import Timing, seconds
+from cok_agent import DocumentIndex, Report, Settings, create_cok_graph
+from cok_agent.evaluation.cases import sample
+from cok_agent.graph.wiring import Graph
+from cok_agent.integrations.turns import answer
+from cok_agent.models.cancelling import Cancelled
+from cok_agent.models.embedded import CHAT_MODEL, prepare_chat_model
+from tools.speed import Timing, now, seconds
+from tools.speed.commands import COK
+from tools.speed.llama import llama_server, model_file
+from tools.verifier.cases import read_cases
 
-PROMPT_TOKENS, NEW_TOKENS, QUESTIONS = 256, 24, 3
+QUESTIONS = 5
 
 
-class Float32Model(EmbeddedChatModel):
-    """Gets the very prompts that the embedded model gets."""
+def warm_ask(data: Path) -> Timing:
+    """Both have loaded the model and met one question, as in a chat. They take turns, to meet the same load."""
+    index = DocumentIndex(data / "manuals", k=Settings.chunks)
+    graph, (warm_up, *questions) = create_cok_graph(None, retriever=index), _questions(data)
+    with llama_server() as server:
+        _first_sentence(graph, warm_up)
+        _plain_answer(server, warm_up, [])
+        timings = [
+            (_first_sentence(graph, question), seconds(_plain_answer, server, question, _chunks(index, question)))
+            for question in questions
+        ]
+    return Timing(*map(fmean, zip(*timings, strict=True)))
 
-    network: Any
 
-    def _generate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
-        template, _decoder = load_chat_model(self.model)
-        prompt = torch.tensor([template.encode(messages)])
-        tokens = self.network.generate(
-            prompt, attention_mask=torch.ones_like(prompt), max_new_tokens=self.max_tokens, do_sample=False
+def cold_ask(data: Path) -> Timing:
+    """Each starts a new process for the question. The models and the index are on disk."""
+
+    def start_and_answer(question: str, chunks: list[str]) -> None:
+        with llama_server() as server:
+            _plain_answer(server, question, chunks)
+
+    prepare_chat_model(CHAT_MODEL), model_file()
+    index = DocumentIndex(data / "manuals", k=Settings.chunks)
+    timings = [
+        (
+            seconds(_first_in_terminal, data / "manuals", question),
+            seconds(start_and_answer, question, _chunks(index, question)),
         )
-        text = template.tokenizer.decode(tokens[0, prompt.shape[1] :].tolist())
-        return ChatResult(generations=[ChatGeneration(message=AIMessage(text))])
-
-
-@cache
-def float32() -> Any:
-    return AutoModelForCausalLM.from_pretrained(CHAT_MODEL, dtype=torch.float32)
-
-
-def row(work: str, float32: float, embedded: float) -> dict[str, Any]:
-    return {"work": work, "float32": float32, "embedded": embedded, "ratio": float32 / embedded}
-
-
-@torch.no_grad()
-def kernels(data: Path) -> list[dict[str, Any]]:
-    """Raw speed, with no prefix reused and nothing guessed ahead, and how alike the predictions are."""
-    template, decoder = load_chat_model(CHAT_MODEL)
-    network, prefix = float32(), decoder.rewind([])
-    text = " ".join(source for case in load_cases(data / "qa/squad2.jsonl")[:2] for source in case.sources)
-    tokens = template.encode([HumanMessage("Tell me some history."), AIMessage(text)])
-    prompt, rest = tokens[:PROMPT_TOKENS], tokens[PROMPT_TOKENS:][:NEW_TOKENS]
-    expected = network(torch.tensor([prompt])).logits[0].log_softmax(-1)
-    found = torch.tensor(prefix.read(prompt, len(prompt))).log_softmax(-1)
-    divergence, alike = (expected.exp() * (expected - found)).sum(-1), expected.argmax(-1) == found.argmax(-1)
-    print(f"Mean KL divergence {divergence.mean():.3f}; the same next token at {alike.float().mean():.0%} of places.")
-
-    prefix.tokens.clear()
-    outputs = []
-    theirs = seconds(lambda: outputs.append(network(torch.tensor([prompt]), logits_to_keep=1)))
-    ours = seconds(prefix.read, prompt)
-    step = partial(network, cache=outputs[0].cache)
-    steps = [(seconds(step, torch.tensor([[token]])), seconds(prefix.read, [token])) for token in rest]
-    return [
-        row("ms per prompt token", 1000 * theirs / len(prompt), 1000 * ours / len(prompt)),
-        row("ms per new token", *(1000 * np.median(steps, axis=0))),
+        for question in _questions(data)[1:]
     ]
+    return Timing(*map(fmean, zip(*timings, strict=True)))
 
 
-def warm_ask(data: Path, count: int = QUESTIONS) -> Timing:
-    """Seconds for a question through the whole graph. The models take turns, so both meet the same load."""
-    models = [EmbeddedChatModel(), Float32Model(network=float32())]
-    knowledge = [KnowledgeBase(data / "kb/wiki27k.ttl")]
-    graphs = [create_cok_graph(model, knowledge=knowledge) for model in models]
-    warm_up, *cases = sample(load_cases(data / "qa/wiki27k.jsonl"), count + 1, seed=7)
-    graphs[0].invoke({"messages": [("user", warm_up.question)]})
-    timings = [[seconds(graph.invoke, {"messages": [("user", case.question)]}) for graph in graphs] for case in cases]
-    return Timing(*np.mean(timings, axis=0))
+def _questions(data: Path) -> list[str]:
+    cases = [case for case in read_cases(data, "qa/manuals") if case["answerable"]]
+    return [case["question"] for case in sample(cases, QUESTIONS + 1, seed=7)]
 
 
-if __name__ == "__main__":
-    print(table(kernels(Path(sys.argv[1])), decimals=1))
+def _chunks(index: DocumentIndex, question: str) -> list[str]:
+    return [chunk.page_content for chunk in index.invoke(question)]
+
+
+def _first_sentence(graph: Graph, question: str) -> float:
+    """The seconds until the first words are released, or the turn ends."""
+
+    def stop(report: Report) -> None:
+        ends.append(now())
+        raise Cancelled
+
+    ends, started = list[float](), now()
+    with suppress(Cancelled):
+        answer(graph, [("user", question)], write=stop)
+    return min([*ends, now()]) - started
+
+
+def _first_in_terminal(docs: Path, question: str) -> None:
+    """Only a terminal gets each sentence as it is checked."""
+    screen, terminal = pty.openpty()
+    command, shown = [COK, "ask", question, "--docs", docs], b""
+    with subprocess.Popen(command, stdout=terminal, env=os.environ | {"NO_COLOR": "1"}) as process:
+        os.close(terminal)
+        while not re.search(rb"\w", shown):
+            shown += os.read(screen, 1000)
+        process.kill()
+    os.close(screen)
+
+
+def _plain_answer(server: httpx.Client, question: str, chunks: list[str]) -> None:
+    prompt = "\n\n".join(["Answer briefly from these passages.", *chunks, f"Question: {question}"])
+    body = {"messages": [{"role": "user", "content": prompt}], "temperature": 0, "max_tokens": 256}
+    reply = server.post("/v1/chat/completions", json=body).raise_for_status().json()
+    # A broken conversion can be fast, so its words are shown.
+    said, read = reply["choices"][0]["message"]["content"], reply["usage"]["prompt_tokens"]
+    print(f"llama.cpp read {read} tokens, and wrote {said!r:.200}", file=sys.stderr)

@@ -1,16 +1,18 @@
-"""A warm check, against one pass of a token classifier over the sources and the answer."""
+"""A warm check, against a token classifier and against the first check of the same sources."""
 
 import random
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from cok_agent import check
-from tools.speed import Timing, seconds
+from tools.speed import Timing, seconds, texts
 from tools.verifier.cases import read_cases
 
 ENCODER = "answerdotai/ModernBERT-base"
 SETS, ANSWERS, WARM_UP = ("qa", "summary", "data2txt"), 30, 2
+SOURCES, ANSWER, FOLDERS = 200_000, 400, 3
 
 
 def warm_check(data: Path) -> Timing:
@@ -35,3 +37,16 @@ def warm_check(data: Path) -> Timing:
         ours = seconds(partial(check, case["answer"], case["sources"], question=case["question"]))
         timings.append((ours, seconds(one_pass, case["sources"], case["answer"])))
     return Timing(*(sum(column) / ANSWERS for column in zip(*timings[WARM_UP:], strict=True)))
+
+
+def same_sources(data: Path) -> Timing:
+    """Ten different answers against each of a few sets of sources: the mean of the later ones, and of the first."""
+    warm_up = texts.sources(data, 6_000, FOLDERS * SOURCES)
+    check(texts.summary(warm_up, ANSWER), warm_up)
+    first, later = [], []
+    for start in range(0, FOLDERS * SOURCES, SOURCES):
+        sources = texts.sources(data, SOURCES, start)
+        timings = [seconds(check, texts.summary(sources[part::10], ANSWER), sources) for part in range(10)]
+        first.append(timings[0])
+        later += timings[1:]
+    return Timing(fmean(later), fmean(first))

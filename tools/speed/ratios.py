@@ -14,9 +14,11 @@ class Row(NamedTuple):
 
 ROWS = {
     "check": Row("checking:warm_check", "Checking an answer, warm", "one PyTorch pass of ModernBERT-base", 3),
-    "cold": Row("commands:cold_check", "`cok check`, cold", "a sentence-transformers script", 2),
-    "ask": Row("asking:warm_ask", "`cok ask`, embedded model, warm", "transformers in float32", 2),
-    "index": Row("commands:first_index", "`cok index`", "LangChain, sentence-transformers, FAISS", 1.5),
+    "again": Row("checking:same_sources", "Later answers against the same 200 KB", "the first of the ten", 2),
+    "cold": Row("commands:cold_check", "`cok check`, cold", "a sentence-transformers script", 8),
+    "ask": Row("asking:warm_ask", "The first checked sentence, warm", "a plain answer by llama.cpp's server", 1),
+    "ask-cold": Row("asking:cold_ask", "The same from `cok ask`, cold", "the same, with that server's start", 1),
+    "index": Row("commands:first_index", "`cok index`", "LangChain, sentence-transformers, FAISS", 2),
     "reindex": Row("commands:second_index", "`cok index` after one file changed", "the first run", 20),
     "help": Row("commands:start_up", "`cok --help`", "`python -c pass`", 1 / 15),
     "async": Row("concurrency:through_ainvoke", "16 questions at once, `ainvoke`", "one question", 1 / 2),
@@ -28,7 +30,7 @@ ROWS = {
 def measure(data: Path, name: str) -> dict[str, Any]:
     row = ROWS[name]
     ours, baseline = resolve_name(f"tools.speed.{row.function}")(data)
-    if row.floor > 1:
+    if row.floor >= 1:
         ratio, target = f"{baseline / ours:.1f}× faster", f"{row.floor:g}×"
     else:
         ratio, target = f"{ours / baseline:.2f}× the time", f"under {1 / row.floor:g}×"
