@@ -29,10 +29,6 @@ def printable(text: str) -> str:
     return CONTROLS.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
-def print_report(report: Report, console: Console, *, rounds: bool = False) -> None:
-    ReportPrinter(console).finish(report, rounds=rounds)
-
-
 class ReportPrinter:
     """Prints one report, and its answer ahead of the rest as that grows."""
 

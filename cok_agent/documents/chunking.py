@@ -21,6 +21,8 @@ Stretch = tuple[int, int]
 MAX_WORDS = 160
 _LONG_WORD = 12  # Text with few spaces is measured as if each run of this many characters were a word.
 _LONG_ROW = 10  # A row is kept whole up to this many times a chunk's size, since half a row has shifted columns.
+_LONGEST_LEAD_IN = 300  # Characters.
+_UNDERLINE_LEVELS = {"=": 1, "-": 2}
 
 _HEADING = re.compile(
     r"^ {0,3}(?P<hashes>#{1,6})[ \t]+(?P<title>\S.*)"
@@ -127,7 +129,7 @@ class _Cutter:
         for found in _HEADING.finditer(self._text):
             if (index := bisect(self._fences, (found.start(),))) and found.start() < self._fences[index - 1][1]:
                 continue
-            level = len(found["hashes"]) if found["hashes"] else 1 if "=" in found["line"] else 2
+            level = len(found["hashes"] or "") or _UNDERLINE_LEVELS[found["line"][0]]
             if self._text[body : found.start()].strip() or (body and level <= max(headings)):
                 yield (start, found.start()), list(headings.values())
                 start = found.start()
@@ -167,7 +169,7 @@ class _Cutter:
                 yield from self._fitted((start, stop), _LIST_ITEM, _LINE, None, _WORD)
             else:
                 yield from self._paragraph(start, stop)
-            words = " ".join(block[0].split()) if stop - start < 300 else ""
+            words = " ".join(block[0].split()) if stop - start < _LONGEST_LEAD_IN else ""
             note = words if any(find_note(words)) and not tables else note
             lead_in = f"{words}\n" if re.match(r"Table \d|.*:$", words) else ""
 
@@ -180,9 +182,8 @@ class _Cutter:
             yield from [row] if self._size(row) <= _LONG_ROW * self._max_words else self._fitted(row, _LINE, _WORD)
 
     def _paragraph(self, start: int, end: int) -> Iterator[Stretch]:
-        if (
-            self._size((start, end)) <= self._max_words // 2
-        ):  # Longer ones are split too, or chunks would be half empty.
+        # Longer ones are split even if they fit, or chunks would be half empty.
+        if self._size((start, end)) <= self._max_words // 2:
             yield start, end
             return
         turns = (block for block in split_blocks(self._text, start, end) if block.label)

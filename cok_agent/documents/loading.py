@@ -93,11 +93,10 @@ def _walk(folder: Path, visited: set[Path], passed_over: list[Path]) -> Iterator
         # Office keeps a ~$ file beside each open document.
         if entry.name.startswith((".", "~$")) or entry.name.endswith((".index", ".index-journal", "__pycache__")):
             continue
+        is_document = path.suffix.lower() in READERS or path.suffix.lower() in _OTHER_DOCUMENTS
         if entry.is_dir() and entry.name != "node_modules" and not os.path.lexists(path / "pyvenv.cfg"):
             yield from _walk(path, visited, passed_over)
-        elif (path.suffix.lower() in READERS or path.suffix.lower() in _OTHER_DOCUMENTS) and not entry.name.endswith(
-            _GENERATED
-        ):
+        elif is_document and not entry.name.endswith(_GENERATED):
             yield path
         else:
             passed_over.append(path)

@@ -149,7 +149,8 @@ def marker_faults(case: Case, report: Report) -> list[str]:
     ]
     faults += [f"{phrase!r} is broken" for phrase in case.get("verbatim") or [] if phrase not in text]
     faults += [f"{phrase!r} is still there" for phrase in case.get("absent") or [] if phrase in text]
-    unwanted = report["spans"] if case.get("no_markers") else [] if doubted else _flagged(report)
+    needless_doubts = [] if doubted else _flagged(report)
+    unwanted = report["spans"] if case.get("no_markers") else needless_doubts
     return faults + [f"{answer[span['start'] : span['end']]!r} is marked needlessly" for span in unwanted]
 
 

@@ -131,8 +131,8 @@ def parse_method(name: str, settings: Settings) -> Method:
         settings = Settings.paper(votes=settings.votes, **kept)
         if "verify" not in modifiers:
             settings = replace(settings, verification="off", rounds=1)
-    votes = (settings.votes if settings.votes > 1 else VOTES) if "sc" in modifiers else 1
-    settings = replace(settings, votes=votes)
+    votes = settings.votes if settings.votes > 1 else VOTES
+    settings = replace(settings, votes=votes if "sc" in modifiers else 1)
     for modifier in filter(MODIFIERS.__contains__, modifiers):
         settings = MODIFIERS[modifier](settings)
     return Method(name, base, settings)

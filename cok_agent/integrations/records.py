@@ -55,8 +55,9 @@ def read_record(fields: dict[str, Any]) -> Record:
     sources, triples = fields.get("sources"), fields.get("triples") or []
     if not (isinstance(triples, list) and all(map(_is_triple, triples))):
         raise InputError('"triples" must be a list of [subject, relation, object], each a string.')
-    listed = sources if isinstance(sources, list) else [] if sources is None else [sources]
-    return Record(question, answer, explanation, list(map(_source, listed)), [Triple(*parts) for parts in triples])
+    if not isinstance(sources, list):
+        sources = [] if sources is None else [sources]
+    return Record(question, answer, explanation, list(map(_source, sources)), [Triple(*parts) for parts in triples])
 
 
 def check_record(

@@ -10,6 +10,7 @@ from cok_agent.errors import InputError
 from cok_agent.graph.retrieval import Scope
 from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.settings import Settings
+from cok_agent.verification.wording import triple_sentence
 
 TOOL_NAMES = ("check_claim", "look_up_facts")
 
@@ -52,8 +53,8 @@ def create_tools(
         """Look up facts in the knowledge graph. Give a question, or the name of a person, place or thing."""
         view = Knowledge(knowledge, chosen.embedder)
         facts = view.facts_for(question, _MOST_FACTS) or view.facts_about(question, _MOST_FACTS)
-        evidence = [Document(fact.sentence, metadata={"title": str(fact.triple)}) for fact in facts]
-        lines = [*(fact.sentence for fact in facts), *view.warnings]
+        evidence = [Document(triple_sentence(fact.triple), metadata={"title": str(fact.triple)}) for fact in facts]
+        lines = [*(one.page_content for one in evidence), *view.warnings]
         return "\n".join(lines) or "The graph holds no fact about this, which does not make it false.", evidence
 
     return [check_claim, look_up_facts] if has_knowledge else [check_claim]

@@ -66,7 +66,8 @@ def _compare_dates(claimed: Value, stated: Value) -> Comparison:
     if claimed.step == 10:
         return "same" if 0 <= theirs[0] - ours[0] < 10 else "different"
     if claimed.bound in ("above", "below") and claimed.bound != stated.bound:
-        return "same" if (theirs > ours if claimed.bound == "above" else theirs < ours) else "different"
+        is_beyond = theirs > ours if claimed.bound == "above" else theirs < ours
+        return "same" if is_beyond else "different"
     if ours != theirs or (stated.bound in ("above", "below") and claimed.bound != stated.bound):
         return "different"
     return "same" if len(shared) == sum(part is not None for part in claimed.date) else "unrelated"

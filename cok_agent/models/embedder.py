@@ -1,6 +1,7 @@
 """Texts as vectors, for search by meaning."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,3 +22,18 @@ class Embedder:
 
 
 load_embedder = once(Embedder)
+
+
+def embed_remembered(name: str, texts: Sequence[str]) -> Matrix:
+    """The same for short texts that come up again and again. Only those not met lately are embedded."""
+    slots = {text: _vector_slot(name, text) for text in texts}
+    if new := [text for text, slot in slots.items() if not slot]:
+        for text, vector in zip(new, load_embedder(name).embed(new), strict=True):
+            slots[text].append(vector)
+    return np.array([slots[text][0] for text in texts])
+
+
+@lru_cache(maxsize=1 << 14)
+def _vector_slot(name: str, text: str) -> list[Matrix]:
+    """Where a text's embedding is kept. The caller fills it, so that new texts are embedded in one batch."""
+    return []

@@ -29,6 +29,7 @@ _FAILURES: dict[type[Exception] | tuple[type[Exception], ...], tuple[str, str]] 
     exceptions.ContextOverflowError: ("can't read a prompt this long", "Use fewer chunks or a larger model."),
     Exception: ("failed", "Check the model's name and settings."),
 }
+_SHORTEST_SECRET = 6  # Shorter values are switches and placeholders, and would blank out ordinary words.
 _OUT_OF_QUOTA = ("has used up its quota", "Check the account's plan and billing.")
 
 
@@ -60,7 +61,7 @@ def redact(text: str) -> str:
     """`text` without the environment's secrets, whatever looks like a key, or the password and query of any address."""
     secrets = [value.strip() for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSWORD", name)]
     for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= 6:  # Shorter ones are switches and placeholders, and would blank out ordinary words.
+        if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "***")
     text = re.sub(r"(?<=Bearer )[^\s'\"]+|\bsk-[\w*-]{6,}", "***", text)
     text = re.sub(r"(?<=://)[^/\s]+@", "", text)

@@ -26,6 +26,7 @@ _MESSAGE = re.compile(
     r"\[?(?P<date>\d{1,4}[/.-]\d\d?[/.-]\d{2,4},? \d\d?:\d\d(?::\d\d)?(?:\s?[APap][Mm])?)\]?(?: -)? "
     r"(?:(?:(?P<sender>\+\d[\d ()-]{5,20}+|~\s?[^:\n]{1,30}):|<(?P<nick>[^<>\s]{1,30})>) )?"
 )
+_LONGEST_HEADING = 100
 _TAB = re.compile(r'===[+!]? "(.+)"')
 _RULE = re.compile(r"([-=*_~^])(?: ?\1){2,}+\s*")
 
@@ -60,7 +61,8 @@ def split_blocks(text: str, start: int, end: int) -> Iterator[Block]:
     for line in _LINE.finditer(text, start, end):
         words = line["words"].rstrip()
         if not words or _RULE.fullmatch(text, line.end("indent"), line.end("words")):
-            if block and words and block.indent is None and block.end - block.start < 100 and words[0] in "=-~^":
+            is_underline = words.startswith(("=", "-", "~", "^"))
+            if is_underline and block and block.indent is None and block.end - block.start < _LONGEST_HEADING:
                 block.level = 1 if words[0] == "=" else 2
             if block:
                 yield block

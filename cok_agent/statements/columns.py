@@ -9,6 +9,7 @@ from cok_agent.statements.trees import Node
 
 _AXIS = re.compile(r"(?i)(?:.*[_ ])?(?:categories|index|(?:label|date|time|timestamp|year|month|day|name)s?)")
 _LONGEST_QUOTE = 400
+_SHORT_VALUE = 30
 _NO_COINCIDENCE = 5
 """Lists of this one length are taken to belong together, whatever they are called."""
 
@@ -93,7 +94,7 @@ def _named(rows: list[Node], header: Node) -> list[Node]:
 
 def _cell(cell: Node, key: str, holder: Node) -> Node:
     """A value alone tells a reader nothing, so it quotes the list that holds it."""
-    is_short = holder.end - holder.start <= _LONGEST_QUOTE and len(cell.value or "") < 30
+    is_short = holder.end - holder.start <= _LONGEST_QUOTE and len(cell.value or "") < _SHORT_VALUE
     return replace(cell, key=key, start=holder.start, end=holder.end) if is_short else replace(cell, key=key)
 
 

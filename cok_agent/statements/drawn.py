@@ -71,7 +71,8 @@ def _lined_up(text: str, position: int, end: int) -> tuple[list[list[Cell]], int
                 break
             rows.append(row)
         position = line.end()
-    return (rows if len(rows) > (1 if is_ruled or is_boxed else 2) else []), position
+    fewest = 2 if is_ruled or is_boxed else 3
+    return (rows if len(rows) >= fewest else []), position
 
 
 def _is_lined_up(row: list[Cell], margins: list[list[tuple[int, int]]]) -> bool:

@@ -10,6 +10,8 @@ from cok_agent.limits import MAX_CELLS
 from cok_agent.statements.measures import is_number, split_header
 
 _MAX_HEADER_ROWS = 4
+_LONGEST_AMOUNT = 14
+"""Characters, with its unit. A longer cell is an amount only if all of it is a number."""
 _LONGEST_FORM = 8
 """Rows. Past it, values that are all of one kind are taken for a column under a header."""
 _NAMES_COLUMN = re.compile(r"(?i)(?:value|description|definition|meaning|detail|answer|note|comment|status)s?")
@@ -44,7 +46,7 @@ EMPTY = Cell("")
 def is_amount(text: str) -> bool:
     """Whether a cell holds a number that would not head a column, as a year may."""
     first = text.partition(" ")[0]
-    return is_number(text if len(text) > 14 else first) and not _PERIOD.fullmatch(first)
+    return is_number(text if len(text) > _LONGEST_AMOUNT else first) and not _PERIOD.fullmatch(first)
 
 
 def spread(rows: Sequence[Sequence[Cell]]) -> list[list[Cell]]:
@@ -163,7 +165,9 @@ def _is_value(text: str) -> bool:
 
 
 def _kind(text: str) -> str:
-    return "amount" if is_amount(text) and text.count(" ") < 2 else "figures" if re.search(r"[\d@]", text) else "words"
+    if is_amount(text) and text.count(" ") < 2:
+        return "amount"
+    return "figures" if re.search(r"[\d@]", text) else "words"
 
 
 def _kinds(column: Sequence[Cell]) -> set[str]:

@@ -84,6 +84,11 @@ def _element_end(text: str, name: str, position: int) -> int | None:
     return None
 
 
+def one_line(text: str) -> str:
+    """With single spaces, and without soft hyphens or spaces of no width."""
+    return " ".join(re.sub("[\xad\u200b\ufeff]", "", text).split())
+
+
 def clean(text: str) -> str:
     """A piece of Markdown as plain words on one line. Inline code keeps its backticks."""
     if "\n" in text:

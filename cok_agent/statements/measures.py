@@ -5,14 +5,15 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from cok_agent.language.units import UNITS
+from cok_agent.language.units import CURRENCY_CODES, UNITS
 from cok_agent.language.words import STOP_WORDS, word_set
 
 _SIGNS = {"dollar": "$", "euro": "€", "pound": "£", "yen": "¥", "rupee": "₹"}
-CURRENCY_CODES = word_set("usd eur gbp jpy inr chf cad aud nzd cny sek nok dkk pln czk brl mxn zar sgd hkd krw")
+# In lower case only these codes count, since many others are words: "all", "top" and "try".
+_COMMON_CODES = word_set("usd eur gbp jpy inr chf cad aud nzd cny sek nok dkk pln czk brl mxn zar sgd hkd krw")
 _CURRENCY = re.compile(
     rf"(?:\b[A-Z]{{1,2}})?[$€£¥₹]|\b(?:(?:u\.?s\.? )?(?P<name>{'|'.join(_SIGNS)})s?\b"
-    rf"|(?P<code>{'|'.join(sorted(CURRENCY_CODES))})(?![a-z]{{2}}))",
+    rf"|(?:{'|'.join(sorted(_COMMON_CODES))})(?![a-z]{{2}})|(?-i:(?:{'|'.join(CURRENCY_CODES)})(?![A-Z]|[a-z]{{2}})))",
     re.I,
 )
 _SCALE = re.compile(
@@ -20,7 +21,7 @@ _SCALE = re.compile(
 )
 _SHORT_SCALES = {"000": "thousand", "k": "thousand", "bn": "billion", "b": "billion"}
 _SHORT_SCALES |= dict.fromkeys(["m", "mm", "mn", "mln"], "million")
-_OTHER_UNITS = word_set("s in v a w mah db rpm psi bar kpa mmhg kcal cal iu mmol dl ppm px dpi mbps gbps kib mib gib")
+_UNCONVERTED_UNITS = word_set("in db rpm iu ppm px dpi")
 _BRACKETED = re.compile(r"\s?[(\[]([^()\[\]]{1,60})[)\]]|(?:, | in )([^,()]{1,30})$| ([%$€£]|°[CF])$")
 _NOTE = re.compile(
     r"(?:^|[(\[,]|\b(?:amounts|figures|values|numbers|dollars|are|stated|expressed|reported)\b) ?"
@@ -61,7 +62,7 @@ NO_MEASURE = Measure()
 
 def _is_unit(name: str) -> bool:
     name = name.lower().strip()
-    return name in UNITS or name.removesuffix("s") in UNITS or name in _OTHER_UNITS
+    return name in UNITS or name.removesuffix("s") in UNITS or name in _UNCONVERTED_UNITS
 
 
 def _read_measure(words: str) -> tuple[Measure, str]:
@@ -100,7 +101,7 @@ def split_key(key: str) -> tuple[str, Measure]:
     *first, last = (word if word.isupper() and not key.isupper() else word.lower() for word in words)
     label, ending = " ".join(first).removesuffix(" in"), last.lower()
     if first[-1] != "per":
-        if ending in CURRENCY_CODES or ending in ("thousands", "millions", "billions"):
+        if ending in _COMMON_CODES or ending in ("thousands", "millions", "billions"):
             label, wider = split_key("_".join(first))
             return label, _read_measure(last)[0].within(wider)
         if unit := _key_unit(label, ending):

@@ -20,6 +20,17 @@ _QUESTION_LABEL = re.compile(r"(?:Q|A|Question|Answer) ?\d*")
 _ASKING = AUXILIARIES | word_set("who whom whose which what when where why how")
 _UNMARKED = 7
 """The level of a heading that only stands on a line by itself."""
+_SHORT_BLOCK = 400
+"""Characters. A longer block is no heading, note or label."""
+_LONGEST_LEAD_IN = 100
+_HEADING_WORDS = 10
+_KEY_AND_VALUE_WORDS = 8
+_SHORT_QUESTION_WORDS = 5
+_WRAPPING_WIDTHS = range(50, 131)
+"""The widths at which editors and mail programs wrap text."""
+_SHORTEST_WRAPPED = 40
+_FULL_LINE = 0.9
+"""Of the paragraph's width."""
 
 
 class ProseReader:
@@ -64,7 +75,7 @@ class ProseReader:
 
     def _read_block(self, block: Block) -> Iterator[Statement]:
         raw = self._text[block.start : block.end]
-        words = clean(raw.rstrip("# ") if block.level else raw) if len(raw) < 400 else ""
+        words = _words_of(block, raw) if len(raw) < _SHORT_BLOCK else ""
         note = find_note(words)
         if any(note):
             self.note, self._note_covers_prose = note, bool(re.match(r"\W*(?:All )?(?:amounts|figures)", words, re.I))
@@ -107,7 +118,7 @@ class ProseReader:
         if level:
             self._headings[level] = words
         elif block.indent is not None:
-            self._lead_ins[block.indent] = last if len(last) < 100 else ""
+            self._lead_ins[block.indent] = last if len(last) < _LONGEST_LEAD_IN else ""
         elif last.endswith(":") and not last.endswith("wrote:"):
             self._lead_ins = {-1: last.rstrip(":")}
         elif re.match(r"Table \d", words):
@@ -117,7 +128,8 @@ class ProseReader:
 
     def _opens_record(self, block: Block, words: str) -> bool:
         """Whether a line such as "Name: Ann" says whose the lines below it are, because its key opens others too."""
-        is_value = block.label and block.label_end < block.end and len(words.split()) < 9 and words[-1:] not in ".!?"
+        is_short = len(words.split()) <= _KEY_AND_VALUE_WORDS and words[-1:] not in ".!?"
+        is_value = block.label and block.label_end < block.end and is_short
         return bool(is_value) and block.follows_gap and self._openers[block.label] > 1
 
     def _sentences(self, block: Block) -> Iterator[tuple[int, int, str]]:
@@ -129,20 +141,24 @@ class ProseReader:
             text = re.sub(r"(?m)^[ \t>]+", lambda marks: " " * len(marks[0]), text)
         for index, sentence in enumerate(split_sentences(_unwrapped(text))):
             for start, end in cut_long(text, *sentence, MAX_WORDS):
-                words = clean(text[start:end].rstrip("# ") if block.level else text[start:end])
+                words = _words_of(block, text[start:end])
                 if any(map(str.isalnum, say_boxes(words))):
                     yield (block.start if not index and start == sentence[0] else offset + start), offset + end, words
+
+
+def _words_of(block: Block, raw: str) -> str:
+    return clean(raw.rstrip("# ") if block.level else raw)
 
 
 def _unwrapped(paragraph: str) -> str:
     """The paragraph with spaces for the line breaks that only wrap it."""
     lines = paragraph.split("\n")
     width = max(map(len, lines))
-    is_filled = 50 <= width <= 130 and paragraph.endswith((".", ":", "!", "?"))
+    is_filled = width in _WRAPPING_WIDTHS and paragraph.endswith((".", ":", "!", "?"))
     parts = []
     for line, following in pairwise(lines):
-        goes_on = following.lstrip()[:1].islower() and (len(line) >= 40 or line.rstrip().endswith("-"))
-        is_full = is_filled and len(line) + len(following.lstrip().partition(" ")[0]) >= 0.9 * width
+        goes_on = following.lstrip()[:1].islower() and (len(line) >= _SHORTEST_WRAPPED or line.rstrip().endswith("-"))
+        is_full = is_filled and len(line) + len(following.lstrip().partition(" ")[0]) >= _FULL_LINE * width
         parts += [line, " " if goes_on or is_full else "\n"]
     return "".join([*parts, lines[-1]])
 
@@ -152,7 +168,8 @@ def _looks_like_heading(block: Block, raw: str, words: str) -> bool:
         return False
     if re.match(r"[$€£¥₹]|[\d.,]+ ?[%€]", words):  # A price or a figure belongs to the heading above it.
         return False
-    return 0 < len(words.split()) <= 10 and not words[0].islower() and (words[-1].isalnum() or words[-1] == ")")
+    is_short = 0 < len(words.split()) <= _HEADING_WORDS
+    return is_short and not words[0].islower() and (words[-1].isalnum() or words[-1] == ")")
 
 
 def _answered(statements: Iterator[Statement]) -> Iterator[Statement]:
@@ -173,4 +190,4 @@ def _answered(statements: Iterator[Statement]) -> Iterator[Statement]:
 def _asks(statement: Statement) -> bool:
     """Whether a sentence is a question, and does not just end with one, as a title may."""
     words = statement.text.rpartition(": ")[2].lower().split()
-    return len(words) < 6 or words[0] in _ASKING
+    return len(words) <= _SHORT_QUESTION_WORDS or words[0] in _ASKING

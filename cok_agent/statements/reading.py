@@ -49,6 +49,10 @@ def _parse_whole(text: str) -> Node | None:
     return parse_yaml(text) if looks_like_yaml(text) else None
 
 
+def _ends_as_prose(text: str) -> bool:
+    return text.rstrip()[-1] in '.!?"”'
+
+
 class _Source:
     """Each step takes one kind of block out of a stretch of text, and passes on what lies between."""
 
@@ -119,9 +123,7 @@ class _Source:
                     yield from self._prose.read(start, opening.end())
                     yield from self._records.read_all(values, self._prose.context)
                     start = stop
-            elif (block := _INDENTED_CODE.match(self._text, line.start(), end)) and block[0].rstrip()[
-                -1
-            ] not in '.!?"”':
+            elif (block := _INDENTED_CODE.match(self._text, line.start(), end)) and not _ends_as_prose(block[0]):
                 yield from self._prose.read(start, block.start("code"))
                 yield from self._code(*block.span("code"))
                 start = position = block.end()

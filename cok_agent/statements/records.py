@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from cok_agent.language.sentences import cut_long
+from cok_agent.language.units import CURRENCY_CODES
 from cok_agent.statements.columns import find_table, with_records
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
 from cok_agent.statements.markup import blank_unseen, clean
-from cok_agent.statements.measures import CURRENCY_CODES, NO_MEASURE, Measure, is_number, split_key
+from cok_agent.statements.measures import NO_MEASURE, Measure, is_number, split_key
 from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
 from cok_agent.statements.tags import break_at_blocks
 from cok_agent.statements.trees import Node, find_origins
@@ -17,6 +18,7 @@ from cok_agent.statements.trees import Node, find_origins
 _NAME = re.compile(r"(?i)(?:.* )?(?:name|title|label|subject)")
 _IDENTIFIER = re.compile(r"(?i)(?:.* )?(?:id|sku|symbol|ticker|key)")
 _SECOND_SENTENCE = re.compile(r"[a-z]{3}[.!?] [A-Z]\w* [a-z]")
+_LONGEST_NAME = 120
 _NO_NAMES = ("null", "true", "false")
 _MONEY = re.compile(
     r"(?i)(?!.*\b(?:rate|items?|count|number|quantity|percent|id|code)\b)"
@@ -122,7 +124,9 @@ def _shape(node: Node) -> tuple[str, ...]:
 
 def _short_fields(record: Node) -> list[tuple[str, str]]:
     fields = ((child.key, child.value) for child in record.children[:30] if child.key and child.value)
-    return [(_words(key), value) for key, value in fields if len(value) <= 120 and value.lower() not in _NO_NAMES]
+    return [
+        (_words(key), value) for key, value in fields if len(value) <= _LONGEST_NAME and value.lower() not in _NO_NAMES
+    ]
 
 
 def _identity(record: Node, *, anything: bool = False) -> list[str]:
@@ -151,7 +155,7 @@ def _named(key: str, value: str) -> str:
 def _shared_measure(record: Node) -> Measure:
     """The currency or unit that one field gives for the others."""
     for child in record.children:
-        if child.value and "currency" in child.key.lower() and child.value.lower() in CURRENCY_CODES:
+        if child.value and "currency" in child.key.lower() and child.value.upper() in CURRENCY_CODES:
             return Measure(currency=child.value.upper())
         if child.value and child.key.lower() in ("unit", "units") and not is_number(child.value):
             return Measure(unit=shorten(clean(child.value), 3))

@@ -11,6 +11,7 @@ _WROTE_ABROAD = re.compile(
     r"(?:Am|Le|El|Op) .{3,80}\d,? (?:Uhr )?(?:schrieb |schreef )?(?P<name>[^\d,<>]{2,60}?)(?: ?<[^<>]*>)?"
     r"(?:(?<=>)| a écrit ?| escribió):"
 )
+_LONGEST_ATTRIBUTION = 300
 FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|me)\b")
 
 
@@ -30,7 +31,7 @@ class Speakers:
         self.is_turn = False
         if self._quoted:
             self.writers[block.quotes], self._quoted = self._quoted, ""
-        line = " ".join(re.sub(r"\n[> ]+", " ", words).split()) if len(words) < 300 else ""
+        line = " ".join(re.sub(r"\n[> ]+", " ", words).split()) if len(words) < _LONGEST_ATTRIBUTION else ""
         if wrote := _WROTE.fullmatch(line) or _WROTE_ABROAD.fullmatch(line):
             self._quoted, self._turn = wrote["name"], ""
             return ""

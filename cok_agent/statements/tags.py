@@ -25,8 +25,8 @@ def _as_markdown(tag: re.Match[str]) -> str:
     if not name or line.lstrip().startswith("|"):
         return tag[0]
     if name == "input":
-        is_box = re.search("checkbox|radio", tag[0])
-        return (("☒" if "checked" in tag[0] else "☐") if is_box else "").rjust(len(tag[0]))
+        box = "☒" if "checked" in tag[0] else "☐"
+        return (box if re.search("checkbox|radio", tag[0]) else "").rjust(len(tag[0]))
     if tag["closes"]:
         return ("\n" if name == "li" else "\n\n").rjust(len(tag[0]))
     return {"li": "\n- ", "h1": "\n# "}.get(name, "\n## " if name[-1].isdigit() else "\n\n").rjust(len(tag[0]))

@@ -17,6 +17,8 @@ _TOKEN = re.compile(
     r"(?P<colon>\s*+:)?",
     re.S,
 )
+_CUT_NOTICE = 200
+"""The characters that may follow a value that was cut short, as "[output truncated]" does."""
 _ESCAPE = re.compile(r"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.S)
 
 
@@ -64,10 +66,7 @@ def parse_json(text: str, start: int, end: int) -> tuple[Node | None, int]:
         else:
             node = Node("", token.start(kind), token.end(kind), value_start=token.start(kind) + (kind == "string"))
             if key:
-                node.key, node.start = (
-                    _value(key),
-                    max(key.start("string"), key.start("bare"), key.start("call"), key.start("open")),
-                )
+                node.key, node.start = _value(key), max(map(key.start, ("string", "bare", "call", "open")))
             if kind != "bare" or position < end:  # A number at the very end may have lost digits.
                 open_nodes[-1].children.append(node)
             if kind == "open":
@@ -77,9 +76,8 @@ def parse_json(text: str, start: int, end: int) -> tuple[Node | None, int]:
         key = None
         if len(open_nodes) <= 1:
             return next(iter(root.children), None), position
-    is_cut = text.find("\n", position + 200, end) < 0 and not re.search(
-        r"[}\]]\s*$", text[max(position, end - 20) : end]
-    )
+    is_closed = re.search(r"[}\]]\s*$", text[max(position, end - 20) : end])
+    is_cut = not is_closed and text.find("\n", position + _CUT_NOTICE, end) < 0
     return (root.children[0] if is_cut and root.children else None), position
 
 

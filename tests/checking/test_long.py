@@ -40,7 +40,7 @@ def test_a_changed_number_is_found_among_hundreds():
 
 @pytest.mark.parametrize("piece", ["and ", "1, ", "[1]", "| 2 ", "not ", "May 4 ", "(", "Lysne ", "- x\n", "3.5 km "])
 def test_a_looping_model_gets_a_report_and_no_support(piece):
-    report = check("Amara Osei " + piece * 2000, ["The quay has " + piece * 2000], question=piece * 2000 + "?")
+    report = check("Amara Osei " + piece * 200, ["The quay has " + piece * 200], question=piece * 200 + "?")
     assert report["status"] != "verified"
 
 

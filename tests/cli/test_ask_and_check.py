@@ -10,7 +10,7 @@ from rich.console import Console
 
 from cok_agent import check
 from cok_agent.citation.markdown import render_markdown
-from cok_agent.citation.terminal import print_report
+from cok_agent.citation.terminal import ReportPrinter
 from cok_agent.cli import COMMANDS, main
 from tests.documents.files import SCAN, write_pdf
 from tests.scripted import DOCS, FACTS, ROOT
@@ -106,7 +106,7 @@ def test_sources_and_answers_cannot_steer_a_terminal_or_a_chat_front_end():
     tricks = "\x1b[2J\x1b]0;x\x07\x9b [red]x[/red] ![x](x.png) <b>"
     source = Document("The bridge opened in 1931.", metadata={"title": f"{tricks}\n[9] Forged"})
     report, out = check(f"The bridge opened in 1931.\n{tricks}", [source]), io.StringIO()
-    print_report(report, Console(file=out))
+    ReportPrinter(Console(file=out)).finish(report)
     assert not set(out.getvalue()) & set("\x1b\x07\x9b") and "[red]x[/red]" in out.getvalue()
     assert "\n[9]" not in out.getvalue()
     notes = render_markdown(report).split("**Sources**")[1]
@@ -115,7 +115,8 @@ def test_sources_and_answers_cannot_steer_a_terminal_or_a_chat_front_end():
 
 def test_a_doubt_stands_out_in_colour():
     out = io.StringIO()
-    print_report(check("It costs 9 euros.", ["It is red."]), Console(file=out, force_terminal=True, no_color=False))
+    printer = ReportPrinter(Console(file=out, force_terminal=True, no_color=False))
+    printer.finish(check("It costs 9 euros.", ["It is red."]))
     assert "\x1b[1;7;33m[?]" in out.getvalue()
 
 

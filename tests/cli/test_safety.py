@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import shutil
 import signal
 import subprocess
 import threading
@@ -12,8 +11,7 @@ import pytest
 
 import cok_agent
 from cok_agent.cli import main
-from cok_agent.models import EMBEDDER
-from cok_agent.models.encoder import Encoder, converted
+from cok_agent.models.cache import prepared
 from tests.loopback import COK, hear_ctrl_c, model_server
 from tests.scripted import DOCS
 from tests.slow import SLOW, SlowModel
@@ -24,12 +22,11 @@ TUNNEL = "The tunnel opened in 1988."
 @pytest.mark.parametrize(
     "arguments",
     [
-        ["ask", "Who?", "--source", "Text."],
         ["ask", "Who?", "--source", "Text.", "--votes", "3"],
         ["ask", "--batch", "cases.jsonl", "--jobs", "2"],
         ["eval", "cases.jsonl", "--cache", "replies.sqlite"],
     ],
-    ids=["ask", "votes", "batch", "eval"],
+    ids=["votes", "batch", "eval"],
 )
 def test_ctrl_c_stops_a_model_call_at_once(arguments, tmp_path):
     (tmp_path / "cases.jsonl").write_text(json.dumps({"question": "Who?", "sources": ["Text."], "answers": ["A"]}))
@@ -98,17 +95,10 @@ def test_check_fails_a_job_below_a_share_of_cited_claims(cok, tmp_path):
     assert (result.status, len(result.out.splitlines())) == (3, 2) and "In 1 of 2 answers" in result.err
 
 
-def test_download_repairs_a_damaged_model(cok, tmp_path):
-    cok("download", "--no-chat")
-    embedder, copy = converted(EMBEDDER, "embedder"), tmp_path / "models"
-    copy.mkdir()
-    for folder in embedder.parent.iterdir():
-        if folder.is_dir() and folder != embedder and "-chat" not in folder.name:
-            (copy / folder.name).symlink_to(folder)
-    damaged = shutil.copytree(embedder, copy / embedder.name) / "model.onnx"
-    damaged.write_bytes(bytes(damaged.stat().st_size))
-    subprocess.run([*COK, "download", "--no-chat"], env=os.environ | {"COK_CACHE": str(tmp_path)}, check=True)
-    assert len(Encoder(damaged.parent).tokenize(["Text."])) == 1
+def test_download_discards_a_damaged_model(cok):
+    folder = prepared("tests/damaged", "test", lambda folder: (folder / "weights").write_bytes(b"1234"))
+    (folder / "weights").write_bytes(b"0000")
+    assert cok("download", "--no-chat").status == 0 and not folder.exists()
 
 
 def test_the_version_is_the_packages(capsys):

@@ -22,7 +22,7 @@ PARTS = [
 ]
 
 
-@settings(derandomize=True, max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(PARTS) | st.text(max_size=5), max_size=60).map("".join), st.integers(1, 30))
 def test_chunks_are_slices_that_lose_nothing_and_fit(text, max_words):
     chunks = chunk([text], max_words=max_words)

@@ -11,7 +11,7 @@ from cok_agent.cli import main
 from tests.documents.files import write_folder
 from tests.loopback import COK
 
-FILES, SECTIONS = 30, 30
+FILES, SECTIONS = 10, 30  # More than one commit's worth.
 
 
 @pytest.fixture

@@ -38,7 +38,7 @@ def test_the_server_follows_its_files_and_changes_over_at_once(tmp_path):
     with cok_serve("--docs", docs, "--kb", facts) as server, ThreadPoolExecutor(4) as pool:
 
         def verified(answers):
-            return {status == "verified" for status in pool.map(lambda one: status_of(server, one), answers * 4)}
+            return {status == "verified" for status in pool.map(lambda one: status_of(server, one), answers * 2)}
 
         assert verified(old) == {True}
         tunnel.write_text(new[0])

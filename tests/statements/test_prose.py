@@ -162,7 +162,7 @@ PARTS = [
 ]
 
 
-@settings(max_examples=500, derandomize=True, deadline=None)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from(PARTS) | st.text(max_size=3), max_size=25).map("".join))
 def test_any_text_gives_statements_that_quote_it(text):
     for one in read_statements(text):

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from langchain_core.documents import Document
 
-from cok_agent.documents.formats.markdown import Reading, one_line
+from cok_agent.documents.formats.markdown import Reading
 from cok_agent.documents.formats.text import decode
 from cok_agent.errors import InputError
+from cok_agent.statements.markup import one_line
 
 _TIMING = re.compile(r"\s*[\d:.,]{5,15} *--> *\d")
 _VOICE = re.compile(

@@ -44,6 +44,7 @@ _CODE = re.compile(
     r"|(?:import|return) \S++|from \S++ import .*|#define .*"
     r"|(?:SELECT|INSERT|UPDATE|DELETE|ALTER|CREATE|DROP|WHERE|AND|SET|LIMIT) .*[\d=;].*"
 )
+_LONGEST_LINE = 300
 
 
 def read_code(data: bytes, language: str) -> Reading:
@@ -58,9 +59,8 @@ def _without_dead_code(code: str, mark: str) -> str:
     def kept(comment: re.Match[str]) -> str:
         lines = comment[0].split("\n")
         bare = (re.sub(rf"^\s*(?:{mark}|/\*)|\*/$", "", line).strip() for line in lines)
-        return "\n".join(
-            "" if len(words) < 300 and _CODE.fullmatch(words) else line for line, words in zip(lines, bare, strict=True)
-        )
+        dead = (len(words) < _LONGEST_LINE and _CODE.fullmatch(words) for words in bare)
+        return "\n".join("" if is_dead else line for line, is_dead in zip(lines, dead, strict=True))
 
     block = r"|/\*(?!\*)(?:[^*]|\*(?!/)){0,5000}+\*/$" if mark != "#" else ""
     return re.sub(rf"(?m)^[ \t]*+(?:(?:{mark}).*{block})", kept, code)

@@ -13,13 +13,13 @@ from cok_agent.documents.formats.markdown import (
     as_document,
     fenced,
     join_blocks,
-    one_line,
     raised,
     write_table,
 )
 from cok_agent.documents.formats.text import decode
 from cok_agent.errors import InputError
 from cok_agent.statements.grids import Cell, spread
+from cok_agent.statements.markup import one_line
 
 EARLIER_ANSWER = "is a report of cok's, and an earlier answer is no source: move it elsewhere."
 _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
@@ -163,4 +163,6 @@ def _inline(node: Element | str) -> str:
         return f"`{text}`"
     if node.tag == "li":
         return f" {text.strip()}; "
-    return _BREAK if node.tag == "br" else f" {text} " if node.tag in BLOCKS else text
+    if node.tag == "br":
+        return _BREAK
+    return f" {text} " if node.tag in BLOCKS else text

@@ -32,9 +32,13 @@ def name_icons(element: Element, is_in_item: bool = False) -> None:
 
 def _sign(icon: Element) -> str:
     if label := _label(icon):
-        return "✓" if _YES.fullmatch(label) else "✗" if _NO.fullmatch(label) else ""
+        if _YES.fullmatch(label):
+            return "✓"
+        return "✗" if _NO.fullmatch(label) else ""
     named = next(filter(None, map(_CLASS.fullmatch, icon.attributes.get("class", "").split())), None)
-    return "" if not named else "✓" if named["yes"] else "✗"
+    if not named:
+        return ""
+    return "✓" if named["yes"] else "✗"
 
 
 def _label(element: Element) -> str:

@@ -10,11 +10,12 @@ from itertools import pairwise
 from langchain_core.documents import Document
 
 from cok_agent.documents.formats.html import html_to_markdown
-from cok_agent.documents.formats.markdown import Reading, listed, one_line
+from cok_agent.documents.formats.markdown import Reading, listed
 from cok_agent.documents.formats.text import decode
 from cok_agent.errors import InputError
 from cok_agent.plain import plain_text
 from cok_agent.statements.blocks import split_blocks
+from cok_agent.statements.markup import one_line
 from cok_agent.statements.speakers import Speakers
 
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")

@@ -9,6 +9,7 @@ from langchain_core.documents import Document
 from cok_agent.statements.grids import Cell, Grid, arrange, distinct, is_amount
 
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_LONGEST_ADDRESS = 8  # Lines.
 
 
 class Reading(NamedTuple):
@@ -22,10 +23,6 @@ def as_document(text: str, title: str | None = None, **metadata: Any) -> Documen
     if not title and (heading := re.match(r"\s*# +(.+)", text)):
         title = heading[1].strip("# ")
     return Document(text, metadata={"title": title, **metadata} if title else metadata)
-
-
-def one_line(text: str) -> str:
-    return " ".join(re.sub("[\xad\u200b\ufeff]", "", text).split())
 
 
 def raised(text: str) -> str:
@@ -71,7 +68,7 @@ def table_lines(grid: Grid) -> list[tuple[str, int | None]]:
 
 def _are_lists(grid: Grid) -> bool:
     """Whether each column is read down by itself, as the addresses under "Bill to:" and "Ship to:" are."""
-    if not 0 < len(grid.rows) <= 8 or not all(name.endswith(":") for name in grid.header):
+    if not 0 < len(grid.rows) <= _LONGEST_ADDRESS or not all(name.endswith(":") for name in grid.header):
         return False
     return not any(all(is_amount(cell.text) for cell in column) for column in zip(*grid.rows.values(), strict=True))
 

@@ -8,6 +8,7 @@ from cok_agent.documents.formats.office import value
 
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5}
 _ROMAN |= {"iv": 4, "i": 1}
+_LAST_LETTERED, _LAST_ROMAN = 999, 3999
 
 
 class Numbering:
@@ -51,9 +52,9 @@ class Numbering:
 
 def _spell(count: int, form: str) -> str:
     spelled = f"{count:02}" if form == "decimalZero" else str(count)
-    if form.endswith("Letter") and 0 < count < 1000:
+    if form.endswith("Letter") and 0 < count <= _LAST_LETTERED:
         spelled = chr(ord("a") + (count - 1) % 26) * ((count + 25) // 26)
-    elif form.endswith("Roman") and 0 < count < 4000:
+    elif form.endswith("Roman") and 0 < count <= _LAST_ROMAN:
         spelled = ""
         for letters, worth in _ROMAN.items():
             times, count = divmod(count, worth)

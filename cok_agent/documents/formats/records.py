@@ -12,20 +12,21 @@ from langchain_core.documents import Document
 
 from cok_agent.documents.chunking import MAX_WORDS, size_of
 from cok_agent.documents.formats.html import EARLIER_ANSWER
-from cok_agent.documents.formats.markdown import Reading, one_line, table_lines
+from cok_agent.documents.formats.markdown import Reading, table_lines
 from cok_agent.documents.formats.text import decode, decode_data
 from cok_agent.errors import InputError
 from cok_agent.limits import MAX_NESTING
 from cok_agent.plain import plain_text
 from cok_agent.statements.columns import find_table, with_units
 from cok_agent.statements.grids import Cell, Grid
-from cok_agent.statements.markup import clean
+from cok_agent.statements.markup import clean, one_line
 from cok_agent.statements.records import name_record
 from cok_agent.statements.trees import Node, parse_json
 from cok_agent.statements.xml_trees import parse_xml
 from cok_agent.statements.yaml_trees import parse_yaml
 
 _UNSOUND = f"or is nested past the limit of {MAX_NESTING} levels: mend it."
+_LONGEST_PART = 50 * MAX_WORDS  # Characters. Past it, the words are not worth counting.
 
 
 def read_json(data: bytes) -> Reading:
@@ -115,7 +116,7 @@ class _Cutter:
         return Document("\n".join(line for line, _ in lines), metadata={"headings": headings, "line_numbers": numbers})
 
     def _fits(self, start: int, end: int) -> bool:
-        return end - start < 50 * MAX_WORDS and size_of(self.text[start:end]) <= MAX_WORDS
+        return end - start < _LONGEST_PART and size_of(self.text[start:end]) <= MAX_WORDS
 
     def _part(self, run: list[Node], headings: list[str]) -> Document:
         """Some neighbours, with what they need to be read by themselves."""

@@ -3,10 +3,11 @@
 import re
 from textwrap import dedent
 
-from cok_agent.documents.formats.markdown import Reading, as_document, fenced, join_blocks, one_line, write_table
+from cok_agent.documents.formats.markdown import Reading, as_document, fenced, join_blocks, write_table
 from cok_agent.documents.formats.text import decode
 from cok_agent.statements.drawn import find_drawn
 from cok_agent.statements.grids import Cell, spread
+from cok_agent.statements.markup import one_line
 
 _INDENTED = r"(?:\n(?:[ \t]*+\n)*+(?P=margin)[ \t]++\S.*+)*+"
 _BLOCK = re.compile(

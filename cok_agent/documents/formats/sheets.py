@@ -10,10 +10,11 @@ from statistics import mode
 
 from langchain_core.documents import Document
 
-from cok_agent.documents.formats.markdown import Reading, listed, one_line, table_lines
+from cok_agent.documents.formats.markdown import Reading, listed, table_lines
 from cok_agent.documents.formats.text import decode_data
 from cok_agent.errors import InputError
 from cok_agent.statements.grids import EMPTY, Cell, arrange, distinct, is_amount, refuse_cells
+from cok_agent.statements.markup import one_line
 
 Sheet = Mapping[int, list[Cell]]
 """The rows that are shown, by their numbers."""
@@ -88,7 +89,8 @@ def write_sheet(sheet: Sheet, name: str = "", *, expects_header: bool = False) -
             grid = arrange(part, expects_header=expects_header)
             lines += [(line, None if place is None else numbers[place]) for line, place in table_lines(grid)]
             lines.append(("", None))
-    named = {"sheet": name, "headings": [] if re.fullmatch(r"Sheet ?\d*", name) else [name]} if name else {}
+    headings = [] if re.fullmatch(r"Sheet ?\d*", name or "") else [name]
+    named = {"sheet": name, "headings": headings} if name else {}
     text = "\n".join(line for line, _ in lines[:-1])
     return Document(text, metadata={**named, "row_numbers": [number for _, number in lines[:-1]]})
 

@@ -6,10 +6,11 @@ from xml.etree.ElementTree import Element
 
 from langchain_core.documents import Document
 
-from cok_agent.documents.formats.markdown import Reading, join_blocks, one_line, raised, write_table
+from cok_agent.documents.formats.markdown import Reading, join_blocks, raised, write_table
 from cok_agent.documents.formats.office import Package, open_package, value
 from cok_agent.documents.formats.tiles import Box, Spans, tie_boxes
 from cok_agent.statements.grids import EMPTY, Cell, spread
+from cok_agent.statements.markup import one_line
 
 _TITLES = ("title", "ctrTitle")
 _MARGINS = ("sldNum", "ftr", "hdr", "dt", "sldImg")

@@ -8,6 +8,7 @@ from cok_agent.statements.grids import is_amount
 
 _INCH = 914_400
 _MAX_BOXES = 100
+_BANNER = 2.5  # Times the width of a box below it.
 
 Spans = tuple[tuple[float, float], ...]
 """From left to right, and from top to bottom."""
@@ -125,4 +126,5 @@ def _overlap(box: Box, other: Box, axis: int) -> bool:
     """Whether they share most of the shorter one's length. Across, a banner over several columns is in none."""
     (start, end), (other_start, other_end) = box.spans[axis], other.spans[axis]
     shorter, longer = sorted([end - start, other_end - other_start])
-    return 2 * (min(end, other_end) - max(start, other_start)) > shorter and (bool(axis) or longer < 2.5 * shorter)
+    shared = min(end, other_end) - max(start, other_start)
+    return 2 * shared > shorter and (bool(axis) or longer < _BANNER * shorter)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from cok_agent.documents.formats.markdown import Reading, as_document, join_blocks, one_line, raised, write_table
+from cok_agent.documents.formats.markdown import Reading, as_document, join_blocks, raised, write_table
 from cok_agent.documents.formats.numbering import Numbering
 from cok_agent.documents.formats.office import Package, open_package, value
 from cok_agent.statements.grids import EMPTY, Cell, refuse_cells
+from cok_agent.statements.markup import one_line
 
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "rt"}
 _SIGNS = {"tab": "\t", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -19,6 +20,8 @@ _SYMBOLS = {
 }
 _PAGE_NUMBER = re.compile(r"(?i)[ ,|–-]*\bpage(?: \d+)?(?: (?:of|/)(?: \d+)?)?$|\bpage \d+(?: (?:of|/) \d+)?")
 _OFF = ("0", "false", "off")
+_MAX_STYLES = 10  # Styles can be based on each other in a circle.
+_LOWEST_HEADING = 6  # Markdown has no lower one.
 
 
 def read_docx(data: bytes) -> Reading:
@@ -73,7 +76,7 @@ class _Reader:
     def _inherited(self, style_id: str | None) -> list[Element]:
         """A style and those that it is based on."""
         styles: list[Element] = []
-        while style_id in self._styles and len(styles) < 10:
+        while style_id in self._styles and len(styles) < _MAX_STYLES:
             styles.append(self._styles[style_id])
             style_id = value(styles[-1], "basedOn")
         return styles
@@ -174,7 +177,8 @@ def _text(element: Element) -> str | None:
     if element.tag == "sym":
         return _SYMBOLS.get(element.get("font", ""), {}).get(element.get("char", "")[-2:].upper(), "")
     if element.tag == "checkBox":
-        return "☒ " if _is_on([element], "default" if element.find("checked") is None else "checked") else "☐ "
+        state = "default" if element.find("checked") is None else "checked"
+        return "☒ " if _is_on([element], state) else "☐ "
     if element.tag == "sdt" and element.find("sdtPr/checkbox") is not None:
         return "☒ " if _is_on([element], "sdtPr/checkbox/checked") else "☐ "
     if element.tag == "sdt" and element.find("sdtPr/showingPlcHdr") is not None:
@@ -198,6 +202,6 @@ def _goes_on(cell: Element, merge: str) -> bool:
 def _heading_level(holders: list[Element]) -> int:
     name = (_first(holders, "name") or "").lower()
     if named := re.fullmatch(r"title|heading ([1-9])", name):
-        return min(int(named[1] or 1), 6)
+        return min(int(named[1] or 1), _LOWEST_HEADING)
     outline = int(_first(holders, "pPr/outlineLvl") or 9)
-    return outline + 1 if outline < 6 else 0
+    return outline + 1 if outline < _LOWEST_HEADING else 0

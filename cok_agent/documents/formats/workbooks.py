@@ -6,15 +6,16 @@ import warnings
 from typing import Any
 
 from cok_agent.documents.formats.markdown import Reading, listed
-from cok_agent.documents.formats.number_formats import show
 from cok_agent.documents.formats.office import open_package
 from cok_agent.documents.formats.sheets import write_sheet
 from cok_agent.statements.grids import EMPTY, Cell, refuse_cells
+from cok_agent.statements.number_formats import show
 
 # openpyxl streams cells, but tells of these only when it holds the whole sheet, at fifty times its size.
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell [^<>]*?ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _HIDDEN = re.compile(rb'<(?:\w+:)?(row|col) (?=[^<>]*hidden="(?:1|true)")(?![^<>]*outlineLevel="[1-9])([^<>]*)>')
 _UNCALCULATED = re.compile(rb'<c (?![^<>]*t="str")[^<>]*+><f[^<>]*+>[^<]*+</f>(?:<v ?/>|<v></v>)?</c>')
+_MAX_COLUMNS = 16384  # Excel's own limit.
 
 
 def read_xlsx(data: bytes) -> Reading:
@@ -69,8 +70,8 @@ def _shown(rows: dict[int, list[Cell]], xml: bytes) -> dict[int, list[Cell]]:
     is_filtered, columns = b"filterColumn" in xml, set[int]()
     for kind, attributes in _HIDDEN.findall(xml):
         numbers = {name: int(number) for name, number in re.findall(rb'\b(r|min|max)="(\d+)"', attributes)}
-        if kind == b"col" and len(columns) < 16384:
-            columns.update(range(numbers[b"min"] - 1, min(numbers[b"max"], 16384)))
+        if kind == b"col" and len(columns) < _MAX_COLUMNS:
+            columns.update(range(numbers[b"min"] - 1, min(numbers[b"max"], _MAX_COLUMNS)))
         elif not is_filtered:
             rows.pop(numbers.get(b"r", 0), None)
     return {number: [cell for index, cell in enumerate(row) if index not in columns] for number, row in rows.items()}

@@ -14,17 +14,26 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from cok_agent.documents.formats.markdown import raised
-from cok_agent.documents.formats.pdf.pages import SOFT_HYPHEN, Page, Rule, Run, Style
+from cok_agent.documents.formats.pdf.pages import LEAST_STEP, SMALL_TYPE, SOFT_HYPHEN, Page, Rule, Run, Style
 from cok_agent.plain import plain_text
 
-_WORD = re.compile(
-    r"[^\s\x00-\x20\ufffe]+[\x02\ufffe]?"
-)  # PDFium puts one of the last two for a hyphen that ends a line.
+# PDFium puts one of the last two characters for a hyphen that ends a line.
+_WORD = re.compile(r"[^\s\x00-\x20\ufffe]+[\x02\ufffe]?")
 _MARKER = re.compile(r"[•◦▪■●○☐☒*–$€£-]|\(?\w{1,2}[.)]|\d\d?(?:\.\d\d?){2,}")
 _TYPED_RULE = re.compile(r"[-=−–─]{4,}(?: [-=−–─]{2,})*")
 _LIGATURES = {0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "ffl", 0xF0B7: "•", 0xF0A7: "•"}
 _MAX_PATHS = 5000
-_THIN = 2.5
+_MAX_SEGMENTS = 1000  # A longer path is a drawing.
+_THIN = 2.5  # Points.
+
+# These are in ems.
+_ON_BASELINE, _OFF_BASELINE = 0.1, 0.15
+_LEAST_SPACE, _SPACE = 0.1, 0.2
+_GAP_IN_RUN, _GAP_AFTER_MARKER, _GAP_AFTER_CURRENCY = 0.9, 3, 12
+_GAP_IN_FRACTION = 0.4
+_DENOMINATOR_TYPE, _LARGER_TYPE = 0.85, 1.15
+_LOWEST_STRIKE, _HIGHEST_STRIKE = 0.2, 0.45  # Above the baseline.
+_UNSTRUCK_END = 0.4  # A strike may stop short of a comma.
 
 
 def read_page(page: pdfium.PdfPage, text: pdfium.PdfTextPage, number: int) -> Page:
@@ -76,7 +85,7 @@ class _Letters:
             for place in places:
                 letter = self._letter(found.start() + place)[1]
                 if (
-                    abs(letter.y - word.y) > 0.15 * word.size
+                    abs(letter.y - word.y) > _OFF_BASELINE * word.size
                     or letter.left - word.right > (place - done + 1) * word.size
                 ):
                     yield turns, replace(word, text=_spelled(found[0][done:place]))
@@ -91,11 +100,18 @@ class _Letters:
         raw.FPDFText_GetMatrix(self._page, index, matrix)
         raw.FPDFText_GetLooseCharBox(self._page, index, box)
         raw.FPDFText_GetCharOrigin(self._page, index, self._x, self._y)
-        turns = (0 if matrix.a > 0 else 2) if abs(matrix.a) >= abs(matrix.b) else (1 if matrix.b > 0 else 3)
+        turns = _direction(matrix.a, matrix.b)
         size = abs(raw.FPDFText_GetFontSize(self._page, index)) * math.hypot(matrix.c, matrix.d)
         x, y = _turned(self._x.value, self._y.value, turns)
         right = max(_turned(box.left, box.top, turns)[0], _turned(box.right, box.bottom, turns)[0])
         return turns, Run("", x, right, y, max(size, 1.0))
+
+
+def _direction(across: float, up: float) -> int:
+    """The right angles by which a baseline is turned."""
+    if abs(across) >= abs(up):
+        return 0 if across > 0 else 2
+    return 1 if up > 0 else 3
 
 
 def _spelled(word: str) -> str:
@@ -134,7 +150,7 @@ def _strokes(path: pdfium.PdfObject) -> Iterator[tuple[tuple[float, float], tupl
     raw.FPDFPath_GetDrawMode(path, fill, stroke)
     count, matrix = raw.FPDFPath_CountSegments(path), path.get_matrix()
     shapes: list[list[tuple[float, float]]] = [[]]
-    for index in range(count if count < 1000 else 0):
+    for index in range(count if count < _MAX_SEGMENTS else 0):
         segment = raw.FPDFPath_GetPathSegment(path, index)
         raw.FPDFPathSegment_GetPoint(segment, x, y)
         if raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_LINETO:
@@ -149,9 +165,11 @@ def _strokes(path: pdfium.PdfObject) -> Iterator[tuple[tuple[float, float], tupl
 
 
 def _is_struck(word: Run, across: list[Rule]) -> bool:
-    first = bisect(across, (word.y - 0.45 * word.size,))
+    first = bisect(across, (word.y - _HIGHEST_STRIKE * word.size,))
     return any(
-        rule.at < word.y - 0.2 * word.size and rule.start < word.left + 1 and word.right - 0.4 * word.size < rule.end
+        rule.at < word.y - _LOWEST_STRIKE * word.size
+        and rule.start < word.left + 1
+        and word.right - _UNSTRUCK_END * word.size < rule.end
         for rule in across[first : first + 50]
     )
 
@@ -162,44 +180,51 @@ def _join(words: list[Run], across: list[Rule], down: list[Rule]) -> list[Run]:
         run = runs[-1] if runs else None
         if _is_struck(word, across):
             if run and _goes_on(run, word, down):
-                run.right = word.right - 0.2 * word.size  # It leaves a space, and no gap.
+                run.right = word.right - _SPACE * word.size  # It leaves a space, and no gap.
             continue
         if not run or not _goes_on(run, word, down):
             runs.append(replace(word))
             continue
         before, text = words[index - 1], word.text
-        space = " " * (word.left - run.right > 0.1 * word.size)
+        space = " " * (word.left - run.right > _LEAST_SPACE * word.size)
         if _is_raised(word, run):
             is_numerator = any(_is_denominator(after, word, run) for after in words[index + 1 : index + 2])
             space, text = (" ", f"{text}/") if is_numerator else (space, raised(text))
         elif _is_raised(before, run) and _is_denominator(word, before, run):
             space, text = "", text.lstrip("⁄/")
-        elif run.text.endswith("/") and text[0].isdigit() and word.size < 0.85 * run.size:
+        elif run.text.endswith("/") and text[0].isdigit() and word.size < _DENOMINATOR_TYPE * run.size:
             space = ""
-        elif word.size > 1.15 * run.size and word.y > run.y + 0.15 * word.size:  # The line opens with a note's number.
+        elif word.size > _LARGER_TYPE * run.size and word.y > run.y + _OFF_BASELINE * word.size:
+            # The line opens with a note's number.
             run.text, run.y, run.size, space = raised(run.text), word.y, word.size, " "
         if _MARKER.fullmatch(run.text):
             run.style, run.size, space = word.style, word.size, "" if run.text in "$€£" else space
         run.text, run.right = run.text + space + text, max(run.right, word.right)
-        run.size = max(run.size, word.size) if abs(word.y - run.y) < 0.1 * word.size else run.size
+        run.size = max(run.size, word.size) if abs(word.y - run.y) < _ON_BASELINE * word.size else run.size
         run.style = run.style if word.style == run.style or not word.text[0].isalpha() else "mixed"
     return runs
 
 
 def _goes_on(run: Run, word: Run, down: list[Rule]) -> bool:
     size, gap = max(run.size, word.size), word.left - run.right
-    widest = 12 if run.text in "$€£" and word.text[0] in "(0123456789" else 3 if _MARKER.fullmatch(run.text) else 0.9
-    if abs(word.y - run.y) > 0.6 * size or not -size < gap < widest * size:
+    if abs(word.y - run.y) > LEAST_STEP * size or not -size < gap < _widest_gap(run, word) * size:
         return False
     between = down[bisect(down, (run.right - 0.5,)) : bisect(down, (word.left + 0.5,))]
     return not any(rule.start < word.y - size / 3 < rule.end for rule in between)
 
 
+def _widest_gap(run: Run, word: Run) -> float:
+    if run.text in "$€£" and word.text[0] in "(0123456789":
+        return _GAP_AFTER_CURRENCY
+    return _GAP_AFTER_MARKER if _MARKER.fullmatch(run.text) else _GAP_IN_RUN
+
+
 def _is_raised(word: Run, line: Run) -> bool:
-    return word.size < 0.9 * line.size and word.y < line.y - 0.15 * line.size
+    return word.size < SMALL_TYPE * line.size and word.y < line.y - _OFF_BASELINE * line.size
 
 
 def _is_denominator(word: Run, numerator: Run, line: Run) -> bool:
-    if not numerator.text.isdigit() or word.left - numerator.right > 0.4 * line.size or _is_raised(word, line):
+    is_apart = word.left - numerator.right > _GAP_IN_FRACTION * line.size
+    if not numerator.text.isdigit() or is_apart or _is_raised(word, line):
         return False
-    return word.text[0] in "⁄/" or (word.text[0].isdigit() and word.size < 0.9 * line.size)
+    return word.text[0] in "⁄/" or (word.text[0].isdigit() and word.size < SMALL_TYPE * line.size)

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 
-from cok_agent.documents.formats.pdf.pages import Page, Run
+from cok_agent.documents.formats.pdf.pages import MOST_STEP, NEXT_LINE, Page, Run
 
 _MARGIN = 0.12
 """Of a page's height."""
+_FEW_PAGES = 5
+_CELL_WORDS = 5
 _PAGE_NUMBER = re.compile(r"(?i)(?:page |[-–] ?)?(?:\d{1,5}|[ivx]{1,5}|\d\d?-\d{1,3})(?: ?(?:of|/) ?\d+| ?[-–])?")
 
 
@@ -22,7 +24,7 @@ def lift_margins(pages: list[Page]) -> None:
     for page, run in candidates:
         numbers = max((seen[form] for form in _forms(run, page)), key=len)
         is_number = _PAGE_NUMBER.fullmatch(run.text) and run not in page.asides
-        if is_number or len(numbers) >= (2 if len(pages) < 5 else 3):
+        if is_number or len(numbers) >= (2 if len(pages) < _FEW_PAGES else 3):
             lifted.add(run)
             first += [(page, run)] if page.number == min(numbers) and not is_number else []
     for page in pages:
@@ -41,7 +43,7 @@ def _in_margins(page: Page) -> list[Run]:
         gaps = (
             count
             for count in range(min(len(near), len(runs) - 1), 0, -1)
-            if abs(runs[count].y - runs[count - 1].y) > 1.6 * runs[count - 1].size
+            if abs(runs[count].y - runs[count - 1].y) > NEXT_LINE * runs[count - 1].size
         )
         found += [run for run in near[: next(gaps, 0)] if not _is_in_table(run, runs[:100])]
     return found
@@ -50,9 +52,9 @@ def _in_margins(page: Page) -> list[Run]:
 def _is_in_table(run: Run, runs: list[Run]) -> bool:
     """Whether the run's line has several, each over or under one of its own in a line close by."""
     line = [other for other in runs if abs(other.y - run.y) < run.size / 2]
-    near = [other for other in runs if run.size / 2 <= abs(other.y - run.y) < 3 * run.size]
+    near = [other for other in runs if run.size / 2 <= abs(other.y - run.y) < MOST_STEP * run.size]
     partners = {next((other for other in near if other.overlaps(one.left, one.right)), None) for one in line} - {None}
-    return len(partners) > max(1, len(line) // 2) and all(other.text.count(" ") < 5 for other in line)
+    return len(partners) > max(1, len(line) // 2) and all(other.text.count(" ") < _CELL_WORDS for other in line)
 
 
 def _forms(run: Run, page: Page) -> list[str]:

@@ -9,6 +9,13 @@ from cok_agent.statements.grids import Cell
 Style = Literal["plain", "bold", "italic", "code", "mixed"]
 SOFT_HYPHEN = "\xad"
 
+# These are in ems: multiples of the size of the type.
+SAME_LINE = 0.4  # Baselines that are closer are one line's.
+NEXT_LINE = 1.6  # Baselines that are farther apart have a gap between them.
+SMALL_TYPE = 0.9  # Of footnotes, powers and fractions.
+FIXED_PITCH = 0.6  # The width of a letter in type of fixed width.
+LEAST_STEP, MOST_STEP = 0.6, 3  # From one line of a column to the next.
+
 
 @dataclass(eq=False, slots=True)
 class Run:
@@ -31,9 +38,8 @@ class Run:
 
     def is_above(self, other: "Run") -> bool:
         """Whether the other could be the next line of the same column."""
-        return 0.6 * self.size < other.y - self.y < 3 * max(self.size, other.size) and self.overlaps(
-            other.left - self.size, other.right
-        )
+        is_near = LEAST_STEP * self.size < other.y - self.y < MOST_STEP * max(self.size, other.size)
+        return is_near and self.overlaps(other.left - self.size, other.right)
 
 
 class Rule(NamedTuple):

@@ -10,7 +10,17 @@ from statistics import median
 from langchain_core.documents import Document
 
 from cok_agent.documents.formats.markdown import fenced, join_blocks, write_table
-from cok_agent.documents.formats.pdf.pages import SOFT_HYPHEN, Page, Run, Style, Table, join_lines
+from cok_agent.documents.formats.pdf.pages import (
+    FIXED_PITCH,
+    SAME_LINE,
+    SMALL_TYPE,
+    SOFT_HYPHEN,
+    Page,
+    Run,
+    Style,
+    Table,
+    join_lines,
+)
 from cok_agent.language.sentences import split_sentences
 from cok_agent.statements.grids import Cell, is_amount
 
@@ -18,6 +28,17 @@ _ITEM = re.compile(
     r"[•◦▪■●○☐☒*–-] |\d{1,2}[.)] [^a-z]|\(\w{1,2}\) [A-Z]|\d{1,2}(?:\.\d{1,2})+\.? [A-Z]|[A-Z][\w ]{1,25}: "
 )
 _ENDED = re.compile(r"""[.!?:]["'”’)]*[⁰¹²³⁴-⁹]*$""")
+
+_HEADING_LINES, _HEADING_WORDS = 3, 16
+_SHORT_LINE, _SHORT_BLOCK = 20, 40  # Characters.
+_SAME_TYPE, _LINED_UP = 0.3, 3  # Points.
+_PARAGRAPH_GAP = 1.25  # Times the spacing of the lines.
+
+# These are in ems.
+_USUAL_SPACING = 1.5
+_INDENT = 0.8
+_OTHER_TYPE = 0.12
+_CAPTION_TYPE, _HEADING_TYPE, _TITLE_TYPE = 0.85, 1.12, 1.5
 
 
 @dataclass
@@ -79,7 +100,7 @@ def _goes_on(earlier: Table, table: Table, ends_page: bool) -> bool:
 def _is_lined_up(lefts: list[float], table: Table) -> bool:
     """Whether the table's columns start at these places. Facing pages have different margins."""
     shifts = [left - start for left, (start, _) in zip(lefts, table.columns, strict=False)]
-    return len(lefts) == len(table.columns) and max(shifts) - min(shifts) < 3
+    return len(lefts) == len(table.columns) and max(shifts) - min(shifts) < _LINED_UP
 
 
 def _header(rows: list[list[Cell]]) -> list[list[Cell]]:
@@ -115,14 +136,14 @@ def _in_order(page: Page, tables: dict[Run, int], size: float) -> list[Run]:
     if page.runs and page.runs[0] in tables:
         top = min(run.y for run in page.tables[tables[page.runs[0]]].runs)
         return sorted(page.runs, key=lambda run: run.y >= top)
-    notes = list(takewhile(lambda run: run.size < 0.9 * size and 2 * run.y > page.top + page.bottom, page.runs))
+    notes = list(takewhile(lambda run: run.size < SMALL_TYPE * size and 2 * run.y > page.top + page.bottom, page.runs))
     return [*page.runs[len(notes) :], *notes]
 
 
 def _whole_lines(runs: list[Run]) -> list[Run]:
     lines: list[Run] = []
     for run in runs:
-        if lines and abs(run.y - lines[-1].y) < 0.4 * run.size and run.left > lines[-1].left:
+        if lines and abs(run.y - lines[-1].y) < SAME_LINE * run.size and run.left > lines[-1].left:
             style = run.style if run.style == lines[-1].style else "mixed"
             lines[-1] = replace(lines[-1], text=f"{lines[-1].text} {run.text}", right=run.right, style=style)
         else:
@@ -132,13 +153,13 @@ def _whole_lines(runs: list[Run]) -> list[Run]:
 
 def _code(lines: list[Run]) -> Iterator[_Block]:
     margin = min(line.left for line in lines)
-    indents = (min(80, round((line.left - margin) / (0.6 * line.size))) for line in lines)
+    indents = (min(80, round((line.left - margin) / (FIXED_PITCH * line.size))) for line in lines)
     yield _Block(fenced("\n".join(" " * indent + line.text for indent, line in zip(indents, lines, strict=True))))
 
 
 def _paragraphs(lines: list[Run], size: float, style: Style) -> Iterator[_Block]:
     steps = [(below.y - above.y) / above.size for above, below in pairwise(lines) if above.is_above(below)]
-    spacing = median(steps) if len(steps) > 3 else 1.5
+    spacing = median(steps) if len(steps) > 3 else _USUAL_SPACING
     blocks: list[_Block] = []
     for index, line in enumerate(lines):
         above = lines[index - 1]
@@ -159,11 +180,11 @@ def _paragraphs(lines: list[Run], size: float, style: Style) -> Iterator[_Block]
 
 
 def _starts_paragraph(above: Run, line: Run, spacing: float, style: Style) -> bool:
-    if abs(above.size - line.size) > 0.12 * line.size and not line.text[0].islower():
+    if abs(above.size - line.size) > _OTHER_TYPE * line.size and not line.text[0].islower():
         return True
     if line.y < above.y:  # The top of the next column.
         return bool(_ENDED.search(above.text)) or line.left < above.left or not _reads_on(above, line)
-    if not above.is_above(line) or line.y - above.y > 1.25 * spacing * above.size:
+    if not above.is_above(line) or line.y - above.y > _PARAGRAPH_GAP * spacing * above.size:
         return True
     if above.style != line.style and not line.text[0].islower():
         starts = line.style in ("bold", "italic") and line.style != style and _ENDED.search(above.text)
@@ -172,7 +193,7 @@ def _starts_paragraph(above: Run, line: Run, spacing: float, style: Style) -> bo
             or (above.style == "bold" != style)
             or (above.style == "italic" and above.right < line.right - 3 * line.size)
         )
-    return line.left - above.left > 0.8 * line.size and bool(_ENDED.search(above.text))
+    return line.left - above.left > _INDENT * line.size and bool(_ENDED.search(above.text))
 
 
 def _reads_on(above: Run, line: Run) -> bool:
@@ -190,7 +211,7 @@ def _is_wrapped(above: Run, line: Run, edge: float) -> bool:
     if _ITEM.match(line.text) or (_is_row(above.text) and _is_row(line.text) and above.text[-1].isdigit()):
         return False
     first_word = (line.right - line.left) * (len(line.text.partition(" ")[0]) + 2) / len(line.text)
-    return line.y < above.y or (len(above.text) > 20 and above.right + first_word > edge - 2 * line.size)
+    return line.y < above.y or (len(above.text) > _SHORT_LINE and above.right + first_word > edge - 2 * line.size)
 
 
 def _is_row(line: str) -> bool:
@@ -202,8 +223,8 @@ def _is_row(line: str) -> bool:
 def _heading_level(block: _Block, size: float, style: Style) -> int:
     text, first = block.text, block.lines[0]
     if (
-        len(block.lines) > 3
-        or len(text.split()) > 16
+        len(block.lines) > _HEADING_LINES
+        or len(text.split()) > _HEADING_WORDS
         or text[0].islower()
         or text.startswith("- ")
         or text.endswith((".", ",", ";"))
@@ -211,10 +232,10 @@ def _heading_level(block: _Block, size: float, style: Style) -> int:
         return 0
     if not re.search(r"[^\W\d]{2}", text):
         return 0
-    if first.size > 1.12 * size:
-        return 1 if first.size > 1.5 * size else 2
+    if first.size > _HEADING_TYPE * size:
+        return 1 if first.size > _TITLE_TYPE * size else 2
     is_marked = all(line.style in ("bold", "italic") and line.style != style for line in block.lines)
-    return 3 if is_marked and first.size > 0.85 * size else 0
+    return 3 if is_marked and first.size > _CAPTION_TYPE * size else 0
 
 
 def _finish_sentence(before: list[_Block], after: list[_Block]) -> None:
@@ -222,15 +243,14 @@ def _finish_sentence(before: list[_Block], after: list[_Block]) -> None:
     if not after or not after[0].lines or after[0].level:
         return
     rest = after[0]
-    alike = (
-        block for block in reversed(before) if block.lines and abs(block.lines[-1].size - rest.lines[0].size) < 0.3
-    )
+    prose = (block for block in reversed(before) if block.lines)
+    alike = (block for block in prose if abs(block.lines[-1].size - rest.lines[0].size) < _SAME_TYPE)
     cut = next(alike, None)
     if (
         cut
         and not cut.level
         and not _ENDED.search(cut.text)
-        and len(cut.text) > 40
+        and len(cut.text) > _SHORT_BLOCK
         and _reads_on(cut.lines[-1], rest.lines[0])
     ):
         end = split_sentences(rest.text)[0][1]

@@ -5,12 +5,21 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from cok_agent.documents.formats.pdf.pages import Page, Run
+from cok_agent.documents.formats.pdf.pages import NEXT_LINE, SAME_LINE, Page, Run
 from cok_agent.statements.grids import is_amount
 
 Line = list[Run]
 
 MAX_COLUMNS = 100
+
+# Words to a line. The fewer the lines, the more words it takes to tell prose from cells.
+_PROSE_WORDS, _LONE_LINE_WORDS, _SHORT_STACK_WORDS = 4.5, 6, 7
+_SHORT_STACK, _TALL_STACK = 3, 7  # Lines.
+_UNEVEN_STEP = 1.3  # Times the usual step between rows.
+
+# These are in ems.
+_FARTHEST_ROW = 3.2
+_SAME_TYPE, _HEADER_TYPE = 1.03, 1.25
 
 
 def find_regions(page: Page) -> Iterator[list[Line]]:
@@ -29,7 +38,7 @@ def is_underlined(page: Page, above: Line, below: Line) -> bool:
     return any(rule.start < below[0].middle < rule.end for rule in rules)
 
 
-def is_prose(runs: list[Run], words: float = 4.5) -> bool:
+def is_prose(runs: list[Run], words: float = _PROSE_WORDS) -> bool:
     """Whether the runs have this many words on average."""
     return sum(run.text.count(" ") + 1 for run in runs) >= words * len(runs)
 
@@ -44,9 +53,7 @@ def _outside_prose(page: Page) -> list[Run]:
             stacks.append([run])
     kept = []
     for index, stack in enumerate(stacks):
-        inner = stack[len(stack) // 2]
-        is_boxed = page.rules_between(inner.left - 1.5 * inner.size, inner.left, inner.y)
-        if not (is_prose(stack) if len(stack) >= 7 else len(stack) >= 3 and is_prose(stack, 7) and not is_boxed):
+        if not _is_column_of_prose(page, stack):
             kept += stack
             continue
         # A table's last cell may stand right above the column, and its first cell right below.
@@ -54,9 +61,17 @@ def _outside_prose(page: Page) -> list[Run]:
         kept += [
             run
             for run, other in ends
-            if run is not other and abs(run.y - other.y) < run.size and not is_prose([run], 6)
+            if run is not other and abs(run.y - other.y) < run.size and not is_prose([run], _LONE_LINE_WORDS)
         ]
     return kept
+
+
+def _is_column_of_prose(page: Page, stack: list[Run]) -> bool:
+    if len(stack) >= _TALL_STACK:
+        return is_prose(stack)
+    inner = stack[len(stack) // 2]
+    is_boxed = page.rules_between(inner.left - 1.5 * inner.size, inner.left, inner.y)
+    return len(stack) >= _SHORT_STACK and is_prose(stack, _SHORT_STACK_WORDS) and not is_boxed
 
 
 def _outside_justified(runs: list[Run]) -> Iterator[Run]:
@@ -69,7 +84,7 @@ def _outside_justified(runs: list[Run]) -> Iterator[Run]:
             len(line) == 1
             or not is_close
             or not any(
-                abs(run.right - line[-1].right) < 2 and abs(run.y - line[0].y) < 1.6 * run.size for run in beside
+                abs(run.right - line[-1].right) < 2 and abs(run.y - line[0].y) < NEXT_LINE * run.size for run in beside
             )
         ):
             yield from line
@@ -78,7 +93,7 @@ def _outside_justified(runs: list[Run]) -> Iterator[Run]:
 def _lines(runs: list[Run]) -> list[Line]:
     lines: list[Line] = []
     for run in sorted(runs, key=lambda run: run.y):
-        if lines and run.y - lines[-1][0].y < 0.4 * run.size:
+        if lines and run.y - lines[-1][0].y < SAME_LINE * run.size:
             lines[-1].append(run)
         else:
             lines.append([run])
@@ -100,20 +115,20 @@ def _regions(lines: list[Line]) -> Iterator[list[Line]]:
 
 def _belongs(line: Line, region: list[Line]) -> bool:
     fullest, step = max(region, key=len), line[0].y - region[-1][0].y
-    if step > 3.2 * min(line[0].size, region[-1][0].size):
+    if step > _FARTHEST_ROW * min(line[0].size, region[-1][0].size):
         return False
     if len(line) == 1:
-        return _fits_under(line[0], fullest) and line[0].size < 1.03 * max(run.size for run in fullest)
+        return _fits_under(line[0], fullest) and line[0].size < _SAME_TYPE * max(run.size for run in fullest)
     rows = [one for one in region if len(one) > 1]
     steps = [below[0].y - above[0].y for above, below in pairwise(region)]
     follows_row = len(region[-1]) > 1 or region[-1][0].left > fullest[0].right  # Or the end of a wrapped cell.
-    if len(rows) < 2 or (follows_row and step < 1.3 * median(steps)):
+    if len(rows) < 2 or (follows_row and step < _UNEVEN_STEP * median(steps)):
         return True
     # After a gap or a label, other columns or a new header start another table.
     is_shifted = not all(_fits_under(run, fullest) for run in line) or not all(
         _fits_under(run, line) for run in fullest
     )
-    is_header = len(line) > 2 and _has_amounts(rows[-1]) and not _has_amounts(line) and step > 1.6 * line[0].size
+    is_header = len(line) > 2 and _has_amounts(rows[-1]) and not _has_amounts(line) and step > NEXT_LINE * line[0].size
     return not (is_shifted or (is_header and all(run.style == "bold" for run in line)))
 
 
@@ -127,5 +142,5 @@ def _fits_under(run: Run, line: Line) -> bool:
 
 def _opens_header(run: Run, line: Line) -> bool:
     """Whether a run by itself is the first line of a header, over some of its columns."""
-    is_near = line[0].y - run.y < 2 * run.size and run.size < 1.25 * line[0].size
-    return is_near and run.left > line[0].right and not is_prose([run], 6)
+    is_near = line[0].y - run.y < 2 * run.size and run.size < _HEADER_TYPE * line[0].size
+    return is_near and run.left > line[0].right and not is_prose([run], _LONE_LINE_WORDS)

@@ -6,11 +6,15 @@ from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 
-from cok_agent.documents.formats.pdf.pages import SOFT_HYPHEN, Page, Run, Table, join_lines
+from cok_agent.documents.formats.pdf.pages import FIXED_PITCH, NEXT_LINE, SOFT_HYPHEN, Page, Run, Table, join_lines
 from cok_agent.documents.formats.pdf.regions import MAX_COLUMNS, Line, find_regions, is_prose, is_underlined
 from cok_agent.statements.grids import EMPTY, Cell, is_amount
 
 Column = tuple[float, float]
+
+# These are in ems.
+_PITCH_SLACK = 0.01
+_STAGGERED = 0.9  # Lines that are closer belong to cells that are centred beside each other.
 
 
 def find_tables(page: Page) -> list[Table]:
@@ -67,7 +71,9 @@ def _place(run: Run, columns: list[Column]) -> int:
 def _parts(run: Run, columns: list[Column]) -> list[Run]:
     """In type of fixed width, a cell that fills its column is one space from the next."""
     pitch = (run.right - run.left) / len(run.text)
-    for left, _ in columns if abs(pitch - 0.6 * run.size) < 0.01 * run.size else ():
+    if abs(pitch - FIXED_PITCH * run.size) >= _PITCH_SLACK * run.size:
+        return [run]
+    for left, _ in columns:
         cut = round((left - run.left) / pitch)
         if 1 < cut < len(run.text) and run.text[cut - 1] == " ":
             rest = replace(run, text=run.text[cut:], left=left)
@@ -77,7 +83,7 @@ def _parts(run: Run, columns: list[Column]) -> list[Run]:
 
 def _is_wrapped(run: Run, above: Line, columns: list[Column]) -> bool:
     goes_on = _place(run, columns) > 0 or run.text[0].islower()
-    return goes_on and run.y - above[0].y < 1.6 * run.size
+    return goes_on and run.y - above[0].y < NEXT_LINE * run.size
 
 
 def _is_divided(page: Page, first: Run, second: Run) -> bool:
@@ -113,12 +119,9 @@ def _rows(page: Page, lines: list[Line], columns: list[Column], is_ruled: bool) 
         cells: dict[range, list[Run]] = {}
         for run in (part for whole in line for part in _parts(whole, columns)) if number else line:
             cells.setdefault(_span(page, run, line, columns, is_ruled, not number), []).append(run)
-        is_close = number and line[0].y - lines[number - 1][0].y < 1.6 * line[0].size
-        if (
-            is_close
-            and not underlined[number]
-            and _goes_on(rows[-1], cells, is_grid, line[0].y - lines[number - 1][0].y < 0.9 * line[0].size)
-        ):
+        step = (line[0].y - lines[number - 1][0].y) / line[0].size
+        is_close = number and step < NEXT_LINE and not underlined[number]
+        if is_close and _goes_on(rows[-1], cells, is_grid, is_staggered=step < _STAGGERED):
             for span, runs in cells.items():
                 rows[-1].setdefault(span, []).extend(runs)
         else:

@@ -4,7 +4,7 @@ import operator
 import re
 from datetime import datetime, time, timedelta
 
-from cok_agent.documents.formats.markdown import one_line
+from cok_agent.statements.markup import one_line
 
 _SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+')
 _CONDITION = re.compile(r"\[([<>]=?|=|<>)(-?\d+\.?\d*)\]")
