@@ -1,19 +1,18 @@
-"""The code in the pages on documents, commands, agents, LangSmith and the server."""
+"""The code and the commands in the pages."""
 
-import os
+import shlex
 import subprocess
-import sys
 import uuid
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 from langsmith import Client
 from langsmith.schemas import Example
 
-from tests.loopback import serve
+from cok_agent.cli import main
+from tests.loopback import model_server, serve
 from tests.pages import blocks
-from tests.scripted import ROOT, scripted, tool_call
+from tests.scripted import ROOT, sample_reply, scripted, tool_call
 
 
 def script(page, language="python"):
@@ -49,7 +48,7 @@ def test_langsmith(run, monkeypatch):
         monkeypatch.setattr(
             "langsmith.run_trees._CLIENT", Client(api_url=langsmith.url, api_key="test", auto_batch_tracing=False)
         )
-        [row] = run(script("langsmith.md"), model=scripted(), examples=[example])["results"]
+        [row] = run(script("evaluation.md"), model=scripted(), examples=[example])["results"]
     scores = {result.key: result.score for result in row["evaluation_results"]["results"]}
     assert scores["verified"] and scores["answer_matches"]
 
@@ -60,8 +59,35 @@ def test_server(run, server, capsys):
     assert "Liis Kask [" in out and "verified" in out and "4 euros [1]" in out
 
 
-def test_commands(server):
-    commands = script("commands.md", "sh").replace("cok ask", f"cok ask --model {server.model.url}")
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    out = subprocess.check_output(["sh", "-ec", commands], cwd=ROOT, env=environment, text=True)
-    assert "Liis Kask [" in out and "1950 [?]" in out and '"status": "verified"' in out
+@pytest.fixture
+def follow(tmp_path, monkeypatch, capsys):
+    """Runs a page's commands beside the sample, and gives what they print."""
+    (tmp_path / "kb").symlink_to(ROOT / "kb")
+    monkeypatch.chdir(tmp_path)
+
+    def follow(page):
+        with model_server(sample_reply) as model:
+            added = {"ask": ["--model", model.url], "eval": ["--model", model.url, "--cache", "replies.sqlite"]}
+            for line in script(page, "sh").splitlines():
+                match shlex.split(line):
+                    case ["cok", command, *arguments]:
+                        assert main([command, *arguments, *added.get(command, [])]) == 0
+                    case _:
+                        subprocess.run(line, shell=True, check=True)
+        return capsys.readouterr().out
+
+    return follow
+
+
+def test_guide(follow):
+    out = follow("guide.md")
+    assert all(words in out for words in ("files 3", "1950 [?]", "Liis Kask [", "Pärnu [1]", "100% (21–100) of 1"))
+
+
+def test_commands(follow):
+    out = follow("commands.md")
+    assert '"status": "verified"' in out and "1931 [1]" in out
+
+
+def test_report(run):
+    assert run(script("report.md"))["report"]["status"] == "verified"
