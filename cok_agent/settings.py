@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 from cok_agent.errors import InputError
-from cok_agent.models import EMBEDDER, ENTAILER, Entailer
+from cok_agent.models import EMBEDDER, ENTAILER, RERANKER, Entailer
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -16,6 +16,8 @@ Section = Literal["known_entities", "unknown_entities", "triples", "explanation"
 Verification = Literal["support", "paper", "off"]
 Markers = Literal["entity", "sentence"]
 OnUnsupported = Literal["mark", "drop", "refuse"]
+
+CHAIN: tuple[Section, ...] = ("triples", "explanation")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,8 +40,8 @@ class Settings:
     """Whether the model gets few passages, and the reader's guess at the answer. None means only the embedded one."""
     prompt_words: int | None = None
     """The most words of documents in a prompt, and of conversation. None fits it to the model."""
-    sections: tuple[Section, ...] = ("triples", "explanation")
-    """What the model writes before its answer."""
+    sections: tuple[Section, ...] = CHAIN
+    """What the model writes before its answer. By default, a small model that has only documents writes nothing."""
     exemplars: str | PathLike[str] | None = None
     """A JSON file of worked examples, in place of the built-in ones."""
     sources_only: bool = True
@@ -52,6 +54,8 @@ class Settings:
     """An entailment classifier: its name on the Hugging Face hub, a folder, or an object."""
     reader: str = READER
     """An extractive question-answering model that can abstain: its name on the Hugging Face hub, or a folder."""
+    reranker: str = RERANKER
+    """A cross-encoder that picks the chunks for a prompt with no room for all: its name on the hub, or a folder."""
     second_opinion: "str | BaseChatModel | None" = None
     """A chat model, named as for `create_cok_graph`, that judges only the claims that the verifier is unsure of."""
     markers: Markers = "entity"

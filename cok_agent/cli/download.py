@@ -20,6 +20,7 @@ def run(args: argparse.Namespace) -> int:
     from cok_agent.models.embedder import load_embedder
     from cok_agent.models.entailment import load_entailer
     from cok_agent.models.reader import load_reader
+    from cok_agent.models.reranker import load_reranker
 
     settings = settings_from(args)
     discard_damaged()
@@ -28,5 +29,6 @@ def run(args: argparse.Namespace) -> int:
     load_embedder(settings.embedder)
     load_entailer(settings.entailer)
     load_reader(settings.reader)
+    load_reranker(settings.reranker)
     print(f"The models are ready in {cache_folder()}.", file=sys.stderr)
     return 0

@@ -1,10 +1,10 @@
 """Chunks in memory, searched by meaning and by keyword at once."""
 
 import json
-import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, islice, pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from cok_agent.documents.chunking import chunk
 from cok_agent.documents.filters import Filter, compile_filter
 from cok_agent.documents.indexing import Progress, encode, keywords, read_again, serialise, stamp_of, update
 from cok_agent.documents.loading import find_files, report_skipped, require_documents
-from cok_agent.documents.spelling import one_slip_from
+from cok_agent.documents.spelling import respelled
 from cok_agent.documents.store import StoredChunk, is_index, open_copy, open_store
 from cok_agent.language.sentences import split_sentences
 from cok_agent.models import EMBEDDER
@@ -27,7 +27,6 @@ Stamps = dict[Path, str | None]
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants.
 _CANDIDATES = 50  # From each kind of search.
-_MAX_TYPOS = 5
 _SMALL = 32
 _PER_SENTENCE = 3
 _MEANING = 0.5  # The weight of cosine similarity; BM25, as a share of its best score, has the rest.
@@ -127,16 +126,13 @@ class Corpus:
             store.keep_as_private_as([*named, *(file for stamps in self._origins.values() for file in stamps)])
             store.replace_all(self.embedder, entries)
 
-    def search(
-        self, queries: Sequence[str], k: int, filters: Sequence[Filter] = (), *, fix_typos: bool = True
-    ) -> list[list[Document]]:
+    def search(self, queries: Sequence[str], k: int, filters: Sequence[Filter] = ()) -> list[list[Document]]:
         """For each query, the `k` best chunks whose metadata passes all the filters."""
         allowed = self._allowed(filters)
         if not (queries and allowed.any()):
             return [[] for _ in queries]
         import faiss
 
-        queries = [self._respelled(query, allowed) for query in queries] if fix_typos else queries
         vectors = load_embedder(self.embedder).embed(queries)
         # FAISS's type stubs describe its C++ constructors, and not these Python forms.
         selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))  # type: ignore[call-arg, arg-type]
@@ -153,6 +149,17 @@ class Corpus:
             results.append(self._distinct(candidates[np.argsort(-scores, kind="stable")], k))
         return results
 
+    def respelled(self, query: str, filters: Sequence[Filter] = ()) -> str:
+        """The query with its typing slips mended, going by the words of the chunks that pass the filters."""
+
+        def count(words: list[str]) -> list[int]:
+            known = self._keywords[np.repeat(self._allowed(filters), self._lengths)] if filters else self._keywords
+            wanted = [next(iter(keywords(word).tolist()), -1) for word in words]
+            found = Counter(known[np.isin(known, wanted)].tolist())
+            return [found[keyword] for keyword in wanted]
+
+        return respelled(query, count)
+
     def sources_for(self, texts: Iterable[str]) -> list[Document]:
         """The chunks against which to check these texts: all of a small corpus, or the best for each sentence."""
         if len(self) <= _SMALL:
@@ -162,7 +169,7 @@ class Corpus:
             sentences = [text[start:end] for start, end in split_sentences(text)]
             # Pairs too, since a sentence may call its subject "it".
             queries += [*sentences, *map(" ".join, pairwise(sentences))]
-        found = self.search(list(dict.fromkeys(queries)), _PER_SENTENCE, fix_typos=False)
+        found = self.search(list(dict.fromkeys(queries)), _PER_SENTENCE)
         return list({serialise(one): one for best in found for one in best}.values())
 
     @cached_property
@@ -183,18 +190,6 @@ class Corpus:
         for where in filters:
             allowed &= np.fromiter(map(compile_filter(where), self._metadata), bool, len(self))
         return allowed
-
-    def _respelled(self, query: str, allowed: NDArray[np.bool_]) -> str:
-        """The query, and for each long word that no allowed chunk has, the commonest one that is a slip away."""
-        known = self._keywords if allowed.all() else self._keywords[np.repeat(allowed, self._lengths)]
-        words = dict.fromkeys(re.findall(r"\b[a-z]{5,20}\b", query[:1000].lower()))
-        unknown = (word for word in words if any(keyword not in known for keyword in keywords(word)))
-        guesses = []
-        for word in islice(unknown, _MAX_TYPOS):
-            nearby = {int(keyword): guess for guess in one_slip_from(word) for keyword in keywords(guess)}
-            found, counts = np.unique(known[np.isin(known, list(nearby))], return_counts=True)
-            guesses += [nearby[int(found[counts.argmax()])]] if len(found) else []
-        return " ".join([query, *guesses])
 
     def _bm25(self, query: str, allowed: NDArray[np.bool_]) -> NDArray[np.float64]:
         """Scores from the allowed chunks' statistics alone, so that one user's documents never rank another's."""

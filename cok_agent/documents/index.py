@@ -14,7 +14,9 @@ from pydantic import Field, PositiveInt
 
 from cok_agent.documents.corpus import Corpus
 from cok_agent.documents.filters import Filter, compile_filter
+from cok_agent.documents.ranking import RERANKED, find_topic, reranked_unless_sure
 from cok_agent.errors import InputError
+from cok_agent.models import RERANKER
 
 _CHANGING = threading.Lock()
 
@@ -24,7 +26,8 @@ class DocumentIndex(BaseRetriever):
 
     Each path is a document, a folder of them, or a saved index. Documents are indexed in the cache folder, so only
     what changed is embedded again. A call may pass `k` and `filter`; the filter may also be in the config's
-    `configurable`, which is how it gets here through a graph. All filters hold together.
+    `configurable`, which is how it gets here through a graph. All filters hold together. With `whole=True`, a call
+    gives all of the page or section that the query is about.
     """
 
     corpus: Corpus = Field(exclude=True, repr=False)
@@ -33,13 +36,15 @@ class DocumentIndex(BaseRetriever):
     """Holds for every search."""
     urls: dict[str, str] | Callable[[str], str | None] | None = Field(None, exclude=True)
     """The address of each folder, as sources name it, or a function that gives a source's address."""
+    reranker: str | None = RERANKER
+    """A cross-encoder that reorders the best chunks when the first is in doubt. With None, a search is quicker."""
 
     def __init__(self, *paths: str | Path, embedder: str | None = None, **fields: Any) -> None:
         options = dict(fields.pop("search_kwargs", None) or {})  # As vector stores' retrievers take them.
         # An option that did nothing could be a filter that someone relies on.
         unknown = (options.keys() - {"k", "filter"}) | (fields.keys() - type(self).model_fields.keys())
         if unknown:
-            raise InputError(f"DocumentIndex has no option {min(unknown)}: give k, filter or urls.")
+            raise InputError(f"DocumentIndex has no option {min(unknown)}: give k, filter, urls or reranker.")
         if twice := options.keys() & fields.keys():
             raise InputError(f"DocumentIndex got {min(twice)} twice: leave it out of search_kwargs.")
         fields |= options
@@ -91,13 +96,26 @@ class DocumentIndex(BaseRetriever):
         return await run_in_executor(None, self._search, query, **options)
 
     def _search(
-        self, query: str, *, scope: Filter | None, filter: Filter | None = None, k: int | None = None
+        self,
+        query: str,
+        *,
+        scope: Filter | None,
+        filter: Filter | None = None,
+        k: int | None = None,
+        whole: bool = False,
     ) -> list[Document]:
         # A filter that a tool passes must not widen what the index or the caller's config allows.
-        filters = [where for where in (self.filter, scope, filter) if where is not None]
+        corpus, filters = self.corpus, [where for where in (self.filter, scope, filter) if where is not None]
         if k is not None and k < 1:
             raise InputError(f"k must be at least 1, not {k!r}.")
-        found = self.corpus.search([query], k or self.k, filters)[0]
+        query, k = corpus.respelled(query, filters), k or self.k
+        [found] = corpus.search([query], max(k, RERANKED), filters)
+        if self.reranker and len(found) > k:
+            found = reranked_unless_sure(query, found, self.reranker)
+        found = found[:k]
+        if whole and found and "source" in found[0].metadata:
+            source, section = find_topic(query, found)
+            found = corpus.whole(source, [*filters, {"headings": section}] if section else filters)
         for one in found:
             if self.urls and "source" in one.metadata and (url := _url_of(str(one.metadata["source"]), self.urls)):
                 one.metadata.setdefault("url", url)

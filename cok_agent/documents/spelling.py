@@ -1,15 +1,31 @@
-"""Words that a query may have meant."""
+"""Mending a query's typing slips."""
 
-from collections.abc import Iterator
-from string import ascii_lowercase
+import re
+from collections.abc import Callable
+from itertools import islice
+
+from cok_agent.language.spelling import one_slip_from
+from cok_agent.language.words import tokenize
+from cok_agent.models import EMBEDDER
+from cok_agent.models.lexicon import load_lexicon
+
+_MOST_SLIPS = 5
+_LONG_WORD = re.compile(r"[A-Za-z][a-z]{4,19}")  # Nearly every short word is one slip away from another.
 
 
-def one_slip_from(word: str) -> Iterator[str]:
-    """The word with a letter dropped, added, changed or swapped. Its first letter is seldom the wrong one."""
-    for place in range(1, len(word) + 1):
-        head, tail = word[:place], word[place:]
-        yield head + tail[1:]
-        yield head + tail[1:2] + tail[:1] + tail[2:]
-        for letter in ascii_lowercase:
-            yield head + letter + tail
-            yield head + letter + tail[1:]
+def respelled(query: str, count: Callable[[list[str]], list[int]]) -> str:
+    """The query with each unheard-of word replaced by the commonest one that is a slip away.
+
+    `count` tells how often the documents have each of some words, in any form.
+    """
+    lexicon = load_lexicon(EMBEDDER)
+    long = [w for w in tokenize(query) if w.is_content and _LONG_WORD.fullmatch(w.text)]
+    unknown = (w for w in long if not lexicon.knows(w.folded, w.stem) and not count([w.text])[0])
+    for word in reversed(list(islice(unknown, _MOST_SLIPS))):
+        slips = [s for s in tokenize(" ".join(dict.fromkeys(one_slip_from(word.folded)))) if s.is_content]
+        found = [(times, slip) for times, slip in zip(count([s.text for s in slips]), slips, strict=True) if times]
+        if found:
+            # Many misspellings share the stem of a real word.
+            _, meant = max(found, key=lambda pair: (lexicon.knows(pair[1].text), pair[0], pair[1].text == pair[1].stem))
+            query = query[: word.start + 1] + meant.text[1:] + query[word.end :]
+    return query

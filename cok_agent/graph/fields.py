@@ -11,12 +11,13 @@ from cok_agent.checking import read_claimed, report_on
 from cok_agent.graph.inert import inert_report
 from cok_agent.graph.release import quoting_only, withheld
 from cok_agent.plain import plain
-from cok_agent.reasoning.inquiry import Inquiry
+from cok_agent.reasoning.context import TurnContext
 from cok_agent.report import Report, Verdict
 
 Path = tuple[str | int, ...]
 
 _LONGEST_NAME = 6  # Words.
+_YES_OR_NO = {True: "yes", False: "no"}
 _WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unknown", "supported")
 
 
@@ -28,33 +29,33 @@ class Field(NamedTuple):
 
 
 def check_fields(
-    response: Any, inquiry: Inquiry, redact: Callable[[Any], Any] = lambda data: data
+    response: Any, context: TurnContext, redact: Callable[[Any], Any] = lambda data: data
 ) -> tuple[Any, Report]:
     """The response, or what `on_unsupported` leaves of it, and a report with a line and a verdict for each field."""
     data = plain(to_jsonable_python(response, by_alias=True))
     fields = list(_fields(redact(data), (), ""))
-    report, verdicts = _checked(fields, inquiry)
+    report, verdicts = _checked(fields, context)
     doubted = {field.path for field, verdict in zip(fields, verdicts, strict=True) if verdict != "supported"}
-    if doubted and inquiry.settings.on_unsupported != "mark":
+    if doubted and context.settings.on_unsupported != "mark":
         sound = [field for field in fields if field.path not in doubted]
-        may_drop = sound and inquiry.settings.on_unsupported == "drop"
+        may_drop = sound and context.settings.on_unsupported == "drop"
         response = _rebuilt(response, _without(data, doubted, ())) if may_drop else None
         if response is None:
             report = withheld(report, len(doubted))
         else:
-            report, _ = _checked(sound, inquiry)
+            report, _ = _checked(sound, context)
             warnings = [*report["warnings"], "Fields that no source states were left out."]
             report = {**report, "status": "partial", "warnings": warnings}
     elif doubted and report["status"] in ("verified", "no_claims"):
         report = {**report, "status": "partial" if report["spans"] else "unverified"}
     named = {_name(field.path): verdict for field, verdict in zip(fields, verdicts, strict=True)}
-    return response, {**quoting_only(inert_report(report, inquiry.grounds.sources)), "fields": named}
+    return response, {**quoting_only(inert_report(report, context.grounds.sources)), "fields": named}
 
 
-def _checked(fields: list[Field], inquiry: Inquiry) -> tuple[Report, list[Verdict]]:
+def _checked(fields: list[Field], context: TurnContext) -> tuple[Report, list[Verdict]]:
     lines = [f"- {field.label}{field.value}" for field in fields]
     read_claimed(answer := "\n".join(lines), None, None, None)
-    report, verdicts, start = report_on(answer, inquiry.grounds, inquiry.settings), [], 0
+    report, verdicts, start = report_on(answer, context.grounds, context.settings), [], 0
     for line in lines:
         found = {span["verdict"] for span in report["spans"] if start <= span["start"] < start + len(line)}
         # A value in which the check finds no claim has not been borne out.
@@ -74,7 +75,7 @@ def _fields(data: Any, path: Path, subject: str) -> Iterator[Field]:
         for position, item in enumerate(data):
             yield from _fields(item, (*path, position), subject)
     elif data is not None and str(data).strip():
-        value = ("yes" if data else "no") if isinstance(data, bool) else " ".join(str(data).split())
+        value = _YES_OR_NO[data] if isinstance(data, bool) else " ".join(str(data).split())
         keys = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", key).lower() for key in path if isinstance(key, str))
         label = ", ".join(filter(None, [subject, keys.strip()]))
         is_sentence = value.endswith(".") and len(value.split()) > _LONGEST_NAME // 2

@@ -1,14 +1,13 @@
 """The six nodes. Each reads the state, calls plain functions and returns what changed."""
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import partial
 from threading import Lock
 from typing import Any, Literal
 
 from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, UsageMetadata
-from langchain_core.messages.ai import add_usage
+from langchain_core.messages import AIMessage
 from langchain_core.retrievers import RetrieverLike
 from langchain_core.runnables import RunnableLambda
 
@@ -26,9 +25,9 @@ from cok_agent.graph.tracing import announce, record
 from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.reasoning import prompts
 from cok_agent.reasoning.briefing import Briefer, fact_texts
-from cok_agent.reasoning.conversation import Turn, read_turn, search_query, standing_alone
+from cok_agent.reasoning.context import TurnContext, add_up
+from cok_agent.reasoning.conversation import Turn, read_turn, search_queries, search_query, standing_alone
 from cok_agent.reasoning.drafts import read_draft
-from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.outcome import plain_report
 from cok_agent.reasoning.parser import parse_reply
 from cok_agent.reasoning.rethinking import news
@@ -67,7 +66,7 @@ class Nodes:
             raise InputError("response_format needs a chat model that has structured output or calls tools.") from None
         self.new_knowledge = partial(Knowledge, knowledge, settings.embedder)
         self.new_knowledge()  # Refuses what is no knowledge source now, and not at the first question.
-        self._inquiries: dict[str, Inquiry] = {}
+        self._contexts: dict[str, TurnContext] = {}
         self._lock = Lock()
 
     def retrieve(self, state: State) -> Steps:
@@ -86,18 +85,15 @@ class Nodes:
         def look_up_facts(query: str) -> list[list[str]]:
             return [list(fact.triple) for fact in knowledge.facts_for(query, self.settings.facts)]
 
-        calls, query = {}, search_query(turn)
+        look_ups = (
+            [Call(RunnableLambda(look_up_facts), search_query(turn))] if knowledge and self.settings.facts else []
+        )
         if self.retriever is not None and self.settings.chunks:
-            calls["chunks"] = scope.search(self.retriever, query)
-        if knowledge and self.settings.facts:
-            calls["facts"] = Call(RunnableLambda(look_up_facts), query)
-        found, warnings = dict(zip(calls, (yield list(calls.values())), strict=True)), list[str]()
-        if search := calls.get("chunks"):
-            while wider := scope.wider(search, found["chunks"]):
-                [found["chunks"]] = yield [search := wider]
-            retrieved, warnings = scope.chunks(search, found["chunks"])
-            chunks += retrieved
-        brief = self.briefer.brief(turn, found.get("facts", []), self._open(turn, chunks, knowledge))
+            retrieved, warnings, facts = yield from scope.gather(self.retriever, search_queries(turn), look_ups)
+        else:
+            retrieved, warnings, facts = [], [], (yield look_ups)
+        chunks += retrieved
+        brief = self.briefer.brief(turn, facts[0] if facts else [], self._open(turn, chunks, knowledge))
         announce("retrieved", question=turn["question"], documents=len(chunks), facts=fact_texts(brief))
         return {**fresh, "turn": turn, "chunks": chunks, "brief": brief, "warnings": [*warnings, *knowledge.warnings]}
 
@@ -105,15 +101,15 @@ class Nodes:
         turn, number = state["turn"], len(state["drafts"]) + 1
         if turn["kind"] == "small_talk":
             [reply] = yield [ask(self.model, prompts.small_talk_prompt(turn["request"], turn["system"]), "greet")]
-            return {"drafts": [read_draft(reply, [], number)], "usage": _usage(state, [reply])}
+            return {"drafts": [read_draft(reply, [], number)], "usage": add_up(state.get("usage"), [reply])}
         if turn["kind"] == "overview":
             overview = reports.overview(state["chunks"], bool(self.new_knowledge()))
             return {"drafts": [read_draft(AIMessage(overview), [], number)]}
         announce("drafting", round=number)
-        inquiry, audience, sent = self._inquiry(state), Audience.present(), state.get("sent")
+        context, audience, sent = self._context(state), Audience.present(), state.get("sent")
         prompt = self.briefer.prompt(turn, state["brief"], state["advice"], sent["answer"] if sent else "")
-        may_open = partial(reports.bears_on_question, inquiry=inquiry)
-        stream = SentenceStream(audience, turn["id"], lambda: inquiry, _answer_in, may_open, sent)
+        may_open = partial(reports.bears_on_question, context=context)
+        stream = SentenceStream(audience, turn["id"], lambda: context, _answer_in, may_open, sent)
         readers = [stream] if audience and self.streams else []
         calls = [
             ask(self.voter, prompt, "chain_of_knowledge", readers, cok_round=number, cok_vote=vote)
@@ -122,22 +118,22 @@ class Nodes:
         replies = yield calls
         shown, sent = [Triple(*fact) for fact in state["brief"]["facts"]], stream.sent
         chains = [read_draft(reply, shown, number, sent["answer"] if sent else "") for reply in replies]
-        return {"chains": chains, "sent": sent, "usage": _usage(state, replies)}
+        return {"chains": chains, "sent": sent, "usage": add_up(state.get("usage"), replies)}
 
     def verify_faithfulness(self, state: State) -> Update:
-        score = partial(self.strategy.faithfulness, inquiry=self._inquiry(state))
+        score = partial(self.strategy.faithfulness, context=self._context(state))
         return {"chains": [{**chain, "faithfulness": score(chain)} for chain in state["chains"]]}
 
     def verify_factuality(self, state: State) -> Update:
-        inquiry = self._inquiry(state)
-        chains = [self.strategy.with_factuality(chain, inquiry) for chain in state["chains"]]
-        return {"chains": chains, "warnings": _merged(state["warnings"], inquiry.knowledge.warnings)}
+        context = self._context(state)
+        chains = [self.strategy.with_factuality(chain, context) for chain in state["chains"]]
+        return {"chains": chains, "warnings": _merged(state["warnings"], context.knowledge.warnings)}
 
     def decide(self, state: State) -> Update:
         if state["turn"]["kind"] in ("small_talk", "overview"):
             return {}
-        strategy, inquiry = self.strategy, self._inquiry(state)
-        draft = strategy.elect([strategy.review(chain, inquiry) for chain in state["chains"]], inquiry.question)
+        strategy, context = self.strategy, self._context(state)
+        draft = strategy.elect([strategy.review(chain, context) for chain in state["chains"]], context.question)
         accepted, triples = strategy.accepts(draft), reports.round_of(draft, [])["triples"]
         if self.settings.on_unsupported != "mark":
             triples = [triple for triple in triples if triple["verdict"] == "supported"]
@@ -146,39 +142,39 @@ class Nodes:
         advice = list(state["advice"])
         has_room = draft["round"] < self.settings.rounds and state["remaining_steps"] >= _STEPS_TO_RETHINK
         may_mend = has_room and not accepted and not draft.get("declined")
-        if may_mend and (new := news(strategy.remedies(draft, inquiry), advice)):
+        if may_mend and (new := news(strategy.remedies(draft, context), advice)):
             announce("injected", round=draft["round"] + 1, facts=new["facts"])
             advice.append(new)
-        warnings = _merged(state["warnings"], inquiry.knowledge.warnings)
+        warnings = _merged(state["warnings"], context.knowledge.warnings)
         return {"drafts": [*state["drafts"], draft], "chains": [], "advice": advice, "warnings": warnings}
 
     def cite(self, state: State) -> Steps:
-        turn, inquiry, sent, usage = state["turn"], self._inquiry(state), state.get("sent"), state.get("usage")
-        record(report := self._report(state, inquiry), feedback=self.feedback)
-        report = release(report, inquiry, sent)
+        turn, context, sent, usage = state["turn"], self._context(state), state.get("sent"), state.get("usage")
+        record(report := self._report(state, context), feedback=self.feedback)
+        report = release(report, context, sent)
         update: Update = {"structured_response": None} if self.formatter else {}
         if self.formatter and report["status"] in ("verified", "partial"):
             sources = [*state["brief"]["passages"], *fact_texts(state["brief"])]
             prompt = prompts.format_prompt(turn["request"], report["answer"], sources)
             [reply] = yield [ask(self.formatter, prompt, "format")]
-            update["structured_response"], report = reports.with_fields(report, reply["parsed"], inquiry)
-            usage = _usage(state, [reply["raw"]])
+            update["structured_response"], report = reports.with_fields(report, reply["parsed"], context)
+            usage = add_up(usage, [reply["raw"]])
         with self._lock:
-            self._inquiries.pop(turn["id"], None)
-        message = report_message(report, turn["id"], usage, question=turn["question"])
+            self._contexts.pop(turn["id"], None)
+        message = report_message(report, turn["id"], context.total_usage(usage), question=turn["question"])
         Audience.present().finish(message, report, sent)
         # The last checkpoint keeps the message, and none of the work behind it.
         update |= {"messages": [message], "chunks": [], "drafts": [], "sent": None}
         return {**update, self.report_key: report} if self.report_key else update
 
-    def _report(self, state: State, inquiry: Inquiry) -> Report:
+    def _report(self, state: State, context: TurnContext) -> Report:
         drafts, sent = state["drafts"], state.get("sent")
         if state["turn"]["kind"] == "small_talk":
             return reports.small_talk(drafts[0]["answer"], self.settings)
         if state["turn"]["kind"] == "overview":
             return plain_report(drafts[0]["answer"])
         fitting = [draft for draft in drafts if not sent or draft["answer"].startswith(sent["answer"])]
-        report = self.strategy.report(self.strategy.best(fitting), inquiry, is_begun=bool(sent))
+        report = self.strategy.report(self.strategy.best(fitting), context, is_begun=bool(sent))
         injected = [fact_texts(state["brief"]), *(advice["facts"] for advice in state["advice"])]
         return {
             **report,
@@ -187,18 +183,18 @@ class Nodes:
             "warnings": _merged(state["warnings"], report["warnings"]),
         }
 
-    def _inquiry(self, state: State) -> Inquiry:
-        """The turn's inquiry. A run that resumes in another process starts a new one."""
+    def _context(self, state: State) -> TurnContext:
+        """The turn's context. A run that resumes in another process starts a new one."""
         turn = state["turn"]
-        return self._inquiries.get(turn["id"]) or self._open(turn, state["chunks"], self.new_knowledge())
+        return self._contexts.get(turn["id"]) or self._open(turn, state["chunks"], self.new_knowledge())
 
-    def _open(self, turn: Turn, chunks: Sequence[Document], knowledge: Knowledge) -> Inquiry:
-        inquiry = Inquiry(turn["question"], chunks, knowledge, self.settings, turn["system"])
+    def _open(self, turn: Turn, chunks: Sequence[Document], knowledge: Knowledge) -> TurnContext:
+        context = TurnContext(turn["question"], chunks, knowledge, self.settings, turn["system"])
         with self._lock:
-            self._inquiries[turn["id"]] = inquiry
-            if len(self._inquiries) > _TURNS_AT_ONCE:
-                del self._inquiries[next(iter(self._inquiries))]
-        return inquiry
+            self._contexts[turn["id"]] = context
+            if len(self._contexts) > _TURNS_AT_ONCE:
+                del self._contexts[next(iter(self._contexts))]
+        return context
 
 
 def route(state: State) -> Literal["generate", "cite"]:
@@ -208,11 +204,6 @@ def route(state: State) -> Literal["generate", "cite"]:
 
 def _answer_in(reply: str) -> str:
     return parse_reply(reply).answer
-
-
-def _usage(state: State, replies: Sequence[AIMessage]) -> UsageMetadata | None:
-    counts = [count for count in (state.get("usage"), *(reply.usage_metadata for reply in replies)) if count]
-    return reduce(add_usage, counts) if counts else None
 
 
 def _merged(earlier: Sequence[str], later: Sequence[str]) -> list[str]:

@@ -5,20 +5,20 @@ from collections.abc import Iterable
 from cok_agent.checking import report_on
 from cok_agent.graph.inert import inert_report
 from cok_agent.graph.splicing import continuing
-from cok_agent.reasoning.inquiry import SYSTEM_MESSAGE, Inquiry
+from cok_agent.reasoning.context import SYSTEM_MESSAGE, TurnContext
 from cok_agent.reasoning.outcome import WITHHELD, in_place_of
 from cok_agent.reasoning.sentences import without_sentences
 from cok_agent.report import Evidence, Reference, Report
 
 
-def release(report: Report, inquiry: Inquiry, sent: Report | None = None) -> Report:
+def release(report: Report, context: TurnContext, sent: Report | None = None) -> Report:
     """The final report. `sent` is the one of the words that have been streamed."""
-    policy = inquiry.settings.on_unsupported
+    policy = context.settings.on_unsupported
     if policy != "mark":
         report = _without_drafts(report)
         if doubted := len(_doubts(report)):
-            report = _dropping(report, inquiry, sent) if policy == "drop" else withheld(report, doubted)
-    return quoting_only(inert_report(continuing(sent, report), inquiry.grounds.sources))
+            report = _dropping(report, context, sent) if policy == "drop" else withheld(report, doubted)
+    return quoting_only(inert_report(continuing(sent, report), context.grounds.sources))
 
 
 def withheld(report: Report, doubted: int) -> Report:
@@ -57,13 +57,13 @@ def _without_drafts(report: Report) -> Report:
     return {**report, "triples": triples, "explanation": None, "history": []}
 
 
-def _dropping(report: Report, inquiry: Inquiry, sent: Report | None) -> Report:
+def _dropping(report: Report, context: TurnContext, sent: Report | None) -> Report:
     """What is left is checked again, since its pronouns may now stand for something else."""
     safe = len(sent["answer"]) if sent else 0
     # Without the list of unknown entities, an admission has no `[?]` and stays.
-    kept = report_on(report["answer"], inquiry.grounds, inquiry.settings)
+    kept = report_on(report["answer"], context.grounds, context.settings)
     while (answer := without_sentences(kept["answer"], _doubts(kept, safe))) != kept["answer"]:
-        kept = report_on(answer, inquiry.grounds, inquiry.settings)
+        kept = report_on(answer, context.grounds, context.settings)
     if not kept["spans"]:
         return withheld(report, len(_doubts(report)))
     warnings = ["Sentences that no source states were left out."] if answer != report["answer"] else []

@@ -10,10 +10,9 @@ from cok_agent.checking import check, report_on
 from cok_agent.graph.fields import check_fields
 from cok_agent.language.sentences import split_sentences
 from cok_agent.reasoning.answers import CheckedAnswer
+from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.coverage import find_gaps, is_beside
 from cok_agent.reasoning.drafts import Draft
-from cok_agent.reasoning.endings import Ending
-from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.outcome import NOT_FOUND, ended, in_place_of, plain_report
 from cok_agent.reasoning.sentences import find_sentences
 from cok_agent.report import Report, Round, RoundTriple
@@ -26,53 +25,56 @@ _THINNED = "Fields that no source states were left out."
 _HELD_BACK = "The structured response was withheld: no source states some of its fields."
 
 
-def report_of(draft: Draft, inquiry: Inquiry) -> Report:
+def report_of(draft: Draft, context: TurnContext) -> Report:
     scored = (draft["checked"], draft["faithfulness"], draft["explanation"], draft["unknown_entities"])
-    return report_on(draft["answer"], inquiry.grounds, inquiry.settings, *scored)
+    return report_on(draft["answer"], context.grounds, context.settings, *scored)
 
 
-def doubted_sentences(answer: str, inquiry: Inquiry) -> list[str]:
+def doubted_sentences(answer: str, context: TurnContext) -> list[str]:
     doubts = [
-        one for one in report_on(answer, inquiry.grounds, inquiry.settings)["spans"] if one["verdict"] != "supported"
+        one for one in report_on(answer, context.grounds, context.settings)["spans"] if one["verdict"] != "supported"
     ]
     return [
         answer[a:b] for a, b in find_sentences(answer) if any(one["start"] < b and a < one["end"] for one in doubts)
     ]
 
 
-def bears_on_question(report: Report, inquiry: Inquiry) -> bool:
+def bears_on_question(report: Report, context: TurnContext) -> bool:
     """Whether an answer that opens so will be shown, and not replaced by an admission."""
-    return not inquiry.settings.sources_only or not is_beside(find_gaps(report, inquiry), inquiry.question)
+    return not context.settings.sources_only or not is_beside(find_gaps(report, context), context.question)
 
 
-def conclude(draft: Draft, inquiry: Inquiry, *, is_begun: bool) -> Report:
+def conclude(draft: Draft, context: TurnContext, *, is_begun: bool) -> Report:
     """The draft's report, which owns up to what is open, cut off or missing. One that `is_begun` is being read."""
-    report, gaps = draft["report"] or report_of(draft, inquiry), draft["gaps"]
-    if not is_begun and _is_guess(draft, inquiry):
+    report, gaps = draft["report"] or report_of(draft, context), draft["gaps"]
+    if not is_begun and _is_guess(draft, context):
         lacking = [entity for gap in gaps for entity in gap["entities"] or [gap["part"]]]
         return {**in_place_of(report, NOT_FOUND), "unknown_entities": list(dict.fromkeys(lacking))}
     if unknown := [entity for gap in gaps for entity in gap["entities"]]:
         admissions = [_admission(gap["part"]) for gap in gaps if gap["silent"]]
         answer = ("\n\n" if "\n" in draft["answer"] else " ").join([draft["answer"], *admissions])
         report = report_of(
-            {**draft, "answer": answer, "unknown_entities": draft["unknown_entities"] + unknown}, inquiry
+            {**draft, "answer": answer, "unknown_entities": draft["unknown_entities"] + unknown}, context
         )
     if report["status"] == "verified" and gaps:
         warnings = [f'The sources state the answer, but it may not be the answer to "{gap["part"]}".' for gap in gaps]
         report = {**report, "status": "partial", "warnings": [*report["warnings"], *warnings]}
-    ending: Ending = "declined" if draft.get("declined") else "cut_off" if draft["cut_off"] else "complete"
-    return ended(report, ending)
+    if draft.get("declined"):
+        return ended(report, "declined")
+    return ended(report, "cut_off" if draft["cut_off"] else "complete")
 
 
-def with_fields(report: Report, response: Any, inquiry: Inquiry) -> tuple[Any, Report]:
+def with_fields(report: Report, response: Any, context: TurnContext) -> tuple[Any, Report]:
     """What may be returned of a structured response, and the answer's report with the verdicts on its fields."""
     if response is None:
         return None, {**report, "status": "partial", "warnings": [*report["warnings"], _UNFORMATTED]}
-    kept, checked = check_fields(response, inquiry)
+    kept, checked = check_fields(response, context)
     is_sound = set(checked["fields"].values()) <= {"supported"}
-    warnings = [] if kept is response else [_THINNED if kept is not None else _HELD_BACK]
+    warnings = list(report["warnings"])
+    if kept is not response:
+        warnings.append(_HELD_BACK if kept is None else _THINNED)
     status = report["status"] if is_sound else "partial"
-    return kept, {**report, "status": status, "fields": checked["fields"], "warnings": [*report["warnings"], *warnings]}
+    return kept, {**report, "status": status, "fields": checked["fields"], "warnings": warnings}
 
 
 def small_talk(reply: str, settings: Settings) -> Report:
@@ -101,13 +103,13 @@ def round_of(draft: Draft, injected: Sequence[str]) -> Round:
     return Round(injected=list(injected), triples=triples, answer=draft["answer"], reliability=draft["reliability"])
 
 
-def _is_guess(draft: Draft, inquiry: Inquiry) -> bool:
+def _is_guess(draft: Draft, context: TurnContext) -> bool:
     """Whether nothing in the answer is both supported and to the point, and the sources seem to have no better."""
     report, gaps = draft["report"], draft["gaps"]
     # A source that could not be asked or read may well hold the answer.
     if (
         not report
-        or not inquiry.settings.sources_only
+        or not context.settings.sources_only
         or report["warnings"]
         or draft["cut_off"]
         or draft.get("declined")
@@ -116,7 +118,7 @@ def _is_guess(draft: Draft, inquiry: Inquiry) -> bool:
     verdicts = {span["verdict"] for span in report["spans"]}
     if not CheckedAnswer(report).claims or "contradicted" in verdicts or any(gap["leads"] for gap in gaps):
         return False
-    return is_beside(gaps, inquiry.question)
+    return is_beside(gaps, context.question)
 
 
 def _admission(part: str) -> str:

@@ -1,6 +1,6 @@
 """One search with any retriever, held to the caller's filter."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -14,13 +14,18 @@ from langchain_core.vectorstores import VectorStoreRetriever
 
 from cok_agent.documents.filters import compile_filter
 from cok_agent.documents.index import DocumentIndex
+from cok_agent.documents.ranking import interleaved
 from cok_agent.errors import InputError
 from cok_agent.graph.calls import Call
 from cok_agent.graph.sources import as_documents
+from cok_agent.reasoning.questions import asks_for_summary
 from cok_agent.settings import Settings
 
 _WIDER = 5  # How many times more is fetched each time from a store that knows nothing of the filter.
 _WIDEST = 1000  # Several stores refuse more.
+_PAGE = 5  # How many times more chunks a page that is to be summarised may have.
+
+Gathering = Generator[list[Call], list[Any], tuple[list[Document], list[str], list[Any]]]
 
 _GUARD: ContextVar["_Guard | None"] = ContextVar("cok_filter", default=None)
 register_configure_hook(_GUARD, inheritable=True)
@@ -40,12 +45,33 @@ class Scope:
             example = {"configurable": {"filter": dict.fromkeys(missing, "…")}}
             raise InputError(f"The settings require a filter on {', '.join(missing)}: pass the config {example}.")
 
-    def search(self, retriever: RetrieverLike, query: str) -> Call:
+    def gather(self, retriever: RetrieverLike, queries: Sequence[str], beside: Sequence[Call] = ()) -> Gathering:
+        """Search for all the queries at once, and give each its share of the chunks.
+
+        The calls `beside` are made at the same time. Their results come last, after the chunks and any warnings.
+        """
+        searches = [self.search(retriever, query, whole=asks_for_summary(query)) for query in queries]
+        results = yield [*searches, *beside]
+        rankings, warnings = [], []
+        for search, found in zip(searches, results, strict=False):
+            while wider := self.wider(search, found):
+                [found] = yield [search := wider]
+            chunks, warned = self.chunks(search, found)
+            rankings.append(chunks)
+            warnings += warned
+        most = max(map(len, rankings), default=0)
+        distinct = {(one.page_content, repr(one.metadata.get("source"))): one for one in interleaved(rankings)}
+        chunks = rankings[0] if len(rankings) == 1 else list(distinct.values())[:most]
+        return chunks, list(dict.fromkeys(warnings)), results[len(searches) :]
+
+    def search(self, retriever: RetrieverLike, query: str, *, whole: bool = False) -> Call:
         """The first call. It asks for `chunks`, unless the retriever was built with a number of its own."""
         if isinstance(retriever, VectorStoreRetriever):
             return self._of_store(retriever, query, self._wanted(retriever) * (_WIDER if self._where else 1))
-        is_open = isinstance(retriever, DocumentIndex) and "k" not in retriever.model_fields_set
-        return Call(retriever, query, options={"k": self._chunks} if is_open else {})
+        if not isinstance(retriever, DocumentIndex):
+            return Call(retriever, query)
+        options: dict[str, Any] = {} if "k" in retriever.model_fields_set else {"k": self._chunks}
+        return Call(retriever, query, options=options | ({"whole": True} if whole else {}))
 
     def wider(self, call: Call, found: Any) -> Call | None:
         """The next call, if other users' chunks may have crowded out this one's."""
@@ -58,6 +84,8 @@ class Scope:
     def chunks(self, call: Call, found: Any) -> tuple[list[Document], list[str]]:
         """What the last call found that may be used, and any warning."""
         allowed, wanted = self.allowed(found), self._wanted(call.runnable)
+        if call.options.get("whole"):
+            wanted *= _PAGE
         if found and not allowed:
             return [], ["The filter ruled out everything that the search found."]
         is_crowded = self._where and len(allowed) < wanted and len(as_documents(found)) >= _WIDEST

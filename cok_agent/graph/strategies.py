@@ -6,9 +6,9 @@ from cok_agent.graph import reports
 from cok_agent.knowledge import Knowledge
 from cok_agent.models.embedder import load_embedder
 from cok_agent.reasoning import rethinking
+from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.coverage import find_gaps
 from cok_agent.reasoning.drafts import Draft, triples_of
-from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.rethinking import Advice
 from cok_agent.reasoning.sentences import find_sentences
 from cok_agent.reasoning.voting import vote
@@ -16,6 +16,7 @@ from cok_agent.report import CheckedTriple, Quote, Report, Triple
 from cok_agent.settings import Settings
 from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
 from cok_agent.verification.faithfulness import score_faithfulness
+from cok_agent.verification.wording import triple_sentence
 
 _MOST_PLAUSIBLE = 0.9  # However plausible, an unstated triple scores below a stated one.
 
@@ -29,25 +30,25 @@ class Strategy:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
-    def faithfulness(self, draft: Draft, inquiry: Inquiry) -> float | None:
+    def faithfulness(self, draft: Draft, context: TurnContext) -> float | None:
         """How far the draft's explanation and answer follow from its triples."""
         return None
 
-    def with_factuality(self, draft: Draft, inquiry: Inquiry) -> Draft:
+    def with_factuality(self, draft: Draft, context: TurnContext) -> Draft:
         """The draft with a verdict for each triple, and with the reliability that follows."""
         return {**draft, "checked": [_unknown(triple) for triple in triples_of(draft)]}
 
-    def review(self, draft: Draft, inquiry: Inquiry) -> Draft:
+    def review(self, draft: Draft, context: TurnContext) -> Draft:
         """The draft with whatever else `accepts` needs to know."""
         return draft
 
-    def report(self, draft: Draft, inquiry: Inquiry, *, is_begun: bool) -> Report:
-        return {**reports.conclude(draft, inquiry, is_begun=is_begun), "factuality": None, "reliability": None}
+    def report(self, draft: Draft, context: TurnContext, *, is_begun: bool) -> Report:
+        return {**reports.conclude(draft, context, is_begun=is_begun), "factuality": None, "reliability": None}
 
     def accepts(self, draft: Draft) -> bool:
         return True
 
-    def remedies(self, draft: Draft, inquiry: Inquiry) -> Advice:
+    def remedies(self, draft: Draft, context: TurnContext) -> Advice:
         """What might mend a draft that was not accepted."""
         return Advice(facts=[], notes=[])
 
@@ -69,30 +70,30 @@ class Paper(Strategy):
 
     streams = False  # A later round must be free to replace the whole answer.
 
-    def faithfulness(self, draft: Draft, inquiry: Inquiry) -> float | None:
+    def faithfulness(self, draft: Draft, context: TurnContext) -> float | None:
         if not draft["triples"] or not draft["explanation"]:
             return None
-        texts = [" ".join(" ".join(triple) + "." for triple in draft["triples"]), draft["explanation"]]
+        texts = [" ".join(map(triple_sentence, triples_of(draft))), draft["explanation"]]
         joined, explanation = load_embedder(self.settings.embedder).embed(texts)
         return min(max(float(joined @ explanation), 0.0), 1.0)
 
-    def with_factuality(self, draft: Draft, inquiry: Inquiry) -> Draft:
-        checked = self.check(triples_of(draft), inquiry)
+    def with_factuality(self, draft: Draft, context: TurnContext) -> Draft:
+        checked = self.check(triples_of(draft), context)
         reliability = score_reliability(draft["faithfulness"], score_factuality(checked), self.settings.gamma)
         return {**draft, "checked": checked, "reliability": reliability}
 
-    def check(self, triples: Sequence[Triple], inquiry: Inquiry) -> list[CheckedTriple]:
-        return [_exactly(triple, inquiry.knowledge) for triple in triples]
+    def check(self, triples: Sequence[Triple], context: TurnContext) -> list[CheckedTriple]:
+        return [_exactly(triple, context.knowledge) for triple in triples]
 
-    def report(self, draft: Draft, inquiry: Inquiry, *, is_begun: bool) -> Report:
-        return reports.conclude(draft, inquiry, is_begun=is_begun)
+    def report(self, draft: Draft, context: TurnContext, *, is_begun: bool) -> Report:
+        return reports.conclude(draft, context, is_begun=is_begun)
 
     def accepts(self, draft: Draft) -> bool:
         return draft["reliability"] is not None and draft["reliability"] >= self.settings.theta
 
-    def remedies(self, draft: Draft, inquiry: Inquiry) -> Advice:
+    def remedies(self, draft: Draft, context: TurnContext) -> Advice:
         failed = rethinking.failed_triples(draft, self.settings.theta)
-        return Advice(facts=[fact for triple in failed for fact in rethinking.corrections(triple, inquiry)], notes=[])
+        return Advice(facts=[fact for triple in failed for fact in rethinking.corrections(triple, context)], notes=[])
 
 
 class Support(Paper):
@@ -100,20 +101,20 @@ class Support(Paper):
 
     streams = True
 
-    def faithfulness(self, draft: Draft, inquiry: Inquiry) -> float | None:
+    def faithfulness(self, draft: Draft, context: TurnContext) -> float | None:
         answer = draft["answer"]
         if draft["triples"] and len(find_sentences(answer)) > 1:
             # A few triples cannot hold all of a long answer, and what a source states needs none.
-            answer = " ".join(reports.doubted_sentences(answer, inquiry))
-        return score_faithfulness(triples_of(draft), draft["explanation"], answer, inquiry.grounds)
+            answer = " ".join(reports.doubted_sentences(answer, context))
+        return score_faithfulness(triples_of(draft), draft["explanation"], answer, context.grounds)
 
-    def check(self, triples: Sequence[Triple], inquiry: Inquiry) -> list[CheckedTriple]:
-        return check_triples(triples, inquiry.grounds)
+    def check(self, triples: Sequence[Triple], context: TurnContext) -> list[CheckedTriple]:
+        return check_triples(triples, context.grounds)
 
-    def review(self, draft: Draft, inquiry: Inquiry) -> Draft:
-        report = reports.report_of(draft, inquiry)
+    def review(self, draft: Draft, context: TurnContext) -> Draft:
+        report = reports.report_of(draft, context)
         is_held = self.settings.sources_only and not draft.get("declined")
-        return {**draft, "report": report, "gaps": find_gaps(report, inquiry) if is_held else []}
+        return {**draft, "report": report, "gaps": find_gaps(report, context) if is_held else []}
 
     def accepts(self, draft: Draft) -> bool:
         is_whole = draft["answer"] and not (draft["cut_off"] or draft.get("declined") or draft["gaps"])
@@ -121,8 +122,8 @@ class Support(Paper):
         is_reliable = super().accepts(draft) or rethinking.is_verified(draft)
         return bool(is_whole) and is_reliable and not rethinking.is_contradicted(draft)
 
-    def remedies(self, draft: Draft, inquiry: Inquiry) -> Advice:
-        return rethinking.remedies(draft, inquiry)
+    def remedies(self, draft: Draft, context: TurnContext) -> Advice:
+        return rethinking.remedies(draft, context)
 
     def merit(self, draft: Draft) -> tuple[float, ...]:
         doubted = sum(span["verdict"] != "supported" for span in draft["report"]["spans"]) if draft["report"] else 0

@@ -19,8 +19,8 @@ from cok_agent.graph.inert import inert_report
 from cok_agent.graph.release import quoting_only
 from cok_agent.graph.splicing import continuing
 from cok_agent.models.cancelling import stop_if_cancelled
+from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.drafts import LONGEST_REPLY, checkable
-from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.sentences import carrying_on, find_sentences
 from cok_agent.report import Report
 
@@ -91,14 +91,14 @@ class SentenceStream(BaseCallbackHandler):
         self,
         audience: Audience,
         identifier: str,
-        inquiry: Callable[[], Inquiry],
+        context: Callable[[], TurnContext],
         read_answer: Callable[[str], str],
         may_open: Callable[[Report], bool] = lambda report: True,
         sent: Report | None = None,
     ) -> None:
         """`read_answer` finds the answer in the reply so far. Nothing goes out until `may_open` accepts it."""
         self.sent = sent
-        self._audience, self._identifier, self._inquiry = audience, identifier, inquiry
+        self._audience, self._identifier, self._context = audience, identifier, context
         self._read_answer, self._may_open = read_answer, may_open
         self._earlier = sent["answer"] if sent else ""
         self._reply, self._tried = "", 0
@@ -134,14 +134,14 @@ class SentenceStream(BaseCallbackHandler):
         done = self.sent["answer"] if self.sent else ""
         if len(answer) <= len(done) or not answer.startswith(done):
             return
-        inquiry = self._inquiry()
-        report = report_on(answer, inquiry.grounds, inquiry.settings)
+        context = self._context()
+        report = report_on(answer, context.grounds, context.settings)
         if (passed := _passed(report)) <= len(done):
             return
         if passed < len(answer):
-            report = report_on(answer[:passed], inquiry.grounds, inquiry.settings)
+            report = report_on(answer[:passed], context.grounds, context.settings)
         if report["status"] == "verified" and (self.sent or self._may_open(report)):
-            report = inert_report(continuing(self.sent, report), inquiry.grounds.sources)
+            report = inert_report(continuing(self.sent, report), context.grounds.sources)
             self._audience.send(report, self.sent, self._identifier)
             self.sent = report
 

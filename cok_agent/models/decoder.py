@@ -9,6 +9,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from cok_agent.models.cancelling import stop_if_cancelled
+from cok_agent.models.prefixes import PrefixFiles
 from cok_agent.models.runtime import open_session
 
 STRIDE = 256  # Prompt tokens in one pass. Attention's scratch memory grows with it.
@@ -90,7 +91,7 @@ class Decoder:
     def __init__(self, folder: Path) -> None:
         session = open_session(folder / "model.onnx", plan_memory=False)  # Every step has another shape.
         self._prefixes = [Prefix(session) for _ in range(PREFIXES)]  # The least recently used comes first.
-        self._lock = threading.Lock()
+        self._files, self._lock = PrefixFiles(folder), threading.Lock()
 
     def generate(
         self,
@@ -99,14 +100,18 @@ class Decoder:
         finished: Callable[[list[int]], bool],
         temperature: float = 0,
         seed: int | None = None,
+        fixed: int = 0,
     ) -> tuple[list[int], int]:
-        """Up to `limit` new tokens, until `finished` says so, and how many of the prompt's had been read before."""
+        """Up to `limit` new tokens, until `finished` says so, and how many of the prompt's had been read before.
+
+        The first `fixed` tokens are kept on disk.
+        """
         random = np.random.default_rng(seed)
         reply: list[int] = []
         with self._lock:
             prefix = self.rewind(prompt[:-1])
-            reused = len(prefix.tokens)
             prefix.reserve(len(prompt))
+            reused = self._read_opening(prefix, prompt[:fixed])
             while len(unread := prompt[len(prefix.tokens) :]) > STRIDE:
                 prefix.read(unread[:STRIDE])
             while True:
@@ -121,6 +126,19 @@ class Decoder:
                         break
                 del prefix.tokens[len(prompt) + len(reply) - 1 :]
                 unread = reply[-1:]
+
+    def _read_opening(self, prefix: Prefix, opening: list[int]) -> int:
+        """Bring the prefix up to the end of the opening. Gives how many of its tokens did not have to be read."""
+        if len(prefix.tokens) >= len(opening):
+            return len(prefix.tokens)
+        if self._files.load(opening, prefix.caches):
+            prefix.tokens = opening
+            return len(opening)
+        prefix.tokens = []  # A damaged file may have left part of itself behind.
+        for start in range(0, len(opening), STRIDE):
+            prefix.read(opening[start : start + STRIDE])
+        self._files.save(opening, prefix.caches)
+        return 0
 
     def rewind(self, prompt: list[int]) -> Prefix:
         """The prefix that shares most with `prompt`, cut back to the shared part."""

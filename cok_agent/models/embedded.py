@@ -14,7 +14,7 @@ from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from langchain_core.callbacks import CallbackManagerForLLMRun
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage
 from langchain_core.messages.ai import UsageMetadata
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from pydantic import Field
@@ -24,6 +24,7 @@ from cok_agent.errors import InputError
 from cok_agent.models.cache import once, prepared, reading
 from cok_agent.models.cancelling import Cancelled
 from cok_agent.models.decoder import Decoder
+from cok_agent.models.prefixes import fixed_opening
 from cok_agent.plain import plain_text
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -60,6 +61,13 @@ class ChatTemplate:
         text = self._template.render(messages=turns, add_generation_prompt=True) + opening
         tokens: list[int] = self.tokenizer.encode(text, add_special_tokens=False).ids
         return tokens
+
+    def count_opening(self, opening: list[BaseMessage], prompt: list[int]) -> int:
+        """How many of the prompt's tokens come from its `opening` messages, whatever question follows them."""
+        if not opening:
+            return 0
+        alone = self.encode([*opening, HumanMessage("")])
+        return next((at for at, (ours, theirs) in enumerate(zip(alone, prompt, strict=False)) if ours != theirs), 0)
 
     def _plain(self, message: BaseMessage) -> str:
         """The text with control tokens broken up, so that a document can't end the user's turn and start another."""
@@ -177,7 +185,8 @@ class EmbeddedChatModel(BaseChatModel):
 
         limit = min(max(options.get("max_tokens") or self.max_tokens, 1), template.context - len(prompt))
         temperature = self.temperature if options.get("temperature") is None else options["temperature"]
-        reply, reused = decoder.generate(prompt, limit, finished, temperature, options.get("seed"))
+        fixed = template.count_opening(fixed_opening(messages), prompt)
+        reply, reused = decoder.generate(prompt, limit, finished, temperature, options.get("seed"), fixed)
         text = template.tokenizer.decode([token for token in reply if token not in template.ends])
         return AIMessage(
             stops.split(text, maxsplit=1)[0],

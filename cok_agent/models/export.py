@@ -61,6 +61,11 @@ class _Reading(_Classification):
         return torch.stack([output.start_logits, output.end_logits], 1)
 
 
+class _Scoring(_Classification):
+    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
+        return self.run(input_ids, attention_mask, token_type_ids).logits
+
+
 def load_pretrained(name: str, kind: Any = AutoModelForSequenceClassification) -> tuple[Any, Any]:
     """A model in float32, and its tokenizer."""
     revision = revision_of(name)
@@ -96,7 +101,18 @@ def export_reader(name: str, folder: Path) -> None:
     _export(_Reading(model), tokenizer, folder, {"max_tokens": 384})
 
 
-EXPORTERS = {"embedder": export_embedder, "classifier": export_classifier, "reader": export_reader}
+def export_reranker(name: str, folder: Path) -> None:
+    """Write a cross-encoder that returns one logit for a query and a passage."""
+    model, tokenizer = load_pretrained(name)
+    _export(_Scoring(model), tokenizer, folder, {"max_tokens": 320})
+
+
+EXPORTERS = {
+    "embedder": export_embedder,
+    "classifier": export_classifier,
+    "reader": export_reader,
+    "reranker": export_reranker,
+}
 
 
 def _export(module: torch.nn.Module, tokenizer: Any, folder: Path, config: dict[str, Any]) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import groupby
 
-from cok_agent.documents.spelling import one_slip_from
 from cok_agent.language.sentences import split_sentences
+from cok_agent.language.spelling import one_slip_from
 from cok_agent.language.words import Word, stems, tokenize
 from cok_agent.models import EMBEDDER
 from cok_agent.models.lexicon import load_lexicon

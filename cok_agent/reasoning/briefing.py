@@ -1,25 +1,26 @@
 """What a turn shows the model, fitted to the model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypedDict
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
-from cok_agent.reasoning.conversation import Turn, search_query
+from cok_agent.reasoning.context import HOPELESS, POOR_FIT, TurnContext
+from cok_agent.reasoning.conversation import Turn, search_queries
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
-from cok_agent.reasoning.inquiry import HOPELESS, POOR_FIT, Inquiry
 from cok_agent.reasoning.prompts import answer_prompt
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.reasoning.rethinking import Advice
 from cok_agent.report import Triple
-from cok_agent.settings import Settings
+from cok_agent.settings import CHAIN, Settings
 
 _NO_ANSWER = "not in the sources"  # Without this hint, a small model answers from memory.
-_FEW_WORDS = 150
+_FEW_WORDS = 250
 _MANY_WORDS = 4000
 _CHUNK_WORDS = 300
-_FEW_PASSAGES = 3  # A small model writes a triple for each passage, needed or not.
+_SOME_ANSWERS = 3
 _WORTH_A_HINT = -7.0  # At this margin the reader is still right more often than a small model.
 
 
@@ -49,22 +50,23 @@ class Briefer:
         chunks = _CHUNK_WORDS * max(settings.chunks, 1)
         self._source_words: int = fixed or (min(max(chunks, _MANY_WORDS), tokens // 3) if tokens else max(chunks, 1000))
 
-    def brief(self, turn: Turn, facts: list[list[str]], inquiry: Inquiry) -> Brief:
+    def brief(self, turn: Turn, facts: list[list[str]], context: TurnContext) -> Brief:
+        passages, queries = context.passages(self._source_words), search_queries(turn)
         if not self._is_small:
-            return Brief(passages=inquiry.as_written(search_query(turn), self._source_words), facts=facts, hints=[])
-        parts = split_question(turn["question"])
-        hints = [hint for part in parts if (hint := _hint(part, len(parts) == 1, inquiry))] if self._hints else []
-        query = " ".join([search_query(turn), *(hint for hint in hints if hint != _NO_ANSWER)])
-        passages = inquiry.passages(query, self._source_words)
-        if len(parts) == 1 and form_of(parts[0]) != "open":
-            passages = passages[:_FEW_PASSAGES]
-        return Brief(passages=passages, facts=facts, hints=hints)
+            return Brief(passages=passages.within(queries, self._source_words), facts=facts, hints=[])
+        parts = split_question(passages.respelled(turn["question"]))
+        hints = [hint for part in parts if (hint := _hint(part, len(parts) == 1, context))] if self._hints else []
+        best = passages.best(list(map(passages.respelled, queries)), self._source_words)
+        return Brief(passages=best, facts=facts, hints=hints)
 
     def prompt(self, turn: Turn, brief: Brief, advice: Sequence[Advice], sent: str = "") -> list[BaseMessage]:
-        passages, facts = brief["passages"], fact_texts(brief)
+        passages, facts, settings = brief["passages"], fact_texts(brief), self._settings
         corrections = [fact for told in advice for fact in told["facts"]]
-        if self._hints and brief["passages"] and corrections and len(split_question(turn["question"])) == 1:
-            passages, facts, corrections = [], list(dict.fromkeys([*corrections, *facts])), []  # The rest misled it.
+        if self._hints and passages and corrections and len(split_question(turn["question"])) == 1:
+            passages, corrections = list(dict.fromkeys(corrections)), []  # The rest misled it.
+        if self._is_small and passages and not facts and _is_default_layout(settings):
+            # It can copy a graph's triples. Making them from prose slows it down, and leads its answer astray.
+            settings = replace(settings, sections=())
         if self._is_adapter:  # An adapter from `cok kfc` knows one prompt only.
             from cok_agent.models.citing import citing_prompt
 
@@ -82,7 +84,7 @@ class Briefer:
             system=turn["system"],
             sent="" if self._is_small else sent,
             exemplars=builtin if self._exemplars is None else self._exemplars,
-            settings=self._settings,
+            settings=settings,
         )
 
 
@@ -90,14 +92,18 @@ def fact_texts(brief: Brief) -> list[str]:
     return [str(Triple(*fact)) for fact in brief["facts"]]
 
 
-def _hint(part: str, is_sole: bool, inquiry: Inquiry) -> str | None:
+def _is_default_layout(settings: Settings) -> bool:
+    return settings.sections == CHAIN and settings.exemplars is None and settings.verification != "paper"
+
+
+def _hint(part: str, is_sole: bool, context: TurnContext) -> str | None:
     """The likely answer to a part that asks for a name or a value."""
     if form_of(part) != "fact":
         return None
-    if found := inquiry.knowledge.answers(part):
-        return ", ".join(answer.entity.label for answer in found[:3])
-    lead = inquiry.lead(part)
-    if lead.margin > (_WORTH_A_HINT if is_sole else 0) and (is_sole or inquiry.fit(part, lead.words) > POOR_FIT):
+    if found := context.knowledge.answers(part):
+        return ", ".join(answer.entity.label for answer in (found if found[0].is_needed else found[:_SOME_ANSWERS]))
+    lead = context.lead(part)
+    if lead.margin > (_WORTH_A_HINT if is_sole else 0) and (is_sole or context.fit(part, lead.words) > POOR_FIT):
         return lead.words
     hopeless = lead.margin < HOPELESS or not is_sole
-    return _NO_ANSWER if hopeless and not inquiry.knowledge.facts_for(part, 1) else None
+    return _NO_ANSWER if hopeless and not context.knowledge.facts_for(part, 1) else None

@@ -12,6 +12,7 @@ from cok_agent.language.words import stems
 from cok_agent.limits import MAX_QUESTION, refuse_past
 from cok_agent.plain import plain_text
 from cok_agent.reasoning.parser import without_thoughts
+from cok_agent.reasoning.questions import split_question
 
 _SMALL_TALK = re.compile(
     r"(?:(?:hi|hello|hey|hiya|howdy|greetings|yo|good (?:morning|afternoon|evening|day|night)|morning|(?:good)?bye"
@@ -120,6 +121,12 @@ def standing_alone(turn: Turn, rewrite: BaseMessage) -> Turn:
     return {**turn, "kind": "question", "request": question + instruction, "question": question}
 
 
+def search_queries(turn: Turn) -> list[str]:
+    """The whole question and, if it asks several things, each of its parts."""
+    parts = split_question(turn["question"])
+    return [search_query(turn), *(parts if len(parts) > 1 else [])]
+
+
 def search_query(turn: Turn) -> str:
     """What to look up. A follow-up that could not be rewritten borrows the last exchange's words."""
     lines = turn["conversation"][-2 if turn["request"] == turn["question"] else -4 :]
@@ -128,8 +135,10 @@ def search_query(turn: Turn) -> str:
 
 
 def _messages(given: Any) -> list[BaseMessage]:
+    if not given:
+        return []
     try:
-        return convert_to_messages(given if isinstance(given, list) else [given] if given else [])
+        return convert_to_messages(given if isinstance(given, list) else [given])
     except (ValueError, TypeError, NotImplementedError) as error:
         raise InputError('Cannot read the messages: pass a list such as [("user", "your question")].') from error
 

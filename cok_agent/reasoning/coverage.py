@@ -9,7 +9,7 @@ from typing import Literal, NotRequired, TypedDict
 from cok_agent.knowledge.retrieval.questions import Answer
 from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
-from cok_agent.reasoning.inquiry import POOR_FIT, Inquiry, Lead
+from cok_agent.reasoning.context import POOR_FIT, Lead, TurnContext
 from cok_agent.reasoning.questions import form_of, split_question
 from cok_agent.report import Report
 from cok_agent.verification import foreign
@@ -39,15 +39,15 @@ class Gap(TypedDict):
     """Facts or sentences that seem to hold the answer."""
 
 
-def find_gaps(report: Report, inquiry: Inquiry) -> list[Gap]:
+def find_gaps(report: Report, context: TurnContext) -> list[Gap]:
     """The parts of the question that the report's answer does not settle."""
     answer = CheckedAnswer(report)
     if not answer.claims and not answer.refusals:  # Code, or a question in return.
         return []
     if foreign.WARNING in report["warnings"]:  # The reader would call every answer missing.
         return []
-    parts = split_question(inquiry.question)
-    gaps = (_Part(part, parts, answer, inquiry).gap() for part in parts)
+    parts = split_question(context.question)
+    gaps = (_Part(part, parts, answer, context).gap() for part in parts)
     return [gap for gap in gaps if gap]
 
 
@@ -59,12 +59,12 @@ def is_beside(gaps: Sequence[Gap], question: str) -> bool:
 class _Part:
     """One part of the question, held against the answer. Each costly step runs only if the finding needs it."""
 
-    def __init__(self, text: str, parts: Sequence[str], answer: CheckedAnswer, inquiry: Inquiry) -> None:
+    def __init__(self, text: str, parts: Sequence[str], answer: CheckedAnswer, context: TurnContext) -> None:
         self.text, self.form, self.is_sole = answer.respelled(text), form_of(text), len(parts) == 1
-        self.as_asked, self.answer, self.inquiry = text, answer, inquiry
+        self.as_asked, self.answer, self.context = text, answer, context
         self.asked = set(stems(self.text)) - _FILLERS
         self.own = self.asked.difference(*(stems(other) for other in parts if other != text)) or self.asked
-        self.found = inquiry.knowledge.answers(text) if self.form == "fact" else []
+        self.found = context.knowledge.answers(text) if self.form == "fact" else []
 
     def gap(self) -> Gap | None:
         admitted = not self.answer.claims or self._is_taken_up(self.answer.refusals)
@@ -113,10 +113,10 @@ class _Part:
         if self.form == "polar":  # Without a yes or no, the evidence should at least hold the question's words.
             return "answered" if self._is_spoken_of() or not self._plain_stems() else "unsure"
         presumes = self.text.lower().startswith("why") and self.answer.cites_documents
-        return "unsure" if presumes and self.inquiry.lead(self.text).margin < _DOUBTFUL else "answered"
+        return "unsure" if presumes and self.context.lead(self.text).margin < _DOUBTFUL else "answered"
 
     def _is_addressed_by_facts(self) -> bool:
-        is_to_the_point = self.inquiry.knowledge.addresses(self.text, self.answer.facts, self.answer.claims)
+        is_to_the_point = self.context.knowledge.addresses(self.text, self.answer.facts, self.answer.claims)
         return is_to_the_point and (self._is_short or self._said.margin > 0)
 
     def _by_verifier(self) -> Finding:
@@ -128,9 +128,9 @@ class _Part:
             return "answered"  # A full account has no one stretch of words that is the answer.
         finding: Finding = "open"
         for offer, is_sound in self._offers():
-            if set(stems(self.inquiry.question)).issuperset(stems(offer.words)):  # Such as another part's subject.
+            if set(stems(self.context.question)).issuperset(stems(offer.words)):  # Such as another part's subject.
                 continue
-            fit = min(max(self.inquiry.fit(self.text, offer.words), 0.02), 0.98)
+            fit = min(max(self.context.fit(self.text, offer.words), 0.02), 0.98)
             odds = offer.margin + _VERIFIER_WEIGHT * math.log(fit / (1 - fit))
             # Only the verifier can tell the question in other words from a question that is merely close.
             if odds > 0 and fit > (POOR_FIT if is_sound and self._is_spoken_of() else _GOOD_FIT):
@@ -147,7 +147,7 @@ class _Part:
             yield Lead(self.answer.claims.rstrip(".!"), margin=_UNLIKELY), bool(self.answer.sound)
         else:
             yield self._said, any(self._said.words in sentence for sentence in self.answer.sound)
-        if self.answer.gives((lead := self.inquiry.lead(self.text)).words, self.text):
+        if self.answer.gives((lead := self.context.lead(self.text)).words, self.text):
             yield lead, not self.answer.doubted
 
     def _is_spoken_of(self) -> bool:
@@ -158,17 +158,17 @@ class _Part:
     def _leads(self) -> list[str]:
         if self.found:
             return [str(fact.triple) for found in self._left_out() or self.found[:1] for fact in found.path]
-        lead = self.inquiry.lead(self.text) if self.form == "fact" else Lead()
+        lead = self.context.lead(self.text) if self.form == "fact" else Lead()
         if lead.margin <= 0 or self.answer.gives(lead.words, self.text):
             return []
-        return [lead.sentence] if self.inquiry.fit(self.text, lead.words) > 0.5 else []
+        return [lead.sentence] if self.context.fit(self.text, lead.words) > 0.5 else []
 
     def _lacking(self) -> list[str]:
         """The names that no source has; else the other words that none has; else what the part asks."""
-        if names := [name for name in self._strangers if not self.inquiry.knowledge.facts_for(name, 1)]:
+        if names := [name for name in self._strangers if not self.context.knowledge.facts_for(name, 1)]:
             return names
         plain = self._plain_stems()
-        wanted = plain - self.inquiry.vocabulary - self.answer.grounds or plain
+        wanted = plain - self.context.vocabulary - self.answer.grounds or plain
         # A refusal can carry `[?]` only in its own form of the word.
         for refusal in self.answer.refusals:
             if words := stretches(refusal, lambda word: word.stem in wanted):
@@ -187,10 +187,10 @@ class _Part:
 
     @cached_property
     def _said(self) -> Lead:
-        return self.inquiry.read(self.text, self.answer.claims)
+        return self.context.read(self.text, self.answer.claims)
 
     @cached_property
     def _strangers(self) -> list[str]:
         """The part's names that are in neither the answer nor any source at hand."""
         known = self.answer.grounds
-        return names_outside(self.text, known) and names_outside(self.text, known | self.inquiry.vocabulary)
+        return names_outside(self.text, known) and names_outside(self.text, known | self.context.vocabulary)

@@ -51,9 +51,12 @@ def save_exemplars(exemplars: Iterable[Exemplar], path: str | PathLike[str]) -> 
 
 def builtin_exemplars(settings: Settings, *, documents: bool, is_small: bool) -> list[Exemplar]:
     """Examples that resemble the coming prompt: a small model imitates them more than it obeys instructions."""
-    exemplars = _packaged(
-        "facts" if not documents else "documents" if is_small or not settings.sources_only else "guides"
-    )
+    if not documents:
+        exemplars = _packaged("facts")
+    elif is_small or not settings.sources_only:
+        exemplars = _packaged("documents")
+    else:
+        exemplars = _packaged("guides")
     if not settings.sources_only:
         exemplars = [exemplar for exemplar in exemplars if not exemplar.unknown_entities]
     if not documents and not settings.facts:

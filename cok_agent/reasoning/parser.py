@@ -163,7 +163,8 @@ def _prose(value: Any) -> str:
 
 def _entities(value: Any) -> list[str]:
     if isinstance(value, str):
-        value = [] if _NOTHING.fullmatch(value) else re.split(r"\n|;|,(?!\d)" if ";" not in value else r"\n|;", value)
+        separator = r"\n|;" if ";" in value else r"\n|,(?!\d)"
+        value = [] if _NOTHING.fullmatch(value) else re.split(separator, value)
     names = [re.sub(r"^\s*(?:[-*•]|\d{1,2}[.)]) |\[(?:\d+|\?)\]|\*\*", "", _prose(name)) for name in _listed(value)]
     names = [name.strip(" .\"'`[]") for name in names]
     return list(dict.fromkeys(name for name in names if not _NOTHING.fullmatch(name)))[:MOST_TRIPLES]

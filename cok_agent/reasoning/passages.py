@@ -3,174 +3,95 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from heapq import nlargest
+from collections.abc import Sequence
+from functools import cached_property
 
 from langchain_core.documents import Document
 
-from cok_agent.language.sentences import split_sentences
-from cok_agent.language.words import stems, tokenize
-from cok_agent.models.embedder import load_embedder
-from cok_agent.reasoning.blocks import read_blocks
-from cok_agent.report import Triple, headings_of
+from cok_agent.documents.chunking import MAX_WORDS, chunk, size_of
+from cok_agent.documents.ranking import RERANKED, Ranked, interleaved, rerank, title_of
+from cok_agent.documents.spelling import respelled
+from cok_agent.language.words import stems
 
-_PIECE = re.compile(r"(?:\S{1,200}\s*){1,80}")  # A table or a log can be one endless sentence.
 _AFTER_SUBJECT = re.compile(r"[:(,]| (?:is|was|are|were) ")
-_POOL = 300
-_EMBEDDED = 48
+_LONGEST_NAME = 6  # Words.
+_MOST_NAMED = 2
+_FAR_BEHIND = 4.0  # A chunk that scores this much less than the best one would only distract a small model.
 
 
-@dataclass(frozen=True)
-class Sentence:
-    document: int
-    position: int
-    title: str
-    text: str
-    stems: frozenset[str]
-    topic: frozenset[str]
-    """The stems of its document's title, or else of the subject of the opening sentence."""
-    context: frozenset[str]
-    """Those, and the stems of the sentence before: what its pronouns may stand for."""
+class Passages:
+    """One turn's documents, cut into chunks of whole blocks when a prompt has no room for all of them."""
 
-    @property
-    def words(self) -> int:
-        return _words(self.text)
+    def __init__(self, documents: Sequence[Document], reranker: str, most_words: int = MAX_WORDS) -> None:
+        self._documents, self._reranker, self._chunk_words = documents, reranker, min(most_words, MAX_WORDS)
 
+    def within(self, queries: Sequence[str], most_words: int) -> list[str]:
+        """The documents as they were written, or as many of their best chunks as there is room for."""
+        if sum(size_of(document.page_content) for document in self._documents) <= most_words:
+            return list(dict.fromkeys(_titled(one) for one in self._documents if one.page_content.strip()))
+        best = interleaved([one.position for one in self._ranked(query)] for query in queries)
+        return self._fitted([*best, *self._by_words(" ".join(queries))], most_words)
 
-def select_passages(question: str, sentences: Sequence[Sentence], most_words: int, embedder: str) -> list[str]:
-    """One passage for each document that has something to say, within `most_words` in all."""
-    if sum(sentence.words for sentence in sentences) > most_words:
-        sentences = _choose(question, sentences, most_words, embedder)
-    groups: dict[int, list[Sentence]] = {}
-    for sentence in sentences:
-        groups.setdefault(sentence.document, []).append(sentence)
-    return [_passage(group) for group in groups.values()]
+    def best(self, queries: Sequence[str], most_words: int) -> list[str]:
+        """Only the chunks that stand out for each query."""
+        rankings = []
+        for query in queries if self._chunks else ():
+            first, *rest = self._ranked(query)
+            close = [one.position for one in rest if one.score > first.score - _FAR_BEHIND]
+            rankings.append([first.position, *self._named_in(first, rest, query), *close])
+        return self._fitted(interleaved(rankings), most_words)
 
+    def respelled(self, question: str) -> str:
+        return respelled(question, lambda words: [self.counts["".join(stems(word))] for word in words])
 
-def select_blocks(question: str, documents: Sequence[Document], most_words: int, embedder: str) -> list[str]:
-    """The documents as they were written, each under its title. If they don't fit, their best blocks."""
-    if sum(_words(document.page_content) for document in documents) <= most_words:
-        return list(dict.fromkeys(_titled(one, one.page_content) for one in documents if one.page_content.strip()))
-    ranges = [list(_blocks(document.page_content, most_words // 4)) for document in documents]
-    blocks = []
-    for index, document in enumerate(documents):
-        title = _title(document)
-        topic = before = frozenset(stems(title))
-        for position, (start, end) in enumerate(ranges[index]):
-            own = frozenset(stems(text := document.page_content[start:end]))
-            blocks.append(Sentence(index, position, title, text, own, topic, topic | before))
-            before = own
-    chosen: dict[int, list[int]] = {}
-    for block in _choose(question, blocks, most_words, embedder) if blocks else []:
-        chosen.setdefault(block.document, []).append(block.position)
-    passages = []
-    for index, positions in chosen.items():
-        starts = [ranges[index][at][0] for at in sorted(positions) if at - 1 not in positions]
-        ends = [ranges[index][at][1] for at in sorted(positions) if at + 1 not in positions]
-        runs = (documents[index].page_content[start:end] for start, end in zip(starts, ends, strict=True))
-        passages.append(_titled(documents[index], "\n\n…\n\n".join(runs)))
-    return passages
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How many chunks have each stem."""
+        return Counter(stem for own in self._stems for stem in own)
 
+    @cached_property
+    def _chunks(self) -> list[Document]:
+        return list({_titled(one): one for one in chunk(self._documents, max_words=self._chunk_words)}.values())
 
-def sentences_about(triple: Triple, sentences: Sequence[Sentence]) -> list[str]:
-    """The sentence, if there is one, that speaks of the triple's relation and of one of its ends."""
-    subject, relation, object_ = (set(stems(part)) for part in triple)
+    @cached_property
+    def _stems(self) -> list[set[str]]:
+        return [set(stems(f"{title_of(one)} {one.page_content}")) for one in self._chunks]
 
-    def share(part: set[str], present: frozenset[str]) -> float:
-        return len(part & present) / len(part) if part else 0.0
+    def _ranked(self, query: str) -> list[Ranked]:
+        likely = self._by_words(query)[:RERANKED]
+        ranked = rerank(query, [self._chunks[position] for position in likely], self._reranker)
+        return [Ranked(likely[one.position], one.score) for one in ranked]
 
-    def fit(sentence: Sentence) -> float:
-        about = (share(subject, sentence.stems) + share(subject, sentence.stems | sentence.context)) / 2
-        # A bare "is" leaves the meaning to the object.
-        return share(relation or object_, sentence.stems) * max(about, 0.9 * share(object_, sentence.stems))
+    def _by_words(self, query: str) -> list[int]:
+        """All the chunks, by how many of the query's rarer words they have."""
+        rarity = {stem: math.log1p(len(self._chunks) / self.counts[stem]) for stem in stems(query) if self.counts[stem]}
+        fits = [sum(rarity[stem] for stem in own & rarity.keys()) for own in self._stems]
+        return sorted(range(len(fits)), key=lambda position: -fits[position])
 
-    best = max(sentences, key=fit, default=None)
-    return [_passage([best])] if best and fit(best) >= 0.45 else []
+    def _named_in(self, first: Ranked, rest: Sequence[Ranked], query: str) -> list[int]:
+        """The chunks about other things that the first one names. "When was the author of X born?" needs two."""
+        text, own = f"{query} {self._chunks[first.position].page_content}", _subject(self._chunks[first.position])
+        subjects = {one.position: _subject(self._chunks[one.position]) for one in rest}
+        named = [at for at, name in subjects.items() if name[:1].isupper() and name not in own and name in text]
+        return named[:_MOST_NAMED]
 
-
-def sentences_of(documents: Sequence[Document]) -> Iterator[Sentence]:
-    """The documents' sentences, each once although chunks overlap."""
-    seen = set()
-    for index, document in enumerate(documents):
-        content, title = document.page_content, _title(document)
-        texts = [
-            " ".join(piece.split())
-            for start, end in split_sentences(content)
-            for piece in _PIECE.findall(content, start, end)
-        ]
-        topic = frozenset(stems(title) or stems(_AFTER_SUBJECT.split("".join(texts[:1]))[0])[:5])
-        before: frozenset[str] = frozenset()
-        for position, text in enumerate(texts):
-            own = frozenset(stems(text))
-            if (topic, text) not in seen and not text.startswith("#"):
-                seen.add((topic, text))
-                yield Sentence(index, position, title, text, own, topic, topic | before)
-            before = own
+    def _fitted(self, positions: Sequence[int], most_words: int) -> list[str]:
+        """The first chunks that there is room for, in the documents' order."""
+        chosen: list[int] = []
+        for position in dict.fromkeys(positions):
+            most_words -= size_of(self._chunks[position].page_content)
+            if most_words < 0 and chosen:
+                break
+            chosen.append(position)
+        return [_titled(self._chunks[position]) for position in sorted(chosen)]
 
 
-def _choose(question: str, sentences: Sequence[Sentence], most_words: int, embedder: str) -> list[Sentence]:
-    """Pick greedily. Words that a pick covers then matter less, and documents about the names in it matter more."""
-    counts = Counter(stem for sentence in sentences for stem in sentence.stems)
-    rarity = {stem: math.log(1 + len(sentences) / count) for stem, count in counts.items()}
-    wanted = {stem: rarity.get(stem, 1.0) for stem in stems(question)}
-    total = sum(wanted.values()) or 1.0
-    mentions: dict[str, int] = {}
-
-    def overlap(sentence: Sentence) -> float:
-        own = sum(wanted.get(stem, 0) for stem in sentence.stems)
-        return (own + 0.6 * sum(wanted.get(stem, 0) for stem in sentence.context - sentence.stems)) / total
-
-    def score(sentence: Sentence) -> float:
-        mentioned = [stem for stem in sentence.topic if mentions.get(stem, sentence.document) != sentence.document]
-        link = sum(rarity.get(stem, 0) for stem in mentioned) / (sum(rarity.get(s, 0) for s in sentence.topic) or 1)
-        return overlap(sentence) + 0.4 * link**2 + 0.1 * (sentence.position == 0) + meaning.get(sentence, 0)
-
-    pool = nlargest(_POOL, sentences, overlap)
-    meaning: dict[Sentence, float] = {}
-    if overlap(pool[0]) < 0.5:  # The question is put in other words than the documents.
-        vectors = load_embedder(embedder).embed([question, *(sentence.text for sentence in pool[:_EMBEDDED])])
-        meaning = dict(zip(pool, (0.5 * (vectors[1:] @ vectors[0]).clip(0)).tolist(), strict=False))
-    chosen: list[Sentence] = []
-    while pool:
-        best = max(pool, key=score)
-        if (most_words := most_words - best.words) < 0 and chosen:
-            break
-        pool.remove(best)
-        chosen.append(best)
-        for stem in best.stems & wanted.keys():
-            wanted[stem] *= 0.6
-        if len(chosen) <= 2:
-            names = [word.stem for word in tokenize(best.text) if word.text[0].isupper()]
-            mentions |= {stem: best.document for stem in names if stem not in wanted}
-    return chosen
+def _subject(one: Document) -> str:
+    """What the chunk is about: its title, or else the words that it opens with."""
+    opening = _AFTER_SUBJECT.split(str(one.metadata.get("title") or one.page_content[:200]))[0]
+    return " ".join(opening.split()[:_LONGEST_NAME])
 
 
-def _blocks(text: str, most_words: int) -> Iterator[tuple[int, int]]:
-    """Only a block that would take much of the room is cut: prose into sentences, and the rest into lines."""
-    for kind, start, end in read_blocks(text):
-        block = text[start:end]
-        if _words(block) <= most_words:
-            yield start, end
-            continue
-        for a, b in split_sentences(block) if kind == "prose" else (line.span() for line in re.finditer(".+", block)):
-            pieces = [(a, b)] if _words(block[a:b]) <= most_words else (p.span() for p in _PIECE.finditer(block, a, b))
-            yield from ((start + opening, start + closing) for opening, closing in pieces)
-
-
-def _words(text: str) -> int:
-    return max(len(text.split()), len(text) // 12)
-
-
-def _titled(document: Document, text: str) -> str:
-    title = " ".join(_title(document).split())
-    return (f"Title: {title}\n" if title else "") + text.strip("\r\n")
-
-
-def _title(document: Document) -> str:
-    return ", ".join(heading[:120] for heading in headings_of(document.metadata.get("title"), document.metadata))
-
-
-def _passage(sentences: Sequence[Sentence]) -> str:
-    title, text = sentences[0].title, " ".join(s.text for s in sorted(sentences, key=lambda s: s.position))
-    return text if title in text else f"{title}: {text}"
+def _titled(document: Document) -> str:
+    title, text = title_of(document), document.page_content.strip("\r\n")
+    return f"Title: {title}\n{text}" if title else text

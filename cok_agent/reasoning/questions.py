@@ -37,6 +37,7 @@ _OPEN_ENDED = re.compile(
     r"|(?i:what(?: is|'s| are| was| were)\b.* about$|what (?:has )?changed)"
     r"|(?i:what (?:are|were) (?:\S+ ){0,4}(?:points|features|spec\w+|steps|reasons|benefits|risks|options|pros)\b)"
 )
+_SUMMARY = re.compile(r"(?i)\b(?:summari[sz]e|sum up|tl;?dr|(?:summary|overview|gist|recap|(?:key|main) points) of)\b")
 _MEASURES = {
     "money": r"costs?$|price\b|how expensive",
     "mass": r"weighs?$|weight\b|how heavy",
@@ -60,6 +61,10 @@ def form_of(part: str) -> Form:
     if _OPEN_ENDED.match(part) or not re.search(rf"(?i)\b{_WH}\b|^name\b", part):
         return "open"
     return "fact"
+
+
+def asks_for_summary(question: str) -> bool:
+    return bool(_SUMMARY.search(question))
 
 
 def ruled_out(part: str) -> set[str]:

@@ -3,17 +3,21 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
+from cok_agent.language.words import stems
 from cok_agent.reasoning.answers import CheckedAnswer
+from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.drafts import Draft
-from cok_agent.reasoning.inquiry import Inquiry
-from cok_agent.reasoning.passages import sentences_about
 from cok_agent.reasoning.prompts import UNREADABLE
 from cok_agent.reasoning.questions import split_question
 from cok_agent.report import CheckedTriple, Triple
+from cok_agent.verification.claims import Claim
+from cok_agent.verification.wording import triple_sentence
 
 FACTS_A_FAULT = 2
 FACTS_A_ROUND = 6
 """Too many facts make answers worse."""
+
+_UNFAITHFUL = 0.5  # Below this, the answer has strayed from its own triples.
 
 
 class Advice(TypedDict):
@@ -31,10 +35,10 @@ def news(advice: Advice, told: Sequence[Advice]) -> Advice | None:
     return Advice(facts=facts, notes=notes) if facts or notes else None
 
 
-def remedies(draft: Draft, inquiry: Inquiry) -> Advice:
+def remedies(draft: Draft, context: TurnContext) -> Advice:
     """The facts and the notes for the faults of a draft whose answer has been checked."""
     assert draft["report"]
-    answer, failed = CheckedAnswer(draft["report"]), failed_triples(draft, inquiry.settings.theta)
+    answer, failed = CheckedAnswer(draft["report"]), failed_triples(draft, context.settings.theta)
     missed = [gap for gap in draft["gaps"] if gap["leads"]]
     # Where the answer is known to lie elsewhere, or is true, mending loose triples would only lead the model astray.
     if missed or is_verified(draft):
@@ -42,16 +46,16 @@ def remedies(draft: Draft, inquiry: Inquiry) -> Advice:
     facts = [lead for gap in missed for lead in gap["leads"]]
     # The model has seen the documents. Their sentences are worth a round only where its whole answer went wrong.
     is_astray = not draft["gaps"] and not answer.sound
-    facts += [fact for triple in failed for fact in corrections(triple, inquiry, documents=is_astray)]
+    facts += [fact for triple in failed for fact in corrections(triple, context, documents=is_astray)]
     if not draft["checked"] and not missed:
         for sentence in answer.doubted[:FACTS_A_ROUND]:
-            facts += [str(fact.triple) for fact in inquiry.knowledge.corrections(sentence, FACTS_A_FAULT)]
+            facts += [str(fact.triple) for fact in context.knowledge.corrections(sentence, FACTS_A_FAULT)]
     facts += _stated_instead(draft)
     if not draft["answer"] or draft["cut_off"]:
         return Advice(facts=facts, notes=[UNREADABLE])
-    if not facts and is_astray and draft["faithfulness"] is not None and draft["faithfulness"] < 0.5:
+    if not facts and is_astray and draft["faithfulness"] is not None and draft["faithfulness"] < _UNFAITHFUL:
         facts += [str(_triple(triple)) for triple in draft["checked"] if triple["verdict"] == "supported"]
-    is_one_of_several = len(split_question(inquiry.question)) > 1
+    is_one_of_several = len(split_question(context.question)) > 1
     notes = [f"Be sure to answer this too: {gap['part']}?" for gap in missed if is_one_of_several]
     return Advice(facts=facts, notes=notes)
 
@@ -75,11 +79,27 @@ def failed_triples(draft: Draft, theta: float) -> list[CheckedTriple]:
     return sorted(failed, key=lambda triple: triple["verdict"] != "contradicted")
 
 
-def corrections(failed: CheckedTriple, inquiry: Inquiry, *, documents: bool = True) -> list[str]:
-    facts = [str(fact.triple) for fact in inquiry.knowledge.corrections(_triple(failed), FACTS_A_FAULT)]
+def corrections(failed: CheckedTriple, context: TurnContext, *, documents: bool = True) -> list[str]:
+    facts = [str(fact.triple) for fact in context.knowledge.corrections(_triple(failed), FACTS_A_FAULT)]
     if documents or failed["verdict"] == "contradicted":
-        facts += sentences_about(_triple(failed), inquiry.sentences)
+        facts += _sentences_about(_triple(failed), context)
     return facts
+
+
+def _sentences_about(triple: Triple, context: TurnContext) -> list[str]:
+    """The check's best evidence from a document, if it speaks of the triple's relation and of one of its ends."""
+    subject, relation, object_ = (set(stems(part)) for part in triple)
+    [judgement] = context.grounds.judge([Claim(triple_sentence(triple))], documents_only=True)
+    for candidate in judgement.evidence.chosen:
+        said, about = candidate.said.keys, candidate.said.keys | candidate.implied.keys
+        # A bare "is" leaves the meaning to the object.
+        if _has_most(relation or object_, said) and (_has_most(subject, about) or _has_most(object_, said)):
+            return [": ".join(filter(None, [candidate.statement.context, candidate.statement.text]))]
+    return []
+
+
+def _has_most(wanted: set[str], present: frozenset[str]) -> bool:
+    return bool(wanted) and 2 * len(wanted & present) >= len(wanted)
 
 
 def _stated_instead(draft: Draft) -> Iterator[str]:

@@ -47,8 +47,10 @@ def carrying_on(sent: str, answer: str) -> str:
         return answer
     said = {_words(sent[start:end]) for start, end in find_sentences(sent)}
     rest = without_sentences(answer, [(a, b) for a, b in find_sentences(answer) if _words(answer[a:b]) in said])
+    if not rest:
+        return sent
     is_one_paragraph = "\n" not in sent + rest and not _opening(rest, 0)
-    return sent + (" " if is_one_paragraph else "\n\n") + rest if rest else sent
+    return sent + (" " if is_one_paragraph else "\n\n") + rest
 
 
 def _sentences(answer: str, block: Block) -> list[Range]:

@@ -1,18 +1,20 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from transformers import AutoTokenizer
 
 from cok_agent.errors import InputError, ModelError
-from cok_agent.models import decoder
+from cok_agent.models import decoder, embedded
 from cok_agent.models.chat import resolve_model
 from cok_agent.models.convert import round_rows
 from cok_agent.models.embedded import ChatTemplate, prepare_chat_model
+from cok_agent.models.prefixes import ending_prefix
 from tests.chat.models import SMALL, save_tiny_model
 
 PASSAGE = "The Orlen Bridge was designed by Mira Tovald and opened in 1931. It crosses the river Lenn at Dalby. " * 3
@@ -138,11 +140,10 @@ LLAMA3_ROPE = {"rope_type": "llama3", "rope_theta": 1e4, "factor": 8.0, "origina
 @pytest.mark.parametrize(
     ("family", "changes"),
     [
-        ("llama", {"tie_word_embeddings": True}),
         ("llama", {"rope_parameters": LLAMA3_ROPE | {"low_freq_factor": 1.0, "high_freq_factor": 4.0}}),
         ("mistral", {}),
         ("qwen2", {}),
-        ("smollm3", {"no_rope_layers": [1, 0]}),
+        ("smollm3", {"no_rope_layers": [1, 0], "tie_word_embeddings": True}),
         ("qwen3", {"head_dim": 32}),
     ],
 )
@@ -150,6 +151,25 @@ def test_each_family_computes_what_transformers_does(family, changes, tmp_path, 
     reference = save_tiny_model(tmp_path / "model", family, **changes)
     assert likeness(tmp_path / "model", reference) > 0.998
     assert resolve_model(str(tmp_path / "model")).invoke("who", max_tokens=1).usage_metadata["output_tokens"] == 1
+
+
+def test_a_fixed_opening_is_read_once_for_all_processes_and_holds_no_question(tmp_path, own_cache):
+    save_tiny_model(tmp_path / "model")
+    name = str(tmp_path / "model")
+    prompt = [HumanMessage("who " * 40), ending_prefix(AIMessage("who who")), HumanMessage("who " * 30)]
+
+    def ask_anew():
+        with patch.object(embedded, "load_chat_model", embedded.once(embedded.load_chat_model.__wrapped__)):
+            reply = resolve_model(name).invoke(prompt, max_tokens=8)
+        return reply.text, reply.usage_metadata["input_token_details"]["cache_read"], reply.usage_metadata
+
+    text, unread, usage = ask_anew()
+    again, reused, _ = ask_anew()
+    assert (again, unread) == (text, 0)
+    assert 40 < reused <= usage["input_tokens"] - 30
+    [file] = prepare_chat_model(name).glob("prefixes/*")
+    file.write_bytes(file.read_bytes()[:-100])
+    assert ask_anew()[:2] == (text, 0)
 
 
 def test_an_adapter_is_merged_into_its_base(tmp_path, own_cache):

@@ -190,11 +190,33 @@ def test_a_document_cannot_close_its_own_tags():
     assert prompt.count("<") == 2 and prompt.endswith(f"</document>\nQuestion: {QUESTION}")
 
 
-def test_a_small_model_gets_one_line_for_each_passage():
+def test_a_small_model_gets_only_the_chunk_that_matters_as_it_was_written():
     model = scripted(RIGHT)
-    answer(model, small_model=True)
-    assert f"Sources:\n{DOCUMENTS[0]}\n" in model.prompts[0][-1].text
-    assert "nothing more" in model.prompts[0][0].text
+    answer(model, "How do I make a client?", [*DOCUMENTS, CODE], small_model=True, verification="off")
+    assert model.prompts[0][-1].text.startswith(f"Sources:\n<document>\n{CODE}\n</document>\nQuestion:")
+
+
+def test_a_small_models_hint_holds_the_whole_of_a_list(tmp_path):
+    names = ["Kelvaar", "Sella", "Orm", "Dalby", "Lenn"]
+    (tmp_path / "facts.tsv").write_text("".join(f"Varnia\tborders\t{name}\n" for name in names))
+    model, knowledge = scripted(RIGHT), [KnowledgeBase(tmp_path / "facts.tsv")]
+    answer(model, "Which countries border Varnia?", [], knowledge, small_model=True, verification="off")
+    assert set(model.prompts[0][-1].text.partition("Likely answer: ")[2].split(", ")) == set(names)
+
+
+def test_usage_counts_second_opinions_too():
+    class Unsure:
+        def entail(self, pairs):
+            return [(0.5, 0.0)] * len(pairs)
+
+    def costing(text, tokens):
+        return AIMessage(text, usage_metadata={"input_tokens": tokens, "output_tokens": 0, "total_tokens": tokens})
+
+    judge = scripted(costing('{"verdict": "unknown"}', 1))
+    settings = Settings(entailer=Unsure(), second_opinion=judge, rounds=1)
+    [message] = create_cok_graph(scripted(costing(RIGHT, 100)), settings=settings).invoke(asking())["messages"]
+    assert judge.prompts
+    assert message.usage_metadata["total_tokens"] == 100 + len(judge.prompts)
 
 
 def test_sections_decide_what_the_exemplars_show():

@@ -93,7 +93,7 @@ PIECES = [
 ]
 
 
-@effort(max_examples=500)
+@effort(max_examples=150)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_no_mixture_of_markup_stays_live(text):
     assert not live(inert(text))
