@@ -4,14 +4,15 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tools.endurance import faults, fuzz, limits, memory
+from tools.endurance import edits, faults, fuzz, limits, memory
 
 TRIALS = {
-    "kills": faults.kills,
+    "kills": lambda data, scratch: faults.kills(data, scratch, args.count),
+    "edits": lambda data, scratch: edits.trial(data, scratch, args.count),
     "writers": faults.two_writers,
     "disk": lambda data, scratch: faults.full_disk(data, scratch, args.disk),
     "limits": limits.trial,
-    "fuzz": fuzz.trial,
+    "fuzz": lambda data, scratch: fuzz.trial(scratch, 3 * args.count),
     "memory": memory.trial,
 }
 
@@ -19,7 +20,8 @@ parser = argparse.ArgumentParser(prog="python -m tools.endurance", description=_
 parser.add_argument("data", type=Path, help="the folder with corpus/ and qa/")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(TRIALS)} (default: all)")
 parser.add_argument("--disk", type=Path, metavar="FOLDER", help="on a file system of 64 to 200 MB, which may be filled")
-args = parser.parse_args()
+parser.add_argument("--count", type=int, default=50, metavar="N", help="how many kills; fuzz tries 3N texts")
+args = parser.parse_intermixed_args()
 if unknown := set(args.names) - set(TRIALS):
     parser.error(f"unknown names: {', '.join(sorted(unknown))}")
 for name in args.names or TRIALS:

@@ -11,27 +11,30 @@ from pathlib import Path
 from tools.endurance.writers import Writer, writers
 from tools.speed import seconds
 
-KILLS = 50
 _LARGEST_DISK = 200 << 20
 
 
-def kills(data: Path, scratch: Path) -> Iterator[str]:
-    """Half of the kills come at any moment. Writes are brief, so the other half wait for one."""
+def kills(data: Path, scratch: Path, count: int) -> Iterator[str]:
     chance = random.Random(0)
     with writers(data, scratch, scratch) as all_writers:
         for writer in all_writers:
             usual, landed = seconds(_finish, writer, 0), 0
-            for number in range(1, KILLS + 1):
-                before, command = writer.stored(), writer.command(number)
-                size = _size(writer)
-                with _start(command) as process:
-                    while number % 2 and process.poll() is None and _size(writer) <= size:
-                        time.sleep(0.0002)
-                    time.sleep(chance.uniform(0, 0.01 if number % 2 else usual))
-                    process.kill()
-                landed += process.returncode < 0
+            for number in range(1, count + 1):
+                before = writer.stored()
+                landed += kill(writer.command(number), writer.path, number, usual, chance)
                 _recover(writer, number, before)
-            yield f"{writer.name}: {KILLS} kills, {landed} before it had ended. Nothing lost."
+            yield f"{writer.name}: {count} kills, {landed} before it had ended. Nothing lost."
+
+
+def kill(command: list[str | Path], target: Path, number: int, usual: float, chance: random.Random) -> bool:
+    """Whether it was still running. Even kills come at any moment. Writes are brief, so the odd ones wait for one."""
+    size = _size(target)
+    with _start(command) as process:
+        while number % 2 and process.poll() is None and _size(target) <= size:
+            time.sleep(0.0002)
+        time.sleep(chance.uniform(0, 0.01 if number % 2 else usual))
+        process.kill()
+    return process.returncode < 0
 
 
 def two_writers(data: Path, scratch: Path) -> Iterator[str]:
@@ -42,7 +45,7 @@ def two_writers(data: Path, scratch: Path) -> Iterator[str]:
                 processes = [_start(command) for command in list(map(writer.command, (first, first + 1)))]
                 assert [process.wait() for process in processes] == [0, 0]
             together = writer.stored()
-            for file in _files(writer):
+            for file in _files(writer.path):
                 file.unlink()
             for number in range(10):
                 _finish(writer, number)
@@ -65,7 +68,7 @@ def full_disk(data: Path, scratch: Path, disk: Path | None) -> Iterator[str]:
                 assert failed.returncode == 1 and "space" in failed.stderr and "Traceback" not in failed.stderr, failed
                 _recover(writer, number, before)
             yield f"{writer.name}: nothing lost with 0 to 128 KB free. {failed.stderr.splitlines()[-1]}"
-            for file in _files(writer):
+            for file in _files(writer.path):
                 file.unlink()
 
 
@@ -85,13 +88,13 @@ def _finish(writer: Writer, number: int) -> None:
     subprocess.run(writer.command(number), check=True, capture_output=True)
 
 
-def _files(writer: Writer) -> list[Path]:
-    return list(writer.path.parent.glob(f"{writer.path.name}*"))
+def _files(path: Path) -> list[Path]:
+    return list(path.parent.glob(f"{path.name}*"))
 
 
-def _size(writer: Writer) -> int:
+def _size(path: Path) -> int:
     """Of the file and its journals."""
     try:
-        return sum(file.stat().st_size for file in _files(writer))
+        return sum(file.stat().st_size for file in _files(path))
     except FileNotFoundError:  # A journal came and went.
-        return _size(writer)
+        return _size(path)

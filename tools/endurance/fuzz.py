@@ -3,9 +3,12 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from cok_agent import Settings, check
+from cok_agent.documents import chunk
+from cok_agent.documents.loading import read_upload
 from cok_agent.errors import InputError
 from cok_agent.knowledge.readers import read_rows
 from cok_agent.knowledge.readers.rows import SourceFile
@@ -15,15 +18,24 @@ from cok_agent.verification.written import find_written
 from tests.scripted import Overlap
 from tools.speed import seconds
 
-TEXTS, LENGTH, MOST_SECONDS = 150, 40_000, 10
+LENGTH, MOST_SECONDS = 40_000, 10
 _PIECES = [
     *" \n\t,;.:-–|/*_`#()[]{}<>\"'?!$%1é",
     *("12 ", "1,000", "3.5 ", "1932 ", "May ", "km ", "two ", "million ", "to ", "and ", "not ", "is ", "of ", "it "),
     *("which ", "opened ", "Lysne ", "Dr. ", "the ", "Yes", "[1]", "```", "|---", "Sources:", "A: ", "http://", '"a":'),
 ]
+_OPENINGS = {
+    **dict.fromkeys([".md", ".rst", ".html", ".py"], ""),
+    ".csv": "a,b\n",
+    ".json": '{"a": ',
+    ".yaml": "a: ",
+    ".xml": "<a>",
+    ".eml": "From: a\nSubject: b\n\n",
+    ".srt": "1\n00:00:01,000 --> 00:00:02,000\n",
+}
 
 
-def trial(data: Path, scratch: Path) -> Iterator[str]:
+def trial(scratch: Path, count: int) -> Iterator[str]:
     settings, quay = Settings(entailer=Overlap()), "The Lysne quay opened in May 1932 and is 3.5 km long."
 
     def table(text: str) -> None:
@@ -31,19 +43,24 @@ def trial(data: Path, scratch: Path) -> Iterator[str]:
         with suppress(InputError):
             list(read_rows(SourceFile(file)))
 
+    def document(suffix: str, text: str) -> None:
+        with suppress(InputError):
+            chunk(read_upload(f"notes{suffix}", f"{_OPENINGS[suffix]}{text}".encode(), warn=lambda warning: None))
+
     readers: dict[str, Callable[[str], object]] = {
         "replies": lambda text: parse_reply(f"Evidence triples:\n{text}\nA: {text}"),
         "markers": find_written,
         "values": find_values,
         "tables": table,
+        **{f"{suffix} files": partial(document, suffix) for suffix in _OPENINGS},
         "answers": lambda text: check(text, [quay], settings=settings),
         "sources": lambda text: check(quay, [text], settings=settings),
         "questions": lambda text: check("1932", [quay], question=text, settings=settings),
         "an answer and its source": lambda text: check(f"Osei {text}", [text], settings=settings),
     }
     chance = random.Random(0)
-    units = ["".join(chance.choices(_PIECES, k=chance.randint(1, 4))) for _ in range(TEXTS)]
+    units = ["".join(chance.choices(_PIECES, k=chance.randint(1, 4))) for _ in range(count)]
     for name, read in readers.items():
         slowest, unit = max((seconds(read, unit * (LENGTH // len(unit))), unit) for unit in units)
         assert slowest < MOST_SECONDS, (name, unit, slowest)
-        yield f"{name}: the slowest of {TEXTS} texts of {LENGTH:,} characters took {slowest:.2f} s ({unit!r})."
+        yield f"{name}: the slowest of {count} texts of {LENGTH:,} characters took {slowest:.2f} s ({unit!r})."

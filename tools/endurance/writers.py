@@ -5,12 +5,14 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from cok_agent import KnowledgeBase
 from cok_agent.documents.store import open_store
 from tests.loopback import COK, model_server
+from tools.endurance.documents import SUFFIXES, write_document
 from tools.knowledge.scale import generate
 from tools.speed import texts
 
@@ -29,6 +31,15 @@ def writers(data: Path, inputs: Path, outputs: Path) -> Iterator[list[Writer]]:
         yield [_kb(inputs, outputs / "kb"), _index(data, inputs, outputs / "index"), _eval(inputs, outputs, model.url)]
 
 
+def indexed(path: Path) -> dict[str, object]:
+    """The chunks that an index holds for each file."""
+    chunks = defaultdict(list)
+    with open_store(path, None) as store:
+        for entry in store.entries():
+            chunks[str(entry.source)].append(entry.document)
+    return dict(chunks)
+
+
 def _kb(inputs: Path, path: Path) -> Writer:
     def stored() -> dict[str, object]:
         store = KnowledgeBase(path)
@@ -44,21 +55,15 @@ def _kb(inputs: Path, path: Path) -> Writer:
 
 
 def _index(data: Path, inputs: Path, path: Path) -> Writer:
-    def stored() -> dict[str, object]:
-        chunks = defaultdict(list)
-        with open_store(path, None) as store:
-            for entry in store.entries():
-                chunks[str(entry.source)].append(entry.document)
-        return dict(chunks)
-
     def command(number: int) -> list[str | Path]:
         folder = inputs / f"documents{number}"
-        folder.mkdir(exist_ok=True)
-        for at, text in enumerate(texts.sources(data, 40_000, 40_000 * number)):
-            (folder / f"{at}.txt").write_text(text, encoding="utf-8")
+        if not folder.exists():
+            folder.mkdir()
+            for suffix, text in zip(SUFFIXES, texts.sources(data, 40_000, 40_000 * number), strict=False):
+                write_document(folder / f"notes{suffix}", text)
         return [*COK, "index", folder, "--out", path]
 
-    return Writer("cok index", path, command, stored)
+    return Writer("cok index", path, command, partial(indexed, path))
 
 
 def _eval(inputs: Path, outputs: Path, model: str) -> Writer:
