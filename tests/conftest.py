@@ -4,6 +4,9 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from cok_agent.models.cache import cache_folder
+from tests.remembering import remember_verdicts
+
 os.environ["LANGSMITH_TRACING"] = "false"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -14,19 +17,15 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("seeded")
 
+remember_verdicts()
+
 
 @pytest.fixture(autouse=True, scope="session")
-def remembered_verdicts():
-    """Many tests put the same claim and evidence to the verifier, which always says the same. It runs once for each."""
-    from cok_agent.models.verifier import TrainedVerifier
-
-    verify, outcomes = TrainedVerifier.verify, {}
-
-    def remembering(verifier, pairs):
-        if new := [pair for pair in dict.fromkeys(pairs) if (verifier, pair) not in outcomes]:
-            outcomes.update(zip([(verifier, pair) for pair in new], verify(verifier, new), strict=True))
-        return [outcomes[verifier, pair] for pair in pairs]
-
+def own_cache_folder(tmp_path_factory):
+    """Each worker has its own indexes and replies. The converted models are the user's, and are shared."""
+    models, folder = cache_folder() / "models", tmp_path_factory.mktemp("cache")
+    models.mkdir(parents=True, exist_ok=True)
+    (folder / "models").symlink_to(models.resolve())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(TrainedVerifier, "verify", remembering)
+        patch.setenv("COK_CACHE", str(folder))
         yield

@@ -137,9 +137,9 @@ def wait_for(condition, seconds=60):
 
 
 @contextmanager
-def cok_serve(*options, **environment):
+def cok_serve(*options, program=COK, **environment):
     """Its `log` holds the lines that it has written to standard error since it started."""
-    command, log = [*COK, "serve", "--port", "0", *map(str, options)], []
+    command, log = [*program, "serve", "--port", "0", *map(str, options)], []
     settings = {"stderr": subprocess.PIPE, "text": True, "env": os.environ | environment, "preexec_fn": hear_ctrl_c}
 
     def listen():

@@ -1,7 +1,9 @@
+import sys
 import threading
 
 import pytest
 
+from tests import remembering
 from tests.loopback import cok_serve, model_server
 from tests.scripted import DOCS, FACTS
 from tests.slow import SlowModel
@@ -10,8 +12,11 @@ from tests.slow import SlowModel
 @pytest.fixture(scope="session")
 def server():
     """`cok serve` on the sample, with a scripted model behind it."""
-    slow = SlowModel()
-    with model_server(slow) as model, cok_serve("--docs", DOCS, "--kb", FACTS, "--model", model.url) as server:
+    slow, program = SlowModel(), [sys.executable, "-P", remembering.__file__]
+    with (
+        model_server(slow) as model,
+        cok_serve("--docs", DOCS, "--kb", FACTS, "--model", model.url, program=program) as server,
+    ):
         server.model, server.slow = model, slow
         yield server
 
