@@ -135,7 +135,8 @@ def retriever_from(args: argparse.Namespace) -> DocumentIndex | None:
         return None
     from cok_agent.documents import DocumentIndex
 
-    return DocumentIndex(corpus=corpus, k=max(1, settings_from(args).chunks))
+    settings = settings_from(args)
+    return DocumentIndex(corpus=corpus, k=max(1, settings.chunks), reranker=settings.reranker)
 
 
 def require_sources(args: argparse.Namespace) -> None:

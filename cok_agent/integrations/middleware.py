@@ -27,9 +27,9 @@ from cok_agent.integrations.tools import TOOL_NAMES
 from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.limits import MAX_QUESTION
 from cok_agent.plain import plain_text
+from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.drafts import checkable
 from cok_agent.reasoning.endings import ENDING_KEYS, ending_of, refusal_in
-from cok_agent.reasoning.inquiry import Inquiry
 from cok_agent.reasoning.outcome import ended
 from cok_agent.reasoning.parser import without_thoughts
 from cok_agent.reasoning.sentences import carrying_on
@@ -126,8 +126,8 @@ class _ModelCall:
         Scope(middleware.settings)  # Refuses a run without its filter.
         self.middleware, self.request, self.settings = middleware, request, middleware.settings
         self.identifier, self.redaction, self.audience = uuid4().hex, redaction, Audience.present()
-        self.inquiry = cache(self._inquiry)  # A call that ends in tool calls mostly needs none.
-        self.stream = _UnhiddenStream(self.audience, self.identifier, self.inquiry, without_thoughts)
+        self.context = cache(self._context)  # A call that ends in tool calls mostly needs none.
+        self.stream = _UnhiddenStream(self.audience, self.identifier, self.context, without_thoughts)
 
     def config(self) -> RunnableConfig:
         """Keeps the draft out of the stream. It is inherited, so it also covers a model that is swapped in."""
@@ -153,7 +153,7 @@ class _ModelCall:
 
             return RunnableLambda(check).invoke(str(draft.text))  # A run of its own, for the trace.
         if draft.text:  # Words before a tool call are not checked, but a front end shows them.
-            draft.content = inert_content(draft.content, self.inquiry().grounds.sources)
+            draft.content = inert_content(draft.content, self.context().grounds.sources)
         if sent := self.stream.sent:  # The model spoke before it called a tool.
             draft.id = self.identifier
             self.audience.finish(draft, sent, sent)
@@ -163,41 +163,42 @@ class _ModelCall:
         sent, ending = self.stream.sent, ending_of(draft)
         read_claimed(written := without_thoughts(plain_text(draft.text)), None, None, None)
         answer = self.redaction.of_answer(checkable(written, ending) or refusal_in(draft))
-        inquiry = self._inquiry(draft) if provider_results(draft) or provider_citations(draft) else self.inquiry()
-        report = report_on(carrying_on(sent["answer"] if sent else "", answer), inquiry.grounds, self.settings)
+        context = self._context(draft) if provider_results(draft) or provider_citations(draft) else self.context()
+        report = report_on(carrying_on(sent["answer"] if sent else "", answer), context.grounds, self.settings)
         if report["status"] != "verified" and not all("cited_text" in one for one in provider_citations(draft)):
             report["warnings"].append(_UNREAD)
         record(report := ended(report, ending), feedback=self.middleware.feedback)
-        message = self._message(report := self.redaction.of_facts(release(report, inquiry, sent)), draft)
+        message = self._message(report := self.redaction.of_facts(release(report, context, sent)), draft, context)
         self.audience.finish(message, report, sent)
         return _with_report([message if one is draft else one for one in response.result], report)
 
     def _structured(self, response: ModelResponse[Any], draft: AIMessage) -> Response:
-        kept, report = check_fields(response.structured_response, self._inquiry(draft), self.redaction.of)
+        context = self._context(draft)
+        kept, report = check_fields(response.structured_response, context, self.redaction.of)
         record(report := self.redaction.of_facts(report), feedback=self.middleware.feedback)
         if kept is response.structured_response:
             draft.response_metadata["report"] = report
             return _with_report(response.result, report, kept)
-        message = self._message(report, draft)  # The model's own messages hold the doubted values.
+        message = self._message(report, draft, context)  # The model's own messages hold the doubted values.
         message.content = message.content if kept is None else to_json(kept).decode()
         return _with_report([message], report, kept)
 
-    def _message(self, report: Report, draft: AIMessage) -> AIMessage:
+    def _message(self, report: Report, draft: AIMessage, context: TurnContext) -> AIMessage:
         kept = {key: value for key, value in draft.response_metadata.items() if key in ("model_name", *ENDING_KEYS)}
         found = {"provider_results": provider_results(draft), "provider_citations": provider_citations(draft)}
         kept |= {key: self.redaction.of(blocks) for key, blocks in found.items() if blocks}
-        message = report_message(report, self.identifier, draft.usage_metadata, **kept)
+        message = report_message(report, self.identifier, context.total_usage(draft.usage_metadata), **kept)
         message.name = draft.name
         return message
 
-    def _inquiry(self, *drafts: AIMessage) -> Inquiry:
+    def _context(self, *drafts: AIMessage) -> TurnContext:
         messages = [*filter(None, [self.request.system_message]), *self.request.messages, *drafts]
         asked = next((str(one.text) for one in reversed(messages) if isinstance(one, HumanMessage)), "")
         question = asked if len(asked) <= MAX_QUESTION else ""  # Then it is pasted text.
         system = "\n\n".join(one.text for one in messages if isinstance(one, SystemMessage))
         sources = list(map(self.redaction.of_document, find_sources(messages, self.middleware.source_tools)))
         knowledge = Knowledge(self.middleware.knowledge, self.settings.embedder)
-        return Inquiry(question, sources, knowledge, self.settings, self.redaction.of(system))
+        return TurnContext(question, sources, knowledge, self.settings, self.redaction.of(system))
 
 
 def _with_report(messages: list[BaseMessage], report: Report, structured: Any = None) -> Response:

@@ -16,7 +16,6 @@ from cok_agent.evaluation.cases import sample
 from cok_agent.graph.wiring import Graph
 from cok_agent.integrations.turns import answer
 from cok_agent.models.cancelling import Cancelled
-from cok_agent.models.embedded import CHAT_MODEL, prepare_chat_model
 from tools.speed import Timing, now, seconds
 from tools.speed.commands import COK
 from tools.speed.llama import llama_server, model_file
@@ -40,20 +39,22 @@ def warm_ask(data: Path) -> Timing:
 
 
 def cold_ask(data: Path) -> Timing:
-    """Each starts a new process for the question. The models and the index are on disk."""
+    """Each starts a new process for the question. The models, the index and the exemplars' state are on disk."""
 
     def start_and_answer(question: str, chunks: list[str]) -> None:
         with llama_server() as server:
             _plain_answer(server, question, chunks)
 
-    prepare_chat_model(CHAT_MODEL), model_file()
+    model_file()
+    warm_up, *questions = _questions(data)
+    _first_in_terminal(data / "manuals", warm_up)
     index = DocumentIndex(data / "manuals", k=Settings.chunks)
     timings = [
         (
             seconds(_first_in_terminal, data / "manuals", question),
             seconds(start_and_answer, question, _chunks(index, question)),
         )
-        for question in _questions(data)[1:]
+        for question in questions
     ]
     return Timing(*map(fmean, zip(*timings, strict=True)))
 

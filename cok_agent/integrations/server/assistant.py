@@ -129,7 +129,8 @@ class Assistant:
             return None
 
     def _with(self, paths: list[str], corpus: Corpus | None) -> _Edition:
-        retriever = DocumentIndex(corpus=corpus, k=max(1, self._settings.chunks)) if corpus else None
+        k, reranker = max(1, self._settings.chunks), self._settings.reranker
+        retriever = DocumentIndex(corpus=corpus, k=k, reranker=reranker) if corpus else None
         graph = create_cok_graph(self._model, retriever=retriever, knowledge=self._knowledge, settings=self._settings)
         return _Edition(paths, corpus, graph)
 
