@@ -69,7 +69,7 @@ def _add(args: argparse.Namespace) -> None:
         def located(source: str) -> Path:
             if source.lower() != "conceptnet" or Path(source).is_file():
                 return Path(source)
-            from cok_agent.knowledge.download import download_conceptnet
+            from cok_agent.cli.conceptnet import download_conceptnet
 
             return download_conceptnet(
                 lambda done, total: show(f"Downloading ConceptNet: {done >> 20} of {total >> 20} MB")
@@ -117,10 +117,9 @@ def _search(args: argparse.Namespace) -> None:
 
 def _info(args: argparse.Namespace) -> None:
     from cok_agent.knowledge import KnowledgeBase
-    from cok_agent.knowledge.summary import summarize
 
     store = KnowledgeBase(args.store)
-    summary = summarize(store)
+    summary = store.summary()
     for warning in store.warnings:
         complain(f"warning: {warning}")
     if args.json:

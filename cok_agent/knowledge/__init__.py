@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from cok_agent.knowledge.facts import Fact, Match
+from cok_agent.knowledge.knowledge_base import KnowledgeBase
+from cok_agent.knowledge.sources import KnowledgeSource, KnowledgeSources
+from cok_agent.knowledge.view import Knowledge, open_knowledge
 from cok_agent.lazy import importer
 
 if TYPE_CHECKING:
-    from cok_agent.knowledge.facts import Fact, Match
-    from cok_agent.knowledge.sources import KnowledgeSource, KnowledgeSources, open_knowledge
     from cok_agent.knowledge.sparql import Sparql
-    from cok_agent.knowledge.store import KnowledgeBase
-    from cok_agent.knowledge.view import Knowledge
     from cok_agent.knowledge.wikidata import Wikidata
 
 __all__ = [
@@ -25,14 +25,4 @@ __all__ = [
 ]
 
 # So that a local store never pays for an HTTP client.
-__getattr__ = importer(
-    __name__,
-    {
-        "facts": ["Fact", "Match"],
-        "sources": ["KnowledgeSource", "KnowledgeSources", "open_knowledge"],
-        "sparql": ["Sparql"],
-        "store": ["KnowledgeBase"],
-        "view": ["Knowledge"],
-        "wikidata": ["Wikidata"],
-    },
-)
+__getattr__ = importer(__name__, {"sparql": ["Sparql"], "wikidata": ["Wikidata"]})

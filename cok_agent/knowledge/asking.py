@@ -14,7 +14,7 @@ from cok_agent.errors import UnreachableError
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.sources import KnowledgeSource
-from cok_agent.knowledge.store import KnowledgeBase
+from cok_agent.knowledge.store import Store
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class RememberingSource:
     def __init__(self, source: KnowledgeSource) -> None:
         self.source, self.name = source, source.name
         self._links: dict[Entity, list[Link]] = {}
-        self.is_remote = not isinstance(source, KnowledgeBase)
+        self.is_remote = not isinstance(source, Store)
         self._met: dict[str, dict[Entity, None]] = {}
         self._facts: dict[tuple[Link, int, tuple[Entity, ...] | None], list[Fact]] = {}
         self._replies: dict[object, Any] = {}
@@ -53,6 +53,10 @@ class RememberingSource:
         found = dict(self._once(("entities", *new, None, *guesses), lambda: self.source.entities(new, guesses)))
         self._met |= {name_key(name): dict.fromkeys(found.get(name_key(name), ())) for name in new}
         return found | {key: list(met) for key in map(name_key, (*names, *guesses)) if (met := self._met.get(key))}
+
+    def relations(self, names: Sequence[str]) -> list[Entity]:
+        """The relations with one of these names. A service is not asked, since that would take a request."""
+        return self.source.relations(names) if isinstance(self.source, Store) else []
 
     def search(self, name: str, limit: int) -> Sequence[Entity]:
         return self._once(("search", name, limit), lambda: self.source.search(name, limit))
@@ -90,13 +94,13 @@ class Panel:
         self.warnings: list[str] = []
         for source in list(self._left):
             try:
-                self.warnings += source.source.warnings if isinstance(source.source, KnowledgeBase) else []
+                self.warnings += source.source.warnings if isinstance(source.source, Store) else []
             except UnreachableError as error:
                 self._leave_out(source, str(error))
 
     @property
-    def stores(self) -> list[KnowledgeBase]:
-        return [source.source for source in self._left if isinstance(source.source, KnowledgeBase)]
+    def sources(self) -> list[KnowledgeSource]:
+        return [source.source for source in self._left]
 
     def ask(self, work: Callable[[RememberingSource], T]) -> list[T]:
         """The results of the sources that answered, in their order."""

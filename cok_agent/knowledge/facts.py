@@ -149,11 +149,6 @@ class Fact:
         return Triple(self.subject, f"{self.relation} {self.when}".strip(), object)
 
     @property
-    def sentence(self) -> str:
-        subject, relation, object = self.triple
-        return f"{subject}, {relation}: {object.removesuffix('.')}."
-
-    @property
     def source(self) -> Source:
         metadata: dict[str, Any] = {"triple": list(self.triple)}
         metadata |= {key: value for key, value in (("period", self.period), ("credit", self.credit)) if value}
@@ -185,5 +180,5 @@ class Match:
     verdict: Verdict = "unknown"
     score: float = 0.0
     facts: FactPath = ()
-    """Each step of the path that states the claim or, if it is contradicted, what is stated instead."""
+    """The fact that states the claim or, if it is contradicted, what is stated instead."""
     plausibility: float | None = None

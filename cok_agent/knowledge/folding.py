@@ -58,20 +58,17 @@ class _Staged:
         for (relation,) in self._db.execute("SELECT DISTINCT p FROM new_facts").fetchall():
             if (place := NAME_PARTS.get(self._words(self._term(relation)))) is not None:
                 parts[place].append(relation)
+        if not all(parts):
+            return
         given, family = (",".join(map(str, relations)) for relations in parts)
-        for person, *names in (
-            self._db.execute(
-                f"""SELECT s, max(iif(p IN ({given}), o, NULL)) AS given, max(iif(p IN ({family}), o, NULL)) AS family
+        people = f"""SELECT s, max(iif(p IN ({given}), o, NULL)) AS given, max(iif(p IN ({family}), o, NULL)) AS family
             FROM new_facts WHERE p IN ({given}) OR p IN ({family}) GROUP BY s HAVING given NOTNULL AND family NOTNULL"""
-            ).fetchall()
-            if given and family
-            else ()
-        ):
-            if all((terms := [self._term(name) for name in names])[at][0] == '"' for at in (0, 1)):
+        for person, *names in self._db.execute(people).fetchall():
+            terms = [self._term(name) for name in names]
+            if all(term[0] == '"' for term in terms):
                 name = " ".join(term[1:] for term in terms)
-                self._db.execute(
-                    "INSERT INTO new_notes VALUES (?, ?, ?, ?)", (person, int(OTHER_LABEL), name, name_key(name))
-                )
+                row = (person, int(OTHER_LABEL), name, name_key(name))
+                self._db.execute("INSERT INTO new_notes VALUES (?, ?, ?, ?)", row)
 
     def find_nodes(self) -> bool:
         """Blank nodes without a label, and typed ones whose IRI ends in a serial number."""
@@ -107,10 +104,8 @@ class _Staged:
         for owner, relation in owners:
             for field in fields:
                 words = _joined(self._words(relation), field[0])
-                others = [('"' + name, value) for name, value in fields if name not in ("", field[0])][
-                    :_MOST_QUALIFIERS
-                ]
-                within = scope(period, others)
+                others = [('"' + name, value) for name, value in fields if name not in ("", field[0])]
+                within = scope(period, others[:_MOST_QUALIFIERS])
                 yield owner, relation if words == self._words(relation) else '"' + words, field[1], within
 
     def _fields(self, node: int, depth: int) -> tuple[str, list[Field]]:
@@ -132,11 +127,9 @@ class _Staged:
         units = [field for field in fields if _UNIT.fullmatch(field[0])][:1]
         amounts = {name: found for name, value in fields if value[0] == '"' and (found := _AMOUNT.fullmatch(name))}
         unit = "".join(f" {unit_name(self._label(term))}" for _, term in units)
-        return kind, [
-            ("" if amounts[name][1] else name, value + unit) if name in amounts else (name, value)
-            for name, value in fields
-            if not amounts or (name, value) not in units
-        ]
+        measures = {name: "" if found[1] else name for name, found in amounts.items()}  # A mere "value" needs no name.
+        kept = [field for field in fields if not amounts or field not in units]
+        return kind, [(measures.get(name, name), value + unit * (name in measures)) for name, value in kept]
 
     def _is_node(self, id: int) -> bool:
         return bool(self._db.execute("SELECT 1 FROM nodes WHERE id = ?", (id,)).fetchone())

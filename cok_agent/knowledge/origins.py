@@ -19,10 +19,10 @@ def register(db: sqlite3.Connection, file: SourceFile, store: Path) -> tuple[int
     earlier = db.execute(
         """SELECT id FROM origins WHERE (path IN (?, ?) OR place = ? OR (path ISNULL AND name = ?))
         AND (path ISNULL OR options = ? OR state != ?)""",
-        (*_spellings(file.path, store), _name(file.path), options, state),
+        (*_spellings(file.path, store), _text(file.path.name), options, state),
     ).fetchall()
     path, _, place = ("", "", "") if file.is_temporary else _spellings(file.path, store)
-    about = (_name(file.path), file.credit, file.warning, path, place, options, state)
+    about = (_text(file.path.name), file.credit, file.warning, path, place, options, state)
     origin = db.execute("INSERT INTO origins VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", about).lastrowid
     assert origin
     return origin, [] if file.is_temporary else [number for (number,) in earlier]
@@ -33,7 +33,7 @@ def named(db: sqlite3.Connection, file: Path, store: Path) -> list[int]:
     sql = "SELECT id, path FROM origins WHERE "
     found = db.execute(sql + "path IN (?, ?) OR place = ?", _spellings(file, store)).fetchall()
     if not found:
-        found = db.execute(sql + "name = ? AND (? OR path ISNULL)", (_name(file), len(file.parts) == 1)).fetchall()
+        found = db.execute(sql + "name = ? AND (? OR path ISNULL)", (_text(file.name), len(file.parts) == 1)).fetchall()
         if len(paths := sorted({path for _, path in found if path})) > 1:
             raise InputError(f"{store} has several files called {file}: name {' or '.join(paths)}.")
     if not found:
@@ -82,10 +82,6 @@ def _spellings(file: Path, store: Path) -> tuple[str, str, str]:
     path = file.parent.resolve() / file.name
     place = os.path.relpath(path, store.parent) if path.drive == store.drive else path
     return _text(path), _text(file.resolve()), _text(place)
-
-
-def _name(file: Path) -> str:
-    return _text(file.name)
 
 
 def _text(path: Path | str) -> str:

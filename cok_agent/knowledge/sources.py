@@ -37,14 +37,3 @@ class KnowledgeSource(Protocol):
 
 KnowledgeSources = Sequence[KnowledgeSource] | KnowledgeSource | None
 """What a `knowledge` argument takes."""
-
-
-def open_knowledge(spec: str) -> KnowledgeSource:
-    """The source that a `--kb` option names: `wikidata`, a SPARQL address, a store or a source file."""
-    from cok_agent import knowledge
-
-    if spec.lower() == "wikidata":
-        return knowledge.Wikidata()
-    if spec.lower().startswith(("http://", "https://")):
-        return knowledge.Sparql(spec)
-    return knowledge.KnowledgeBase(spec)

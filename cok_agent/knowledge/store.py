@@ -1,35 +1,25 @@
-"""The local knowledge base."""
+"""Look-ups in a store's SQLite file."""
 
 import json
 import os
 import re
-import shutil
 import sqlite3
-import tempfile
 import threading
 import time
-import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cok_agent.errors import InputError, UnreachableError
 from cok_agent.knowledge.copies import copy_of, forget_deleted
 from cok_agent.knowledge.facts import Entity, Fact, Link
-from cok_agent.knowledge.importing import Added, Progress, import_files, remove_files, writing
 from cok_agent.knowledge.names import name_key
-from cok_agent.knowledge.readers.rows import INVERSE, SAME_AS, SourceFile
+from cok_agent.knowledge.readers.rows import INVERSE, SAME_AS
 from cok_agent.knowledge.schema import check_format, is_store, store_errors, term_id
 from cok_agent.knowledge.vocabulary import described, qualified, qualifier_terms, unit_of
-from cok_agent.models import EMBEDDER
-
-if TYPE_CHECKING:
-    from rdflib import Graph
-
-    from cok_agent.knowledge.plausibility.scorer import Scorer
 
 _NAMESAKES = 300
 _RETRY_SECONDS = 30
@@ -43,20 +33,8 @@ _RELATIONS = """WITH RECURSIVE step(p) AS (
 PathLike = str | os.PathLike[str]
 
 
-class KnowledgeBase:
-    """Facts in an indexed file. Safe to share between threads.
-
-    `path` is a store, or a source file, which is imported into the cache once and again only after it changes.
-    The object follows its file: all threads see a change from their next look-up on.
-    An `rdflib.Graph` is copied, as it is now, into a store that lasts as long as this object.
-    """
-
-    def __init__(self, path: "PathLike | Graph", *, language: str = "en") -> None:
-        if not isinstance(path, str | os.PathLike):
-            folder = tempfile.mkdtemp(prefix="cok-")
-            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-            graph, path = path, Path(folder, "graph")
-            self.add(path, graph, language=language)
+class Store:
+    def __init__(self, path: PathLike, *, language: str = "en") -> None:
         given = Path(path).expanduser()
         self._file, self._language = given.absolute(), language.lower()
         self._is_copy = not is_store(given)
@@ -67,51 +45,9 @@ class KnowledgeBase:
             raise InputError(f"{given} {problem}: name a file of triples, or a store made by `cok kb add`.")
         self.name = given.name
         self._local = threading.local()
-        self._scorer: tuple[str, Scorer | None] | None = None
         self._unreadable: tuple[object, float, str] = (None, 0.0, "")
         with store_errors(given):
             self._open(self._state())
-
-    @staticmethod
-    def add(
-        store: PathLike,
-        *sources: "PathLike | Graph",
-        language: str = "en",
-        properties: Iterable[str] = (),
-        progress: Progress | None = None,
-    ) -> Added:
-        """Import source files and rdflib graphs into a store, which is made if need be. All of them go in, or none."""
-        path = Path(store).expanduser()
-        if path.is_dir() or (path.exists() and path.stat().st_size and not is_store(path)):
-            raise InputError(f"{path} is not a store: name the store first, then the files to add to it.")
-        with tempfile.TemporaryDirectory() as scratch:
-            paths = [_as_file(source, Path(scratch, str(at))) for at, source in enumerate(sources)]
-            files = [
-                SourceFile(one, language.lower(), frozenset(properties), one.is_relative_to(scratch)) for one in paths
-            ]
-            with writing(path.resolve(), [file.path for file in files if not file.is_temporary]) as db:
-                return import_files(db, files, path.resolve(), progress)
-
-    @staticmethod
-    def remove(store: PathLike, *files: PathLike) -> int:
-        """Drop the facts that only these files gave, and return their number. A file's name will do if unique."""
-        if not is_store(path := Path(store).expanduser()):
-            raise InputError(f"{path} is not a store: name the store first, then the files to remove from it.")
-        with writing(path.resolve()) as db:
-            return remove_files(db, [Path(file).expanduser() for file in files], path.resolve())
-
-    def train(
-        self,
-        validation: PathLike | None = None,
-        *,
-        device: str | None = None,
-        embedder: str = EMBEDDER,
-        progress: Callable[[str], None] = lambda message: None,
-    ) -> float:
-        """Learn plausibility and keep it in the store. Returns the cross-validated accuracy of its calibration."""
-        from cok_agent.knowledge.plausibility.training import train
-
-        return train(self, Path(validation) if validation else None, device, embedder, progress)
 
     @property
     def warnings(self) -> list[str]:
@@ -163,17 +99,6 @@ class KnowledgeBase:
         check_format(db, path)
         self._local.state, self._local.db = state, db
 
-    def scorer(self) -> "Scorer | None":
-        """The trained embeddings, unless there are none or the facts have changed since."""
-        found = self.query("SELECT data FROM trained JOIN about USING (revision) WHERE name = 'run'")
-        if not found:
-            return None
-        if self._scorer is None or self._scorer[0] != found[0][0]:
-            from cok_agent.knowledge.plausibility.scorer import load_scorer
-
-            self._scorer = found[0][0], load_scorer(self)
-        return self._scorer[1]
-
     @property
     def is_stale(self) -> bool:
         """Whether facts were added after training."""
@@ -196,6 +121,15 @@ class KnowledgeBase:
         for key, entity in dict.fromkeys((key, loaded[term]) for key, term in rows):
             found[key].append(entity)
         return dict(found)
+
+    def relations(self, names: Sequence[str]) -> list[Entity]:
+        """No index lists the relations, so they are known by having a name and being at neither end of a fact."""
+        rows = self.query(
+            f"""SELECT term FROM notes WHERE key IN {_ANY} AND NOT EXISTS (SELECT 1 FROM facts WHERE s = term)
+            AND NOT EXISTS (SELECT 1 FROM facts WHERE o = term) LIMIT {_NAMESAKES}""",
+            json.dumps([name_key(name) for name in names]),
+        )
+        return list(self.load((term for (term,) in rows), as_relations=True).values())
 
     def search(self, name: str, limit: int) -> list[Entity]:
         words = " ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", name_key(name)))
@@ -308,19 +242,3 @@ def _ids(entity: Entity) -> list[int]:
 
 def _twins(notes: list[tuple[str, str]]) -> list[int]:
     return [term_id(text) for kind, text in notes if kind == SAME_AS]
-
-
-def _as_file(source: "PathLike | Graph", scratch: Path) -> Path:
-    """A graph is written out, so that it goes through the same reader as any RDF."""
-    if isinstance(source, str | os.PathLike):
-        if not (file := Path(source).expanduser()).is_file():
-            raise InputError(f"{file} is not a file: name a file of triples.")
-        return file
-    from rdflib import Graph
-
-    if not isinstance(source, Graph):
-        raise InputError(f"A {type(source).__name__} is not a source of triples: give a path or an rdflib.Graph.")
-    scratch.mkdir()
-    file, syntax = (scratch / "graph.nq", "nquads") if source.context_aware else (scratch / "graph.nt", "nt")
-    source.serialize(file, syntax, encoding="utf-8")
-    return file

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from cok_agent.errors import InputError, UnreachableError
-from cok_agent.knowledge.asking import PATIENCE, Panel, RememberingSource, traced
-from cok_agent.knowledge.facts import Entity, Fact, Match
+from cok_agent.knowledge.asking import PATIENCE, Panel, RememberingSource, T, traced
+from cok_agent.knowledge.facts import Fact, Match
+from cok_agent.knowledge.knowledge_base import KnowledgeBase
 from cok_agent.knowledge.retrieval import choosing
-from cok_agent.knowledge.retrieval.fields import Found, find_fields
 from cok_agent.knowledge.retrieval.questions import Answer, Search
 from cok_agent.knowledge.retrieval.relations import Meanings
-from cok_agent.knowledge.retrieval.spelling import respelled
-from cok_agent.knowledge.retrieval.topics import gather
+from cok_agent.knowledge.retrieval.subgraph import Subgraph
+from cok_agent.knowledge.retrieval.topics import find_subgraphs
 from cok_agent.knowledge.retrieval.triples import best, match_labels, match_names
 from cok_agent.knowledge.sources import KnowledgeSource, KnowledgeSources
-from cok_agent.knowledge.store import KnowledgeBase
 from cok_agent.models import EMBEDDER
 from cok_agent.report import Triple
 
@@ -30,7 +30,7 @@ class Knowledge:
     def __init__(
         self, sources: KnowledgeSources = None, embedder: str = EMBEDDER, *, patience: float = PATIENCE
     ) -> None:
-        listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [] if sources is None else [sources]
+        listed: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources] * (sources is not None)
         for source in listed:
             if not isinstance(source, KnowledgeBase | KnowledgeSource):
                 raise InputError(
@@ -77,29 +77,30 @@ class Knowledge:
         text = (claim if isinstance(claim, str) else " ".join(claim))[:_LONGEST]
 
         def work(source: RememberingSource) -> list[choosing.Ranked]:
-            [gathering] = gather([(text, "")], "", list, source, self._meanings)
-            return choosing.for_claim(gathering)
+            [subgraph] = find_subgraphs([(text, "")], source, self._meanings)
+            return choosing.for_claim(subgraph)
 
         return self._choose("knowledge.corrections", text, limit, work)
 
-    def evidence(self, claims: Sequence[tuple[str, str]], question: str = "") -> list[list[Found]]:
-        """For each claim of a text, given with its context, what each source has that bears on it."""
-        read = [(claim if len(claim) <= _LONGEST else "", context) for claim, context in claims]
-        question = question[:_LONGEST]
+    def evidence(
+        self, claims: Sequence[tuple[str, str]], question: str, read: Callable[[Subgraph], T]
+    ) -> list[list[T]]:
+        """For each claim of a text, given with its context, what `read` makes of its subgraph in each source.
 
-        def work(source: RememberingSource) -> list[Found]:
-            def asked_about() -> list[Entity]:
-                return self._search(question, source).topics() if question else []
+        A subgraph looks its facts up as they are needed, so it is read within its source's time limit.
+        """
+        claims = [(claim if len(claim) <= _LONGEST else "", context) for claim, context in claims]
+        question, facts = question[:_LONGEST], list[str]()
 
-            return list(map(find_fields, gather(read, question, asked_about, source, self._meanings)))
+        def work(source: RememberingSource) -> list[T]:
+            search = partial(self._search, question, source)
+            subgraphs = list(find_subgraphs(claims, source, self._meanings, question, search))
+            facts.extend(str(fact.triple) for subgraph in subgraphs for fact in subgraph.joining)
+            return list(map(read, subgraphs))
 
-        with traced("knowledge.evidence", claims=[claim for claim, _ in read]) as outputs:
-            by_source = self._panel.ask(work)
-            found = [[one[at] for one in by_source] for at in range(len(claims))]
-            outputs["fields"] = [
-                [f"{field.record}: {field.text}" for one in own for field in one.fields] for own in found
-            ]
-        return found
+        with traced("knowledge.evidence", claims=[claim for claim, _ in claims]) as outputs:
+            by_source, outputs["facts"] = self._panel.ask(work), facts
+        return [[one[at] for one in by_source] for at in range(len(claims))]
 
     def match(self, triple: Triple, context: str = "") -> Match:
         """What the sources say of a triple under their own names for its relation. `context` tells namesakes apart."""
@@ -112,8 +113,7 @@ class Knowledge:
     def _search(self, question: str, source: RememberingSource) -> Search:
         """Wikidata's API knows only an item's own facts, so what it leaves open goes to the query service."""
         if (question, source) not in self._searches:
-            stores = [source.source] if isinstance(source.source, KnowledgeBase) else []
-            search = Search(respelled(question[:_LONGEST], stores), source, self._meanings)
+            search = Search(question[:_LONGEST], source, self._meanings)
             service = getattr(source.source, "query_service", None)
             if service and search.routes and not search.best():
                 try:
@@ -144,6 +144,19 @@ class Knowledge:
         return match
 
     def _plausibility(self, triple: Triple) -> float | None:
-        scorers = [store.scorer() for store in self._panel.stores]
+        scorers = [store.scorer() for store in self._panel.sources if isinstance(store, KnowledgeBase)]
         scores = [scorer.score(triple) for scorer in scorers if scorer]
         return max((score for score in scores if score is not None), default=None)
+
+
+def open_knowledge(spec: str) -> KnowledgeSource:
+    """The source that a `--kb` option names: `wikidata`, a SPARQL address, a store or a source file."""
+    if spec.lower() == "wikidata":
+        from cok_agent.knowledge.wikidata import Wikidata
+
+        return Wikidata()
+    if spec.lower().startswith(("http://", "https://")):
+        from cok_agent.knowledge.sparql import Sparql
+
+        return Sparql(spec)
+    return KnowledgeBase(spec)

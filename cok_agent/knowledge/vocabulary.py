@@ -44,6 +44,9 @@ TRAITS = {
 }
 INVERSE_OF, SAME = OWL + "inverseOf", OWL + "sameAs"
 
+MILLENNIUM, CENTURY, DECADE, YEAR, MONTH, DAY = range(6, 12)
+"""Wikidata's precisions."""
+
 _DATE = re.compile(r"([+-]?\d{1,16})-(0\d|1[0-2])-(\d\d)")
 _QUANTITY = re.compile(r'"(?:about )?\S+ (<http[^ >]+>)')
 
@@ -64,33 +67,34 @@ def literal_text(value: str, datatype: str, *, from_wikidata: bool = False) -> s
     """A typed value as a person would write it."""
     if datatype == XSD + "dateTime" and from_wikidata and _DATE.match(value):
         # Wikidata's plain values pad a year or a month with ones, and move Julian days to the Gregorian calendar.
+        precision = MONTH if "-01T" in value else DAY
         is_year = "-01-01T" in value or value.lstrip("+") < "1583"
-        return written_date(value, 9 if is_year else 10 if "-01T" in value else 11, has_year_zero=True)
+        return written_date(value, YEAR if is_year else precision, has_year_zero=True)
     if datatype == XSD + "boolean":
         return "true" if value in ("true", "1") else "false"
     if datatype == XSD + "gYearMonth" and _DATE.match(value + "-00"):
-        return written_date(value + "-00", 10, has_year_zero=True)
+        return written_date(value + "-00", MONTH, has_year_zero=True)
     if datatype == XSD + "dateTime":
         return value.removesuffix("Z").removesuffix("T00:00:00")
     return value.removeprefix("+") if datatype in (XSD + "decimal", XSD + "integer") else value
 
 
 def written_date(time: str, precision: int, *, has_year_zero: bool = False) -> str:
-    """A date with no more than its precision, which is Wikidata's: 11 a day, 10 a month, 9 a year, and so on."""
+    """A date with no more than its precision, such as `MONTH`."""
     if not (parts := _DATE.match(time)):
         raise ValueError(f"{time!r} is not a date")
     year, month, day = map(int, parts.groups())
     era = " BC" if year <= 0 else ""
     year = abs(year) + (has_year_zero and year <= 0)
-    if precision in (6, 7):
-        count = (year - 1) // (100 if precision == 7 else 1000) + 1
+    if precision in (MILLENNIUM, CENTURY):
+        count = (year - 1) // (100 if precision == CENTURY else 1000) + 1
         ending = "th" if count % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(count % 10, "th")
-        return f"{count}{ending} {'century' if precision == 7 else 'millennium'}{era}"
-    if precision == 8:
+        return f"{count}{ending} {'century' if precision == CENTURY else 'millennium'}{era}"
+    if precision == DECADE:
         return f"{year // 10 * 10}s{era}"
-    if precision < 10 or not month:
-        return f"{'about ' * (precision < 6)}{year}{era}"
-    return f"{f'{day} ' * (precision > 10 and day > 0)}{list(MONTHS)[month - 1].title()} {year}{era}"
+    if precision < MONTH or not month:
+        return f"{'about ' * (precision < MILLENNIUM)}{year}{era}"
+    return f"{f'{day} ' * (precision > MONTH and day > 0)}{list(MONTHS)[month - 1].title()} {year}{era}"
 
 
 def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool = False) -> Entity:
@@ -98,7 +102,8 @@ def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool 
     texts: dict[str, list[str]] = defaultdict(list)
     for kind, text in notes:
         texts[kind] += [text] if text else []
-    fallback = local_name(term[1:-1]) if term[0] == "<" else term[1:] if term[0] == '"' else "(unnamed)"
+    text = term[1:] if term[0] == '"' else "(unnamed)"
+    fallback = local_name(term[1:-1]) if term[0] == "<" else text
     if is_relation and texts[DESCRIPTION] and re.fullmatch(r"[A-Za-z]*[ _-]?\d+", fallback):  # "P0077" says nothing.
         fallback = " ".join(texts[DESCRIPTION][0].split(". ")[0].rstrip(".").split()[:12])
     names = [*(texts[LABEL] + texts[OTHER_LABEL] or texts[ALIAS] or [fallback]), *texts[ALIAS]]

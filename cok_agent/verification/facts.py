@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cok_agent.knowledge import Fact, Knowledge
-from cok_agent.knowledge.retrieval.fields import Field, Found
 from cok_agent.language.terms import Term
 from cok_agent.models.verifier import Verifier
 from cok_agent.report import Quote
@@ -12,9 +11,10 @@ from cok_agent.statements import Statement
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.evidence import find_evidence
+from cok_agent.verification.fact_fields import Field, Found, find_fields
 from cok_agent.verification.pairs import make_pair
 
-_SURE = 0.6
+_SURE = 0.6  # The support that a rival version needs to rule a claim out.
 
 
 @dataclass
@@ -34,14 +34,14 @@ class Findings:
 def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifier: Verifier) -> Findings:
     findings = Findings()
     claims = [claim for claim in claims if knowledge and claim.form != "code"]
-    by_claim = knowledge.evidence([(claim.statement, claim.context) for claim in claims], question) if claims else []
+    texts = [(claim.statement, claim.context) for claim in claims]
+    by_claim = knowledge.evidence(texts, question, find_fields) if claims else []
     for claim, by_source in zip(claims, by_claim, strict=True):
         if claim.form == "heading" and any(found.is_name for found in by_source):
             findings.titles.add(claim)
         if exact := next((found.exact for found in by_source if found.exact), None):
             findings.facts[claim] = [Candidate(Statement(0, 0, claim.statement), tuple(quote_facts(exact)))]
             continue
-        by_source = [found for found in by_source if not _is_reversed(claim, found, verifier)]
         # A source that may state the claim outweighs one that would rule it out.
         by_source = [found for found in by_source if found.fields and not (found.swaps or found.unjoined)] or by_source
         findings.facts[claim] = _candidates([one for found in by_source for one in found.fields])
@@ -77,15 +77,6 @@ def _unjoined(claim: Claim, by_source: Sequence[Found]) -> frozenset[Term]:
 
 def _support(claim: Claim, fields: Sequence[Field], verifier: Verifier) -> float:
     return verifier.verify([make_pair(find_evidence(claim, _candidates(fields)))])[0].supported
-
-
-def _is_reversed(claim: Claim, found: Found, verifier: Verifier) -> bool:
-    """The verifier often passes a claim with its ends exchanged, but it likes the right order better."""
-    if not found.mirrored:
-        return False
-    return _support(Claim(found.mirrored, context=claim.context), found.fields, verifier) > _support(
-        claim, found.fields, verifier
-    )
 
 
 def _excluding(claim: Claim, by_source: Sequence[Found], verifier: Verifier) -> Candidate | None:

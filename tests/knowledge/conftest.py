@@ -7,8 +7,8 @@ from tests.knowledge.world import FACTS
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """An empty cache for stores and replies. The models stay where they are, so that they are converted only once."""
-    for module in ("copies", "wikidata_api", "download"):
-        monkeypatch.setattr(f"cok_agent.knowledge.{module}.cache_folder", lambda: tmp_path / "cache")
+    for module in ("knowledge.copies", "knowledge.wikidata_api", "cli.conceptnet"):
+        monkeypatch.setattr(f"cok_agent.{module}.cache_folder", lambda: tmp_path / "cache")
     return tmp_path / "cache"
 
 

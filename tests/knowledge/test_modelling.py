@@ -85,13 +85,14 @@ def test_a_workbook_gives_its_visible_sheets_as_they_are_shown(tmp_path):
     for row in (["Product", "Price", "Margin", "Launch", "Sold"], ["Heron", 700.0, 0.07, date(2020, 3, 1), True]):
         book.active.append(row)
     book.active["B2"].number_format, book.active["C2"].number_format = "#,##0 [$€-407]", "0%"
+    book.active["D2"].number_format = "mmm yyyy"
     hidden = book.create_sheet("Drafts")
     hidden.sheet_state = "hidden"
     for row in (["Product", "Colour"], ["Heron", "red"]):
         hidden.append(row)
     book.save(tmp_path / "products.xlsx")
     added = KnowledgeBase.add(tmp_path / "kb", tmp_path / "products.xlsx")
-    facts = {"price | €700", "margin | 7%", "launch | 2020-03-01", "sold | true"}
+    facts = {"price | 700 €", "margin | 7%", "launch | March 2020", "sold | True"}
     assert told(KnowledgeBase(tmp_path / "kb"), "Heron") == facts
     assert added.readings == (
         "products.xlsx: sheet Sheet: one thing a row, named by Product, with Price, Margin, Launch, Sold",

@@ -26,6 +26,8 @@ def told(knowledge, question, limit=6):
         ("How many countries border Switzerland?", {"3"}),
         ("How many employees does Kestrel Robotics have?", {"120"}),
         ("Which country borders both France and Italy?", {"Switzerland"}),
+        ("Who died in St. Petersburg?", {"Leonhard Euler"}),
+        ("List all that Sega owns.", {"Atlus"}),
         ("Who owns Atlus?", {"Sega"}),
         ("What does Sega own?", {"Atlus"}),
         ("Who owns Sega?", set()),
@@ -56,6 +58,7 @@ def test_a_question_is_answered_only_by_a_path_that_accounts_for_all_its_words(k
         ("Is Atlus owned by Sega?", ["Sega"]),
         ("I am writing about Persona 5. In which city does its developer have its headquarters?", ["Atlus", "Tokyo"]),
         ("What would you use to cut bread? (A) knife (B) dog", ["cut bread"]),
+        ("Who founded the company behind the Heron X2?", ["Kestrel Robotics", "Liis Kask"]),
         ("Who founded Capcom?", ["Osaka"]),
     ],
 )
@@ -65,6 +68,12 @@ def test_the_nearest_facts_come_first(knowledge, question, objects):
 
 def test_an_unknown_name_gets_no_facts(knowledge):
     assert told(knowledge, "Who founded Zorblax?") == []
+
+
+def test_an_everyday_word_is_not_taken_for_a_title_or_a_surname(build):
+    store, _ = build("Tarn Voss,educated at,Orlen\nTwo Owls Go,genre,comedy\nCapital,owner,Seco\nSella,capital,Ash\n")
+    assert told(Knowledge(store), "where did voss go to college?") == ["(Tarn Voss, educated at, Orlen)"]
+    assert told(Knowledge(store), "Which city is the capital of Zorblax?") == []
 
 
 def test_a_list_is_whole_or_says_that_it_is_cut(build):
@@ -127,4 +136,5 @@ def test_a_true_statement_is_not_always_an_answer(knowledge):
     assert knowledge.addresses("Where was Euler born?", birth)
     assert knowledge.addresses("Where does Euler hail from?", birth, "Euler hails from Basel.")
     assert not knowledge.addresses("Where was Euler's father born?", birth)
+    assert not knowledge.addresses("Who governs the town where Euler was born?", birth)
     assert not knowledge.addresses("Who employed Euler?", birth)

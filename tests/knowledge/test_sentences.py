@@ -6,6 +6,7 @@ from cok_agent import check
 from cok_agent.knowledge import Knowledge
 from cok_agent.language.words import word_set
 from cok_agent.report import Triple
+from cok_agent.verification.fact_fields import find_fields
 from tests.knowledge.world import FACTS
 
 
@@ -106,6 +107,8 @@ def test_a_symmetric_fact_bears_out_a_joint_subject(world):
     Some deny that Euler was born in Basel.
     Nobody thinks Euler was born in Basel.
     Was Euler born in Basel?
+    Euler may have been born in Basel.
+    Atlus will be owned by Sega.
     Euler was born in Basel or in Bern.
     Unlike Euler, Gauss was born in Basel.
     Euler met Gauss, who was born in Basel.
@@ -158,8 +161,9 @@ def test_a_failed_triple_gets_the_fact_that_corrects_it(knowledge, failed, corre
     assert knowledge.corrections(Triple(*failed), 3)[0].triple == correction
 
 
-def test_a_failed_sentence_gets_it_too(knowledge):
-    assert knowledge.corrections("Atlus has its head office in Osaka.", 3)[0].object == "Tokyo"
+@pytest.mark.parametrize("draft", ["Atlus has its head office in Osaka.", "Atlus is run out of Osaka."])
+def test_a_failed_sentence_gets_it_too(knowledge, draft):
+    assert knowledge.corrections(draft, 3)[0].object == "Tokyo"
 
 
 def test_an_excluded_claim_shows_what_is_stated_instead(world):
@@ -176,7 +180,7 @@ WORDS = sorted(
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=14).map(" ".join))
 def test_any_text_is_read_without_a_crash(world, text):
     knowledge = Knowledge([world])
-    for found in knowledge.evidence([(text, ""), (text, text)], text):
+    for found in knowledge.evidence([(text, ""), (text, text)], text, find_fields):
         assert all(field.facts for field in found[0].fields)
     assert len(knowledge.facts_for(text, 4)) <= 4
     assert knowledge.match(Triple(text, text, "Basel")).verdict in ("supported", "contradicted", "unknown")

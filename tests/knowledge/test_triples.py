@@ -88,6 +88,7 @@ def test_an_excluded_claim_is_contradicted_with_what_is_stated(world, claim):
     Basel | was born in | Euler
     Euler | lived in | Basel
     Euler | was born near | Basel
+    Euler | may have been born in | Basel
     Euler | born in | the Alps
     Euler | born in | Basel, Texas
     Euler | died in | Asia
@@ -122,9 +123,9 @@ def test_what_the_graph_neither_states_nor_excludes_is_unknown(world, claim):
     assert verdict(world, claim) == "unknown"
 
 
-def test_a_path_cites_each_step(knowledge):
-    facts = knowledge.match(triple("Euler | place of birth | Switzerland")).facts
-    assert [str(fact.triple) for fact in facts] == [
+def test_a_path_cites_each_step(world):
+    [checked] = check("", triples=[triple("Euler | place of birth | Switzerland")], knowledge=world)["triples"]
+    assert [evidence["quote"] for evidence in checked["evidence"]] == [
         "(Leonhard Euler, place of birth, Basel)",
         "(Basel, country, Switzerland)",
     ]

@@ -11,6 +11,7 @@ from cok_agent.errors import InputError
 from cok_agent.knowledge import Knowledge, Sparql, Wikidata
 from cok_agent.knowledge.vocabulary import written_date
 from cok_agent.report import Triple
+from cok_agent.verification.fact_fields import find_fields
 from tests.knowledge.items import BY_ID, ITEMS, claim, entity, moment
 from tests.knowledge.loop import correct, verdict
 from tests.knowledge.servers import oxigraph, wikidata_api
@@ -118,7 +119,7 @@ def test_a_question_takes_few_requests_cold_and_none_warm(api):
         facts = knowledge.facts_for("Who is the head of government of the town where Mira Tovald was born?", 6)
         assert [fact.object for fact in facts] == ["Orlen", "Sanna Virta"]
         assert {knowledge.match(fact.triple).verdict for fact in facts} == {"supported"}
-        assert knowledge.evidence([("Mira Tovald was born in Orlen.", "")])[0][0].fields
+        assert knowledge.evidence([("Mira Tovald was born in Orlen.", "")], "", find_fields)[0][0].fields
         assert len(requests) <= most
         assert all(request.headers["User-Agent"].startswith("cok-agent/0.1 (me@example.org) ") for request in requests)
 
@@ -143,6 +144,17 @@ def test_a_reverse_question_goes_to_the_query_service(api, tmp_path):
 def test_a_plain_number_has_no_unit(build):
     store, _ = build(TURTLE + 'wd:Q11 rdfs:label "Tarn"@en ; wdt:P2048 1.96 .', "dump.ttl")
     assert check("The height of Tarn is 1.96 feet.", knowledge=store)["status"] != "verified"
+
+
+@pytest.mark.parametrize(("day", "expected"), [("25 December 1642", "unknown"), ("1 March 1643", "contradicted")])
+def test_a_plain_date_may_have_been_moved_from_the_julian_calendar(build, day, expected):
+    born = "<http://www.wikidata.org/prop/direct/P569>"
+    store, _ = build(
+        f'<a:Voss> {born} "1643-01-04T00:00:00Z"^^<http://www.w3.org/2001/XMLSchema#dateTime> .\n'
+        f'{born} <http://www.w3.org/2000/01/rdf-schema#label> "date of birth" .\n',
+        "facts.nt",
+    )
+    assert verdict(store, f"Voss | date of birth | {day}") == expected
 
 
 def test_an_expired_reply_is_fetched_again(api):

@@ -4,13 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tools.knowledge import accuracy, scale
+from tools.knowledge import accuracy, questions, scale
 
 BENCHMARKS = {
     "wordings": accuracy.wordings,
     "prose": accuracy.prose,
     "paragraphs": accuracy.paragraphs,
-    "questions": accuracy.questions,
+    "questions": questions.questions,
+    "answers": questions.answers,
     "wikidata": accuracy.wikidata,
     "codex_s": lambda data, scratch: accuracy.plausibility(data, scratch, "codex_s.tsv"),
     "conceptnet_100k": lambda data, scratch: accuracy.plausibility(data, scratch, "conceptnet_100k.tsv"),

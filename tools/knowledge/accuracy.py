@@ -15,7 +15,7 @@ from tests.knowledge.servers import wikidata_api
 from tests.loopback import serve
 
 
-def _cases(path: Path) -> list[dict]:
+def read_cases(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
@@ -25,15 +25,15 @@ def _rates(outcomes: Counter) -> str:
     return f"recall {recall:.3f} of {true}, false accepts {accepted:.3f} of {false}"
 
 
-def _half(path: Path) -> list[dict]:
+def unread_half(path: Path) -> list[dict]:
     """Every other case. The rest were in view while the code was written."""
-    return _cases(path)[1::2]
+    return read_cases(path)[1::2]
 
 
 def wordings(data: Path, scratch: Path) -> str:
     """On half of the cases, none of which was in view while the code was written."""
     store, outcomes = KnowledgeBase(data / "kb/trex.tsv"), Counter()
-    cases = _cases(data / "triples/wordings.jsonl")
+    cases = read_cases(data / "triples/wordings.jsonl")
     for case in cases[2::4] + cases[3::4]:
         [triple] = check("", triples=[case["triple"]], knowledge=[store])["triples"]
         outcomes[case["holds"], triple["verdict"] == "supported"] += 1
@@ -43,14 +43,14 @@ def wordings(data: Path, scratch: Path) -> str:
 def prose(data: Path, scratch: Path) -> str:
     """On every fourth case, none of which was in view while the code was written."""
     store, outcomes = KnowledgeBase(data / "kb/webnlg.tsv"), Counter()
-    for case in _cases(data / "prose/webnlg.jsonl")[3::4]:
+    for case in read_cases(data / "prose/webnlg.jsonl")[3::4]:
         outcomes[case["supported"], check(case["answer"], knowledge=[store])["status"] == "verified"] += 1
     return _rates(outcomes)
 
 
 def paragraphs(data: Path, scratch: Path) -> str:
     store, outcomes = KnowledgeBase(data / "kb/wiki27k.ttl"), Counter()
-    for case in _half(data / "prose/paragraphs.jsonl"):
+    for case in unread_half(data / "prose/paragraphs.jsonl"):
         spans = check(case["answer"], knowledge=[store])["spans"]
         for phrase in case["cited"] + case["doubted"]:
             start = case["answer"].index(phrase)
@@ -59,23 +59,6 @@ def paragraphs(data: Path, scratch: Path) -> str:
             }
             outcomes[phrase in case["cited"], verdicts == {"supported"}] += 1
     return _rates(outcomes)
-
-
-def questions(data: Path, scratch: Path) -> str:
-    """Whether the facts that are chosen hold the answer. Yes-or-no questions are left out."""
-    store, lines = KnowledgeBase(data / "kb/wiki27k.ttl"), []
-    for name in ("natural", "shapes", "wiki27k"):
-        cases = [case for case in _half(data / f"qa/{name}.jsonl") if case["answerable"] and case["kind"] != "yes_no"]
-        told = [Knowledge([store]).facts_for(case["question"], 6) for case in cases]
-        held = sum(
-            all(
-                any(answer in " ".join(facts_of) for answer in group)
-                for group in case.get("needs") or [case["answers"]]
-            )
-            for case, facts_of in zip(cases, ([str(fact.triple) for fact in facts] for facts in told), strict=True)
-        )
-        lines.append(f"{name}: {held} of {len(cases)}, with {sum(map(len, told)) / len(told):.1f} facts each")
-    return "; ".join(lines)
 
 
 def wikidata(data: Path, scratch: Path) -> str:
@@ -116,7 +99,7 @@ def wikidata(data: Path, scratch: Path) -> str:
 
 def plausibility(data: Path, scratch: Path, file: str) -> str:
     """Calibrated on one half of the cases, and judged on the other through `check`."""
-    cases = _cases(data / "plausibility" / f"{Path(file).stem}.jsonl")
+    cases = read_cases(data / "plausibility" / f"{Path(file).stem}.jsonl")
     random.Random(0).shuffle(cases)
     (scratch / "validation.jsonl").write_text("\n".join(map(json.dumps, cases[::2])))
     KnowledgeBase.add(scratch / "kb", data / "kb" / file)

@@ -12,7 +12,7 @@ from cok_agent.knowledge.retrieval.linking import link
 from cok_agent.knowledge.retrieval.relations import readings
 from cok_agent.knowledge.retrieval.roles import rooted, runs_forward
 from cok_agent.knowledge.schema import term_id
-from cok_agent.knowledge.store import KnowledgeBase
+from cok_agent.knowledge.store import Store
 from cok_agent.language.words import NEGATIONS, tokenize
 from cok_agent.report import Triple
 
@@ -22,7 +22,7 @@ _CEILING = 0.99
 
 
 class Scorer:
-    def __init__(self, store: KnowledgeBase, arrays: Mapping[str, Array], edges: Array) -> None:
+    def __init__(self, store: Store, arrays: Mapping[str, Array], edges: Array) -> None:
         self._store, self._arrays = store, arrays
         self.signals = Signals(arrays, edges)
         loaded = store.load(map(int, arrays["relations"]), as_relations=True)
@@ -87,7 +87,7 @@ def predict(arrays: Mapping[str, Array], signals: Array) -> Array:
     return probabilities
 
 
-def load_scorer(store: KnowledgeBase) -> Scorer | None:
+def load_scorer(store: Store) -> Scorer | None:
     parts = store.query("SELECT data FROM trained JOIN about USING (revision) WHERE name = 'model' ORDER BY part")
     if not parts:
         return None

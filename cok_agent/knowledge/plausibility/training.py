@@ -17,7 +17,7 @@ from cok_agent.knowledge.plausibility.scorer import Scorer, reduced
 from cok_agent.knowledge.plausibility.signals import Array, Signals
 from cok_agent.knowledge.plausibility.transr import DIMENSIONS, fit_transr
 from cok_agent.knowledge.readers.rows import SourceFile
-from cok_agent.knowledge.store import KnowledgeBase
+from cok_agent.knowledge.store import Store
 from cok_agent.models.embedder import load_embedder
 from cok_agent.report import Triple
 
@@ -31,9 +31,7 @@ _CODE = re.compile(r"\S*\d\S*")
 Progress = Callable[[str], None]
 
 
-def train(
-    store: KnowledgeBase, validation: Path | None, device: str | None, embedder: str, progress: Progress
-) -> float:
+def train(store: Store, validation: Path | None, device: str | None, embedder: str, progress: Progress) -> float:
     cases = list(_read_cases(validation)) if validation else []
     device = _device(device)
     [(revision, count)] = store.query("SELECT revision, facts FROM about")
@@ -89,7 +87,7 @@ def _read_cases(path: Path) -> Iterator[tuple[Triple, bool]]:
                 raise InputError(f"{path}, line {number}: give `triple` as three strings and `holds` as true or false.")
 
 
-def _numbered(store: KnowledgeBase) -> dict[str, Array]:
+def _numbered(store: Store) -> dict[str, Array]:
     facts = np.fromiter(store.stream("SELECT DISTINCT s, p, o FROM facts"), np.dtype((np.int64, 3)))
     entities, ends = np.unique(facts[:, ::2].ravel(), return_inverse=True)
     relations, relation = np.unique(facts[:, 1], return_inverse=True)
@@ -97,7 +95,7 @@ def _numbered(store: KnowledgeBase) -> dict[str, Array]:
     return {"entities": entities, "relations": relations, "edges": edges}
 
 
-def _embedded_labels(store: KnowledgeBase, entities: Array, embedder: str, progress: Progress) -> dict[str, Array]:
+def _embedded_labels(store: Store, entities: Array, embedder: str, progress: Progress) -> dict[str, Array]:
     def labels(ids: Array) -> list[str]:
         loaded = store.load(ids.tolist())
         return [f"{loaded[id].label} {loaded[id].description}".strip()[:200] for id in ids.tolist()]
@@ -133,7 +131,7 @@ def _corrupted(
                 break
 
 
-def _save(store: KnowledgeBase, revision: str, arrays: dict[str, Array]) -> None:
+def _save(store: Store, revision: str, arrays: dict[str, Array]) -> None:
     """Keep the model under the revision that it was trained on, so that it never scores changed facts."""
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)

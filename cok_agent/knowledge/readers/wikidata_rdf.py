@@ -8,9 +8,11 @@ from pyoxigraph import Literal, NamedNode
 
 from cok_agent.knowledge.readers.rows import Row, SourceFile, note
 from cok_agent.knowledge.vocabulary import (
+    DAY,
     NAMING,
     WIKIDATA,
     WIKIDATA_ENTITY,
+    YEAR,
     literal_text,
     naming,
     speaks,
@@ -106,7 +108,7 @@ class _Dump:
             return ""
         if "timePrecision" in details:
             # RDF moves a Julian day to the Gregorian calendar, where it is no longer the day that sources give.
-            finest = 9 if details.get("timeCalendarModel") == _JULIAN else 11
+            finest = YEAR if details.get("timeCalendarModel") == _JULIAN else DAY
             return '"' + written_date(value.value, min(int(details["timePrecision"]), finest), has_year_zero=True)
         if "quantityUnit" in details:
             return quantity(value.value, details["quantityUnit"])

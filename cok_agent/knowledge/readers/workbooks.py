@@ -4,7 +4,6 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import date
 from typing import Any
 
 from openpyxl import load_workbook
@@ -14,6 +13,7 @@ from cok_agent.knowledge.readers.rows import Row, SourceFile
 from cok_agent.knowledge.readers.tables import read_records
 from cok_agent.knowledge.readers.things import Record
 from cok_agent.limits import MAX_FILE, refuse_large
+from cok_agent.statements.number_formats import show
 
 
 def read_workbook(file: SourceFile) -> Iterator[Row]:
@@ -38,24 +38,8 @@ def read_workbook(file: SourceFile) -> Iterator[Row]:
 def _records(sheet: Any) -> Iterator[Record]:
     sheet.reset_dimensions()  # Some programs state a wrong size.
     for line, row in enumerate(sheet.iter_rows(), 1):
-        cells = [_text(cell) for cell in row]
+        cells = ["" if cell.value is None else show(cell.value, cell.number_format) for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             yield line, cells
-
-
-def _text(cell: Any) -> str:
-    """A cell as it is shown, where that changes its meaning: a percentage, a currency or a day."""
-    match value := cell.value:
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case date():
-            return value.isoformat().removesuffix("T00:00:00")
-        case int() | float():
-            shown = cell.number_format.replace("[$-", "").replace("[$", "")
-            sign = next((sign for sign in "€£¥₹$" if sign in shown), "")
-            return f"{value * 100:.15g}%" if "%" in shown else f"{sign}{value:.15g}"
-    return " ".join(str(value).split())

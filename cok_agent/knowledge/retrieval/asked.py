@@ -90,9 +90,9 @@ class Question:
             leads_here = label.endswith(f" {last}") or (is_doer if last == "by" else "place" in traits(relation))
             return False if leads_here and has_root(before[1:3]) else None
         if has_root(before[:1]):  # "Who owns Atlus?"
-            return True if is_doer else False if is_doing else None
+            return is_doer if is_doer or is_doing else None
         if has_root(after):  # "What does Sega own?", but "Where was Euler born?"
             if any(has_root([one]) and other.folded == "of" for one, other in pairwise(after)):
                 return label.endswith(" of")
-            return not (is_doer and last in ("do", "does", "did", "has", "have"))
+            return not (is_doer and last in ("do", "does", "did", "has", "have", "that", "which"))
         return None

@@ -1,17 +1,19 @@
 """Choosing the few facts that a model should see."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from cok_agent.knowledge.asking import RememberingSource
-from cok_agent.knowledge.facts import Entity, Fact, FactPath, description_of
+from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.asked import Question
-from cok_agent.knowledge.retrieval.gathering import Gathering
+from cok_agent.knowledge.retrieval.exclusion import find_swaps
 from cok_agent.knowledge.retrieval.linking import link
-from cok_agent.knowledge.retrieval.paths import implied, is_inside, outgoing
+from cok_agent.knowledge.retrieval.paths import is_inside, outgoing
 from cok_agent.knowledge.retrieval.questions import Route, Search
-from cok_agent.knowledge.retrieval.relations import MEANT, SURE, Meanings
-from cok_agent.knowledge.retrieval.swaps import find_swaps
+from cok_agent.knowledge.retrieval.relations import MEANT, NAMED, SURE, Meanings
+from cok_agent.knowledge.retrieval.subgraph import Subgraph
+from cok_agent.knowledge.retrieval.topics import find_subgraphs
 from cok_agent.language.comparison import compare
 from cok_agent.language.words import stems
 from cok_agent.report import Triple
@@ -20,6 +22,7 @@ _SURE, _LIKELY = 30.0, 20.0
 """Ranks above any route's score."""
 _ROUTES = 6
 _NEAR = 0.3
+_AS_APT = 0.05
 _PER_LINK = 3
 
 
@@ -45,15 +48,15 @@ def for_question(search: Search, limit: int) -> list[Ranked]:
     if compared := search.comparisons():
         counts = [next(iter(one.members.values())) if one.value else one.counted() for one in search.parallel()]
         return [Ranked(_SURE, (fact,)) for fact in (*compared[: max(limit - len(counts), 1)], *counts)]
-    ranked = [Ranked(_LIKELY, path) for path in _joining(search)]
     if (best := search.best()) and not search.names[1:]:
         ranked = [Ranked(_SURE, path) for route in best for path in _paths(search, route, limit // min(len(best), 2))]
         # The question may mean a namesake, or a wider place than the nearest.
         others = [route for route in search.routes[:4] if route not in best and route.score > best[0].score - _NEAR]
         others = [route for route in others if route.link.entity != best[0].link.entity or is_inside(route.link)]
         return ranked + [Ranked(route.score, path) for route in others for path in _paths(search, route, 1)]
+    ranked = [Ranked(_LIKELY, path) for path in _joining(search)]
     for rank, route in enumerate(search.routes[: 3 if search.source.is_remote else _ROUTES]):
-        room = 1 if rank > 1 else _PER_LINK if rank else limit - 2
+        room = {0: limit - 2, 1: _PER_LINK}.get(rank, 1)
         if not rank or route.link.outgoing or route.score > search.routes[0].score - _NEAR:
             ranked += [Ranked(route.score, path) for path in _paths(search, route, room)]
     for route in search.routes[:1]:
@@ -65,24 +68,28 @@ def for_question(search: Search, limit: int) -> list[Ranked]:
     return ranked
 
 
-def for_claim(gathering: Gathering) -> list[Ranked]:
+def for_claim(subgraph: Subgraph) -> list[Ranked]:
     """What rules a claim out; else the values of the relation that it speaks of, and how its names are joined."""
-    if swap := next(find_swaps(gathering), None):
+    if swap := next(find_swaps(subgraph), None):
         return [Ranked(_SURE, swap.cited)]
-    reading, links = gathering.reading, gathering.nearest[:2]
-    if reading.values and len(reading.names) == 1:  # A wrong date is put right by a date, whatever it was called.
-        own = reading.fits(outgoing(reading.source, reading.subjects[:1]))
-        links = sorted(own, key=reading.fit, reverse=True)[:_ROUTES]
-        links = [
-            link
-            for link in links
-            if any(
-                fact.value and compare(reading.values[0], fact.value) != "unrelated" for fact in gathering.values(link)
-            )
-        ] or gathering.nearest[:2]
-    links = [link for link in links if reading.fit(link) >= reading.fit(links[0]) - 0.05]
-    values = [fact for link in links for fact in gathering.values(link)[:_PER_LINK]]
-    return [Ranked(1.0, (fact,)) for fact in (*values, *gathering.joining)]
+    linked, links = subgraph.linked, subgraph.nearest[:2]
+    links = [link for link in links if linked.fit(link) >= linked.fit(links[0]) - _AS_APT]
+    if (linked.values and not linked.names[1:]) or not links or linked.fit(links[0]) < NAMED:
+        links = _with_such_values(subgraph)[:2] or links
+    values = [fact for link in links for fact in subgraph.values(link)[:_PER_LINK]]
+    return [Ranked(1.0, (fact,)) for fact in (*values, *subgraph.joining)]
+
+
+def _with_such_values(subgraph: Subgraph) -> list[Link]:
+    """A wrong date is put right by a date, and a wrong firm by a firm, whatever the claim calls the relation."""
+    linked = subgraph.linked
+    others = linked.source.links([entity for entity in linked.subjects if entity not in subgraph.main])
+    roles = {link.relation for link in others if not link.outgoing}
+    own = sorted(linked.fits(outgoing(linked.source, subgraph.main)), key=linked.fit, reverse=True)[:_ROUTES]
+    if not linked.values:
+        return [link for link in own if link.relation in roles]
+    stated = ((link, fact.value) for link in own for fact in subgraph.values(link)[:1])
+    return [link for link, value in stated if value and compare(linked.values[0], value) != "unrelated"]
 
 
 def for_name(name: str, source: RememberingSource, limit: int) -> list[Ranked]:
@@ -98,7 +105,8 @@ def addresses(question: str, triples: Sequence[Triple], said: str, meanings: Mea
     fits = meanings.fits(words, [Entity(triple[1], triple[1]) for triple in triples]).values()
     met = [word for at, word in enumerate(words) if any(row[at] >= SURE for row in fits) or word.stem in stems(said)]
     unmet = [word for word in words if word not in met and word not in asked.sorts]
-    return not unmet or (bool(met) and not any(map(asked.binds, unmet)))
+    verbs = [word for before, word in pairwise(asked.words) if before.folded == "who"]
+    return not unmet or (bool(met) and not any(asked.binds(word) or word in verbs for word in unmet))
 
 
 def _paths(search: Search, route: Route, room: int) -> list[FactPath]:
@@ -113,19 +121,10 @@ def _paths(search: Search, route: Route, room: int) -> list[FactPath]:
 
 
 def _joining(search: Search) -> list[FactPath]:
-    """The facts between the things that the question names, and what its best route implies about them."""
-    mentions = search.names or [mention for mention in search.mentions if mention.entities]
-    owners = {entity: mention for mention in mentions for entity in mention.entities[:4]}
-    if len(set(owners.values())) < 2:
+    """The paths between the things that the question names and, for a yes or a no, the facts between them."""
+    if len(search.names or search.mentions) < 2:
         return []
-    routes = [route for route in search.routes[:2] if not route.path and route.link.outgoing]
-    paths = [
-        path
-        for fact in search.source.facts([route.link for route in routes], _PER_LINK)
-        for end, path in ((fact.tail, (fact,)), *implied(search.source, fact))
-        if end in owners and owners[end] != owners.get(fact.head)
-    ]
-    if search.question.asks and search.names:
-        return paths
-    facts = search.source.facts(outgoing(search.source, list(owners)[:24]), _PER_LINK, list(owners))
-    return paths + [(fact,) for fact in facts if owners.get(fact.head) != owners.get(fact.tail)][:_PER_LINK]
+    text = search.question.text
+    [subgraph] = find_subgraphs([(text, "")], search.source, search.meanings, text, lambda: search)
+    is_open = search.question.asks and search.names
+    return [*subgraph.implications, *zip([] if is_open else subgraph.joining[:_PER_LINK])]

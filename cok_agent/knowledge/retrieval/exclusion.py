@@ -1,19 +1,81 @@
-"""When other facts rule a claim out. A graph is incomplete, so mostly they do not."""
+"""When other facts rule a claim out. A graph is incomplete, so mostly they do not.
 
-from collections.abc import Sequence
+No claim is parsed for this: if it would be true with one thing swapped, it can't be true as it is.
+"""
 
-from cok_agent.knowledge.facts import Entity, Fact
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link
 from cok_agent.knowledge.names import name_key, sole_value
+from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.paths import are_apart
 from cok_agent.knowledge.retrieval.periods import at_its_time, time_of
 from cok_agent.knowledge.retrieval.relations import traits
+from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.comparison import compare
 from cok_agent.language.values import Value
-from cok_agent.language.words import PREPOSITIONS
+from cok_agent.language.words import PREPOSITIONS, tokenize
 
 _CALENDARS_AGREE = 1927
+_JULIAN_LAGS = range(10, 14)  # Days.
+_VALUES = 5
+_WITHOUT_NOT = {"not": "", "n't": "", "never": "", "cannot": "can"}
+
+
+class Swap(NamedTuple):
+    claim: str
+    fact: Fact
+    """What would bear this version of the claim out."""
+    cited: FactPath
+
+
+def find_swaps(subgraph: Subgraph) -> Iterator[Swap]:
+    """The claim without its "not", against a fact without its own, and with the source's only value for its own."""
+    linked, claim = subgraph.linked, subgraph.linked.claim
+    denials = [
+        word for word in tokenize(claim) if word.folded in _WITHOUT_NOT and not claim.startswith(" only", word.end)
+    ]
+    for fact in subgraph.joining:
+        if fact.relation.startswith("not ") and not denials:
+            yield Swap(claim, replace(fact, predicate=Entity("", fact.relation[4:])), (fact,))
+    for denial in denials if len(denials) == 1 else ():
+        affirmed = " ".join(f"{claim[: denial.start]}{_WITHOUT_NOT[denial.folded]}{claim[denial.end :]}".split())
+        paths = [*subgraph.implications, *zip(subgraph.joining)]
+        for path in sorted(paths, key=lambda path: -linked.fit(path[0].link))[:1]:
+            yield from [Swap(affirmed, path[0], path)] * (not path[0].relation.startswith("not "))
+    is_simple = len(linked.names) <= 2 and not linked.topics
+    links = [
+        link
+        for link in subgraph.unfilled
+        if is_simple or link.entity in subgraph.main or subgraph.speaks_of([link.entity])
+    ]
+    for link in links[:3] if not denials and not subgraph.chains else ():
+        for start, end, entities in _slots(linked, link) if link.entity not in linked.unsure else ():
+            # A name that an apter fact accounts for is no value of this relation.
+            uses = [fact.link for fact in subgraph.joining if {fact.head, fact.tail}.intersection(entities)]
+            if any(linked.fit(use) >= linked.fit(link) for use in uses):
+                continue
+            values = linked.source.facts([link], _VALUES)
+            clause = claim[claim.rfind(", which", 0, start) + 1 :]  # It has its own tense.
+            if facts := excluding(linked.source, values, clause, claim[start:end], entities):
+                yield Swap(claim[:start] + facts[0].measure[1] + claim[end:], facts[0], tuple(facts[:3]))
+
+
+def _slots(linked: LinkedClaim, link: Link) -> list[tuple[int, int, Sequence[Entity]]]:
+    """Where the claim may give its own value for a link: the names and values nearest after the relation's word."""
+    if linked.leads_away(link):
+        return []
+    start = linked.word_for(link).start
+    slots: list[tuple[int, int, Sequence[Entity]]] = [
+        (name.start, name.end, name.entities) for name in linked.names if linked.meant.get(name) != link.entity
+    ]
+    slots += [(value.start, value.end, ()) for value in linked.values if value.bound == "exact"]
+    return sorted(slots, key=lambda slot: (slot[0] < start, abs(slot[0] - start)))[:2]
 
 
 def excluding(
@@ -41,10 +103,13 @@ def excluding(
 def _differs(claimed: Value, fact: Fact) -> bool:
     if not (stated := fact.value) or stated.bound != "exact" or bool(stated.unit) != bool(claimed.unit):
         return False
-    # Wikidata's RDF moves a Julian day to the Gregorian calendar.
-    if WIKIDATA in fact.predicate.id and claimed.date[2] and claimed.date[0] == stated.date[0]:
-        return (stated.date[0] or 0) > _CALENDARS_AGREE and compare(claimed, stated) == "different"
-    return compare(claimed, stated) == "different"
+    readings = [stated]
+    year, month, day = stated.date
+    # Wikidata's RDF moves a Julian day to the Gregorian calendar, which may put it in the next month or year.
+    if WIKIDATA in fact.predicate.id and year and month and day and 1 < year < _CALENDARS_AGREE:
+        moved = date(year, month, 1) + timedelta(day - 1)
+        readings += [replace(stated, date=(moved - timedelta(lag)).timetuple()[:3]) for lag in _JULIAN_LAGS]
+    return all(compare(claimed, one) == "different" for one in readings)
 
 
 def _overlap(name: str, entity: Entity) -> bool:

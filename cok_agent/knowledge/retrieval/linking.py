@@ -20,7 +20,9 @@ _NO_GIVEN_NAMES = word_set(
     "of the and in new old north south east west northern southern eastern western upper lower great greater little "
     "lake mount river port fort cape saint san santa los las air hotel"
 )
+_LONGEST_PERSONAL_NAME = 5  # Words.
 _INITIAL = re.compile(r"\b([A-Z])\.? (?=[A-Z]\b)")
+_SHORT_FORM = re.compile(r"(?i)^(?:(mt)|st)\.? ")
 _QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
 
 
@@ -52,7 +54,7 @@ def is_called(entity: Entity, name: str) -> bool:
 def variants(name: str) -> list[str]:
     """The name, then the other ways in which a source may write it: "a dog" and "dogs" are "dog"."""
     words = name.split()
-    if len(words) > 1 and words[0].lower() in ("a", "an", "to") and words[1].islower():
+    if len(words) > 1 and words[0].lower() in ("a", "an", "to") and name[1:].islower():
         words = words[1:]
     if len(words) > 1 and words[0].lower().rstrip(".") in _TITLES:
         words = words[1:]
@@ -63,6 +65,7 @@ def variants(name: str) -> list[str]:
         name,
         " ".join(words),
         _INITIAL.sub(r"\1", name),
+        _SHORT_FORM.sub(lambda found: "Mount " if found[1] else "Saint ", name),
         name.replace(".", ". ").strip(),
         *(COUNTRY_NAMES.get(country) or _LOWER_COUNTRY_NAMES.get(country) or ()),
     ]
@@ -103,18 +106,11 @@ def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> l
     if set(words) <= STOP_WORDS:
         return []
     hits = source.search(" ".join(word for word in words if len(word) > 1), 20)
-    if found := [
-        entity
-        for entity in hits
-        if bare(entity.label) != entity.label and name_key(bare(entity.label)).split() == words
-    ]:
-        return found
-    found = [entity for entity in hits if shortens(name, entity, source)]
+    qualified = [one for one in hits if bare(one.label) != one.label and name_key(bare(one.label)).split() == words]
+    found = qualified or [entity for entity in hits if shortens(name, entity, source)]
     if found or not loosely:
         return found
-    found = [
-        entity for entity in hits if 2 * len(words) >= len(stems(bare(entity.label))) and entity.label[0].isupper()
-    ]
+    found = [one for one in hits if 2 * len(words) >= len(stems(bare(one.label))) and one.label[0].isupper()]
     if found or len(words) != 2:
         return found
     return [entity for entity in shortened(words[1], source) if name_key(entity.label)[0] == words[0][0]]
@@ -129,7 +125,10 @@ def shortens(name: str, entity: Entity, source: KnowledgeSource) -> bool:
         return True
     given = iter(full[:-1])
     is_surname = full[-1:] == words[-1:] and all(any(word in (name, name[0]) for name in given) for word in words[:-1])
-    if not is_surname or len(full) > 5 or not entity.label[0].isupper():
+    if not is_surname or len(full) > _LONGEST_PERSONAL_NAME or not entity.label[0].isupper():
+        return False
+    # "A Star Is Born" is nobody's name, and the team in "Tarn Cycling Team" is what it is.
+    if STOP_WORDS.intersection(word for word in full[:-1] if word[1:]) or full[-1] in entity.description.split():
         return False
     if words[1:] and words[0] == full[0]:  # Only a middle name is missing.
         return True

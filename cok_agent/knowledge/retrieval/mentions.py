@@ -1,19 +1,28 @@
 """Finding the entities that free text names."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity
-from cok_agent.knowledge.names import sole_value
+from cok_agent.knowledge.names import name_key, sole_value
 from cok_agent.knowledge.retrieval.linking import pick, shortened, variants
+from cok_agent.knowledge.store import Store
 from cok_agent.language.countries import COUNTRIES
+from cok_agent.language.spelling import one_slip_from
 from cok_agent.language.values import MONTHS
 from cok_agent.language.words import Word, tokenize, word_set
+from cok_agent.models import EMBEDDER
+
+if TYPE_CHECKING:
+    from cok_agent.models.lexicon import Lexicon
 
 _LONGEST_NAME = 14
 _SEARCHES = 12
+_EVERYDAY = 0.5  # The rarity of the 800th commonest word.
+_MENDABLE = re.compile(r"[a-z]{5,19}")
+_MOST_WORDS, _MOST_GUESSES = 3, 20  # Of typing mistakes in a text, and of the words that one may be.
 _JOINERS = word_set("of de van von der la le da di du am al bin the 's")
 
 Span = tuple[int, int]
@@ -32,15 +41,27 @@ class Mention(NamedTuple):
         return self.start <= word.start < self.end
 
 
-def find_mentions(text: str, source: RememberingSource, *, loosely: bool = False) -> list[Mention]:
-    """The longest stretches that name something, in order. `loosely` suits a carelessly typed question."""
+Names = Mapping[str, tuple[Entity, ...]]
+"""What some names stand for, by `name_key`."""
+
+
+def find_mentions(
+    text: str, source: RememberingSource, asked: Names | None = None, *, loosely: bool = False
+) -> list[Mention]:
+    """The longest stretches that name something, in order.
+
+    `loosely` suits a carelessly typed question. Its answer may repeat the names that were `asked` about as typed.
+    """
     words = tokenize(text)
     runs, spans = _capitalised_runs(text, words), list(_spans(text, words))
     guesses = [name for span in spans for name in (*variants(text[slice(*span)]), *_country(text[slice(*span)]))]
     found = source.entities(likely_names(text), guesses)
     mentions = []
     for start, end in spans:
-        if entities := pick(name := text[start:end], found):
+        name = text[start:end]
+        if asked and name_key(name) in asked:
+            mentions.append(Mention(start, end, name, asked[name_key(name)], True))
+        elif entities := pick(name, found):
             is_name = any(_is_written_as(name, known) for entity in entities for known in entity.names)
             mentions.append(Mention(start, end, name, tuple(entities), is_name or name.isupper()))
         elif entities := [entity for country in _country(name) for entity in pick(country, found)]:
@@ -70,9 +91,34 @@ def _with_guesses(
         mentions[mentions.index(one)] = one._replace(entities=tuple(dict.fromkeys([*one.entities, *people])))
     for start, end in _stretches(words, mentions)[:_SEARCHES]:
         name = text[start:end]
-        if (" " in name or not proper or _is_rare(name)) and (entities := shortened(name, source, loosely=True)):
-            mentions.append(Mention(start, end, name, tuple(entities), False))
+        entities = shortened(name, source, loosely=True) if " " in name or not proper or _is_rare(name) else []
+        *others, last = name_key(name).split() or [""]
+        if _lexicon().rarity(last) < _EVERYDAY:  # Such a word, like "go", is no surname by itself.
+            entities = [entity for entity in entities if others and others[0] in name_key(entity.label)]
+        mentions += [Mention(start, end, name, tuple(entities), False)] * bool(entities)
     return mentions
+
+
+def respelled(text: str, source: RememberingSource) -> str:
+    """Replace each word that neither English nor a store has with one of the store's that is a slip away."""
+    if not isinstance(store := source.source, Store):
+        return text
+    words = [word for word in tokenize(text) if word.is_content]
+    strange = [
+        at
+        for at, word in enumerate(words)
+        if _MENDABLE.fullmatch(word.folded) and not store.known_words([word.folded])
+        if _is_rare(word.folded, word.stem)
+    ]
+    for at in reversed(strange[:_MOST_WORDS]):
+        word, beside = words[at], [other.folded for other in words[max(at - 1, 0) : at] + words[at + 1 : at + 2]]
+        found = store.known_words(list(one_slip_from(word.folded)))
+        fitting = [
+            known for known in found[:_MOST_GUESSES] if any(store.search(f"{known} {other}", 1) for other in beside)
+        ]
+        if mended := fitting or found:
+            text = text[: word.start] + (mended[0].title() if word.text.istitle() else mended[0]) + text[word.end :]
+    return text
 
 
 def likely_names(text: str) -> list[str]:
@@ -122,11 +168,14 @@ def _opens(text: str, start: int) -> bool:
     return text[max(0, start - 4) : start].rstrip(" \"“'*(")[-1:] in ("", ".", "?", "!", ":", "\n")
 
 
-def _is_rare(word: str) -> bool:
-    from cok_agent.models import EMBEDDER
+def _lexicon() -> "Lexicon":
     from cok_agent.models.lexicon import load_lexicon
 
-    return not load_lexicon(EMBEDDER).knows(word.lower(), word.lower().removesuffix("s"))
+    return load_lexicon(EMBEDDER)
+
+
+def _is_rare(word: str, *forms: str) -> bool:
+    return not _lexicon().knows(word.lower(), word.lower().removesuffix("s"), *forms)
 
 
 def _is_written_as(text: str, name: str) -> bool:

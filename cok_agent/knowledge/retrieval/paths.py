@@ -30,19 +30,6 @@ def implied(source: KnowledgeSource, fact: Fact) -> Iterator[tuple[Entity, FactP
         yield from climb(source, start, lambda link: link.outgoing and link.relation == fact.predicate).items()
 
 
-def end_of(path: FactPath) -> Entity:
-    """Where a path from its first fact's subject leads."""
-    end = path[0].head
-    for fact in path:
-        end = fact.tail if fact.head == end else fact.head
-    return end
-
-
-def names_a_level(relation: Entity) -> bool:
-    """Being in a country is being on its continent, but the continent is not the thing's "country"."""
-    return relation.label in ("city", "county", "state", "province", "region", "country", "country of origin")
-
-
 def is_inside(link: Link) -> bool:
     """Whether the link leads to something that holds its entity."""
     return ("within" if link.outgoing else "holds") in traits(link.relation)
@@ -67,9 +54,7 @@ def climb(
         ]
         counts = Counter(link for link, _ in steps)
         found = {
-            far_end(link, fact): (*frontier[link.entity], fact)
-            for link, fact in steps
-            if not sole or counts[link] == 1 or (link.outgoing and len(frontier[link.entity]) == 0)
+            far_end(link, fact): (*frontier[link.entity], fact) for link, fact in steps if not sole or counts[link] == 1
         }
         frontier = {entity: path for entity, path in found.items() if entity not in reached and entity not in starts}
         if not frontier:
@@ -107,5 +92,8 @@ def _is_town(source: KnowledgeSource, place: Entity) -> bool:
     for link in source.links([place]):
         if link.outgoing and "holds" in traits(link.relation):
             return False
-        found |= {"place"} if is_inside(link) else set() if link.outgoing else traits(link.relation)
+        if is_inside(link):
+            found.add("place")
+        elif not link.outgoing:
+            found |= traits(link.relation)
     return "place" in found and "region" not in found

@@ -2,23 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link
+from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.retrieval.asked import Question, is_courtesy
 from cok_agent.knowledge.retrieval.linking import described_by
-from cok_agent.knowledge.retrieval.mentions import Mention, find_mentions
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, respelled
 from cok_agent.knowledge.retrieval.paths import climb, far_end, is_inside
 from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import MEANT, NAMED, SURE, Meanings, traits
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
-from cok_agent.language.words import Word, stems
+from cok_agent.language.countries import COUNTRIES
+from cok_agent.language.words import PREPOSITIONS, Word, stems, tokenize
 
-_STEPS, _BEAM, _MIDDLES, _ANCHORS, _NAMESAKES = 3, 4, 4, 5, 4
+_STEPS, _BEAM, _MIDDLES, _ANCHORS, _NAMESAKES, _LEADS = 3, 4, 4, 5, 4, 8
 _SORT = 0.7  # What the noun in "which city" counts for, against 1 for any other word.
-_PER_STEP, _AGAINST, _BACKWARDS, _UNSUITED = 0.25, 0.35, 0.15, 0.6
+_PER_STEP, _AGAINST, _BACKWARDS, _UNSUITED = 0.25, 0.35, 0.15, 0.6  # What a route loses.
+_HINTED = 0.35  # The least fit of a step that is followed further.
+_GAIN = 0.25  # How much better a further step must account for some word.
+_NEARNESS, _A_PLACE = 0.4, 0.2  # What a link gains for meaning what is asked, and for answering "where".
+_DESCRIBED, _JOINED = 0.3, 0.4  # What a namesake gains for a word that describes it, and for a fact with another name.
 _CLOSE = 0.12  # Routes this near to the best are as good.
 
 
@@ -51,16 +57,15 @@ class Search:
     """One question against one source."""
 
     def __init__(self, text: str, source: RememberingSource, meanings: Meanings) -> None:
-        self.question, self.source, self._meanings = Question(text), source, meanings
+        self._typed, text = text, respelled(text, source)
+        self.question, self.source, self.meanings = Question(text), source, meanings
         found = [one for one in find_mentions(text, source, loosely=True) if not is_courtesy(one)]
-        self.mentions = [
-            one for one in found if one.is_name or not (self.question.sort and one.text == self.question.sort.text)
-        ] or found
+        self.mentions = [one for one in found if one.is_name or not self._is_plain_word(one)] or found
         self.names = [mention for mention in self.mentions if mention.is_name and mention.entities]
         self._starts = {anchor: self._meant(anchor) for anchor in self._anchors()}
         routes = beam = self._suited([route for anchor in self._starts for route in self._first_steps(anchor)])
         for _ in range(_STEPS - 1):
-            leading = [route for route in beam if max(route.fits.values(), default=0) >= MEANT * _SORT][:_BEAM]
+            leading = [route for route in beam if max(route.fits.values(), default=0) >= _HINTED][:_BEAM]
             if source.is_remote:  # Each step takes several requests.
                 leading = [route for route in leading[:1] if not self._is_complete(route) or self.question.sort]
             beam = self._suited([longer for route in leading for longer in self._next_steps(route)])
@@ -72,11 +77,11 @@ class Search:
 
     def best(self) -> list[Route]:
         """The routes that account for every word and lead somewhere, if the best one does."""
-        lead = next((route for route in self.routes[:8] if self.tally(route).members), None)
+        lead = next((route for route in self.routes[:_LEADS] if self.tally(route).members), None)
         if not lead or not self._is_complete(lead) or any(one.is_name and not one.entities for one in self.mentions):
             return []
-        close = [route for route in self.routes[:8] if route.score >= lead.score - _CLOSE and self._is_complete(route)]
-        return [route for route in close if self.tally(route).members]
+        close = [route for route in self.routes[:_LEADS] if route.score >= lead.score - _CLOSE]
+        return [route for route in close if self._is_complete(route) and self.tally(route).members]
 
     def answers(self) -> list[Answer]:
         if (joint := self.joint_answers()) or (len(self._starts) > 1 and self.names[1:]):
@@ -94,10 +99,22 @@ class Search:
     def topics(self) -> list[Entity]:
         """What "it" stands for in an answer: the thing that the question is about, which it may only describe."""
         if best := self.best():
-            return [best[0].link.entity]
+            return [route.link.entity for route in best if route.link.entity.label == best[0].link.entity.label]
         before, after = self.question.neighbours(self.names[0]) if len(self.names) == 1 else ([], [])
         is_plain = self.routes and (before or after) and not any(map(self.question.binds, self.routes[0].fits))
         return [self.routes[0].link.entity] if is_plain else []
+
+    def linked(self) -> Names:
+        """The question's proper names, both as typed and as mended, with the namesakes that it may mean."""
+        words = list(zip(self.question.words, tokenize(self._typed), strict=True))
+        found = {}
+        for anchor, entities in self._starts.items():
+            typed = [typed for mended, typed in words if anchor.covers(mended)]
+            is_meant = anchor.is_name or any(route.anchor == anchor for route in self.routes[:1])
+            if is_meant and not anchor.entities[0].label.islower() and anchor.text.lower() not in COUNTRIES:
+                found[name_key(anchor.text)] = tuple(entities)
+                found[name_key(self._typed[typed[0].start : typed[-1].end])] = tuple(entities)
+        return found
 
     def joint_answers(self) -> list[Answer]:
         """What two or more entities have in common, where the question asks that."""
@@ -124,6 +141,11 @@ class Search:
             if len(tallies) > 1 and all(tally.members for tally in tallies):
                 return tallies
         return []
+
+    def _is_plain_word(self, mention: Mention) -> bool:
+        """Whether a word such as "capital" says what is asked for, though something has it as a title."""
+        sort = self.question.sort
+        return bool(sort and mention.text == sort.text) or bool(self.source.relations([mention.text]))
 
     def _is_alike(self) -> bool:
         """Whether only small words part the names, so that the same is asked of each."""
@@ -156,7 +178,7 @@ class Search:
             links = self.source.links([entity]) if rank < _NAMESAKES or not self.source.is_remote else []
             is_joined = bool(others and self.source.facts([link for link in links if link.outgoing], 1, others))
             fame = -0.15 * rank if self.source.is_remote else min(len(links), 30) / 60
-            merits[entity] = 0.3 * min(described_by(entity, context), 5) + 0.4 * is_joined + fame
+            merits[entity] = _DESCRIBED * min(described_by(entity, context), 5) + _JOINED * is_joined + fame
         kept = sorted(merits, key=lambda entity: -merits[entity])[:_NAMESAKES]
         return {entity: merits[entity] - merits[kept[0]] for entity in kept}
 
@@ -164,7 +186,9 @@ class Search:
         words = self.question.beside([anchor, *self.names])
         before, after = self.question.neighbours(anchor)
         last = before[0].folded if before else ""
-        own = 0.0 if anchor.is_name else len(stems(anchor.text)) * (0.5 if anchor.entities[0].label.islower() else 1)
+        # A stretch that only may be a name accounts for its own words, and a common noun for half of each.
+        per_word = 0.5 if anchor.entities[0].label.islower() else 1
+        own = 0.0 if anchor.is_name else per_word * len(stems(anchor.text))
         for entity, merit in self._starts[anchor].items():
             # "The state of Alaska" and "the film Sully" only say what the entity is.
             about = set(stems(entity.description))
@@ -191,18 +215,31 @@ class Search:
             return
         facts = at_its_time(self.source.facts([route.link], _MIDDLES), self.question.text)
         middles = {far_end(route.link, fact): fact for fact in facts if fact.head != fact.tail and not fact.value}
-        own = {link.relation for link in self.source.links([route.link.entity]) if link.outgoing}
         for link, fits, bias in self._steps(list(middles), route.fits):
-            gained = [word for word, fit in fits.items() if fit > route.fits[word] + 0.25 and fit >= MEANT]
-            is_sort_only = set(gained) <= self.question.sorts and not (link.outgoing and _SORT in map(fits.get, gained))
-            kept = [word for word, fit in route.fits.items() if fit >= MEANT and word not in gained]
-            # What holds of the country is no answer about the state, unless the question names the step up.
-            is_detour = (
-                is_inside(route.link) and link.relation in own and max(map(fits.__getitem__, kept), default=0) < 1
-            )
-            if gained and kept and not (is_sort_only or is_detour):
+            if self._leads_on(route, link, fits):
                 bias = route.bias + bias / 4 - _PER_STEP - 2 * _BACKWARDS * (not link.outgoing)
                 yield Route(route.anchor, (*route.path, middles[link.entity]), link, fits, bias, route.is_against)
+
+    def _leads_on(self, route: Route, link: Link, fits: dict[Word, float]) -> bool:
+        """Whether the question has words both for the route's link and for this next one."""
+        words, sorts = list(fits), self.question.sorts
+        if not (gained := {word for word in words if fits[word] > max(route.fits[word] + _GAIN, MEANT)}):
+            return False
+        own = self.meanings.fits(words, [route.link.relation, link.relation])
+        rows = zip(words, own[route.link.relation], own[link.relation], strict=True)
+        # "The firm behind X" only hints at its link, which will do if the next one is named.
+        is_sure = any(fits[word] >= NAMED for word in gained - sorts)
+        kept = {word for word, last, new in rows if last >= (_HINTED if is_sure else MEANT) and new < NAMED}
+        kept -= gained | {self.question.sort}
+        # What holds of the country is no answer about the state, unless the question names the step up.
+        is_named = {word.stem for word in words}.issuperset(stems(route.link.relation.label))
+        is_shared = link._replace(entity=route.link.entity) in self.source.links([route.link.entity])
+        if not kept or (is_inside(route.link) and is_shared and not is_named):
+            return False
+        if gained <= sorts:
+            return link.outgoing and _SORT in map(fits.get, gained)
+        # A word that is only near a relation leads on from "the maker of X", but not from any word at all.
+        return is_sure or bool(sorts - {self.question.sort}) or any(map(self.question.binds, kept))
 
     def _steps(
         self, entities: Sequence[Entity], earlier: dict[Word, float]
@@ -210,9 +247,9 @@ class Search:
         """Each link from these entities, with the words' fits so far, and a little for its nearness to them all."""
         links, words = self.source.links(entities), list(earlier)
         relations = [link.relation for link in links]
-        fits = self._meanings.fits(words, relations)
+        fits = self.meanings.fits(words, relations)
         wording = " ".join([self.question.asks, *(word.folded for word in words)])
-        nearness = self._meanings.cosines([relation.label for relation in relations], [wording])
+        nearness = self.meanings.cosines([relation.label for relation in relations], [wording])
         for link, (cosine,) in zip(links, nearness, strict=True):
             is_where = link.outgoing and {"within", "place"} <= traits(link.relation)
             found = dict(earlier)
@@ -222,7 +259,7 @@ class Search:
                 elif word in self.question.sorts and fit < NAMED:  # A city is near a country, but isn't one.
                     fit /= 3
                 found[word] = max(earlier[word], self._weight(word) * fit)
-            yield link, found, 0.4 * (cosine - 1) + 0.2 * (is_where and self.question.asks == "where")
+            yield link, found, _NEARNESS * (cosine - 1) + _A_PLACE * (is_where and self.question.asks == "where")
 
     def _suited(self, routes: list[Route]) -> list[Route]:
         """The routes in order, after a look at where the best ones end."""
@@ -246,7 +283,9 @@ class Search:
         return Route(route.anchor, route.path, link, fits, bias, route.is_against or (is_unsuited and is_last))
 
     def _is_a(self, entity: Entity, sort: Word) -> bool:
-        if sort.stem in stems(f"{entity.label} {entity.description}")[:6]:
+        # "Stadium in the city of Orlen" describes no city.
+        kind = takewhile(lambda word: word.folded not in PREPOSITIONS, tokenize(entity.description))
+        if sort.stem in (*stems(entity.label), *(word.stem for word in kind)):
             return True
         links = [] if self.source.is_remote else self.source.links([entity])
         return any(not link.outgoing and stems(link.relation.label) == [sort.stem] for link in links)

@@ -2,14 +2,10 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.names import spaced
 from cok_agent.language.words import Word, stems, tokenize, word_set
-
-if TYPE_CHECKING:
-    from cok_agent.models.encoder import Matrix
 
 MEANT, SURE, NAMED = 0.5, 0.66, 0.85
 """From these fits up, a word probably means a relation, surely means it, and is in one of its names."""
@@ -33,7 +29,8 @@ _ASSUMED = {
     "diplomatic relation, synonym, antonym, similar to, related to, distinct from, located near",
 }
 _UNSAID = word_set("is are was were has have had a an the")
-_VECTORS = 1 << 13
+_UNRELATED, _ALIKE = 0.15, 0.75  # Cosines that count as a fit of 0 and of 1.
+_BY_MEANING = 0.8  # The most that meaning alone counts for.
 
 
 def _key(name: str) -> tuple[frozenset[str], bool]:
@@ -84,28 +81,23 @@ class Meanings:
         cosines = self.cosines([relation.label for relation in relations], [word.folded for word in words])
         return {
             relation: [
-                _named(word.stem, said, relation.names + relation.inverses) or min(max(cosine - 0.15, 0) / 0.6, 0.8)
+                _named(word.stem, said, relation.names + relation.inverses) or _by_meaning(cosine)
                 for word, cosine in zip(words, row, strict=True)
             ]
             for relation, row in zip(relations, cosines, strict=True)
         }
 
     def cosines(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]]:
-        from cok_agent.models.embedder import load_embedder
+        from cok_agent.models.embedder import embed_remembered
 
         if not (texts and others):
             return [[] for _ in texts]
-        slots = {text: _slot(self._embedder, text) for text in (*texts, *others)}
-        if new := [text for text, slot in slots.items() if not slot]:
-            for text, vector in zip(new, load_embedder(self._embedder).embed(new), strict=True):
-                slots[text].append(vector)
-        return [[float(slots[text][0] @ slots[other][0]) for other in others] for text in texts]
+        vectors = embed_remembered(self._embedder, [*texts, *others])
+        return list((vectors[: len(texts)] @ vectors[len(texts) :].T).tolist())
 
 
-@lru_cache(maxsize=_VECTORS)
-def _slot(embedder: str, text: str) -> "list[Matrix]":
-    """Where a text's embedding is kept. The caller fills it, so that new texts are embedded in one batch."""
-    return []
+def _by_meaning(cosine: float) -> float:
+    return min(max(cosine - _UNRELATED, 0) / (_ALIKE - _UNRELATED), _BY_MEANING)
 
 
 def _named(stem: str, said: frozenset[str], names: tuple[str, ...]) -> float:

@@ -63,10 +63,6 @@ def possessed(claim: str, start: int, end: int) -> list[Word]:
     small = [word for word in said if word not in (noun.folded for noun in nouns)]
     if not (nouns and before[0].folded in ("a", "an", "the")):
         return []
-    return (
-        nouns
-        if small == said[-1:] in (["of"], ["to"])
-        else nouns[1:]
-        if small in (["that"], ["which"], ["who"])
-        else []
-    )
+    if small == said[-1:] in (["of"], ["to"]):
+        return nouns
+    return nouns[1:] if small in (["that"], ["which"], ["who"]) else []

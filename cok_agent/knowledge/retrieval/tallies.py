@@ -46,22 +46,20 @@ class Tally:
         return self._derived(head, tail, self.link.relation.label)
 
     def counted(self) -> Fact:
-        return self._derived(
-            self.link.entity, Entity(f'"{self.size}', self.size), f"number of {self._counts} in the graph"
-        )
+        size = Entity(f'"{self.size}', self.size)
+        return self._derived(self.link.entity, size, f"number of {self._counts} in the graph")
 
     def compared(self, other: "Tally") -> Fact | None:
         """This against the same relation of another entity: by value if each has one, or else by count."""
         label, ours, theirs = self.link.relation.label, self.value, other.value
+        if not (self.members and other.members):
+            return None
         if ours and theirs and _scale(ours) == _scale(theirs):
             scale = ("earlier {} than", "later {} than") if ours.date[0] else ("lower {} than", "higher {} than")
             shown = [next(iter(tally.members.values())).measure[1] for tally in (self, other)]
         elif self.is_whole and other.is_whole and not (ours or theirs):
-            scale, label, shown = (
-                ("fewer {} than", "more {} than"),
-                f"{self._counts} in the graph",
-                [self.size, other.size],
-            )
+            scale, shown = ("fewer {} than", "more {} than"), [self.size, other.size]
+            label = f"{self._counts} in the graph"
         else:
             return None
         if self.measure != other.measure and all(map(eq, self.measure, other.measure)):  # 1990 against May 1990
@@ -74,6 +72,10 @@ class Tally:
     def has_values(self) -> bool:
         """Whether the members are dates or amounts, which nobody counts."""
         return any(fact.value for fact in self.members.values())
+
+    @property
+    def is_countable(self) -> bool:
+        return len(self.members) > 1 and not self.has_values
 
     @property
     def value(self) -> Value | None:

@@ -1,43 +1,48 @@
 """Following "he", "it" and "the company" through a text."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact
-from cok_agent.knowledge.retrieval.gathering import Gathering
-from cok_agent.knowledge.retrieval.mentions import Mention, likely_names
+from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, likely_names
 from cok_agent.knowledge.retrieval.paths import outgoing
-from cok_agent.knowledge.retrieval.reading import Reading
+from cok_agent.knowledge.retrieval.questions import Search
 from cok_agent.knowledge.retrieval.relations import Meanings, traits
 from cok_agent.knowledge.retrieval.roles import names_a_doer
+from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import stems, tokenize, word_set
 
 _PRONOUNS = word_set("he she it they him her them his its their there")
-_DEFINITE = word_set("the this that")
+_DEFINITE = re.compile(r"\b(?i:the|this|that) ((?:(?:current|present) )?[a-z]+)\b( of\b)?")
+_OPENING_WORDS = 7
+_AKIN = 0.4  # The least fit of a noun that stands for a relation's object.
 
 
-def gather(
+def find_subgraphs(
     claims: Sequence[tuple[str, str]],
-    question: str,
-    asked_about: Callable[[], list[Entity]],
     source: RememberingSource,
     meanings: Meanings,
-) -> Iterator[Gathering]:
+    question: str = "",
+    search: Callable[[], Search] | None = None,
+) -> Iterator[Subgraph]:
     """Go through a text's claims, each with its context. It starts out being about what the question is."""
     if source.is_remote and claims[1:]:  # A few large requests in place of many small ones.
         found = source.entities([name for claim, _ in claims for name in likely_names(claim)])
         source.links([entity for entities in found.values() for entity in entities])
-    topics: list[Entity] | None = None
+    asked: Names = {}
+    topics: list[Entity] = []
     earlier: list[Fact] = []
+    if question and search and claims and (not source.is_remote or _leans_back(claims[0][0])):
+        asked, topics = search().linked(), search().topics()
     for claim, context in claims:
         leans = _leans_back(claim)
-        if topics is None and (leans or not source.is_remote):
-            topics = asked_about()
-        spoken_of = [*(topics or ()), *_described(claim, earlier, source, meanings)]
-        gathering = Gathering(Reading(claim, f"{question} {context}", spoken_of, leans, source, meanings))
-        topics, earlier = _topics_after(gathering, topics or [], leans), gathering.joining or earlier
-        yield gathering
+        spoken_of = [*topics, *_described(claim, earlier, source, meanings)]
+        subgraph = Subgraph(LinkedClaim(claim, f"{question} {context}", asked, spoken_of, leans, source, meanings))
+        topics, earlier = _topics_after(subgraph, topics, leans), subgraph.joining or earlier
+        yield subgraph
 
 
 def _leans_back(claim: str) -> bool:
@@ -49,12 +54,12 @@ def _leans_back(claim: str) -> bool:
 
 
 def _definite_nouns(claim: str) -> set[str]:
-    """The stems of "the company" and "this war" near the start, but not of "the owner of"."""
-    words = tokenize(claim)[:7]
+    """The stems of "the company" and "the current tenant" near the start, but not of "the owner of"."""
     return {
-        noun.stem
-        for article, noun, after in zip(words, words[1:], words[2:], strict=False)
-        if article.folded in _DEFINITE and noun.text.islower() and after.folded != "of"
+        stem
+        for nouns, after in _DEFINITE.findall(" ".join(claim.split()[:_OPENING_WORDS]))
+        for stem in stems(nouns)
+        if not after
     }
 
 
@@ -70,27 +75,27 @@ def _described(claim: str, earlier: Sequence[Fact], source: RememberingSource, m
     if nouns and not fitting:  # "The studio" may be the developer.
         words = [word for word in tokenize(claim) if word.stem in nouns]
         fits = meanings.fits(words, [fact.predicate for fact in facts])
-        fitting = {fact.tail for fact in facts if names_a_doer(fact.predicate) and max(fits[fact.predicate]) >= 0.4}
+        fitting = {fact.tail for fact in facts if names_a_doer(fact.predicate) and max(fits[fact.predicate]) >= _AKIN}
     return list(fitting) if len(fitting) == 1 else []
 
 
-def _topics_after(gathering: Gathering, topics: list[Entity], leans: bool) -> list[Entity]:
+def _topics_after(subgraph: Subgraph, topics: list[Entity], leans: bool) -> list[Entity]:
     """What the text is about once this claim is made. Where that is in doubt, it is nothing."""
-    claim, names = gathering.reading.claim, gathering.reading.names
-    heads = [fact.head for fact in gathering.joining]
+    claim, names = subgraph.linked.claim, subgraph.linked.names
+    heads = [fact.head for fact in subgraph.joining]
     if not names:
         return topics if leans and topics else heads[:1]
     first, last = names[0], names[-1]
     before, after = _around(claim, first)
     if not before and after[:1] != ["'s"]:
-        is_item = not find_verb(tokenize(claim)) and gathering.speaks_of(topics)
-        return topics if is_item else _entity(gathering, first)
-    if leans and topics and (gathering.speaks_of(topics) or not heads):
+        is_item = not find_verb(tokenize(claim)) and subgraph.speaks_of(topics)
+        return topics if is_item else _entity(subgraph, first)
+    if leans and topics and (subgraph.speaks_of(topics) or not heads):
         return topics
     if before[-1:] == ["of"] or after[:1] == ["'s"] or {"that", "which"} & set(before[1:]):  # "The owner of X is Y."
         is_named = last != first and _around(claim, last)[0][-1] in ("is", "was")
-        return _entity(gathering, last) if is_named else []
-    return [max(heads, key=heads.count)] if heads else _entity(gathering, first)
+        return _entity(subgraph, last) if is_named else []
+    return [max(heads, key=heads.count)] if heads else _entity(subgraph, first)
 
 
 def _around(claim: str, mention: Mention) -> tuple[list[str], list[str]]:
@@ -98,5 +103,5 @@ def _around(claim: str, mention: Mention) -> tuple[list[str], list[str]]:
     return [word.folded for word in before if word.folded != "the"], [word.folded for word in after]
 
 
-def _entity(gathering: Gathering, mention: Mention) -> list[Entity]:
-    return [gathering.reading.meant[mention]] if mention in gathering.reading.meant else []
+def _entity(subgraph: Subgraph, mention: Mention) -> list[Entity]:
+    return [subgraph.linked.meant[mention]] if mention in subgraph.linked.meant else []

@@ -7,7 +7,7 @@ from cok_agent.knowledge.facts import Fact, Match
 from cok_agent.knowledge.names import name_key, sole_value, spaced
 from cok_agent.knowledge.retrieval.exclusion import excluding
 from cok_agent.knowledge.retrieval.linking import is_called, link
-from cok_agent.knowledge.retrieval.paths import implied, names_a_level, outgoing
+from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import readings
 from cok_agent.knowledge.retrieval.roles import runs_forward
@@ -16,8 +16,6 @@ from cok_agent.language.comparison import compare
 from cok_agent.report import Triple
 
 _VALUES = 50
-_PER_STEP = 0.95
-_DENIAL = re.compile(r"^(?:(?:does|do|did|is|are|was|were) )?(?:not|never) (?!not|never)")
 _DATED = re.compile(r" (?:(?:until|in|from) \d{3,4}|formerly)$")
 
 
@@ -34,10 +32,6 @@ def match_names(triple: Triple, source: KnowledgeSource, context: str) -> Match:
         subject, object = triple[:: 2 if is_forward else -2]
         if not best(matches).facts and (is_forward or not sole_value(subject)):
             matches += _from_subject(subject, triple.relation, object, is_forward, source, context)
-    if not best(matches).facts and (affirmed := _DENIAL.sub("", triple.relation, 1)) != triple.relation:
-        match = match_names(triple._replace(relation=affirmed), source, context)
-        if match.verdict == "supported" and not any(fact.period for fact in match.facts):
-            return Match("contradicted", 0.0, match.facts)
     return best(matches)
 
 
@@ -66,23 +60,14 @@ def _from_subject(
     if shown := [fact for fact in values if fact.triple[1:] == (wording, object) and is_forward and not fact.caveats]:
         yield Match("supported", 1.0, (shown[0],))  # The fact as a model is shown it.
         return
-    timely = usable(values, wording)
-    if dated:
-        year = dated[0].split()[-1]
-        timely = [
-            fact for fact in timely if fact.when == dated[0][1:] or (" in " in dated[0] and fact.holds_in(int(year)))
-        ]
-    stated = [fact for fact in timely if _ends_at(fact, object)]
+    # Whether a fact held at another date is for the verifier to say.
+    stated = [fact for fact in usable(values, wording) if not dated and _ends_at(fact, object)]
     tails = link(object, source, context) if links and not stated and not sole_value(object) else []
     if tails and not dated:
         stated = usable(source.facts(links, 1, tails), wording)
     if stated:
         yield Match("supported", 1.0, (stated[0],))
         return
-    for end, path in (found for fact in timely[:12] if tails for found in implied(source, fact)):
-        if end in tails and not names_a_level(path[0].predicate):
-            yield Match("supported", _PER_STEP ** len(path), path)
-            return
     rivals = [excluding(source, source.facts([one], _VALUES), wording, object, tails) for one in links]
     # A namesake of whom nothing is said may be the one meant.
     if {facts[0].head for facts in rivals if facts} == set(heads) and any(rivals):

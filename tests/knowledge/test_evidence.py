@@ -3,11 +3,12 @@
 import pytest
 
 from cok_agent.knowledge import Knowledge
+from cok_agent.verification.fact_fields import find_fields
 from tests.knowledge.loop import verdict
 
 
 def found(source, *claims, question=""):
-    return Knowledge(source).evidence([(claim, "") for claim in claims], question)[-1][0]
+    return Knowledge(source).evidence([(claim, "") for claim in claims], question, find_fields)[-1][0]
 
 
 def fields(source, *claims, **options):
@@ -21,7 +22,7 @@ def fields(source, *claims, **options):
         ("Euler was born in Switzerland.", "Leonhard Euler | place of birth: Basel, Switzerland."),
         ("Euler was Swiss.", "Leonhard Euler | country of citizenship: Switzerland (Swiss)."),
         ("New York lies in the USA.", "New York | country: United States (USA)."),
-        ("The Heron X2 weighs 1200 g.", "Heron X2 | mass: 1.2 kg (1200 g)."),
+        ("The Heron X2 weighs 1200 g.", "Heron X2 | mass: 1.2 kg."),
         ("Italy borders on Switzerland.", "Italy | shares border with: Switzerland."),
         ("Switzerland borders three countries.", "Switzerland | number of shares border with in the graph: 3."),
         ("The owner of Atlus is headquartered in Shinagawa.", "Sega | headquarters location: Shinagawa."),
@@ -38,6 +39,8 @@ def test_a_claim_gets_its_facts_as_fields(world, claim, field):
         ("Persona 5 developed Atlus.", "developer: Atlus"),
         ("Sega is owned by Atlus.", "owned by: Sega"),
         ("Switzerland is the capital of Bern.", "capital: Bern"),
+        ("Sega's owner is Atlus.", "owned by: Sega"),
+        ("The capital of Bern is Switzerland.", "capital: Bern"),
         ("Animals are dogs.", "is a"),
         ("Euler's father was born in Basel.", "Basel"),
         ("The owner of Atlus is headquartered in Tokyo.", "Tokyo"),
@@ -128,3 +131,53 @@ def test_a_symbol_makes_another_name(build):
     assert found(store, "Tarn uses C.").exact
     assert verdict(store, "Tarn | uses | C++") == "unknown"
     assert not found(store, "Tarn uses C++.").exact
+
+
+@pytest.mark.parametrize(
+    "claim", ["Tarn was founded in Norland.", "Tarn makes pumps and is owned by Norland.", "Tarn belongs to Orlen."]
+)
+def test_a_wording_that_names_another_of_the_graphs_relations_gets_no_near_fact(build, claim):
+    store, _ = build(
+        "Tarn,country of origin,Norland\nTarn,location,Orlen\n"
+        "Sella,founded in,Varde\nSella,owned by,Voss\nSella,belongs to,Seco\nSella,located in,Varde\n"
+    )
+    assert found(store, claim).unjoined
+    assert "Tarn | location: Orlen." in fields(store, "Tarn is now located in Orlen.")
+
+
+def test_an_answer_may_name_things_as_its_question_does(world):
+    for question, claim in (
+        ("where was euler born", "euler was born in Basel"),
+        ("Where was Leonhard Eulre born?", "Leonhard Eulre was born in Basel, a city."),
+    ):
+        evidence = found(world, claim, question=question)
+        assert evidence.exact or (evidence.fields and not evidence.unjoined)
+
+
+def test_an_answer_chooses_among_the_namesakes_that_its_question_leaves_open(build):
+    store, _ = build("Name,Country,River\nOrlen,Norland,Ash\nOrlen,Sella,Elm\n")
+    for country in ("Norland", "Sella"):
+        shown = fields(store, f"Orlen lies in {country}.", question="What is the country of Orlen?")
+        assert shown == [f"Orlen | country: {country}."]
+
+
+def test_a_title_or_a_class_is_no_surname(build):
+    store, _ = build("Ada Voss,place of birth,Orlen\nAda Voss,award,Tarn Medal\nA Ship Is Born,award,Sella Cup\n")
+    claims = ["Ada Voss was a pilot.", "Born in Orlen, she flew.", "She won the Tarn Medal."]
+    assert "Ada Voss | award: Tarn Medal." in fields(store, *claims)
+
+
+def test_a_count_in_words_must_be_the_graphs(world):
+    assert not found(world, "Switzerland borders three countries.").unjoined
+    assert found(world, "Switzerland borders four countries.").unjoined
+
+
+def test_a_claim_is_compared_with_the_others_that_the_question_names(build):
+    store, _ = build("Tarn,hub,Orlen\nTarn,hub,Varde\nSella,hub,Orlen\n")
+    shown = fields(store, "Sella has the most hubs.", question="Which of Tarn and Sella has the most hubs?")
+    assert "Sella | has fewer hub in the graph than: Tarn (1 against 2)." in shown
+
+
+def test_a_name_that_an_apter_fact_accounts_for_rules_nothing_out(build):
+    store, _ = build("Norland,capital,Orlen\nNorland,largest city,Varde\nVarde,country,Norland\n")
+    assert not found(store, "Varde, in Norland, is its largest city.").swaps

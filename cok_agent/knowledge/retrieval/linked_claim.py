@@ -1,34 +1,39 @@
 """What a claim names: one entity for each mention, its values, and the words that are left."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import product
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.retrieval.linking import bare, described_by, shortens
-from cok_agent.knowledge.retrieval.mentions import Mention, find_mentions
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions
 from cok_agent.knowledge.retrieval.paths import outgoing
-from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, traits
-from cok_agent.knowledge.retrieval.roles import possessed, runs_forward
+from cok_agent.knowledge.retrieval.relations import NAMED, SURE, Meanings, plain, readings, traits
+from cok_agent.knowledge.retrieval.roles import names_a_doer, possessed, rooted, runs_forward
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.comparison import compare
 from cok_agent.language.values import find_values
-from cok_agent.language.words import Word, stems, tokenize
+from cok_agent.language.words import PREPOSITIONS, Word, stems, tokenize
 
 NEAR = 0.45
 """The least fit of a relation that a claim may be speaking of."""
+_SAID_BESIDE, _SAID_ANYWHERE = 2.5, 0.5  # What a word that describes a namesake counts for, against 1 for a fact.
+_BACKWARDS, _LATER = 0.3, 0.02  # What a link loses for leading in, and for each subject before its own.
+_SHORT_NAME = 3  # Words. Two thirds of a longer name will do, in any order.
 _SUBJECTS = 12
-_FEW = 5
+_FEW, _NAMESAKES = 5, 30
 
 
-class Reading:
+class LinkedClaim:
     """`topics` are what the text has been about. They are subjects of the claim if it `leans` back on them."""
 
     def __init__(
         self,
         claim: str,
         context: str,
+        asked: Names,
         topics: Sequence[Entity],
         leans: bool,
         source: RememberingSource,
@@ -36,12 +41,15 @@ class Reading:
     ) -> None:
         self.claim, self.source, self.meanings = claim, source, meanings
         self.topics = list(topics) if leans else []
-        self.mentions = find_mentions(claim, source, loosely=claim.islower())
+        self.mentions = find_mentions(claim, source, asked, loosely=claim.islower())
+        self.asked = [entities[0] for entities in asked.values()]
+        """What the question names."""
         self.names = [mention for mention in self.mentions if mention.is_name]
+        titles = [one for one in self.mentions if one.entities and (one.is_name or " " in one.text)]
         self.values = [
             value
             for value in find_values(claim)
-            if not any(one.start <= value.start and value.end <= one.end and one.entities for one in self.mentions)
+            if not any(one.start <= value.start and value.end <= one.end for one in titles)
         ]
         self._content = [word for word in tokenize(claim) if word.is_content]
         self.words = [
@@ -53,14 +61,15 @@ class Reading:
         """Those chosen among namesakes that the claim fits just as well."""
         self.meant = {one: meant for one in self.mentions if (meant := self._choose(one, topics, context))}
         self.rejected = {entity for one in self.mentions for entity in one.entities} - set(self.meant.values())
+        # Of several namesakes that a question leaves open, a claim is about one.
+        self.topics = list({one.label: one for one in self.topics[::-1] if one not in self.rejected}.values())[::-1]
         named = [self.meant[mention] for mention in sorted(self.meant, key=lambda mention: not mention.is_name)]
         self.subjects = list(dict.fromkeys([*self.topics, *named]))[:_SUBJECTS]
 
     def fits(self, links: Sequence[Link]) -> dict[Link, list[float]]:
         """How well each of the `words` points to each link."""
-        self._fits |= self.meanings.fits(
-            self.words, [link.relation for link in links if link.relation not in self._fits]
-        )
+        new = [link.relation for link in links if link.relation not in self._fits]
+        self._fits |= self.meanings.fits(self.words, new)
         return {link: self._fits[link.relation] for link in links}
 
     def fit(self, link: Link, without: Collection[Word] = ()) -> float:
@@ -76,9 +85,8 @@ class Reading:
         """Those that the claim's words point to, the best first."""
         order = {entity: at for at, entity in enumerate(self.subjects)}
         near = [link for link in self.fits(links) if self.fit(link) >= NEAR]
-        return sorted(
-            near, key=lambda link: 0.3 * (not link.outgoing) + 0.02 * order.get(link.entity, 0) - self.fit(link)
-        )
+        losses = {link: _BACKWARDS * (not link.outgoing) + _LATER * order.get(link.entity, 0) for link in near}
+        return sorted(near, key=lambda link: losses[link] - self.fit(link))
 
     def allows(self, fact: Fact, end: Entity | None = None) -> bool:
         """False where a fact only has the claim's names: it is of a namesake, runs the other way, or is of another
@@ -88,16 +96,30 @@ class Reading:
         heads, tails = (
             [one for one in self.meant if self.meant[one] == entity] for entity in (fact.head, end or fact.tail)
         )
+        if len(tails) == 1 and self._names_another(fact.link, tails[0]):
+            return False
         if len(heads) != 1 or len(tails) != 1:
             return True
         first, second = sorted((*heads, *tails))
-        if runs_forward(self.claim[first.end : second.start], fact.predicate) == (first in tails):
+        # "Sega's owner is Atlus" starts from the object as if it were the subject.
+        is_named = [noun.folded for noun in self.possessed] == fact.relation.split() or (
+            names_a_doer(fact.predicate) and rooted(self.possessed[-1:], fact.predicate)
+        )
+        if is_named and tails == self.names[:1] and not self.names[2:] and "symmetric" not in traits(fact.predicate):
             return False
-        between = [word for word in self.words if first.end <= word.start < second.start]
-        if len(between) != 1 or first in tails or self.fit(fact.link) >= NAMED or len(self.meant) > 2:
-            return True
-        at = self.words.index(between[0])
-        return not any(row[at] == 1 for row in self.fits(outgoing(self.source, [fact.head])).values())
+        return runs_forward(self.claim[first.end : second.start], fact.predicate) != (first in tails)
+
+    def _names_another(self, link: Link, object: Mention) -> bool:
+        """Whether the words before an object are the source's name for another relation: "founded in", "owned by"."""
+        start = max((name.end for name in self.names if name.end <= object.start), default=0)
+        words = plain(self.claim[start : object.start]).split()
+        if self.fit(link) >= SURE or not words or words[-1] not in PREPOSITIONS - {"of"}:
+            return False
+        wordings = [" ".join(words[-size:]) for size in (2, 3)]
+        relations = [one.relation for one in outgoing(self.source, [link.entity])] + self.source.relations(wordings)
+        named = [one for one in relations if stems(wordings[0]) and any(readings(text, one) for text in wordings)]
+        # Many relations say where a thing is.
+        return bool(named) and not any("within" in traits(relation) for relation in named)
 
     def leads_away(self, link: Link) -> bool:
         """Whether the claim is about another thing than the link's entity: "Euler's father was born in Basel"."""
@@ -122,9 +144,7 @@ class Reading:
             return any(word.stem in stems(fact.relation) for word in self.words)
         if fact.tail in self.subjects or (fact.tail in self.rejected and fact.tail.id[0] != '"'):
             return fact.tail in self.subjects
-        return (
-            any(self._says(bare(name), fact.head) for name in fact.tail.names) or self.acronym_of(fact.tail) is not None
-        )
+        return any(self._says(bare(name), fact.head) for name in fact.tail.names) or bool(self.acronym_of(fact.tail))
 
     def may_show(self, fact: Fact) -> bool:
         """Wikidata's plain numbers have lost their units, so 1.96 must not bear out "1.96 feet"."""
@@ -133,84 +153,69 @@ class Reading:
         return not any(value.unit and value.amount == fact.value.amount for value in self.values)
 
     def acronym_of(self, entity: Entity) -> str | None:
-        initials = (
-            "".join(word.folded[0] for word in tokenize(entity.label) if word.is_content) if self._acronyms else ""
-        )
-        return self._acronyms.get(initials)
-
-    @cached_property
-    def _acronyms(self) -> dict[str, str]:
-        linked = [mention for mention in self.mentions if mention.entities]
-        capitals = [word for word in self._content if word.text[1:].isupper()]
-        return {word.folded: word.text for word in capitals if not any(one.covers(word) for one in linked)}
+        """The entity's initials, if the claim has them and they name nothing else."""
+        initials = "".join(word.text[0] for word in tokenize(entity.label) if word.is_content).upper()
+        used = (word for word in self._content if word.text == initials and initials[1:])
+        return next((initials for word in used if not any(one.covers(word) for one in self.meant)), None)
 
     def _says(self, name: str, owner: Entity) -> bool:
         """Whether the claim has most of a name, and not just inside a longer one: "Tamil" for "Tamil language"."""
         words = [word for word in tokenize(name) if word.is_content]
         own, said = [word.stem for word in words], [word.stem for word in self._content]
-        if len(own) > 3:
+        if len(own) > _SHORT_NAME:
             return 3 * len(set(own) - set(said)) <= len(own)
-        forms = [own, own[:-1]] if own[1:] and (words[-1].text.islower() or len(own) == 3) else [own]
-        for form in filter(None, [*forms, own[::2] * (len(own) == 3)]):
-            for at in (at for at in range(len(said)) if said[at : at + len(form)] == form):
-                if self.claim.startswith(("+", "#"), self._content[at + len(form) - 1].end) != name.endswith(
-                    ("+", "#")
-                ):
-                    continue
+        # "Brazilians in Japan" among Japan's peoples, and "the grounds of Tarn Abbey" for Tarn Abbey Grounds.
+        if set(own) <= set(said) and (len(own) == _SHORT_NAME or set() < set(stems(owner.label)) < set(own)):
+            return not any(set(own) < set(stems(bare(name.text))) for name in self.names)
+        is_noun, needs_symbol = bool(words) and words[-1].text.islower(), name.endswith(("+", "#"))
+        shorter = [own[:-1], own[::2]] if len(own) == _SHORT_NAME else [own[:-1]] * is_noun
+        for form, at in product(filter(None, [own, *shorter]), range(len(said))):
+            if said[at : at + len(form)] == form:
+                has_symbol = self.claim.startswith(("+", "#"), self._content[at + len(form) - 1].end)
                 within = [one for one in self.meant if one.covers(self._content[at])]
                 taken = [set(stems(bare(one.text))) for one in within if one.is_name or self.meant[one] == owner]
-                if not any(set(form) < other or (set(form) == other and form != own) for other in taken):
+                is_another = set(form) in taken and form != own and not is_noun
+                if has_symbol == needs_symbol and not (is_another or any(set(form) < one for one in taken)):
                     return True
         return False
 
     def _choose(self, mention: Mention, topics: Sequence[Entity], context: str) -> Entity | None:
         """The entity that was spoken of before, or else the namesake that the claim fits best."""
-        for topic in topics if mention.is_name else ():
-            is_part = not mention.entities and set(stems(mention.text)) < set(stems(topic.label))
-            # A short answer is read together with its question, typing mistakes and all.
-            is_asked = not mention.entities and mention.text in context and _is_alike(mention.text, topic.label)
-            if is_part or is_asked or topic in mention.entities or shortens(mention.text, topic, self.source):
-                return topic
-        if len(mention.entities) < 2:
-            return next(iter(mention.entities), None)
-        merits = self._merits(mention, context)
+        known = [topic for topic in topics if mention.is_name and self._may_name(mention, topic)]
+        if len(entities := known or mention.entities) < 2:
+            return next(iter(entities), None)
+        merits = self._merits(mention._replace(entities=tuple(entities)), context)
         best = max(merits, key=merits.__getitem__)
         if list(merits.values()).count(merits[best]) > 1:
             self.unsure.add(best)
         return best
 
+    def _may_name(self, mention: Mention, topic: Entity) -> bool:
+        is_part = not mention.entities and set(stems(mention.text)) < set(stems(topic.label))
+        return is_part or topic in mention.entities or shortens(mention.text, topic, self.source)
+
     def _merits(self, mention: Mention, context: str) -> dict[Entity, float]:
-        others = [
-            entity for other in self.mentions if other != mention for entity in other.entities[:_FEW]
-        ] + self.topics
+        """How well each namesake fits: by what is said of it, and by the facts that join it to the rest."""
+        others = [one for other in self.mentions if other.start != mention.start for one in other.entities[:_FEW]]
+        others += self.topics
         links = outgoing(self.source, mention.entities)
-        facts = [
-            *self.source.facts(links, _FEW, others),
-            *self.source.facts(outgoing(self.source, others), 30, mention.entities),
-        ]
+        facts = [*self.source.facts(links, _FEW, others)]
+        facts += self.source.facts(outgoing(self.source, others), _NAMESAKES, mention.entities)
+        if self.source.is_remote:  # It takes requests to read a link's values.
+            links = [link for link, fits in self.fits(links).items() if 1.0 in fits]
         if self.values:
-            facts += [fact for fact in self.source.facts(self._dated(links), _FEW) if fact.value and self.gives(fact)]
-        joins: dict[Entity, dict[Entity, float]] = {entity: {} for entity in mention.entities}
+            facts += [fact for fact in self.source.facts(links, _FEW) if fact.value and self.gives(fact)]
+        joins: dict[Entity, dict[Entity, float]] = defaultdict(dict)
         fits = self.fits([fact.link for fact in facts])
         for fact in facts:
-            merit = 1 + max(fits[fact.link], default=0)
             for near, far in ((fact.head, fact.tail), (fact.tail, fact.head)):
-                if near in joins:
-                    joins[near][far] = max(joins[near].get(far, 0), merit)
+                joins[near][far] = max(joins[near].get(far, 0), 1 + max(fits[fact.link], default=0))
         # What the question or the words beside the name say of it outweighs what happens to be true of one.
         beside = [*tokenize(self.claim, 0, mention.start)[-1:], *tokenize(self.claim, mention.end)[:1]]
         said = " ".join([context, *(word.text for word in beside if word in self.words)])
         return {
             entity: sum(joins[entity].values())
-            + 2.5 * described_by(entity, said)
-            + 0.5 * described_by(entity, self.claim)
+            + _SAID_BESIDE * described_by(entity, said)
+            + _SAID_ANYWHERE * described_by(entity, self.claim)
             for entity in mention.entities
         }
-
-    def _dated(self, links: Sequence[Link]) -> Sequence[Link]:
-        """The links worth reading for a value. A remote source takes requests for each."""
-        return [link for link, fits in self.fits(links).items() if 1.0 in fits] if self.source.is_remote else links
-
-
-def _is_alike(one: str, other: str) -> bool:
-    return SequenceMatcher(None, one.lower(), other.lower()).ratio() > 0.9

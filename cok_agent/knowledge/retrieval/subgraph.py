@@ -4,83 +4,83 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
+from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
 from cok_agent.knowledge.retrieval.paths import far_end, implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
-from cok_agent.knowledge.retrieval.reading import NEAR, Reading
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, traits
 from cok_agent.knowledge.retrieval.tallies import COMPARING, Tally
 from cok_agent.language.words import Word, stems, tokenize, word_set
 
 _VALUES, _FEW, _RIVALS = 30, 5, 2
+_NOT_UNLIKE = 0.27  # The least fit of a chain's last relation.
 _LEADING = {"instance", "subclass", "place"}
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
 
 
-class Gathering:
+class Subgraph:
     """One claim against one source."""
 
-    def __init__(self, reading: Reading) -> None:
-        self.reading, self._source = reading, reading.source
+    def __init__(self, linked: LinkedClaim) -> None:
+        self.linked, self._source = linked, linked.source
         self._most = _FEW if self._source.is_remote else _VALUES
-        self._said = {word.folded for word in tokenize(reading.claim)}
+        self._said = {word.folded for word in tokenize(linked.claim)}
 
     @cached_property
     def joining(self) -> list[Fact]:
         """The facts whose two ends the claim names. An end that it names only in part is followed up too."""
-        subjects = self.reading.subjects
+        subjects = self.linked.subjects
         facts = self._joining(subjects)
         if not self._source.is_remote:
             facts += self._joining([fact.tail for fact in facts if fact.tail not in subjects and not fact.value][:_FEW])
         if self._said & _ALONE:  # One of two owners doesn't bear out "wholly owned by".
             facts = [fact for fact in facts if set(self.values(fact.link)) <= set(facts)]
-        facts = [fact for fact in dict.fromkeys(facts) if self.reading.allows(fact)]
-        return [fact for fact in facts if not any(self._outdoes(other, fact) for other in facts)]
+        allowed = filter(self.linked.allows, dict.fromkeys(facts))
+        return [fact for fact in allowed if not any(self._outdoes(other, fact) for other in facts)]
 
     @cached_property
     def implications(self) -> list[FactPath]:
         """Sound paths to a thing that the claim names: born in Basel, so born in Switzerland."""
-        wanted = {entity for one, entity in self.reading.meant.items() if one.is_name or entity not in self._ends}
+        wanted = {entity for one, entity in self.linked.meant.items() if one.is_name or entity not in self._ends}
         is_open = bool(wanted - self._ends - set(self.main))
         if self._source.is_remote and not is_open:
             return []
-        links = [link for link in self.nearest if link.outgoing and link not in (fact.link for fact in self.joining)][
-            :3
-        ]
-        if is_open and not any(self.reading.fit(link) >= NAMED for link in links):  # "X is in Y" names no relation.
+        filled = {fact.link for fact in self.joining}
+        links = [link for link in self.nearest if link.outgoing and link not in filled][:3]
+        if is_open and not any(self.linked.fit(link) >= NAMED for link in links):  # "X is in Y" names no relation.
             links += [link for link in outgoing(self._source, self.main) if traits(link.relation) & _LEADING][:3]
         stated = [
             {fact.head, fact.tail}
             for fact in self.joining
-            if not self.reading.words or self.reading.fit(fact.link) >= NAMED
+            if not self.linked.words or self.linked.fit(fact.link) >= NAMED
         ]
         return [
             path
             for link in dict.fromkeys(links)
             for fact in self.values(link)[:_FEW]
             for end, path in implied(self._source, fact)
-            if end in wanted and end != fact.head and {fact.head, end} not in stated and self.reading.allows(fact, end)
+            if end in wanted and end != fact.head and {fact.head, end} not in stated and self.linked.allows(fact, end)
         ][:_FEW]
 
     @cached_property
     def chains(self) -> list[FactPath]:
         """Facts through things that the claim describes but doesn't name: "the owner of X is based in Y"."""
-        starts = [entity for entity in self.reading.subjects if entity in self.main or entity not in self._ends]
+        starts = [entity for entity in self.linked.subjects if entity in self.main or entity not in self._ends]
         paths: dict[Entity, tuple[FactPath, set[Word]]] = {entity: ((), set()) for entity in starts}
         for _ in range(2):
             paths = {
                 far_end(link, fact): ((*paths[link.entity][0], fact), {*paths[link.entity][1], word})
-                for link in self.reading.ranked(self._source.links(list(paths)))[:4][::-1]
-                if (word := self.reading.word_for(link)) in self._loose and word not in paths[link.entity][1]
-                if self.reading.fit(link) >= (SURE if word in self.reading.possessed else NAMED)
+                for link in self.linked.ranked(self._source.links(list(paths)))[:4][::-1]
+                if (word := self.linked.word_for(link)) in self._loose and word not in paths[link.entity][1]
+                if self.linked.fit(link) >= (SURE if word in self.linked.possessed else NAMED)
                 if len(facts := self.values(link)) <= _FEW or link.outgoing
                 for fact in facts[:_FEW]
-                if not fact.value and far_end(link, fact) not in self.reading.subjects
+                if not fact.value and far_end(link, fact) not in self.linked.subjects
             }
             if found := [
                 (*paths[last.head][0], last)
                 for last in self._joining(list(paths)[:_FEW])
                 if not any(last.tail in (fact.head, fact.tail) for fact in paths[last.head][0])
-                if self.reading.possessed or self.reading.fit(last.link, paths[last.head][1]) >= 0.6 * NEAR
+                if self.linked.possessed or self.linked.fit(last.link, paths[last.head][1]) >= _NOT_UNLIKE
             ]:
                 return found[:_RIVALS]
         return []
@@ -100,51 +100,47 @@ class Gathering:
     def rivals(self) -> list[Fact]:
         """Their values, which show the verifier what the source says in the claim's place."""
         heads = {*self.main, *(fact.head for fact in self.joining)}
-        links = [link for link in self.unfilled if link.entity in heads and self.reading.word_for(link) in self._loose]
-        links = [link for link in links if not (self.chains or self.reading.leads_away(link))]
+        links = [link for link in self.unfilled if link.entity in heads and self.linked.word_for(link) in self._loose]
+        links = [link for link in links if not (self.chains or self.linked.leads_away(link))]
         facts = [fact for link in links[:_RIVALS] for fact in self.values(link)[:_RIVALS]]
-        return [fact for fact in facts if self.reading.may_show(fact) and not self.reading.gives(fact)]
+        return [fact for fact in facts if self.linked.may_show(fact) and not self.linked.gives(fact)]
 
     @cached_property
     def nearest(self) -> list[Link]:
         """The subjects' links that the claim's words point to, the best first."""
-        subjects = [entity for entity in self.reading.subjects if not entity.label.islower()] or self.reading.subjects
-        return self.reading.ranked(self._source.links(subjects))
+        subjects = [entity for entity in self.linked.subjects if not entity.label.islower()] or self.linked.subjects
+        return self.linked.ranked(self._source.links(subjects))
 
     def values(self, link: Link) -> list[Fact]:
-        return usable(self._source.facts([link], self._most), self.reading.claim)
+        return usable(self._source.facts([link], self._most), self.linked.claim)
 
     def speaks_of(self, entities: Sequence[Entity]) -> bool:
         return not self._ends.isdisjoint(entities)
 
     def _outdoes(self, one: Fact, other: Fact) -> bool:
         """Whether two facts join the same things, and the claim has words for the first but none for the second."""
-        if {one.head, one.tail} != {other.head, other.tail} or self.reading.fit(one.link) < NAMED:
+        if {one.head, one.tail} != {other.head, other.tail} or self.linked.fit(other.link) >= NAMED:
             return False
-        named = [
-            word
-            for word, fit in zip(self.reading.words, self.reading.fits([one.link])[one.link], strict=True)
-            if fit >= NAMED
-        ]
-        return self.reading.fit(other.link) < NAMED and self.reading.fit(other.link, without=named) < NEAR
+        named = [word for word in self.linked.words if word not in self._unexplained([one])]
+        return self.linked.fit(one.link) >= NAMED and self.linked.fit(other.link, without=named) < NEAR
 
     def _joining(self, subjects: Sequence[Entity]) -> list[Fact]:
         links = outgoing(self._source, subjects)
-        facts = list(self._source.facts(links, _VALUES, self.reading.subjects))
+        facts = list(self._source.facts(links, _VALUES, self.linked.subjects))
         if self._source.is_remote:  # It takes a request to learn the names of any other values.
-            links = self.reading.ranked(links)[:3] if self._unexplained(facts) or self.reading.values else []
-        facts += filter(self.reading.gives, self._source.facts(links, self._most))
-        facts = [fact for fact in usable(facts, self.reading.claim) if fact.head != fact.tail]
+            links = self.linked.ranked(links)[:3] if self._unexplained(facts) or self.linked.values else []
+        facts += filter(self.linked.gives, self._source.facts(links, self._most))
+        facts = [fact for fact in usable(facts, self.linked.claim) if fact.head != fact.tail]
         return [fact for fact in facts if not fact.is_moment or not fact.value or fact in self.values(fact.link)]
 
     @cached_property
     def main(self) -> list[Entity]:
         """What the claim is about: the name that opens it, or else its topics, or else its first name."""
-        reading = self.reading
-        opening = [one for one in reading.meant if one.is_name and not stems(reading.claim[: one.start])]
-        if opening and not self.speaks_of(reading.topics):
-            return [reading.meant[opening[0]]]
-        return reading.topics or reading.subjects[:1]
+        linked = self.linked
+        opening = [one for one in linked.meant if one.is_name and not stems(linked.claim[: one.start])]
+        if opening and not self.speaks_of(linked.topics):
+            return [linked.meant[opening[0]]]
+        return linked.topics or linked.subjects[:1]
 
     @cached_property
     def _ends(self) -> set[Entity]:
@@ -156,18 +152,19 @@ class Gathering:
 
     def _unexplained(self, facts: Sequence[Fact]) -> list[Word]:
         """The claim's words that are in neither the relations nor the objects of these facts."""
-        fits = self.reading.fits([fact.link for fact in facts]).values()
+        fits = self.linked.fits([fact.link for fact in facts]).values()
         objects = {stem for fact in facts for stem in stems(fact.object)}
-        words = enumerate(self.reading.words)
+        words = enumerate(self.linked.words)
         return [word for at, word in words if word.stem not in objects and all(row[at] < NAMED for row in fits)]
 
     def _descriptions(self) -> Iterator[Fact]:
         """Those that have something of the claim that no fact has."""
         covered = {stem for fact in self.joining for stem in stems(f"{fact.subject} {fact.object}")}
-        for entity in self.reading.subjects:
-            sought = set(stems(self.reading.claim)) if entity in self.main else {word.stem for word in self._loose}
+        for entity in self.linked.subjects:
+            is_alone = entity in self.main or not self.joining
+            sought = set(stems(self.linked.claim)) if is_alone else {word.stem for word in self._loose}
             is_useful = (sought - covered).intersection(stems(entity.description)).difference(stems(entity.label))
-            if is_useful and (entity in self.main or entity in self._ends) and not entity.label.islower():
+            if is_useful and (is_alone or entity in self._ends) and not entity.label.islower():
                 covered |= set(stems(entity.description))
                 beside = [fact for fact in self.joining if entity in (fact.head, fact.tail)]
                 beside = beside or list(self._source.facts(self._source.links([entity])[:1], 1))
@@ -175,14 +172,17 @@ class Gathering:
 
     def _tallies(self) -> Iterator[Fact]:
         """A count where the claim has a bare number, and comparisons where it compares."""
-        is_counting = any(not value.unit and not any(value.date) and value.amount > 1 for value in self.reading.values)
-        is_comparing = bool(self._said & COMPARING)
-        for lead in self.nearest[:1] if is_counting or is_comparing else ():
-            alike = [link for link in self.nearest if link[1:] == lead[1:]]
-            alike.sort(key=lambda link: self.reading.subjects.index(link.entity))
-            first, *others = (Tally(link, self._source, self.reading.claim) for link in alike[:_FEW])
-            if is_counting and len(first.members) > 1 and not first.has_values and self.reading.fit(lead) >= NAMED:
-                yield first.counted()
-            for other in others if is_comparing and first.members else ():
-                if other.members and (comparison := first.compared(other)):
-                    yield comparison
+        is_counting = any(not value.unit and not any(value.date) and value.amount > 1 for value in self.linked.values)
+        claim, subjects = self.linked.claim, self.linked.subjects
+        for link in self.nearest[:_FEW] if is_counting else ():
+            if self.linked.fit(link) >= NAMED and (tally := Tally(link, self._source, claim)).is_countable:
+                yield tally.counted()
+                break
+        others = [entity for entity in dict.fromkeys([*subjects, *self.linked.asked]) if entity not in self.main]
+        theirs = self._source.links(others[:_FEW]) if self._said & COMPARING else []
+        shared = [link for link in self._source.links(self.main[:1]) if any(link[1:] == one[1:] for one in theirs)]
+        for link in sorted(self.linked.fits(shared), key=self.linked.fit, reverse=True)[:_FEW]:
+            own, *rivals = (Tally(one, self._source, claim) for one in (link, *theirs) if one[1:] == link[1:])
+            if own.value or self.linked.fit(link) >= SURE:
+                yield from filter(None, map(own.compared, rivals))
+                break

@@ -1,0 +1,171 @@
+"""Facts as the fields of their subjects' records, which is how the verifier reads them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice, product
+from typing import NamedTuple
+
+from cok_agent.knowledge.facts import Entity, Fact, FactPath
+from cok_agent.knowledge.names import name_key, spaced
+from cok_agent.knowledge.retrieval.exclusion import find_swaps
+from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
+from cok_agent.knowledge.retrieval.linking import bare
+from cok_agent.knowledge.retrieval.periods import time_of
+from cok_agent.knowledge.retrieval.relations import plain, traits
+from cok_agent.knowledge.retrieval.subgraph import Subgraph
+from cok_agent.knowledge.vocabulary import DAY, written_date
+from cok_agent.language.comparison import compare
+from cok_agent.language.countries import COUNTRY_NAMES
+from cok_agent.language.words import stems, tokenize
+
+_CAPITALISED = re.compile(r" ([A-Z][a-z]+)")
+_WITHIN_A_YEAR = re.compile(r"(?i)\b(?:in|during) (\d{4})\b")
+# Being in a country is being on its continent, but the continent is not the thing's "country".
+_LEVELS = ("city", "county", "state", "province", "region", "country", "country of origin")
+_SWAPS = 2
+
+
+class Field(NamedTuple):
+    record: str
+    text: str
+    facts: FactPath
+    """What to cite for it."""
+
+
+class Found(NamedTuple):
+    """What one source has for one claim."""
+
+    fields: list[Field]
+    exact: FactPath = ()
+    """The facts that state the claim in the source's own words, if it is no more than that."""
+    swaps: Sequence[tuple[str, Field]] = ()
+    """The claim with the source's only value in place of its own, and that value. If one holds, the claim can't."""
+    unjoined: Sequence[tuple[int, int]] = ()
+    """Where the claim has a name or a count that is in none of the fields."""
+    is_name: bool = False
+    """Whether the claim is only the name of something that the source has."""
+
+
+def find_fields(subgraph: Subgraph) -> Found:
+    linked = subgraph.linked
+    implied = [path for path in subgraph.implications if path[0].relation not in _LEVELS]
+    if exact := next((path for path in (*zip(subgraph.joining), *implied) if _is_exact(linked, path)), None):
+        return Found([], exact)
+    swaps = [
+        (text, _field(fact, linked, cited, [_end_of(cited)] * (cited in implied)))
+        for text, fact, cited in islice(find_swaps(subgraph), _SWAPS)
+    ]
+    stated = _stating(subgraph)
+    rivals = [_field(fact, linked, (fact,)) for fact in subgraph.rivals]
+    fields = list({field[:2]: field for field in reversed(stated + rivals)}.values())[::-1]
+    is_name = len(linked.names) == 1 and linked.names[0] in linked.meant and not (linked.words or linked.values)
+    unjoined = _unjoined(linked, stated if linked.names[1:] else fields) + _miscounted(linked, fields)
+    return Found(fields, (), swaps, unjoined, is_name)
+
+
+def _unjoined(linked: LinkedClaim, fields: Sequence[Field]) -> list[tuple[int, int]]:
+    """A name that the source knows must be whole in one field. Of any other, each capitalised word must be in one."""
+    values = [set(stems(field.text)) for field in fields]
+    ends = {end for field in fields for fact in field.facts for end in (fact.head, fact.tail)}
+    # A word of a name that the claim has in full says nothing of another: "Orlen Airport is in Orlen".
+    whole = {name.text for name in linked.names if name in linked.meant}
+    texts = values + [set(stems(field.record)) for field in fields if field.record not in whole]
+    spans = []
+    for name in linked.names:
+        if name not in linked.meant:
+            words = (word for word in tokenize(linked.claim, name.start, name.end) if word.text.istitle())
+            spans += [word[1:3] for word in words if word.is_content and not any(word.stem in text for text in texts)]
+        elif linked.meant[name] not in ends and not any(
+            text.issuperset(stems(bare(form))) for text in values for form in COUNTRY_NAMES.get(name.text, [name.text])
+        ):
+            spans.append((name.start, name.end))
+        elif more := _CAPITALISED.match(linked.claim, name.end):  # "Persona 5 Royal" is not Persona 5.
+            spans += [more.span(1)] * (not any(text.issuperset(stems(more[1])) for text in texts))
+    return spans
+
+
+def _miscounted(linked: LinkedClaim, fields: Sequence[Field]) -> list[tuple[int, int]]:
+    """A number in words must be one that a fact gives, or be followed by that many names."""
+    stated = [fact.value for field in fields for fact in field.facts if fact.value]
+    return [
+        (value.start, value.end)
+        for value in linked.values
+        if value.spelled and value.bound == "exact" and not value.unit and value.amount >= max(len(linked.names), 2)
+        if stated and not any(compare(value, other) == "same" for other in stated)
+    ]
+
+
+def _is_exact(linked: LinkedClaim, path: FactPath) -> bool:
+    """Whether the claim is just a subject, one of the relation's names and an object, in any usual order."""
+    fact, end = path[0], _end_of(path)
+    if fact.period or fact.qualifiers or linked.claim.rstrip().endswith("?") or time_of(linked.claim).is_future:
+        return False
+    subjects, objects = (
+        [*entity.names, *(one.text for one, meant in linked.meant.items() if meant == entity and one.is_name)]
+        for entity in (fact.head, end)
+    )
+    label, said = plain(fact.relation), plain(linked.claim)
+    names = [label, *(name for name in map(plain, fact.predicate.aliases) if " " in name)]
+    for subject, object in product(map(plain, subjects), map(plain, objects)):
+        owned = (f"{label} of {subject}", f"{subject} 's {label}")
+        starts = (*owned, *(f"{subject} {name}" for name in names))
+        if said in (*(f"{start} {object}" for start in starts), *(f"{object} {end}" for end in owned)):
+            return True
+    return False
+
+
+def _stating(subgraph: Subgraph) -> list[Field]:
+    linked = subgraph.linked
+    fields = [_field(fact, linked, path[: at + 1]) for path in subgraph.chains for at, fact in enumerate(path)]
+    fields += [_field(_turned(fact, linked), linked, (fact,)) for fact in subgraph.joining]
+    fields += [_field(path[0], linked, path, [_end_of(path)]) for path in subgraph.implications]
+    return fields + [_field(fact, linked, (fact,)) for fact in subgraph.derived]
+
+
+def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, more: Sequence[Entity] = ()) -> Field:
+    relation, value = fact.measure
+    relation = " ".join(spaced(word) if word[0].islower() else word for word in relation.split())
+    if re.fullmatch(r"\d{4}-(?:0[1-9]|1[0-2])-\d\d", value):
+        value = written_date(value, DAY)
+    said = f" {plain(linked.claim)} "
+    # The source's own alias, where the claim uses that.
+    aliases = [alias for alias in fact.predicate.aliases if f" {plain(alias)} " in said]
+    if aliases := [alias for alias in aliases if stems(alias) and plain(alias) not in plain(relation)]:
+        relation += f" ({max(aliases, key=len)})"
+    values = ", ".join([_called(fact.tail, linked, value), *(_called(end, linked, end.label) for end in more)])
+    remarks = "; ".join(filter(None, (_period(fact, linked.claim), fact.remarks)))
+    text = f"{relation}: {values.removesuffix('.')}{f' ({remarks})' * bool(remarks)}."
+    return Field(_called(fact.head, linked, fact.subject), text, cited)
+
+
+def _turned(fact: Fact, linked: LinkedClaim) -> Fact:
+    """A symmetric fact is told from the end that the claim starts with."""
+    is_turned = "symmetric" in traits(fact.predicate) and linked.subjects[:1] == [fact.tail]
+    return replace(fact, head=fact.tail, tail=fact.head) if is_turned else fact
+
+
+def _called(entity: Entity, linked: LinkedClaim, label: str) -> str:
+    """The label, with the alias or the adjective that the claim uses."""
+    used = [mention.text for mention, meant in linked.meant.items() if meant == entity]
+    used += filter(None, [linked.acronym_of(entity)])
+    others = [name for name in used if not set(stems(name)) <= set(stems(label)) and name_key(name) != name_key(label)]
+    return f"{label} ({others[0]})" if others else label
+
+
+def _period(fact: Fact, claim: str) -> str:
+    if fact.is_moment:
+        return f"in {fact.period}"
+    start, _, end = (time.removesuffix("-01-01").replace("0000", "") for time in fact.period.partition("/"))
+    parts = [f"{'from' if end or not fact.has_begun else 'since'} {start}"] * bool(start)
+    parts += ["formerly" if end == "?" else f"until {end}"] * bool(end)
+    years = [year for year in _WITHIN_A_YEAR.findall(claim) if fact.holds_in(int(year)) and year not in fact.period]
+    return " ".join(parts) + "".join(f", so also during {year}" for year in years)
+
+
+def _end_of(path: FactPath) -> Entity:
+    """Where a path from its first fact's subject leads."""
+    end = path[0].head
+    for fact in path:
+        end = fact.tail if fact.head == end else fact.head
+    return end

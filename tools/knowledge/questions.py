@@ -1,0 +1,72 @@
+"""Questions against Wiki27K: the facts that are chosen, the check of an answer, and the whole loop."""
+
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+
+from cok_agent import check, create_cok_graph
+from cok_agent.evaluation.replies import CachedModel, ReplyStore
+from cok_agent.knowledge import Knowledge, KnowledgeBase
+from cok_agent.models.chat import resolve_model
+from tools.knowledge.accuracy import unread_half
+
+_SAMPLES = {"natural": 24, "shapes": 12, "wiki27k": 18}
+
+
+def _holds(text: str, phrase: str) -> bool:
+    start = r"^\W*" if phrase.lower() in ("yes", "no") else r"(?<!\w)"
+    return bool(re.search(rf"{start}{re.escape(phrase)}(?!\w)", text, re.I))
+
+
+def _needs(case: dict) -> list[list[str]]:
+    """An answer must hold one phrase of each group."""
+    return case.get("needs") or [case["answers"]]
+
+
+def questions(data: Path, scratch: Path) -> str:
+    """With no chat model. Where the graph lacks the answer, the objects of the first two facts shown stand in."""
+    store, lines = KnowledgeBase(data / "kb/wiki27k.ttl"), []
+    for name in _SAMPLES:
+        counts = Counter()
+        for case in unread_half(data / f"qa/{name}.jsonl"):
+            facts = Knowledge([store]).facts_for(case["question"], 6)
+            shown = " ".join(str(fact.triple) for fact in facts)
+            if case["answerable"]:
+                given = [next((one for one in group if _holds(shown, one)), None) for group in _needs(case)]
+                answers = [", ".join(one or group[0] for one, group in zip(given, _needs(case), strict=True))]
+                counts["shown"] += all(given)
+                counts["open"] += answers[0].lower() not in ("yes", "no")
+            else:
+                answers = [fact.object for fact in facts if fact.relation != "description"][:2]
+            for answer in answers:
+                status = check(answer, question=case["question"], knowledge=[store])["status"]
+                counts[case["answerable"]] += 1
+                counts[case["answerable"], "verified"] += status == "verified"
+        lines.append(
+            f"{name}: answer shown {counts['shown']} of {counts['open']}, "
+            f"right ones verified {counts[True, 'verified']} of {counts[True]}, "
+            f"wrong ones {counts[False, 'verified']} of {counts[False]}"
+        )
+    return "\n  ".join(lines)
+
+
+def answers(data: Path, scratch: Path) -> str:
+    """With the embedded model, on evenly spaced cases. Its replies are cached, so a second run is quick."""
+    graph = create_cok_graph(
+        CachedModel.around(resolve_model(None), ReplyStore()), knowledge=[KnowledgeBase(data / "kb/wiki27k.ttl")]
+    )
+    turns = []
+    for name, size in _SAMPLES.items():
+        cases = unread_half(data / f"qa/{name}.jsonl")
+        turns += [(at / size, name, cases[at * len(cases) // size]) for at in range(size)]
+    counts = {name: Counter() for name in _SAMPLES}
+    for _, name, case in sorted(turns, key=lambda turn: turn[0]):
+        report = graph.invoke({"messages": [("user", case["question"])]})["report"]
+        is_right = all(any(_holds(report["answer"], one) for one in group) for group in _needs(case))
+        outcome = "right" if is_right else "wrong"
+        if not case["answerable"]:
+            outcome = "absent"
+        counts[name][f"{outcome} and {report['status']}"] += 1
+        print(name, outcome, report["status"], report["rounds"], case["question"], report["text"], file=sys.stderr)
+    return "\n  ".join(f"{name}: {dict(outcomes)}" for name, outcomes in counts.items())
