@@ -174,7 +174,10 @@ class Nodes:
         if state["turn"]["kind"] == "overview":
             return plain_report(drafts[0]["answer"])
         fitting = [draft for draft in drafts if not sent or draft["answer"].startswith(sent["answer"])]
-        report = self.strategy.report(self.strategy.best(fitting), context, is_begun=bool(sent))
+        best = self.strategy.best(fitting)
+        if self.briefer.is_small and self.settings.sources_only:
+            best = reports.without_padding(best, context)
+        report = self.strategy.report(best, context, is_begun=bool(sent))
         injected = [fact_texts(state["brief"]), *(advice["facts"] for advice in state["advice"])]
         return {
             **report,

@@ -1,5 +1,6 @@
 """From a draft to the report that the user gets."""
 
+import re
 from collections.abc import Sequence
 from textwrap import shorten
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from langchain_core.documents import Document
 
 from cok_agent.checking import check, report_on
+from cok_agent.citation.fences import closing_fence
 from cok_agent.graph.fields import check_fields
 from cok_agent.language.sentences import split_sentences
 from cok_agent.reasoning.answers import CheckedAnswer
@@ -14,12 +16,15 @@ from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.coverage import find_gaps, is_beside
 from cok_agent.reasoning.drafts import Draft
 from cok_agent.reasoning.outcome import NOT_FOUND, ended, in_place_of, plain_report
-from cok_agent.reasoning.sentences import find_sentences
+from cok_agent.reasoning.sentences import find_sentences, without_sentences
 from cok_agent.report import Report, Round, RoundTriple
 from cok_agent.settings import Settings
 
 GREETING = "How can I help?"
 
+# A table with no row yet, or a first line with a bar. What follows changes how they are read, and what in them is code.
+_OPEN_TABLE = re.compile(r"(?:\A|^[^|\n]*\n)[^|\n]*\|.*(?:\n[-|: >]+)?\Z", re.MULTILINE)
+_SUBSTANCE = re.compile(r"[\d`|]|^\s*[-*+] ")  # A figure, code, a table's row or a list's item.
 _UNFORMATTED = "The model could not put the answer into the required structure."
 _THINNED = "Fields that no source states were left out."
 _HELD_BACK = "The structured response was withheld: no source states some of its fields."
@@ -42,6 +47,36 @@ def doubted_sentences(answer: str, context: TurnContext) -> list[str]:
 def bears_on_question(report: Report, context: TurnContext) -> bool:
     """Whether an answer that opens so will be shown, and not replaced by an admission."""
     return not context.settings.sources_only or not is_beside(find_gaps(report, context), context.question)
+
+
+def without_padding(draft: Draft, context: TurnContext) -> Draft:
+    """The draft without the doubted remarks that a small model adds once it has answered.
+
+    A doubted step, figure or piece of code stays, with its `[?]`: the answer would be incomplete without it.
+    """
+    report, answer = draft["report"], draft["answer"]
+    if not report or not sound_opening(report) or draft["gaps"]:
+        return draft
+    doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
+    is_mere_talk = not any(map(_SUBSTANCE.search, doubted_sentences(answer, context)))
+    if not is_mere_talk or {span["verdict"] for span in doubts} != {"unknown"}:
+        return draft
+    shortened: Draft = {**draft, "answer": without_sentences(answer, [(one["start"], one["end"]) for one in doubts])}
+    report = report_of(shortened, context)
+    is_enough = report["status"] == "verified" and not find_gaps(report, context)
+    return {**shortened, "report": report} if is_enough else draft
+
+
+def sound_opening(report: Report) -> int:
+    """The end of the last cited sentence before any doubt. A heading or a lead-in waits for what it leads to."""
+    passed, answer = 0, report["answer"]
+    for start, end in find_sentences(answer):
+        verdicts = {span["verdict"] for span in report["spans"] if span["start"] < end and start < span["end"]}
+        if verdicts - {"supported"}:
+            break
+        if verdicts and not (end == len(answer) and (_OPEN_TABLE.search(answer) or closing_fence(answer))):
+            passed = end
+    return passed
 
 
 def conclude(draft: Draft, context: TurnContext, *, is_begun: bool) -> Report:

@@ -14,9 +14,9 @@ from langgraph.constants import TAG_NOSTREAM
 from langgraph.graph.message import push_message
 
 from cok_agent.checking import report_on
-from cok_agent.citation.fences import closing_fence
 from cok_agent.graph.inert import inert_report
 from cok_agent.graph.release import quoting_only
+from cok_agent.graph.reports import sound_opening
 from cok_agent.graph.splicing import continuing
 from cok_agent.models.cancelling import stop_if_cancelled
 from cok_agent.reasoning.context import TurnContext
@@ -27,8 +27,6 @@ from cok_agent.report import Report
 Output = TypeVar("Output")
 
 _MAY_END = re.compile(r"[.!?]\S{0,8}\s|[。！？\n]")
-# A table with no row yet, or a first line with a bar. What follows changes how they are read, and what in them is code.
-_OPEN_TABLE = re.compile(r"(?:\A|^[^|\n]*\n)[^|\n]*\|.*(?:\n[-|: >]+)?\Z", re.MULTILINE)
 _NEXT_WORD = "and"  # A sentence that ends even before this word has ended, whatever comes.
 _LEAST_GROWTH = 0.02  # Each piece means reading the whole answer again, so a very long one goes out in longer pieces.
 
@@ -136,7 +134,7 @@ class SentenceStream(BaseCallbackHandler):
             return
         context = self._context()
         report = report_on(answer, context.grounds, context.settings)
-        if (passed := _passed(report)) <= len(done):
+        if (passed := sound_opening(report)) <= len(done):
             return
         if passed < len(answer):
             report = report_on(answer[:passed], context.grounds, context.settings)
@@ -144,15 +142,3 @@ class SentenceStream(BaseCallbackHandler):
             report = inert_report(continuing(self.sent, report), context.grounds.sources)
             self._audience.send(report, self.sent, self._identifier)
             self.sent = report
-
-
-def _passed(report: Report) -> int:
-    """The end of the last cited sentence before any doubt. A heading or a lead-in waits for what it leads to."""
-    passed, answer = 0, report["answer"]
-    for start, end in find_sentences(answer):
-        verdicts = {span["verdict"] for span in report["spans"] if span["start"] < end and start < span["end"]}
-        if verdicts - {"supported"}:
-            break
-        if verdicts and not (end == len(answer) and (_OPEN_TABLE.search(answer) or closing_fence(answer))):
-            passed = end
-    return passed

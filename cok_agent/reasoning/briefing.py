@@ -38,13 +38,11 @@ class Briefer:
     def __init__(self, model: BaseChatModel, settings: Settings) -> None:
         kind = getattr(model, "_llm_type", "")
         self._settings, self._is_adapter = settings, kind == "cok-citing"
-        self._is_small = (
-            kind in ("cok-embedded", "cok-citing") if settings.small_model is None else settings.small_model
-        )
-        self._hints = self._is_small and settings.sources_only and settings.facts > 0 and not self._is_adapter
+        self.is_small = kind in ("cok-embedded", "cok-citing") if settings.small_model is None else settings.small_model
+        self._hints = self.is_small and settings.sources_only and settings.facts > 0 and not self._is_adapter
         self._exemplars = None if settings.exemplars is None else load_exemplars(settings.exemplars)
         tokens = (getattr(model, "profile", None) or {}).get("max_input_tokens")
-        fixed = settings.prompt_words or (_FEW_WORDS if self._is_small else 0)
+        fixed = settings.prompt_words or (_FEW_WORDS if self.is_small else 0)
         self.words: int = fixed or min(_MANY_WORDS, (tokens or 5000) // 5)
         """The most words of conversation in a prompt."""
         chunks = _CHUNK_WORDS * max(settings.chunks, 1)
@@ -52,7 +50,7 @@ class Briefer:
 
     def brief(self, turn: Turn, facts: list[list[str]], context: TurnContext) -> Brief:
         passages, queries = context.passages(self._source_words), search_queries(turn)
-        if not self._is_small:
+        if not self.is_small:
             return Brief(passages=passages.within(queries, self._source_words), facts=facts, hints=[])
         parts = split_question(passages.respelled(turn["question"]))
         hints = [hint for part in parts if (hint := _hint(part, len(parts) == 1, context))] if self._hints else []
@@ -64,25 +62,25 @@ class Briefer:
         corrections = [fact for told in advice for fact in told["facts"]]
         if self._hints and passages and corrections and len(split_question(turn["question"])) == 1:
             passages, corrections = list(dict.fromkeys(corrections)), []  # The rest misled it.
-        if self._is_small and passages and not facts and _is_default_layout(settings):
+        if self.is_small and passages and not facts and _is_default_layout(settings):
             # It can copy a graph's triples. Making them from prose slows it down, and leads its answer astray.
             settings = replace(settings, sections=())
         if self._is_adapter:  # An adapter from `cok kfc` knows one prompt only.
             from cok_agent.models.citing import citing_prompt
 
             return citing_prompt([*passages, *facts, *corrections], turn["request"])
-        builtin = builtin_exemplars(self._settings, documents=bool(brief["passages"]), is_small=self._is_small)
+        builtin = builtin_exemplars(self._settings, documents=bool(brief["passages"]), is_small=self.is_small)
         return answer_prompt(
             turn["request"],
             passages=passages,
             facts=facts,
-            is_small=self._is_small,
+            is_small=self.is_small,
             hints=brief["hints"] if self._hints else None,
             corrections=corrections,
             notes=[note for told in advice for note in told["notes"]],
             conversation=turn["conversation"],
             system=turn["system"],
-            sent="" if self._is_small else sent,
+            sent="" if self.is_small else sent,
             exemplars=builtin if self._exemplars is None else self._exemplars,
             settings=settings,
         )

@@ -217,3 +217,14 @@ def test_a_list_that_lacks_a_member_is_asked_for_again(tmp_path):
     short, mended = ask(some), ask(some, every)
     assert short["status"] != "verified" and short["answer"] == some
     assert (mended["answer"], mended["history"][1]["injected"]) == (every, ["(Varnia, borders, Sella)"])
+
+
+@pytest.mark.parametrize(
+    ("added", "is_kept"),
+    [("Ask your dealer about insurance for pilots.", False), ("It comes with a warranty of 5 years.", True)],
+)
+def test_a_small_models_padding_is_left_out_but_not_a_doubted_figure(added, is_kept):
+    graph = create_cok_graph(scripted(f"{FLIES} {added}"), settings=Settings(small_model=True))
+    report = graph.invoke(asking("How long does the Heron X2 fly?"))["report"]
+    assert (added in report["answer"], report["status"]) == (is_kept, "partial" if is_kept else "verified")
+    assert added in report["history"][0]["answer"]
