@@ -7,7 +7,8 @@ from typing import TypedDict
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
-from cok_agent.reasoning.context import HOPELESS, POOR_FIT, TurnContext
+from cok_agent.knowledge import Knowledge
+from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.conversation import Turn, search_queries
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
 from cok_agent.reasoning.prompts import answer_prompt
@@ -21,7 +22,6 @@ _FEW_WORDS = 250
 _MANY_WORDS = 4000
 _CHUNK_WORDS = 300
 _SOME_ANSWERS = 3
-_WORTH_A_HINT = -7.0  # At this margin the reader is still right more often than a small model.
 
 
 class Brief(TypedDict):
@@ -33,7 +33,7 @@ class Brief(TypedDict):
 
 
 class Briefer:
-    """A small model gets few passages and the likely answer. Any other gets the chunks as they were written."""
+    """A small model gets few passages and the graph's answer. Any other gets the chunks as they were written."""
 
     def __init__(self, model: BaseChatModel, settings: Settings) -> None:
         kind = getattr(model, "_llm_type", "")
@@ -52,9 +52,9 @@ class Briefer:
         passages, queries = context.passages(self._source_words), search_queries(turn)
         if not self.is_small:
             return Brief(passages=passages.within(queries, self._source_words), facts=facts, hints=[])
-        parts = split_question(passages.respelled(turn["question"]))
-        hints = [hint for part in parts if (hint := _hint(part, len(parts) == 1, context))] if self._hints else []
         best = passages.best(list(map(passages.respelled, queries)), self._source_words)
+        parts = split_question(turn["question"]) if self._hints else []
+        hints = [hint for part in parts if (hint := _hint(part, context.knowledge, has_passages=bool(best)))]
         return Brief(passages=best, facts=facts, hints=hints)
 
     def prompt(self, turn: Turn, brief: Brief, advice: Sequence[Advice], sent: str = "") -> list[BaseMessage]:
@@ -75,7 +75,7 @@ class Briefer:
             passages=passages,
             facts=facts,
             is_small=self.is_small,
-            hints=brief["hints"] if self._hints else None,
+            hints=brief["hints"] if self._hints and (facts or not passages) else None,
             corrections=corrections,
             notes=[note for told in advice for note in told["notes"]],
             conversation=turn["conversation"],
@@ -94,14 +94,10 @@ def _is_default_layout(settings: Settings) -> bool:
     return settings.sections == CHAIN and settings.exemplars is None and settings.verification != "paper"
 
 
-def _hint(part: str, is_sole: bool, context: TurnContext) -> str | None:
-    """The likely answer to a part that asks for a name or a value."""
+def _hint(part: str, knowledge: Knowledge, *, has_passages: bool) -> str | None:
+    """The knowledge graph's answer to a part that asks for a name or a value."""
     if form_of(part) != "fact":
         return None
-    if found := context.knowledge.answers(part):
+    if found := knowledge.answers(part):
         return ", ".join(answer.entity.label for answer in (found if found[0].is_needed else found[:_SOME_ANSWERS]))
-    lead = context.lead(part)
-    if lead.margin > (_WORTH_A_HINT if is_sole else 0) and (is_sole or context.fit(part, lead.words) > POOR_FIT):
-        return lead.words
-    hopeless = lead.margin < HOPELESS or not is_sole
-    return _NO_ANSWER if hopeless and not context.knowledge.facts_for(part, 1) else None
+    return None if has_passages or knowledge.facts_for(part, 1) else _NO_ANSWER

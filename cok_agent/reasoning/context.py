@@ -24,8 +24,6 @@ from cok_agent.verification.claims import Claim
 from cok_agent.verification.grounds import Grounds
 from cok_agent.verification.sources import as_sources
 
-HOPELESS = -10.0
-"""Below this margin the documents hold no answer. One that joins two of them is often below 0 and still right."""
 POOR_FIT = 0.15
 """Below this `fit`, the words are no answer to the question."""
 

@@ -137,7 +137,9 @@ class _Part:
                 return "answered"
             # Calling a right answer missing is the worse mistake, and both fail more often on a long question.
             is_possible = odds > _DOUBTFUL - max(0, len(self.asked) - _SHORT_QUESTION) or offer.margin > _UNLIKELY
-            if is_sound and is_possible:
+            # Among several parts, words that the verifier rejects for this one were given for another.
+            is_taken_up = self.is_sole or fit > POOR_FIT or self._is_spoken_of()
+            if is_sound and is_possible and is_taken_up:
                 finding = "unsure"
         return finding
 

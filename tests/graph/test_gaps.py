@@ -199,6 +199,12 @@ def test_a_quantity_of_another_kind_is_no_reason_to_ask_again(missing):
     assert missing in report["answer"]
 
 
+@pytest.mark.parametrize("answer", [f"{FLIES[:-1]} on one battery.", "It flies for 42 minutes on one battery."])
+def test_the_words_given_for_one_part_do_not_answer_another(answer):
+    report = from_documents("How long does the Heron X2 fly, and what does it cost?", answer)
+    assert 'I found no answer to "what does it cost"' in report["answer"]
+
+
 def test_a_later_refusal_does_not_replace_a_round_that_answered_a_part():
     question = "How long does the Heron X2 fly, and how much does it weigh?"
     report = from_documents(question, FLIES, "I don't know.")
