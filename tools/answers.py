@@ -1,5 +1,7 @@
-"""Replay given answers through the graph, to measure it apart from any chat model.
+"""Measure the graph. Only `qa` runs a chat model, whose replies it caches. The others replay given answers.
 
+python -m tools.answers qa QA.jsonl [--docs FOLDER] [--model NAME]  # question, answerable, answers or needs, sources
+python -m tools.answers search QA.jsonl --docs FOLDER               # question, answerable, needs
 python -m tools.answers parts QA.jsonl      # question, sources, answers, answerable
 python -m tools.answers rounds CASES.jsonl  # question, sources, answer, supported
 python -m tools.answers delay CASES.jsonl
@@ -7,20 +9,60 @@ python -m tools.answers delay CASES.jsonl
 
 import argparse
 import json
+import re
 import time
 from collections import Counter
 from pathlib import Path
 from statistics import mean, median
 
-from cok_agent import Settings, check, create_cok_graph
+from cok_agent import DocumentIndex, Settings, check, create_cok_graph
+from cok_agent.evaluation.replies import CachedModel, ReplyStore
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import stems
+from cok_agent.models.chat import resolve_model
+from cok_agent.verification.framing import is_refusal
 from tests.scripted import Scripted, asking
 
 
 def replay(case, answer, **settings):
     graph = create_cok_graph(Scripted(replies=[f"Answer: {answer}"]), settings=Settings(**settings))
     return graph.invoke(asking(case["question"], case["sources"]))["report"]
+
+
+def holds(text, case):
+    """Whether the text has a phrase of each group that the case needs, or one of its answers."""
+    groups = case.get("needs") or [case.get("answers", [])]
+    return all(any(re.search(rf"(?i)(?<!\w){re.escape(phrase)}", text) for phrase in group) for group in groups)
+
+
+def show(name, outcomes):
+    print(f"{name}: {sum(outcomes)} of {len(outcomes)}")
+
+
+def qa(cases, docs, model):
+    model = CachedModel.around(resolve_model(model), ReplyStore())
+    graph = create_cok_graph(model, retriever=DocumentIndex(docs) if docs else None)
+    answerable, unanswerable = [], []
+    for case in cases:
+        report = graph.invoke(asking(case["question"], case.get("sources", [])))["report"]
+        if case["answerable"]:
+            answerable.append((holds(report["answer"], case), report["status"] == "verified"))
+        else:
+            unanswerable.append((is_refusal(report["answer"]), report["status"] == "verified"))
+    show("right", [right for right, _ in answerable])
+    show("right and verified", [right and verified for right, verified in answerable])
+    show("unanswerable, admitted", [admitted for admitted, _ in unanswerable])
+    show("unanswerable, verified", [verified for _, verified in unanswerable])
+
+
+def search(cases, docs):
+    """Whether the search finds the needed text, with the reranker and without."""
+    cases, index = [case for case in cases if case["answerable"]], DocumentIndex(docs)
+    for reranker in (index.reranker, None):
+        found = [index.model_copy(update={"reranker": reranker}).invoke(case["question"]) for case in cases]
+        for k in (1, 8):
+            texts = [" ".join(chunk.page_content for chunk in chunks[:k]) for chunks in found]
+            show(f"reranker {reranker}, in the first {k}", list(map(holds, texts, cases)))
 
 
 def parts(cases):
@@ -72,11 +114,19 @@ def delay(cases):
 
 
 if __name__ == "__main__":
-    measures = {"parts": parts, "rounds": rounds, "delay": delay}
+    measures = {
+        "qa": lambda cases: qa(cases, args.docs, args.model),
+        "search": lambda cases: search(cases, args.docs),
+        "parts": parts,
+        "rounds": rounds,
+        "delay": delay,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("file", type=Path)
-    parser.add_argument("--lines", nargs=2, type=int, default=[0, None], metavar=("START", "STOP"))
+    parser.add_argument("--lines", nargs="+", type=int, default=[None], metavar="N", help="START STOP [STEP]")
+    parser.add_argument("--docs", type=Path)
+    parser.add_argument("--model")
     args = parser.parse_args()
     lines = args.file.read_text(encoding="utf-8").splitlines()[slice(*args.lines)]
     measures[args.measure]([json.loads(line) for line in lines])
