@@ -13,11 +13,12 @@ from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.linking import bare
 from cok_agent.knowledge.retrieval.periods import time_of
 from cok_agent.knowledge.retrieval.relations import plain, traits
+from cok_agent.knowledge.retrieval.roles import runs_forward
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.vocabulary import DAY, written_date
 from cok_agent.language.comparison import compare
 from cok_agent.language.countries import COUNTRY_NAMES
-from cok_agent.language.words import stems, tokenize
+from cok_agent.language.words import AUXILIARIES, stems, tokenize
 
 _CAPITALISED = re.compile(r" ([A-Z][a-z]+)")
 _WITHIN_A_YEAR = re.compile(r"(?i)\b(?:in|during) (\d{4})\b")
@@ -43,6 +44,8 @@ class Found(NamedTuple):
     """The claim with the source's only value in place of its own, and that value. If one holds, the claim can't."""
     unjoined: Sequence[tuple[int, int]] = ()
     """Where the claim has a name or a count that is in none of the fields."""
+    mirrored: str = ""
+    """The claim with its two names exchanged, if it starts from a fact's object. That must be the worse fit."""
     is_name: bool = False
     """Whether the claim is only the name of something that the source has."""
 
@@ -61,7 +64,7 @@ def find_fields(subgraph: Subgraph) -> Found:
     fields = list({field[:2]: field for field in reversed(stated + rivals)}.values())[::-1]
     is_name = len(linked.names) == 1 and linked.names[0] in linked.meant and not (linked.words or linked.values)
     unjoined = _unjoined(linked, stated if linked.names[1:] else fields) + _miscounted(linked, fields)
-    return Found(fields, (), swaps, unjoined, is_name)
+    return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), is_name)
 
 
 def _unjoined(linked: LinkedClaim, fields: Sequence[Field]) -> list[tuple[int, int]]:
@@ -94,6 +97,22 @@ def _miscounted(linked: LinkedClaim, fields: Sequence[Field]) -> list[tuple[int,
         if value.spelled and value.bound == "exact" and not value.unit and value.amount >= max(len(linked.names), 2)
         if stated and not any(compare(value, other) == "same" for other in stated)
     ]
+
+
+def _mirrored(subgraph: Subgraph) -> str:
+    """The claim the other way round, where it names one fact's object first in words that show no direction."""
+    linked, facts = subgraph.linked, subgraph.joining
+    if len({(fact.head, fact.tail) for fact in facts}) != 1 or "symmetric" in traits(facts[0].predicate):
+        return ""
+    ends = [one for one in linked.meant if linked.meant[one] in (facts[0].head, facts[0].tail)]
+    if [linked.meant[one] for one in ends] != [facts[0].tail, facts[0].head]:
+        return ""
+    claim, (first, second) = linked.claim, ends
+    between = claim[first.end : second.start]
+    is_settled = between.strip() in AUXILIARIES or runs_forward(between, facts[0].predicate) is not None
+    if is_settled or stems(claim[: first.start] + claim[second.end :]):
+        return ""
+    return claim[: first.start] + second.text + between + first.text + claim[second.end :]
 
 
 def _is_exact(linked: LinkedClaim, path: FactPath) -> bool:

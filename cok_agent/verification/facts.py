@@ -42,6 +42,7 @@ def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifi
         if exact := next((found.exact for found in by_source if found.exact), None):
             findings.facts[claim] = [Candidate(Statement(0, 0, claim.statement), tuple(quote_facts(exact)))]
             continue
+        by_source = [found for found in by_source if not _is_reversed(claim, found, verifier)]
         # A source that may state the claim outweighs one that would rule it out.
         by_source = [found for found in by_source if found.fields and not (found.swaps or found.unjoined)] or by_source
         findings.facts[claim] = _candidates([one for found in by_source for one in found.fields])
@@ -77,6 +78,14 @@ def _unjoined(claim: Claim, by_source: Sequence[Found]) -> frozenset[Term]:
 
 def _support(claim: Claim, fields: Sequence[Field], verifier: Verifier) -> float:
     return verifier.verify([make_pair(find_evidence(claim, _candidates(fields)))])[0].supported
+
+
+def _is_reversed(claim: Claim, found: Found, verifier: Verifier) -> bool:
+    """The verifier often passes a claim with its ends exchanged, but it likes the right order better."""
+    if not found.mirrored:
+        return False
+    mirrored = Claim(found.mirrored, context=claim.context)
+    return _support(mirrored, found.fields, verifier) > _support(claim, found.fields, verifier)
 
 
 def _excluding(claim: Claim, by_source: Sequence[Found], verifier: Verifier) -> Candidate | None:

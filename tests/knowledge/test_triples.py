@@ -86,6 +86,8 @@ def test_an_excluded_claim_is_contradicted_with_what_is_stated(world, claim):
 
 @cases("""
     Basel | was born in | Euler
+    Switzerland | holds a citizenship of | Euler
+    mathematician | works as a | Euler
     Euler | lived in | Basel
     Euler | was born near | Basel
     Euler | may have been born in | Basel
