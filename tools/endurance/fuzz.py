@@ -1,6 +1,7 @@
 """Runaway time in our own parsers: a few random pieces, repeated as a looping model or a broken export would."""
 
 import random
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -16,7 +17,6 @@ from cok_agent.language.values import find_values
 from cok_agent.reasoning.parser import parse_reply
 from cok_agent.verification.written import find_written
 from tests.scripted import Overlap
-from tools.speed import seconds
 
 LENGTH, MOST_SECONDS = 40_000, 10
 _PIECES = [
@@ -61,6 +61,13 @@ def trial(scratch: Path, count: int) -> Iterator[str]:
     chance = random.Random(0)
     units = ["".join(chance.choices(_PIECES, k=chance.randint(1, 4))) for _ in range(count)]
     for name, read in readers.items():
-        slowest, unit = max((seconds(read, unit * (LENGTH // len(unit))), unit) for unit in units)
+        slowest, unit = max((_cpu_seconds(read, unit * (LENGTH // len(unit))), unit) for unit in units)
         assert slowest < MOST_SECONDS, (name, unit, slowest)
         yield f"{name}: the slowest of {count} texts of {LENGTH:,} characters took {slowest:.2f} s ({unit!r})."
+
+
+def _cpu_seconds(read: Callable[[str], object], text: str) -> float:
+    """Other load on the machine must not fail the trial."""
+    started = time.process_time()
+    read(text)
+    return time.process_time() - started
