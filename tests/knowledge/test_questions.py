@@ -105,6 +105,12 @@ def test_counts_and_comparisons_are_worked_out(build):
     )
 
 
+def test_one_value_each_is_not_the_same_value(knowledge):
+    shown = told(knowledge, "Do Euler and Émilie du Châtelet have the same place of birth?")
+    assert {"(Leonhard Euler, place of birth, Basel)", "(Émilie du Châtelet, place of birth, Paris)"} <= set(shown)
+    assert not any("against" in fact for fact in shown)
+
+
 STATES = """
 @prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 :country rdfs:label "country" ; <http://www.w3.org/2004/02/skos/core#altLabel> "state" .

@@ -57,14 +57,15 @@ class Tally:
         if ours and theirs and _scale(ours) == _scale(theirs):
             scale = ("earlier {} than", "later {} than") if ours.date[0] else ("lower {} than", "higher {} than")
             shown = [next(iter(tally.members.values())).measure[1] for tally in (self, other)]
-        elif self.is_whole and other.is_whole and not (ours or theirs):
+        elif self.is_whole and other.is_whole and (self.is_countable or other.is_countable) and not (ours or theirs):
             scale, shown = ("fewer {} than", "more {} than"), [self.size, other.size]
             label = f"{self._counts} in the graph"
         else:
             return None
         if self.measure != other.measure and all(map(eq, self.measure, other.measure)):  # 1990 against May 1990
             return None
-        wording = "the same {} as" if self.measure == other.measure else scale[self.measure > other.measure]
+        equal = "the same {} as" if ours else "as many {} as"  # Equal counts are not the same members.
+        wording = equal if self.measure == other.measure else scale[self.measure > other.measure]
         rival = replace(other.link.entity, label=f"{other.link.entity.label} ({shown[0]} against {shown[1]})")
         return self._derived(self.link.entity, rival, "has " + wording.replace("{}", label))
 
