@@ -27,7 +27,7 @@ from cok_agent.models.decoder import Decoder
 from cok_agent.models.prefixes import fixed_opening
 from cok_agent.plain import plain_text
 
-CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+CHAT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 ROLES = {"human": "user", "ai": "assistant"}
 
 
