@@ -12,10 +12,10 @@ from cok_agent.limits import MAX_ANSWER, MAX_TRIPLE, refuse_past
 from cok_agent.plain import plain_text
 from cok_agent.report import CheckedTriple, Report, ReportedTriple, Span, Status, Triple
 from cok_agent.settings import Settings
+from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import read_answer
 from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
 from cok_agent.verification.faithfulness import score_faithfulness
-from cok_agent.verification.grounds import Grounds
 from cok_agent.verification.sources import Given, as_sources
 from cok_agent.verification.steps import doubt_misordered
 from cok_agent.verification.support import cite_the_rest
@@ -40,10 +40,10 @@ def check(
     settings = settings or Settings()
     stated = read_claimed(answer, question, triples, explanation)
     view = Knowledge(knowledge, settings.embedder)
-    grounds = Grounds(as_sources(sources), view, question or "", settings)
-    checked = check_triples(stated, grounds)
-    faithfulness = score_faithfulness(stated, explanation, answer, grounds)
-    return report_on(answer, grounds, settings, checked, faithfulness, explanation)
+    checker = Checker(as_sources(sources), view, question or "", settings)
+    checked = check_triples(stated, checker)
+    faithfulness = score_faithfulness(stated, explanation, answer, checker)
+    return report_on(answer, checker, settings, checked, faithfulness, explanation)
 
 
 async def acheck(
@@ -84,7 +84,7 @@ def read_claimed(
 
 def report_on(
     answer: str,
-    grounds: Grounds,
+    checker: Checker,
     settings: Settings,
     triples: Sequence[CheckedTriple] = (),
     faithfulness: float | None = None,
@@ -93,11 +93,11 @@ def report_on(
 ) -> Report:
     """Cite an answer whose triples have been checked already."""
     written = find_written(answer)
-    reading = read_answer(answer, grounds.question, written)
-    judgements, whole = grounds.judge(reading.claims), settings.markers == "sentence"
+    reading = read_answer(answer, checker.question, written)
+    judgements, whole = checker.judge(reading.claims), settings.markers == "sentence"
     doubt_misordered(judgements)
     if not whole:
-        cite_the_rest(judgements, grounds.verifier)
+        cite_the_rest(judgements, checker.verifier)
     marks = [mark for judgement in judgements for mark in mark_claim(judgement, whole=whole)]
     known = name_entities(reading.prose.text, (mark for mark in marks if mark.verdict == "supported"))
     doubted = name_entities(reading.prose.text, (mark for mark in marks if mark.verdict != "supported"))
@@ -121,7 +121,7 @@ def report_on(
         reliability=score_reliability(faithfulness, factuality, settings.gamma),
         rounds=0,
         history=[],
-        warnings=list(dict.fromkeys([*grounds.warnings, *grounds.knowledge.warnings])),
+        warnings=list(dict.fromkeys([*checker.warnings, *checker.knowledge.warnings])),
     )
 
 

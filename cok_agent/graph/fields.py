@@ -49,13 +49,13 @@ def check_fields(
     elif doubted and report["status"] in ("verified", "no_claims"):
         report = {**report, "status": "partial" if report["spans"] else "unverified"}
     named = {_name(field.path): verdict for field, verdict in zip(fields, verdicts, strict=True)}
-    return response, {**quoting_only(inert_report(report, context.grounds.sources)), "fields": named}
+    return response, {**quoting_only(inert_report(report, context.checker.sources)), "fields": named}
 
 
 def _checked(fields: list[Field], context: TurnContext) -> tuple[Report, list[Verdict]]:
     lines = [f"- {field.label}{field.value}" for field in fields]
     read_claimed(answer := "\n".join(lines), None, None, None)
-    report, verdicts, start = report_on(answer, context.grounds, context.settings), [], 0
+    report, verdicts, start = report_on(answer, context.checker, context.settings), [], 0
     for line in lines:
         found = {span["verdict"] for span in report["spans"] if start <= span["start"] < start + len(line)}
         # A value in which the check finds no claim has not been borne out.

@@ -18,7 +18,7 @@ def release(report: Report, context: TurnContext, sent: Report | None = None) ->
         report = _without_drafts(report)
         if doubted := len(_doubts(report)):
             report = _dropping(report, context, sent) if policy == "drop" else withheld(report, doubted)
-    return quoting_only(inert_report(continuing(sent, report), context.grounds.sources))
+    return quoting_only(inert_report(continuing(sent, report), context.checker.sources))
 
 
 def withheld(report: Report, doubted: int) -> Report:
@@ -61,9 +61,9 @@ def _dropping(report: Report, context: TurnContext, sent: Report | None) -> Repo
     """What is left is checked again, since its pronouns may now stand for something else."""
     safe = len(sent["answer"]) if sent else 0
     # Without the list of unknown entities, an admission has no `[?]` and stays.
-    kept = report_on(report["answer"], context.grounds, context.settings)
+    kept = report_on(report["answer"], context.checker, context.settings)
     while (answer := without_sentences(kept["answer"], _doubts(kept, safe))) != kept["answer"]:
-        kept = report_on(answer, context.grounds, context.settings)
+        kept = report_on(answer, context.checker, context.settings)
     if not kept["spans"]:
         return withheld(report, len(_doubts(report)))
     warnings = ["Sentences that no source states were left out."] if answer != report["answer"] else []

@@ -32,12 +32,12 @@ _HELD_BACK = "The structured response was withheld: no source states some of its
 
 def report_of(draft: Draft, context: TurnContext) -> Report:
     scored = (draft["checked"], draft["faithfulness"], draft["explanation"], draft["unknown_entities"])
-    return report_on(draft["answer"], context.grounds, context.settings, *scored)
+    return report_on(draft["answer"], context.checker, context.settings, *scored)
 
 
 def doubted_sentences(answer: str, context: TurnContext) -> list[str]:
     doubts = [
-        one for one in report_on(answer, context.grounds, context.settings)["spans"] if one["verdict"] != "supported"
+        one for one in report_on(answer, context.checker, context.settings)["spans"] if one["verdict"] != "supported"
     ]
     return [
         answer[a:b] for a, b in find_sentences(answer) if any(one["start"] < b and a < one["end"] for one in doubts)

@@ -106,10 +106,10 @@ class Support(Paper):
         if draft["triples"] and len(find_sentences(answer)) > 1:
             # A few triples cannot hold all of a long answer, and what a source states needs none.
             answer = " ".join(reports.doubted_sentences(answer, context))
-        return score_faithfulness(triples_of(draft), draft["explanation"], answer, context.grounds)
+        return score_faithfulness(triples_of(draft), draft["explanation"], answer, context.checker)
 
     def check(self, triples: Sequence[Triple], context: TurnContext) -> list[CheckedTriple]:
-        return check_triples(triples, context.grounds)
+        return check_triples(triples, context.checker)
 
     def review(self, draft: Draft, context: TurnContext) -> Draft:
         report = reports.report_of(draft, context)

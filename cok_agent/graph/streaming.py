@@ -133,12 +133,12 @@ class SentenceStream(BaseCallbackHandler):
         if len(answer) <= len(done) or not answer.startswith(done):
             return
         context = self._context()
-        report = report_on(answer, context.grounds, context.settings)
+        report = report_on(answer, context.checker, context.settings)
         if (passed := sound_opening(report)) <= len(done):
             return
         if passed < len(answer):
-            report = report_on(answer[:passed], context.grounds, context.settings)
+            report = report_on(answer[:passed], context.checker, context.settings)
         if report["status"] == "verified" and (self.sent or self._may_open(report)):
-            report = inert_report(continuing(self.sent, report), context.grounds.sources)
+            report = inert_report(continuing(self.sent, report), context.checker.sources)
             self._audience.send(report, self.sent, self._identifier)
             self.sent = report

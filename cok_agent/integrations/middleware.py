@@ -153,7 +153,7 @@ class _ModelCall:
 
             return RunnableLambda(check).invoke(str(draft.text))  # A run of its own, for the trace.
         if draft.text:  # Words before a tool call are not checked, but a front end shows them.
-            draft.content = inert_content(draft.content, self.context().grounds.sources)
+            draft.content = inert_content(draft.content, self.context().checker.sources)
         if sent := self.stream.sent:  # The model spoke before it called a tool.
             draft.id = self.identifier
             self.audience.finish(draft, sent, sent)
@@ -164,7 +164,7 @@ class _ModelCall:
         read_claimed(written := without_thoughts(plain_text(draft.text)), None, None, None)
         answer = self.redaction.of_answer(checkable(written, ending) or refusal_in(draft))
         context = self._context(draft) if provider_results(draft) or provider_citations(draft) else self.context()
-        report = report_on(carrying_on(sent["answer"] if sent else "", answer), context.grounds, self.settings)
+        report = report_on(carrying_on(sent["answer"] if sent else "", answer), context.checker, self.settings)
         if report["status"] != "verified" and not all("cited_text" in one for one in provider_citations(draft)):
             report["warnings"].append(_UNREAD)
         record(report := ended(report, ending), feedback=self.middleware.feedback)

@@ -84,7 +84,7 @@ def unit_named(name: str) -> Unit | None:
     if name in _SYMBOLS or len(name) == 1:
         return _SYMBOLS.get(name)
     lower = name.lower()
-    if lower in ("ad", "ce", "pa", "ah", "ma"):  # Words, unless written as the symbols are.
+    if lower in ("ad", "ce", "pa", "ah", "ma", "has"):  # Words, unless written as the symbols are.
         return None
     return UNITS.get(lower) or (UNITS.get(lower.removesuffix("s")) if len(lower) > 2 else None)
 

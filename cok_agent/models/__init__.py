@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from typing import Protocol
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-ENTAILER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ENTAILER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+MAX_TOKENS = 512
+"""The most that an entailment model reads at once."""
 
 # The default models are pinned, so that a push to the hub can't change a verdict.
 _REVISIONS = {
     EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    ENTAILER: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    ENTAILER: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
     "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",

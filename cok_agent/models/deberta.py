@@ -8,8 +8,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 
-from cok_agent.models.verifier import MAX_TOKENS, Hint
+from cok_agent.models import MAX_TOKENS
+from cok_agent.models.hints import Hint
 
 FIRST_TRAINED_LAYER = 4
 
@@ -24,18 +26,31 @@ def is_deberta_v3(config: Any) -> bool:
     )
 
 
+class _HalfEmbedding(torch.nn.Module):
+    """A table of word vectors in 16 bits. In 32 it would be most of a converted model's size."""
+
+    def __init__(self, table: torch.nn.Embedding) -> None:
+        super().__init__()
+        self.table = table.half()
+
+    def forward(self, input_ids: Tensor) -> Any:
+        return self.table(input_ids).float()
+
+
 class Deberta(torch.nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model.eval()
+        model.deberta.embeddings.word_embeddings = _HalfEmbedding(model.deberta.embeddings.word_embeddings)
         self.heads = model.config.num_attention_heads
+        self.scale = (3 * model.config.hidden_size // self.heads) ** -0.5
         encoder = model.deberta.encoder
         with torch.no_grad():
             table = encoder.get_rel_embedding()[None]
             offsets = encoder.get_rel_pos(torch.zeros(1, MAX_TOKENS, 1))[0]
             self.buckets = (offsets + table.shape[1] // 2).clamp(0, table.shape[1] - 1)
             projections = [(layer.attention.self.key_proj, layer.attention.self.query_proj) for layer in encoder.layer]
-            self.positions = [[self._split(project(table))[0].contiguous() for project in pair] for pair in projections]
+            self.positions = [[self._split(project(table))[0] * self.scale for project in pair] for pair in projections]
 
     def _split(self, states: Tensor) -> Tensor:
         width = self.model.config.hidden_size // self.heads
@@ -43,24 +58,23 @@ class Deberta(torch.nn.Module):
 
     def run_layers(self, states: Tensor, attention_mask: Tensor, which: slice) -> Tensor:
         batch, length = attention_mask.shape
-        buckets = self.buckets[:length, :length].to(states.device)
-        low, high = buckets.min(), buckets.max() + 1
-        by_query = (buckets - low).expand(batch, self.heads, -1, -1)
+        buckets = self.buckets[:length, :length]
+        low, high = buckets.min() // 8 * 8, buckets.max() // 8 * 8 + 8  # A GPU is fastest on multiples of 8.
+        by_query = (buckets - low).to(states.device).expand(batch, self.heads, -1, -1)
         by_key = by_query.transpose(2, 3)
         padding = (attention_mask[:, None, None, :] - 1) * 1e9
         layers = self.model.deberta.encoder.layer
         for layer, positions in zip(layers[which], self.positions[which], strict=True):
-            position_keys, position_queries = (table.to(states.device)[:, low:high] for table in positions)
+            position_keys, position_queries = (table[:, low:high] for table in positions)
             attention = layer.attention.self
             keys, values = self._split(attention.key_proj(states)), self._split(attention.value_proj(states))
             if layer is layers[-1]:
                 states, by_query, by_key = states[:, :1], by_query[:, :, :1], by_key[..., :1]
             queries = self._split(attention.query_proj(states))
-            scores = queries @ keys.transpose(2, 3)
-            scores += (queries @ position_keys.transpose(1, 2)).gather(3, by_query)
-            scores += (keys @ position_queries.transpose(1, 2)).gather(3, by_key).transpose(2, 3)
-            weights = (scores * (3 * positions[0].shape[-1]) ** -0.5 + padding).softmax(-1)
-            states = layer.attention.output((weights @ values).transpose(1, 2).flatten(2), states)
+            bias = (queries @ position_keys.transpose(1, 2)).gather(3, by_query)
+            bias += (keys @ position_queries.transpose(1, 2)).gather(3, by_key).transpose(2, 3)
+            attended = scaled_dot_product_attention(queries, keys, values, bias + padding.to(bias), scale=self.scale)
+            states = layer.attention.output(attended.transpose(1, 2).flatten(2), states)
             states = layer.output(layer.intermediate(states), states)
         return states
 

@@ -18,7 +18,6 @@ from cok_agent.plain import plain_text
 Matrix = NDArray[np.float32]
 Kind = Literal["embedder", "classifier", "reader", "reranker"]
 
-_BATCH_TOKENS = 1024  # Larger batches fall out of the processor's cache and run slower.
 # One run fills the cores. Many at once would crowd out the threads that have requests to send.
 _RUNNING = threading.BoundedSemaphore(CORES)
 
@@ -41,19 +40,26 @@ def converted(name: str, kind: Kind) -> Path:
 
         EXPORTERS[kind](name, folder)
 
-    return prepared(name, f"{kind}3", build)
+    return prepared(name, f"{kind}4", build)
 
 
 class Encoder:
     """A tokenizer and a network that gives one row of numbers for each text or pair of texts."""
 
+    batch_tokens = 1024  # Larger batches fall out of the processor's cache and run slower.
+    most_padding = 1.1
+    """The longest text of a batch over its shortest."""
+
     def __init__(self, folder: Path) -> None:
         with reading(folder):
             self._session = open_session(folder / "model.onnx")
-            self.config: dict[str, Any] = json.loads((folder / "config.json").read_text())
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self.config["max_tokens"])
+            config = json.loads((folder / "config.json").read_text())
+            self._read_with(Tokenizer.from_file(str(folder / "tokenizer.json")), config)
+
+    def _read_with(self, tokenizer: Tokenizer, config: dict[str, Any]) -> None:
+        self._tokenizer, self.config = tokenizer, config
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(config["max_tokens"])
 
     def tokenize(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[Encoding]:
         """Encodings that fit the network. The rest of a longer text is in each one's `overflowing`."""
@@ -63,29 +69,30 @@ class Encoder:
     def run(self, encodings: Sequence[Encoded]) -> Matrix:
         """The network's output for one or more encodings, in their order."""
         rows: dict[int, Matrix] = {}
-        for batch in _batches([len(encoding) for encoding in encodings]):
+        for batch in self._batches([len(encoding) for encoding in encodings]):
             shape = (len(batch), len(encodings[batch[-1]]))
             ids, mask, types = (np.full(shape, fill, np.int64) for fill in (self.config["pad_id"], 0, 0))
             for row, index in enumerate(batch):
                 length = len(encodings[index])
                 ids[row, :length], types[row, :length] = encodings[index].ids, encodings[index].type_ids
                 mask[row, :length] = 1
-            given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
-            feed = {node.name: given[node.name] for node in self._session.get_inputs()}
             with _RUNNING:
                 stop_if_cancelled()
-                rows.update(zip(batch, self._session.run(None, feed)[0], strict=True))
+                output = self._infer({"input_ids": ids, "attention_mask": mask, "token_type_ids": types})
+            rows.update(zip(batch, output, strict=True))
         return np.stack([rows[index] for index in range(len(encodings))])
 
+    def _infer(self, inputs: dict[str, Any]) -> Matrix:
+        rows: Matrix = self._session.run(None, {node.name: inputs[node.name] for node in self._session.get_inputs()})[0]
+        return rows
 
-def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Group positions by like length, so that little time goes on padding."""
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (
-            lengths[index] * (len(batch) + 1) > _BATCH_TOKENS or lengths[index] > 1.1 * lengths[batch[0]] + 2
-        ):
-            yield batch
-            batch = []
-        batch.append(index)
-    yield batch
+    def _batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """Group positions by like length, so that little time goes on padding."""
+        batch: list[int] = []
+        for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+            is_full = lengths[index] * (len(batch) + 1) > self.batch_tokens
+            if batch and (is_full or lengths[index] > self.most_padding * lengths[batch[0]] + 2):
+                yield batch
+                batch = []
+            batch.append(index)
+        yield batch

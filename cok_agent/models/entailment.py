@@ -48,7 +48,7 @@ class RememberingVerifier:
 
 @once
 def _load(name: str) -> Entailer:
-    return TrainedVerifier(name) if name == ENTAILER else HubEntailer(name)
+    return TrainedVerifier() if name == ENTAILER else HubEntailer(name)
 
 
 def load_entailer(entailer: str | Entailer) -> Entailer:

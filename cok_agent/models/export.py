@@ -11,10 +11,9 @@ from safetensors.torch import load_file
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
 
-from cok_agent.models import revision_of
+from cok_agent.models import MAX_TOKENS, revision_of
 from cok_agent.models.deberta import Deberta, VerifierNetwork, is_deberta_v3
 from cok_agent.models.quantise import quantise
-from cok_agent.models.verifier import MAX_TOKENS
 
 _EAGER = {"attn_implementation": "eager"}
 # Varied text, from which the quantiser learns which channels run large.
@@ -83,16 +82,20 @@ def export_classifier(name: str, folder: Path) -> None:
     """Write a text-pair classifier that returns probabilities."""
     model, tokenizer = load_pretrained(name)
     labels = [model.config.id2label[index].lower() for index in range(model.config.num_labels)]
-    config = {"max_tokens": min(tokenizer.model_max_length, 512), "labels": labels}
+    config = {"max_tokens": min(tokenizer.model_max_length, MAX_TOKENS), "labels": labels}
     _export(Deberta(model) if is_deberta_v3(model.config) else _Classification(model), tokenizer, folder, config)
 
 
-def export_verifier(name: str, adapter: Path, folder: Path) -> None:
-    """Write a classifier with the verifier's adapter merged into it."""
+def load_verifier(name: str, adapter: Path, device: torch.device | str = "cpu") -> tuple[VerifierNetwork, Any]:
+    """A classifier with the verifier's adapter merged into it, and its tokenizer."""
     model, tokenizer = load_pretrained(name)
-    network = VerifierNetwork(model)
-    network.merge(load_file(adapter))
-    _export(network, tokenizer, folder, {"max_tokens": MAX_TOKENS})
+    network = VerifierNetwork(model.to(device)).to(device)
+    network.merge(load_file(adapter, str(device)))
+    return network, tokenizer
+
+
+def export_verifier(name: str, adapter: Path, folder: Path) -> None:
+    _export(*load_verifier(name, adapter), folder, {"max_tokens": MAX_TOKENS})
 
 
 def export_reader(name: str, folder: Path) -> None:
@@ -120,18 +123,19 @@ def _export(module: torch.nn.Module, tokenizer: Any, folder: Path, config: dict[
     names = ["input_ids", "attention_mask", "token_type_ids"]
     inputs = (sample["input_ids"], sample["attention_mask"], torch.zeros_like(sample["input_ids"]))
     path = folder / "model.onnx"
+    quantise(module.eval(), inputs)
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # The tracer warns of every Python condition in the model's code.
         torch.onnx.export(
-            module.eval(),
+            module,
             inputs,
             path,
             input_names=names,
             dynamic_axes={name: {0: "batch", 1: "tokens"} for name in names},
             opset_version=20,
+            custom_opsets={"com.microsoft": 1},
             dynamo=False,
         )
-    feed = {name: tensor.numpy() for name, tensor in zip(names, inputs, strict=True)}
-    onnx.save(quantise(onnx.load(path), feed), path, save_as_external_data=True, location="weights")
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location="weights")
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
     (folder / "config.json").write_text(json.dumps({**config, "pad_id": tokenizer.pad_token_id}))

@@ -1,101 +1,82 @@
-"""Turn an encoder's weight multiplications into 8-bit ones.
+"""Turn an encoder's linear layers into ones that export as 8-bit products.
 
 ONNX Runtime's dynamic quantiser gives a whole batch one scale, so a text's result depends on its neighbours and a
 single outlier blunts the rest. Here each token has its own scale, and channels that run large are evened out first.
+Doing it before the export also means that the float weights are never copied.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-import numpy as np
-import onnx
-from onnx import NodeProto, helper, numpy_helper
+import torch
+from scipy.linalg import hadamard
+from torch import Tensor
+from torch.nn import Buffer, Linear, Module
 
-from cok_agent.models.encoder import Matrix
-from cok_agent.models.runtime import open_session
-
-_BLOCK = 128
-_CONSTANTS = {
-    "q_one": np.float32(1),
-    "q_middle": np.uint8(128),
-    "q_range": np.float32(1 / 127),
-    "q_tiny": np.float32(1e-12),
-    "q_last": np.array([-1]),
-}
+_BLOCK = 64
+_TINY = 1e-12
 
 
-def quantise(model: onnx.ModelProto, sample: Mapping[str, Any]) -> onnx.ModelProto:
-    """The model with each product by a stored matrix rewritten. `sample` is a typical input."""
-    graph = model.graph
-    stored = {tensor.name: tensor for tensor in graph.initializer}
-    matrices = {
-        node.output[0]: (node.input[0], numpy_helper.to_array(stored[node.input[1]]))
-        for node in graph.node
-        if node.op_type == "MatMul" and node.input[1] in stored and len(stored[node.input[1]].dims) == 2
-    }
-    peaks = _channel_peaks(model, sorted({name for name, _ in matrices.values()}), sample)
-    constants: dict[str, Any] = dict(_CONSTANTS)
-    nodes: list[NodeProto] = []
-    for node in graph.node:
-        if node.output[0] not in matrices:
-            nodes.append(node)
-            continue
-        output = node.output[0]
-        name, matrix = matrices[output]
-        if len(matrix) > matrix.shape[1] and len(matrix) % _BLOCK == 0:
-            nodes.append(_blockwise(name, output, matrix, constants))
-            continue
-        if f"{name}/evening" not in constants:
-            constants[f"{name}/evening"] = np.maximum(peaks[name], np.median(peaks[name])) ** -0.5
-            nodes += _quantised_input(name)
-        weights, scales = _quantised_weights(matrix / constants[f"{name}/evening"][:, None])
-        constants |= {f"{output}/weights": weights, f"{output}/scales": scales}
-        inputs = [f"{name}/bytes", f"{output}/weights", "q_one", f"{output}/scales", "q_middle"]
-        nodes.append(helper.make_node("MatMulIntegerToFloat", inputs, [f"{output}/raw"], domain="com.microsoft"))
-        nodes.append(helper.make_node("Mul", [f"{output}/raw", f"{name}/step"], [output]))
-    used = {name for node in nodes for name in node.input}
-    tensors = [tensor for name, tensor in stored.items() if name in used]
-    tensors += [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()]
-    rewritten = helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors)
-    opsets = [*model.opset_import, helper.make_opsetid("com.microsoft", 1)]
-    return helper.make_model(rewritten, opset_imports=opsets, ir_version=model.ir_version)
+@torch.no_grad()
+def quantise(network: Module, sample: Sequence[Tensor]) -> None:
+    """Replace each linear layer that runs on every token. `sample` is a typical input."""
+    for name, peaks in _channel_peaks(network, sample).items():
+        layer: Any = network.get_submodule(name)
+        network.set_submodule(name, _Quantised(layer, peaks))
 
 
-def _channel_peaks(model: onnx.ModelProto, names: list[str], sample: Mapping[str, Any]) -> dict[str, Matrix]:
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    session = open_session(model.SerializeToString())
-    del model.graph.output[-len(names) :]
-    outputs = session.run(names, {node.name: sample[node.name] for node in session.get_inputs()})
-    return {name: np.abs(rows).reshape(-1, rows.shape[-1]).max(0) for name, rows in zip(names, outputs, strict=True)}
+def _channel_peaks(network: Module, sample: Sequence[Tensor]) -> dict[str, Tensor]:
+    peaks = {}
+
+    def record(name: str, layer: Module, inputs: tuple[Tensor]) -> None:
+        if inputs[0].dim() == 3:
+            peaks[name] = inputs[0].abs().amax((0, 1))
+
+    layers = [(name, layer) for name, layer in network.named_modules() if isinstance(layer, Linear)]
+    hooks = [layer.register_forward_pre_hook(partial(record, name)) for name, layer in layers]
+    network(*sample)
+    for hook in hooks:
+        hook.remove()
+    return peaks
 
 
-def _blockwise(name: str, output: str, matrix: Matrix, constants: dict[str, Any]) -> NodeProto:
-    """A product with a scale for each block. It is half as fast, but a feed-forward layer's spiky output needs it."""
-    rows, columns = matrix.shape
-    blocks = matrix.T.reshape(columns, -1, _BLOCK)
-    scales = np.maximum(np.abs(blocks).max(-1, keepdims=True), 1e-12) / 127
-    constants[f"{output}/weights"] = (np.round(blocks / scales) + 128).astype(np.uint8)
-    constants[f"{output}/scales"] = scales.ravel()
-    inputs = [name, f"{output}/weights", f"{output}/scales"]
-    shape: dict[str, Any] = {"K": rows, "N": columns, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
-    return helper.make_node("MatMulNBits", inputs, [output], domain="com.microsoft", **shape)
+class _Quantised(Module):
+    def __init__(self, layer: Linear, peaks: Tensor) -> None:
+        super().__init__()
+        self.evening = Buffer(peaks.clamp(peaks.median().clamp(_TINY)) ** -0.5)
+        self.bias = Buffer(torch.zeros(layer.out_features) if layer.bias is None else layer.bias.detach().clone())
+        # A feed-forward layer's output has spikes in any channel. Rotating blocks of channels spreads them out.
+        self.is_rotated = layer.in_features > layer.out_features and layer.in_features % _BLOCK == 0
+        signs = torch.randint(2, (_BLOCK, 1), generator=torch.Generator().manual_seed(0)) * 2 - 1
+        self.rotation = Buffer(signs * torch.tensor(hadamard(_BLOCK)) / _BLOCK**0.5)
+        matrix = self._rotate((layer.weight / self.evening)[None])[0].T
+        # AVX2 adds neighbouring products in 16 bits. Two weights whose sum stays within 128 can never overflow there.
+        pairs = matrix[:-1:2] + matrix[1::2]
+        self.scales = Buffer(torch.cat([matrix, pairs]).abs().amax(0).clamp(_TINY) / 127)
+        self.weights = Buffer((matrix / self.scales).round().to(torch.int8).contiguous())
+
+    def _rotate(self, states: Tensor) -> Tensor:
+        if not self.is_rotated:
+            return states
+        return (states.reshape(-1, _BLOCK) @ self.rotation).reshape(states.shape)
+
+    def forward(self, states: Tensor) -> Any:
+        even = self._rotate(states * self.evening)
+        step = even.abs().amax(-1, keepdim=True).clamp(_TINY) / 127
+        return _IntegerProduct.apply(even / step, self.weights, self.scales) * step + self.bias  # type: ignore[no-untyped-call]
 
 
-def _quantised_input(name: str) -> list[NodeProto]:
-    steps = [
-        ("Mul", [name, f"{name}/evening"], "even"),
-        ("Abs", [f"{name}/even"], "size"),
-        ("ReduceMax", [f"{name}/size", "q_last"], "peak"),
-        ("Max", [f"{name}/peak", "q_tiny"], "positive"),
-        ("Mul", [f"{name}/positive", "q_range"], "step"),
-        ("Div", [f"{name}/even", f"{name}/step"], "scaled"),
-        ("QuantizeLinear", [f"{name}/scaled", "q_one", "q_middle"], "bytes"),
-    ]
-    return [helper.make_node(operation, inputs, [f"{name}/{output}"]) for operation, inputs, output in steps]
+class _IntegerProduct(torch.autograd.Function):
+    """An operator of ONNX Runtime's. The exporter needs only the shape of its result."""
 
+    @staticmethod
+    def forward(context: Any, states: Tensor, weights: Tensor, scales: Tensor) -> Tensor:
+        return states.new_zeros(*states.shape[:2], weights.shape[1])
 
-def _quantised_weights(matrix: Matrix) -> tuple[Any, Matrix]:
-    # AVX2 adds neighbouring products in 16 bits. Two weights whose sum stays within 128 can never overflow there.
-    pairs = np.abs(np.add.reduceat(matrix, np.arange(0, len(matrix), 2)))
-    scales = np.maximum(np.maximum(np.abs(matrix).max(0), pairs.max(0)), 1e-12) / 127
-    return np.round(matrix / scales).astype(np.int8), scales.astype(np.float32)
+    @staticmethod
+    def symbolic(graph: Any, states: Any, weights: Any, scales: Any) -> Any:
+        one, middle = (graph.op("Constant", value_t=value) for value in (torch.tensor(1.0), torch.tensor(128).byte()))
+        in_bytes = graph.op("QuantizeLinear", states, one, middle)
+        product = graph.op("com.microsoft::MatMulIntegerToFloat", in_bytes, weights, one, scales, middle)
+        return product.setType(states.type().with_sizes([None, None, weights.type().sizes()[1]]))

@@ -1,36 +1,25 @@
 """The trained verifier: whether evidence bears a claim out, and which of the claim's words are at fault."""
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import xxhash
 
+from cok_agent.models import ENTAILER
 from cok_agent.models.cache import prepared
 from cok_agent.models.encoder import Encoder, Matrix
+from cok_agent.models.hints import Hint
 
 WEIGHTS = Path(__file__).with_name("weights")
 ADAPTER, CALIBRATION = WEIGHTS / "verifier.safetensors", WEIGHTS / "calibration.json"
 LABELS = ("supported", "unknown", "contradicted", "no_claim")
-MAX_TOKENS = 512
-
-
-class Hint(IntEnum):
-    """What the network is told of a word. It sees only the evidence, but these speak of all the sources."""
-
-    NONE = 0
-    SHARED = 1  # A word of the evidence that the claim has too.
-    CONTEXT = 2  # It stands before the claim, and is not judged.
-    CLAIM = 3
-    IN_BEST = 4  # The best statement has it.
-    ELSEWHERE = 5  # Only a statement that was not chosen has it.
-    ABSENT = 6
-    ABSENT_KEY = 7  # A name or value that no source has.
-    IN_EVIDENCE = 8
+SURE = (0.1, 0.7)
+"""A first look settles a claim whose chance of being sound is below the first of these or above the second."""
 
 
 class Pair(NamedTuple):
@@ -40,6 +29,8 @@ class Pair(NamedTuple):
     hypothesis: str
     premise_hints: bytes
     hypothesis_hints: bytes
+    brief: "Pair | None" = None
+    """The same claim with only its best evidence, for a first look."""
 
     @classmethod
     def plain(cls, premise: str, hypothesis: str) -> "Pair":
@@ -83,34 +74,36 @@ class Tokens:
 
 
 class TrainedVerifier:
-    """The entailment model `name` with our adapter merged into it."""
+    """The entailment model with our adapter merged into it."""
 
-    def __init__(self, name: str, adapter: Path = ADAPTER) -> None:
-        def build(folder: Path) -> None:
-            from cok_agent.models.export import export_verifier
-
-            export_verifier(name, adapter, folder)
-
-        self._encoder = Encoder(prepared(name, f"verifier{xxhash.xxh32_hexdigest(adapter.read_bytes())}", build))
+    def __init__(self) -> None:
+        self._encoder = _open()
         self._calibration: dict[str, float] = json.loads(CALIBRATION.read_bytes())
 
-    def logits(self, pairs: Sequence[Pair]) -> list[tuple[Matrix, Matrix]]:
-        """Before calibration: for each pair, a logit for each label and for each character of the hypothesis."""
-        encodings = self._encoder.tokenize([(pair.premise, pair.hypothesis) for pair in pairs])
-        tokens = [Tokens.of(pair, encoding) for pair, encoding in zip(pairs, encodings, strict=True)]
-        results = []
-        for pair, read, row in zip(pairs, tokens, self._encoder.run(tokens) if pairs else (), strict=True):
-            faults = np.full(len(pair.hypothesis), -20, np.float32)
-            for at, (start, end) in read.places.items():
-                faults[start:end] = row[len(LABELS) + at]
-            results.append((row[: len(LABELS)], faults))
-        return results
-
     def verify(self, pairs: Sequence[Pair]) -> list[Outcome]:
-        return [self._outcome(*logits) for logits in self.logits(pairs)]
+        """A first look at each claim's best evidence, and a second at all of it where the first is unsure."""
+        outcomes = self._look([pair.brief or pair for pair in pairs])
+        chances = [outcome.supported + (outcome.no_claim or 0) for outcome in outcomes]
+        unsure = [at for at, chance in enumerate(chances) if pairs[at].brief and SURE[0] < chance < SURE[1]]
+        for at, outcome in zip(unsure, self._look([pairs[at] for at in unsure]), strict=True):
+            outcomes[at] = outcome
+        return outcomes
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
         return [outcome[:2] for outcome in self.verify([Pair.plain(*pair) for pair in pairs])]
+
+    def _look(self, pairs: Sequence[Pair]) -> list[Outcome]:
+        return [self._outcome(*logits) for logits in self.logits(pairs)] if pairs else []
+
+    def logits(self, pairs: Sequence[Pair]) -> Iterator[tuple[Matrix, Matrix]]:
+        """Before calibration: for each pair, a logit for each label and for each character of the hypothesis."""
+        encodings = self._encoder.tokenize([(pair.premise, pair.hypothesis) for pair in pairs])
+        tokens = [Tokens.of(pair, encoding) for pair, encoding in zip(pairs, encodings, strict=True)]
+        for pair, read, row in zip(pairs, tokens, self._encoder.run(tokens), strict=True):
+            faults = np.full(len(pair.hypothesis), -20, np.float32)
+            for at, (start, end) in read.places.items():
+                faults[start:end] = row[len(LABELS) + at]
+            yield row[: len(LABELS)], faults
 
     def _outcome(self, labels: Matrix, faults: Matrix) -> Outcome:
         supported, unknown, contradicted, no_claim = np.exp(labels.astype(float) - labels.max())
@@ -122,6 +115,21 @@ class TrainedVerifier:
             float(chance * no_claim / sound),
             _sigmoid(faults),
         )
+
+
+def _open() -> Encoder:
+    """The first call downloads the model and, for the CPU, converts it."""
+    if device := os.environ.get("COK_DEVICE"):
+        from cok_agent.models.gpu import load_on
+
+        return load_on(device, ENTAILER, ADAPTER)
+
+    def build(folder: Path) -> None:
+        from cok_agent.models.export import export_verifier
+
+        export_verifier(ENTAILER, ADAPTER, folder)
+
+    return Encoder(prepared(ENTAILER, f"verifier{xxhash.xxh32_hexdigest(ADAPTER.read_bytes())}", build))
 
 
 def _sigmoid(logits: Any) -> Any:

@@ -50,7 +50,7 @@ class CheckedAnswer:
         cited = [reference for reference in report["references"] if reference["number"] in numbers]
         self.cites_documents = any(reference["kind"] == "document" for reference in cited)
         self.facts = [Triple(*fact["metadata"]["triple"]) for fact in cited if fact["kind"] == "triple"]
-        self.grounds = self.stems.union(*(stems(f"{r['title'] or ''} {r['text']}") for r in report["references"]))
+        self.vocabulary = self.stems.union(*(stems(f"{r['title'] or ''} {r['text']}") for r in report["references"]))
         """The stems of its claims, and of every source that they or its triples cite."""
 
     def gives(self, words: str, part: str) -> bool:
@@ -62,7 +62,7 @@ class CheckedAnswer:
         """The part with each typing slip mended that the answer has right. The check would take it for another name."""
         written = {word.folded: word.text for word in tokenize(self.claims)}
         for word in reversed(tokenize(part)):
-            if 4 < len(word.text) < 20 and word.text.isalpha() and word.stem not in self.grounds:
+            if 4 < len(word.text) < 20 and word.text.isalpha() and word.stem not in self.vocabulary:
                 meant = next((written[guess] for guess in one_slip_from(word.folded) if guess in written), None)
                 if meant and not load_lexicon(EMBEDDER).knows(word.folded, word.stem):
                     part = part[: word.start] + meant + part[word.end :]

@@ -20,8 +20,8 @@ from cok_agent.models.reader import load_reader
 from cok_agent.reasoning.passages import Passages
 from cok_agent.reasoning.questions import ruled_out
 from cok_agent.settings import Settings
+from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import Claim
-from cok_agent.verification.grounds import Grounds
 from cok_agent.verification.sources import as_sources
 
 POOR_FIT = 0.15
@@ -57,7 +57,7 @@ class TurnContext:
         self.question, self.knowledge, self.settings = question, knowledge, settings
         told = [Document(system, id=SYSTEM_MESSAGE, metadata={"title": "System message"})] if system.strip() else []
         self._opinions: list[AIMessage] = []
-        self.grounds = Grounds(as_sources([*documents, *told]), knowledge, question, self._counting_opinions())
+        self.checker = Checker(as_sources([*documents, *told]), knowledge, question, self._counting_opinions())
         self._documents, self._readable = documents, Passages([*documents, *told], settings.reranker)
         self._leads: dict[str, Lead] = {}
 
@@ -107,4 +107,4 @@ class TurnContext:
         """How well the sources support `part` with `words` put in its gap, from 0 to 1."""
         if not words:
             return 0.0
-        return self.grounds.judge([Claim(words, 0, *frame_answer(f"{part}?", words), form="answer")])[0].score
+        return self.checker.judge([Claim(words, 0, *frame_answer(f"{part}?", words), form="answer")])[0].score

@@ -155,7 +155,7 @@ class _Part:
     def _is_spoken_of(self) -> bool:
         """Whether the answer or its evidence has at least half of the part's own words, names aside."""
         words = self._plain_stems()
-        return bool(words) and 2 * len(words & self.answer.grounds) >= len(words)
+        return bool(words) and 2 * len(words & self.answer.vocabulary) >= len(words)
 
     def _leads(self) -> list[str]:
         if self.found:
@@ -170,7 +170,7 @@ class _Part:
         if names := [name for name in self._strangers if not self.context.knowledge.facts_for(name, 1)]:
             return names
         plain = self._plain_stems()
-        wanted = plain - self.context.vocabulary - self.answer.grounds or plain
+        wanted = plain - self.context.vocabulary - self.answer.vocabulary or plain
         # A refusal can carry `[?]` only in its own form of the word.
         for refusal in self.answer.refusals:
             if words := stretches(refusal, lambda word: word.stem in wanted):
@@ -194,5 +194,5 @@ class _Part:
     @cached_property
     def _strangers(self) -> list[str]:
         """The part's names that are in neither the answer nor any source at hand."""
-        known = self.answer.grounds
+        known = self.answer.vocabulary
         return names_outside(self.text, known) and names_outside(self.text, known | self.context.vocabulary)

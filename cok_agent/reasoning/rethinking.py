@@ -89,7 +89,7 @@ def corrections(failed: CheckedTriple, context: TurnContext, *, documents: bool 
 def _sentences_about(triple: Triple, context: TurnContext) -> list[str]:
     """The check's best evidence from a document, if it speaks of the triple's relation and of one of its ends."""
     subject, relation, object_ = (set(stems(part)) for part in triple)
-    [judgement] = context.grounds.judge([Claim(triple_sentence(triple))], documents_only=True)
+    [judgement] = context.checker.judge([Claim(triple_sentence(triple))], documents_only=True)
     for candidate in judgement.evidence.chosen:
         said, about = candidate.said.keys, candidate.said.keys | candidate.implied.keys
         # A bare "is" leaves the meaning to the object.

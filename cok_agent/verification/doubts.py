@@ -1,7 +1,7 @@
 """Which words of an unsupported claim are in doubt, and what is left of it without them."""
 
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from cok_agent.language.terms import Term
 from cok_agent.models.encoder import Matrix
@@ -67,8 +67,21 @@ def _says_something(terms: list[Term]) -> bool:
     return _keys(terms) > 1 or sum(term.is_content for term in terms) >= _ENOUGH_WORDS
 
 
+def _is_member(phrase: int, terms: list[Term]) -> bool:
+    """Whether a phrase is just a name or a value, as in a list."""
+    return all(term.is_key for term in terms if term.phrase == phrase and term.is_content)
+
+
 def shortened(claim: Claim, rest: list[Term]) -> Claim:
     """The claim with only these of its own terms, each with the punctuation before it."""
-    starts = {term: before.word.end for before, term in pairwise(claim.own_terms)}
-    text = "".join(claim.statement[starts.get(term, len(claim.before)) : term.word.end] for term in rest)
-    return replace(claim, text=text.lstrip(",;:) ") + "." * (not claim.after), links=[])
+    terms, statement = claim.own_terms, claim.statement
+    starts = {term: before.word.end for before, term in pairwise(terms)}
+    pieces = {term: statement[starts.get(term, len(claim.before)) : term.word.end] for term in rest}
+    for last, following in pairwise(rest):
+        dropped = terms[terms.index(last) + 1 : terms.index(following)]
+        # A list that loses its first member keeps what led into it: "at A and B" becomes "at B".
+        ends_phrase = bool(dropped) and dropped[0].phrase == last.phrase != following.phrase
+        if ends_phrase and dropped[-1].is_key and _is_member(following.phrase, rest):
+            lead = "".join(f" {term.word.text}" for term in takewhile(lambda term: not term.is_content, dropped))
+            pieces[following] = lead + ("" if following.word.folded in ("and", "or") else f" {following.word.text}")
+    return replace(claim, text="".join(pieces.values()).lstrip(",;:) ") + "." * (not claim.after), links=[])

@@ -1,7 +1,7 @@
 """The few statements that bear on a claim, and which of its words each one has."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -13,7 +13,7 @@ from cok_agent.models.encoder import Matrix
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.premise import write_premise
-from cok_agent.verification.selection import IMPLIED, choose
+from cok_agent.verification.selection import IMPLIED, WIDE, Room, fill, rank
 
 _KEY_MERIT, _REST_MERIT = 3, 0.4  # In a citation, against 1 for a plain word that its marker speaks for.
 _RIVAL_MERIT = 20  # For having another value of the doubted one's kind, which outweighs shared words.
@@ -50,6 +50,14 @@ class Evidence:
     @property
     def is_from_a_graph(self) -> bool:
         return bool(self.chosen) and all(candidate.place[0] < 0 for candidate in self.chosen)
+
+    def within(self, room: Room) -> "Evidence":
+        """The best of these statements, as many as fit."""
+        if not (self.chosen and self.matches):
+            return self
+        kept = fill(room.of(self.claim), self.chosen, list(self.matches), np.array(list(self.matches.values())))
+        matches = {term: row[kept] for term, row in self.matches.items()}
+        return replace(self, chosen=[self.chosen[position] for position in kept], matches=matches)
 
     def of(self, claim: Claim) -> "Evidence":
         """The same statements, for a part of the claim."""
@@ -93,15 +101,15 @@ class Evidence:
         return merits
 
 
-def find_evidence(claim: Claim, candidates: Sequence[Candidate], question: str = "") -> Evidence:
+def find_evidence(claim: Claim, candidates: Sequence[Candidate], question: str = "", room: Room = WIDE) -> Evidence:
     terms, matches = _match(claim, candidates)
-    chosen = choose(claim, candidates, terms, matches, question) if terms and candidates else []
+    ranked = rank(claim, candidates, terms, matches, question) if terms and candidates else []
     return Evidence(
         claim,
-        [candidates[position] for position in chosen],
-        dict(zip(terms, matches[:, chosen], strict=True)),
+        [candidates[position] for position in ranked],
+        dict(zip(terms, matches[:, ranked], strict=True)),
         frozenset(term for term, row in zip(terms, matches, strict=True) if not row.any()),
-    )
+    ).within(room)
 
 
 def _match(claim: Claim, candidates: Sequence[Candidate]) -> tuple[list[Term], Matrix]:

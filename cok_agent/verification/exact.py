@@ -9,7 +9,7 @@ from cok_agent.language.comparison import compare
 from cok_agent.language.prose import ADDRESS, Range, find_inline_code
 from cok_agent.language.terms import Term
 from cok_agent.language.units import UNITS
-from cok_agent.language.values import Value
+from cok_agent.language.values import Bound, Value
 from cok_agent.models import EMBEDDER
 from cok_agent.models.lexicon import load_lexicon
 from cok_agent.report import Source
@@ -19,6 +19,7 @@ from cok_agent.verification.code import find_names
 from cok_agent.verification.evidence import Evidence
 
 _UNBOUNDED = ("exact", "about")
+_OTHER_SIDE: dict[Bound, Bound] = {"above": "at most", "at most": "above", "below": "at least", "at least": "below"}
 _PLACEHOLDER = re.compile(r"(?:api\.)?example\.(?:com|org|net)|(?:localhost|127\.0\.0\.1)(?:[:/].*)?")
 _DECLINE = re.compile(
     r"\b(?:los[st]|f[ae]ll|drop|declin|decreas|down|below|deficit|shr[aiu]nk|outflow|overdr|owe|south|west|less|lower)",
@@ -41,7 +42,7 @@ class Literals:
 def find_vetoed(evidence: Evidence, literals: Literals) -> frozenset[Term]:
     """The terms of the claim that no source could be stating."""
     claim = evidence.claim
-    code = [(0, len(claim.text))] if claim.form == "code" else find_inline_code(claim.statement)
+    code = _code(claim)
     addresses = [(match.span(), match[0]) for match in ADDRESS.finditer(claim.statement)]
     # The question is no source, but code may use its names, and a heading or a refusal may repeat it.
     texts = [literals.text, evidence.premise, literals.question]
@@ -67,8 +68,11 @@ def find_vetoed(evidence: Evidence, literals: Literals) -> frozenset[Term]:
 
 def code_names(claim: Claim) -> list[Range]:
     """Where the statement has names in code that must come from the sources."""
-    pieces = [(0, len(claim.text))] if claim.form == "code" else find_inline_code(claim.statement)
-    return [(start + a, start + b) for start, end in pieces for a, b in find_names(claim.statement[start:end])]
+    return [(start + a, start + b) for start, end in _code(claim) for a, b in find_names(claim.statement[start:end])]
+
+
+def _code(claim: Claim) -> list[Range]:
+    return [(0, len(claim.text))] if claim.form == "code" else find_inline_code(claim.statement)
 
 
 def _within(span: Range, ranges: Iterable[Range]) -> bool:
@@ -101,7 +105,10 @@ def _is_unstated_value(term: Term, evidence: Evidence) -> bool:
         return False  # "Here are 5 tips" counts the answer's own parts.
     stated = [one for candidate in evidence.shown for one in (*candidate.said.values, *candidate.implied.values)]
     if value.bound not in _UNBOUNDED:  # Unless the source gives another bound for such a thing.
-        return any(one.bound not in _UNBOUNDED and compare(value, one) == "different" for one in stated)
+        rest = replace(value, bound=_OTHER_SIDE[value.bound])  # "Up to 5" may speak of what is "over 5" too.
+        is_other_side = any(one.bound == rest.bound and compare(rest, one) == "same" for one in stated)
+        differs = any(one.bound not in _UNBOUNDED and compare(value, one) == "different" for one in stated)
+        return differs and not is_other_side
     forms = _looser_forms(value, evidence.claim.statement)
     return not (_is_reckoned(term, stated) or any(compare(form, one) == "same" for form in forms for one in stated))
 

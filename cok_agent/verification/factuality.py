@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from cok_agent.knowledge import Match
 from cok_agent.report import CheckedTriple, Triple
+from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.facts import quote_facts
-from cok_agent.verification.grounds import Grounds
 from cok_agent.verification.wording import triple_sentence
 
 _MOST_PLAUSIBLE = 0.9  # However plausible, an unstated triple scores below a stated one.
 
 
-def check_triples(triples: Sequence[Triple], grounds: Grounds) -> list[CheckedTriple]:
+def check_triples(triples: Sequence[Triple], checker: Checker) -> list[CheckedTriple]:
     """The graph is asked first, and the documents for whatever it does not state."""
     checked = []
     for triple in triples:
-        match = grounds.knowledge.match(triple, grounds.question) if grounds.knowledge else Match()
+        match = checker.knowledge.match(triple, checker.question) if checker.knowledge else Match()
         verdict, score, quotes = match.verdict, match.score, quote_facts(match.facts)
-        if verdict != "supported" and (grounds.sources or (grounds.knowledge and verdict == "unknown")):
-            [judgement] = grounds.judge([Claim(triple_sentence(triple))], documents_only=verdict == "contradicted")
+        if verdict != "supported" and (checker.sources or (checker.knowledge and verdict == "unknown")):
+            [judgement] = checker.judge([Claim(triple_sentence(triple))], documents_only=verdict == "contradicted")
             if judgement.verdict != "unknown":
                 verdict, score = judgement.verdict, judgement.score
                 quotes = [quote for candidate in judgement.cited for quote in candidate.quotes]

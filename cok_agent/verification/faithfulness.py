@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from cok_agent.report import Triple
 from cok_agent.verification.candidates import SourceIndex
+from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import read_answer
 from cok_agent.verification.evidence import find_evidence
 from cok_agent.verification.exact import Literals
-from cok_agent.verification.grounds import Grounds
 from cok_agent.verification.sources import as_sources
 from cok_agent.verification.support import answer_no, judge
 from cok_agent.verification.wording import triple_sentence
@@ -15,17 +15,17 @@ from cok_agent.verification.written import find_written
 
 
 def score_faithfulness(
-    triples: Sequence[Triple], explanation: str | None, answer: str, grounds: Grounds
+    triples: Sequence[Triple], explanation: str | None, answer: str, checker: Checker
 ) -> float | None:
     """The score of the least supported claim, since a mean would hide it. None without triples or claims."""
     if not triples:
         return None
-    readings = [(explanation or "", ""), (answer, grounds.question)]
+    readings = [(explanation or "", ""), (answer, checker.question)]
     claims = [claim for text, asked in readings for claim in read_answer(text, asked, find_written(text)).claims]
     sources = as_sources([triple_sentence(triple) for triple in triples])
     index = SourceIndex(sources)
-    found = [find_evidence(claim, index.candidates(claim), grounds.question) for claim in claims]
-    judgements = judge(found, Literals(sources, grounds.question), grounds.verifier)
+    found = [find_evidence(claim, index.candidates(claim), checker.question) for claim in claims]
+    judgements = judge(found, Literals(sources, checker.question), checker.verifier)
     for judgement in judgements:
         if judgement.claim.form == "no":
             answer_no(judgement)

@@ -6,11 +6,18 @@ from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
 from cok_agent.language.values import find_values
 from cok_agent.language.words import tokenize
-from cok_agent.models.verifier import Hint, Pair
+from cok_agent.models.hints import Hint
+from cok_agent.models.verifier import Pair
 from cok_agent.verification.evidence import Evidence
+from cok_agent.verification.selection import NARROW
 
 
 def make_pair(evidence: Evidence) -> Pair:
+    pair, narrow = _pair(evidence), evidence.within(NARROW)
+    return pair if narrow.chosen == evidence.chosen else pair._replace(brief=_pair(narrow))
+
+
+def _pair(evidence: Evidence) -> Pair:
     claim, premise = evidence.claim, _with_conversions(evidence)
     context = f"({' '.join(claim.context.split())}) " if claim.context else ""
     hints = bytearray([Hint.CLAIM] * len(claim.statement))

@@ -1,12 +1,14 @@
 """Statements as one text for the verifier."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from cok_agent.language.words import AUXILIARIES, NEGATIONS
 from cok_agent.verification.candidates import Candidate
-from cok_agent.verification.selection import MOST_ROOM
 
+_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d)")  # The verifier reads a date only if it stands apart.
+_LONGEST_STATEMENT = 1000  # Characters.
 _RUNS_ON = AUXILIARIES | NEGATIONS | {"to"}  # "You must not:" is a part of each item below it.
 
 
@@ -17,12 +19,12 @@ def write_premise(candidates: Sequence[Candidate]) -> str:
     shown = [candidate for candidate in candidates if candidate not in repeated]
     premise = ""
     for earlier, candidate in zip([None, *shown], shown, strict=False):
-        text = candidate.statement.text[:MOST_ROOM]
+        text = candidate.statement.text[:_LONGEST_STATEMENT]
         if earlier and _field(earlier) and _field(earlier) == _field(candidate):  # Its values are one list, not rivals.
             premise = f"{premise.removesuffix('.')}, {text.partition(': ')[2]}"
         else:
             premise += f" {_joint(earlier, candidate)} {text}"
-    return " ".join(premise.split()).removeprefix("| ")
+    return " ".join(_TIMESTAMP.sub(r"\1 at \2", premise).split()).removeprefix("| ")
 
 
 def _field(candidate: Candidate) -> tuple[int, str, str] | None:

@@ -1,15 +1,15 @@
 """Which candidates the verifier is shown: those that cover the claim or mean the same, and their near rivals."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from cok_agent.language.terms import Term
 from cok_agent.language.words import stems
 from cok_agent.models import EMBEDDER
-from cok_agent.models.embedder import load_embedder
+from cok_agent.models.embedder import embed_remembered
 from cok_agent.models.encoder import Matrix
 from cok_agent.models.lexicon import load_lexicon
 from cok_agent.verification.candidates import Candidate
@@ -18,50 +18,73 @@ from cok_agent.verification.claims import Claim
 IMPLIED = 0.8
 """What a word counts for in a statement's context, against 1 in the statement."""
 
-# The room for evidence, in characters. The verifier's time grows with it.
-_LEAST_ROOM, _ROOM_PER_CHARACTER, MOST_ROOM = 320, 3, 900
-_ROOM_FOR_KEYS = 1300  # A long list needs more, and a name or value that is left out would be doubted.
-_ALL_OF_IT = 450  # Sources this short are shown whole.
+_KEY_ROOM = 400  # Further characters for a statement with a name or value that would be doubted if it were left out.
+_MOST_PASSED_OVER = 2  # Beyond that, what still fits is short rather than good.
+_FEW = 450  # Candidates with no more characters than this are all shown, so their order needs no embedding.
 # What counts for a statement, against 1 for having all of the claim's words.
 _MEANING, _CONTEXT, _PHRASES, _NEARNESS = 0.5, 0.2, 0.15, 0.08
 _COVERED = 0.3  # What a word still counts for once it is covered. It is not 0, so that rivals are shown.
-_WORTH_SHOWING = 0.3  # Of the best statement's merit. One that has less is shown only within the least room.
 
 
-def choose(
-    claim: Claim, candidates: Sequence[Candidate], terms: list[Term], matches: Matrix, question: str
-) -> list[int]:
+class Room(NamedTuple):
+    """How many characters of evidence a claim gets. The verifier's time grows with them."""
+
+    least: int
+    per_character: float
+    most: int
+
+    def of(self, claim: Claim) -> float:
+        return min(self.most, self.least + self.per_character * len(claim.statement))
+
+
+WIDE, NARROW = Room(560, 5, 1500), Room(200, 2, 600)
+
+
+def rank(claim: Claim, candidates: Sequence[Candidate], terms: list[Term], matches: Matrix, question: str) -> list[int]:
     """Take the best statement again and again, each time counting for less the words that are covered."""
-    is_short = sum(len(candidate.statement.text) for candidate in candidates) <= _ALL_OF_IT
-    if is_short:
-        room, least_room = np.inf, np.inf
-    else:
-        room, least_room = min(MOST_ROOM, _LEAST_ROOM + _ROOM_PER_CHARACTER * len(claim.statement)), _LEAST_ROOM
-    appeal = _appeal(claim, candidates, question) + (0 if is_short else _MEANING * _similarities(claim, candidates))
-    weights, is_key = _weights(terms, matches), np.array([term.is_key for term in terms])
-    names = _name_matches(terms, candidates)
-    matches, is_key = np.concatenate([matches, names]), np.pad(is_key, (0, len(names)), constant_values=True)
+    appeal = _appeal(claim, candidates, question)
+    if sum(len(candidate.statement.text) for candidate in candidates) > _FEW:
+        appeal += _MEANING * _similarities(claim, candidates)
+    weights, names = _weights(terms, matches), _name_matches(terms, candidates)
+    matches = np.concatenate([matches, names])
     weights = np.pad(weights, (0, len(names)), constant_values=weights.mean())
     # Once a word is covered, it speaks for the statements that say it, and for a record that few others share.
-    telling = np.where(matches == 1, 1, matches * (1 - (matches > 0).mean(1, keepdims=True)))
-    is_covered = np.zeros(len(matches), bool)
-    chosen: list[int] = []
-    used = worth_showing = 0.0
+    telling = _COVERED * np.where(matches == 1, 1, matches * (1 - (matches > 0).mean(1, keepdims=True)))
+    is_covered = ~matches.any(1)
+    ranked: list[int] = []
     while True:
-        costs = _costs(candidates, [candidates[position] for position in chosen])
-        merits = weights @ np.where(is_covered[:, None], _COVERED * telling, matches) + appeal
-        adds_key = matches[is_key & ~is_covered].any(0)
-        rooms = np.select([adds_key, merits > worth_showing], [max(room, _ROOM_FOR_KEYS), room], least_room)
-        fits = np.isfinite(costs) & (used + costs <= rooms)
-        if chosen and not fits.any():
-            return chosen
-        best = int(np.where(fits | (not chosen), merits, -np.inf).argmax())
-        if len(chosen) < 2:
-            worth_showing = max(worth_showing, _WORTH_SHOWING * merits[best])
-            appeal += _NEARNESS * np.array([_is_near(candidates[best], other) for other in candidates])
-        chosen.append(best)
-        used += costs[best]
-        is_covered |= matches[:, best] > 0
+        merits = weights @ np.where(is_covered[:, None], telling, matches) + appeal
+        merits[ranked] = -np.inf
+        rest: list[int] = np.argsort(-merits, kind="stable")[: len(candidates) - len(ranked)].tolist()
+        if not rest or (len(ranked) >= 2 and is_covered.all()):
+            return ranked + rest
+        if len(ranked) < 2:
+            appeal += _NEARNESS * np.array([_is_near(candidates[rest[0]], other) for other in candidates])
+        ranked.append(rest[0])
+        is_covered |= matches[:, rest[0]] > 0
+
+
+def fill(room: float, ranked: Sequence[Candidate], terms: list[Term], matches: Matrix) -> list[int]:
+    """The best statements that fit the room. What has been said once is never said again, nor counted."""
+    keys = np.concatenate([matches[[term.is_key for term in terms]], _name_matches(terms, ranked)]) > 0
+    said: set[Hashable] = set()
+    chosen: list[int] = []
+    used = too_long = 0
+    for position, candidate in enumerate(ranked):
+        statement = candidate.statement
+        parts: dict[Hashable, str] = {statement.context: statement.context, candidate: statement.text}
+        if candidate.antecedent:
+            parts[candidate.antecedent] = candidate.antecedent.statement.text
+        cost = sum(len(text) for part, text in parts.items() if part not in said)
+        too_long += used + cost > room
+        fits = used + cost <= room and too_long < _MOST_PASSED_OVER
+        fits = fits or (used + cost <= room + _KEY_ROOM and keys[:, position].any())
+        if not chosen or (fits and (statement.context, statement.text) not in said):
+            chosen.append(position)
+            said.update(parts, [(statement.context, statement.text)])
+            used += cost
+            keys[keys[:, position]] = False
+    return chosen
 
 
 def _name_matches(terms: list[Term], candidates: Sequence[Candidate]) -> Matrix:
@@ -93,21 +116,6 @@ def _appeal(claim: Claim, candidates: Sequence[Candidate], question: str) -> Mat
     return np.array(appeals, np.float32)
 
 
-def _costs(candidates: Sequence[Candidate], chosen: list[Candidate]) -> Matrix:
-    """The characters that each candidate would add to the premise. What has been said once is never said again."""
-    said = {(candidate.statement.context, candidate.statement.text) for candidate in chosen}
-    contexts = {candidate.statement.context for candidate in chosen}
-    shown = {None, *chosen, *(candidate.antecedent for candidate in chosen)}
-
-    def cost(candidate: Candidate) -> float:
-        if (candidate.statement.context, candidate.statement.text) in said:
-            return np.inf
-        texts = [one.statement.text for one in (candidate, candidate.antecedent) if one and one not in shown]
-        return sum(map(len, texts)) + len(candidate.statement.context) * (candidate.statement.context not in contexts)
-
-    return np.array([cost(candidate) for candidate in candidates], np.float32)
-
-
 def _is_near(first: Candidate, second: Candidate) -> bool:
     """Whether the two are neighbours, or fields of one record."""
     if first.statement.kind == "field":
@@ -117,16 +125,6 @@ def _is_near(first: Candidate, second: Candidate) -> bool:
 
 def _similarities(claim: Claim, candidates: Sequence[Candidate]) -> Matrix:
     texts = [claim.statement, *(candidate.statement.text for candidate in candidates)]
-    slots = {text: _vector_slot(text) for text in texts}
-    if new := [text for text, slot in slots.items() if not slot]:
-        for text, vector in zip(new, load_embedder(EMBEDDER).embed(new), strict=True):
-            slots[text].append(vector)
-    vectors = np.array([slots[text][0] for text in texts])
+    vectors = embed_remembered(EMBEDDER, texts)
     cosines: Matrix = np.maximum(vectors[1:] @ vectors[0], 0)
     return cosines
-
-
-@lru_cache(maxsize=1 << 13)
-def _vector_slot(text: str) -> list[Matrix]:
-    """Where a text's embedding is kept. The caller fills it, so that new texts are embedded in one batch."""
-    return []

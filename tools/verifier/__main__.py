@@ -1,14 +1,15 @@
 """python -m tools.verifier {train,measure} DATA"""
 
 import argparse
-import shutil
+import pickle
+import random
 from pathlib import Path
 
 from cok_agent.models.cache import cache_folder
 from cok_agent.models.verifier import ADAPTER
 from tools.verifier.benchmark import measure
 from tools.verifier.calibration import calibrate
-from tools.verifier.examples import read_examples, write_examples
+from tools.verifier.examples import make_examples
 
 
 def main() -> None:
@@ -19,24 +20,29 @@ def main() -> None:
     for step in (training, measuring):
         step.add_argument("data", type=Path, help="the folder of data sets")
     training.add_argument("--work", type=Path, default=cache_folder() / "verifier", help="delete it to start afresh")
+    training.add_argument("--most", type=int, default=20_000, help="train on this many examples (default: 20000)")
     measuring.add_argument("sets", nargs="*", help="such as support/wice")
     measuring.add_argument("--untrained", action="store_true", help="use the entailment model without our adapter")
     options = parser.parse_args()
     if options.step == "train":
-        _train(options.data, options.work)
+        _train(options.data, options.work, options.most)
     else:
         measure(options.data, options.sets, untrained=options.untrained)
 
 
-def _train(data: Path, work: Path) -> None:
+def _train(data: Path, work: Path, most: int) -> None:
+    from safetensors.torch import save_file
+
     from tools.verifier.training import train
 
-    examples, adapter = work / "examples.pickle", work / ADAPTER.name
-    if not examples.exists():
-        write_examples(data, examples)
-    train(read_examples(examples, "train"), work / "checkpoint.pt", adapter)
-    shutil.copy(adapter, ADAPTER)
-    calibrate(read_examples(examples, "calibrate"))
+    work.mkdir(parents=True, exist_ok=True)
+    if not (kept := work / "examples.pickle").exists():
+        kept.write_bytes(pickle.dumps(list(make_examples(data))))
+    examples = pickle.loads(kept.read_bytes())
+    random.Random(0).shuffle(examples)
+    training, aside = ([one for one in examples if one.part == part] for part in ("train", "calibrate"))
+    save_file(train(training[:most], work / "checkpoint.pt"), ADAPTER)
+    calibrate(aside[: most // 10])
 
 
 if __name__ == "__main__":

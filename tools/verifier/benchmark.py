@@ -6,11 +6,12 @@ from cok_agent import Settings
 from cok_agent.evaluation.checks import evaluate_checks
 from cok_agent.models import ENTAILER
 from cok_agent.models.entailment import HubEntailer
-from tools.verifier.cases import Case, draw, part_of, read_cases
+from tools.verifier.cases import Case, part_of, read_cases
 from tools.verifier.examples import PUBLIC
+from tools.verifier.labels import draw
 
 SETS = [
-    *(name for name in PUBLIC if not name.startswith("training/")),
+    *(name for name in PUBLIC if not name.startswith(("training/", "tasks/"))),
     "support/lfqa",
     "support/assistant",
     "attribution/verigran",

@@ -7,16 +7,14 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
-from cok_agent.models import ENTAILER
 from cok_agent.models.verifier import CALIBRATION, LABELS, TrainedVerifier
-from tools.verifier.cases import SOUND
-from tools.verifier.examples import Example
+from tools.verifier.labels import SOUND, Example
 
 
 def calibrate(examples: list[Example]) -> None:
     """Platt scaling. Each set counts the same, and in it the sound claims count as much as the flawed ones."""
     examples = [one for one in examples if not one.name.startswith("attribution")]  # It has no flawed claims.
-    logits = np.array([labels for labels, _ in TrainedVerifier(ENTAILER).logits([one.pair for one in examples])])
+    logits = np.array([labels for labels, _ in TrainedVerifier().logits([one.pair for one in examples])])
     is_sound_label = np.isin(LABELS, SOUND)
     odds = logsumexp(logits[:, is_sound_label], 1) - logsumexp(logits[:, ~is_sound_label], 1)
     groups = [(example.name, example.labels[0] in SOUND) for example in examples]

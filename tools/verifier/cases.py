@@ -1,21 +1,21 @@
 """Labelled cases, and which of them are set aside."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from cok_agent.language.prose import Range
 from cok_agent.statements import Statement
+from cok_agent.verification.candidates import Candidate, SourceIndex
 from cok_agent.verification.claims import Claim, read_answer
+from cok_agent.verification.evidence import Evidence, find_evidence
+from cok_agent.verification.sources import as_sources
 from cok_agent.verification.written import find_written
+from tools.verifier.labels import SOUND, Part, draw
 
 Case = dict[str, Any]
-Part = Literal["train", "calibrate", "test"]
-
-SOUND, FLAWED = ("supported", "no_claim"), ("unknown", "contradicted")
 
 
 @dataclass
@@ -34,16 +34,11 @@ class Labelled:
 
     @property
     def is_sound(self) -> bool:
-        return self.labels[0] in SOUND
+        return not set(SOUND).isdisjoint(self.labels)
 
 
 def read_cases(data: Path, name: str) -> list[Case]:
     return [json.loads(line) for line in (data / f"{name}.jsonl").read_bytes().splitlines() if line]
-
-
-def draw(key: object) -> float:
-    """A number from 0 to 1 that looks random, and is always the same for one key."""
-    return int(hashlib.sha256(json.dumps(key).encode()).hexdigest()[:8], 16) / 16**8
 
 
 def part_of(case: Case) -> Part:
@@ -60,3 +55,11 @@ def claims_of(answer: str, question: str, faults: Sequence[Range]) -> Iterator[t
             shift, end = len(claim.before) - claim.start, claim.start + len(claim.text)
             found = ((max(a, claim.start), min(b, end)) for a, b in (reading.prose.find(*fault) for fault in faults))
             yield claim, [(a + shift, b + shift) for a, b in found if reading.prose.text[a:b].strip(" .,\n")]
+
+
+def evidence_for(labelled: Labelled) -> Evidence:
+    """By the product's own code."""
+    claim, sources = labelled.claim, labelled.sources
+    candidates = [Candidate(fact, place=(-1, at)) for at, fact in enumerate(sources) if isinstance(fact, Statement)]
+    candidates = candidates or SourceIndex(as_sources(sources)).candidates(claim)
+    return find_evidence(claim, candidates, labelled.question)

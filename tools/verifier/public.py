@@ -13,7 +13,8 @@ from cok_agent.report import Triple
 from cok_agent.statements import Statement
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.wording import triple_sentence
-from tools.verifier.cases import FLAWED, SOUND, Case, Labelled, claims_of, part_of, read_cases
+from tools.verifier.cases import Case, Labelled, claims_of, part_of, read_cases
+from tools.verifier.labels import FLAWED, SOUND
 
 _LABELS = {"supported": ("supported",), "unsupported": FLAWED, "unknown": FLAWED, "contradicted": ("contradicted",)}
 
@@ -34,7 +35,10 @@ def whole(data: Path, name: str) -> Iterator[Labelled]:
     """From answers of one sentence."""
     for case in read_cases(data, name):
         labels = ("supported",) if case["supported"] else FLAWED
-        yield Labelled(case["sources"], Claim(case["answer"]), labels, part=part_of(case))
+        question = case.get("question") or ""
+        read = [claim for claim, _ in claims_of(case["answer"], question, [])]
+        claim = read[0] if len(read) == 1 else Claim(case["answer"])
+        yield Labelled(case["sources"], claim, labels, question=question, part=part_of(case))
 
 
 def edited(data: Path, name: str) -> Iterator[Labelled]:
@@ -81,6 +85,23 @@ def premises(data: Path, name: str) -> Iterator[Labelled]:
         if row["evidence"] not in aside:
             titled = re.sub(r"\A([^\n.|]{1,80})\n", r"# \1\n\n", row["evidence"])
             yield Labelled([titled], Claim(row["claim"]), _LABELS[row["label"]])
+
+
+def tables(data: Path, name: str) -> Iterator[Labelled]:
+    """From rows whose evidence is a table with bars between its cells."""
+    for row in read_cases(data, name):
+        header, *rows = row["evidence"].splitlines()
+        table = "\n".join(f"| {line} |" for line in [header, re.sub(r"[^|]+", " --- ", header), *rows])
+        yield Labelled([table], Claim(row["claim"]), _LABELS[row["label"]])
+
+
+def yes_or_no(data: Path, name: str) -> Iterator[Labelled]:
+    """What a question proposes, against the passage that settles it."""
+    for row in read_cases(data, name):
+        question = row["question"].capitalize() + "?"
+        for claim, _ in claims_of("Yes", question, []):
+            labels = ("supported",) if row["answer"] == "true" else FLAWED
+            yield Labelled([f"# {row['title']}\n\n{row['passage']}"], claim, labels, question=question)
 
 
 def relations(data: Path, name: str) -> Iterator[Labelled]:

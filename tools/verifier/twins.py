@@ -2,7 +2,8 @@
 
 Each line is a small answer, of which the last claim is judged. `{{sound|flawed}}` makes it two twins, and the list that
 it stands in gives the flawed twin's label. In answers-*.toml a line is a question and its answer; in graphs-*.toml the
-source is a graph, one `subject | relation | object` a line.
+source is a graph, one `subject | relation | object` a line. In questions-*.toml a line is a question, and `supported`
+means that the source answers it.
 """
 
 import re
@@ -13,7 +14,9 @@ from pathlib import Path
 from cok_agent.language.prose import Range
 from cok_agent.models.verifier import LABELS
 from cok_agent.statements import Statement
-from tools.verifier.cases import Labelled, Part, claims_of, draw
+from cok_agent.verification.answering import as_claim
+from tools.verifier.cases import Labelled, claims_of
+from tools.verifier.labels import Part, draw
 
 _CHOICE = re.compile(r"\{\{([^|]*?)\|([^|]*?)\}\}(?!\})")
 
@@ -27,7 +30,10 @@ def twins() -> Iterator[Labelled]:
             for listed in LABELS:
                 for line in case.get(listed, ()):
                     for label, text, faults in _versions(line, listed):
-                        yield from _labelled(sources, text, label, faults, part, file.name.startswith("answers"))
+                        if file.name.startswith("questions"):
+                            yield Labelled(sources, as_claim(text), (label,), part=part)
+                        else:
+                            yield from _labelled(sources, text, label, faults, part, file.name.startswith("answers"))
 
 
 def _facts(graph: str) -> list[Statement]:

@@ -18,7 +18,7 @@ from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.support import answer_no, judge
 
 
-class Grounds:
+class Checker:
     def __init__(self, sources: Sequence[Source], knowledge: Knowledge, question: str, settings: Settings) -> None:
         self.sources, self.knowledge, self.question, self.settings = sources, knowledge, question, settings
         self.verifier = RememberingVerifier(settings.entailer)
@@ -35,7 +35,7 @@ class Grounds:
         if new := [claim for claim in claims if keys[claim] not in self._judged]:
             findings = Findings() if documents_only else look_up(claims, self.knowledge, self.question, self.verifier)
             self._judged.update(zip((keys[claim] for claim in new), self._judge(new, findings), strict=True))
-        return [self._judged[keys[claim]] for claim in claims]
+        return [replace(self._judged[keys[claim]]) for claim in claims]  # Copies, as later steps change them.
 
     def _judge(self, claims: list[Claim], findings: Findings) -> list[Judgement]:
         found = [

@@ -1,0 +1,37 @@
+"""Run the verifier in PyTorch, on a GPU. ONNX Runtime has its 8-bit products only for the CPU."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from cok_agent.errors import ModelError
+from cok_agent.models import MAX_TOKENS
+from cok_agent.models.cache import loading
+from cok_agent.models.encoder import Encoder, Matrix
+from cok_agent.models.export import load_verifier
+
+
+class TorchEncoder(Encoder):
+    batch_tokens, most_padding = 16_384, 4.0  # A GPU takes as long over one text as over many.
+
+    def __init__(self, name: str, adapter: Path, device: torch.device) -> None:
+        self._network, tokenizer = load_verifier(name, adapter, device)
+        self._device = device
+        self._read_with(tokenizer.backend_tokenizer, {"max_tokens": MAX_TOKENS, "pad_id": tokenizer.pad_token_id})
+
+    @torch.inference_mode()
+    def _infer(self, inputs: dict[str, Any]) -> Matrix:
+        tensors = {name: torch.from_numpy(array).to(self._device) for name, array in inputs.items()}
+        rows: Matrix = self._network(**tensors).cpu().numpy()
+        return rows
+
+
+def load_on(device: str, name: str, adapter: Path) -> TorchEncoder:
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError) as error:  # A build without CUDA raises the second.
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise ModelError(f"COK_DEVICE is {device!r}, which PyTorch can't use ({cause}).") from error
+    with loading(name):
+        return TorchEncoder(name, adapter, torch.device(device))

@@ -1,0 +1,28 @@
+"""What the verifier learns from: pairs with their labels."""
+
+import hashlib
+import json
+from typing import Literal, NamedTuple
+
+from cok_agent.models.verifier import Pair
+
+Part = Literal["train", "calibrate", "test"]
+
+SOUND, FLAWED = ("supported", "no_claim"), ("unknown", "contradicted")
+
+
+class Example(NamedTuple):
+    name: str
+    """Of its data set."""
+    part: Part
+    pair: Pair
+    labels: tuple[str, ...]
+    """The right label is one of these."""
+    faults: list[tuple[int, int]] | None
+    """In the hypothesis."""
+    weight: float
+
+
+def draw(key: object) -> float:
+    """A number from 0 to 1 that looks random, and is always the same for one key."""
+    return int(hashlib.sha256(json.dumps(key).encode()).hexdigest()[:8], 16) / 16**8
