@@ -18,14 +18,15 @@ from transformers import AutoConfig, AutoTokenizer
 
 from cok_agent.models.cache import prepared
 from cok_agent.models.checkpoint import fetch
-from cok_agent.models.embedded import CHAT_MODEL
 from cok_agent.models.runtime import CORES
 
 _EIGHT_BITS = gguf.GGMLQuantizationType.Q8_0
 
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
 
 def model_file() -> Path:
-    return prepared(CHAT_MODEL, "gguf", lambda folder: _convert(folder / "model.gguf")) / "model.gguf"
+    return prepared(MODEL, "gguf", lambda folder: _convert(folder / "model.gguf")) / "model.gguf"
 
 
 @contextmanager
@@ -57,10 +58,10 @@ def _is_up(client: httpx.Client) -> bool:
 
 
 def _convert(target: Path) -> None:
-    folder = fetch(CHAT_MODEL, "*.json", "*.jinja", "model*.safetensors")
+    folder = fetch(MODEL, "*.json", "*.jinja", "model*.safetensors")
     config = AutoConfig.from_pretrained(folder)
     if config.model_type != "llama":
-        raise SystemExit(f"Only SmolLM2's layout is converted, and {CHAT_MODEL} is of the type {config.model_type}.")
+        raise SystemExit(f"Only SmolLM2's layout is converted, and {MODEL} is of the type {config.model_type}.")
     writer = gguf.GGUFWriter(target, "llama")
     _describe_network(writer, config)
     _describe_tokenizer(writer, AutoTokenizer.from_pretrained(folder))
