@@ -2,8 +2,7 @@
 
 Each line is a small answer, of which the last claim is judged. `{{sound|flawed}}` makes it two twins, and the list that
 it stands in gives the flawed twin's label. In answers-*.toml a line is a question and its answer; in graphs-*.toml the
-source is a graph, one `subject | relation | object` a line. In questions-*.toml a line is a question, and `supported`
-means that the source answers it.
+source is a graph, one `subject | relation | object` a line.
 """
 
 import re
@@ -14,7 +13,6 @@ from pathlib import Path
 from cok_agent.language.prose import Range
 from cok_agent.models.verifier import LABELS
 from cok_agent.statements import Statement
-from cok_agent.verification.answering import as_claim
 from tools.verifier.cases import Labelled, claims_of
 from tools.verifier.labels import Part, draw
 
@@ -30,10 +28,7 @@ def twins() -> Iterator[Labelled]:
             for listed in LABELS:
                 for line in case.get(listed, ()):
                     for label, text, faults in _versions(line, listed):
-                        if file.name.startswith("questions"):
-                            yield Labelled(sources, as_claim(text), (label,), part=part)
-                        else:
-                            yield from _labelled(sources, text, label, faults, part, file.name.startswith("answers"))
+                        yield from _labelled(sources, text, label, faults, part, file.name.startswith("answers"))
 
 
 def _facts(graph: str) -> list[Statement]:
