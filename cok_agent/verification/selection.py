@@ -50,7 +50,7 @@ def rank(claim: Claim, candidates: Sequence[Candidate], terms: list[Term], match
     weights = np.pad(weights, (0, len(names)), constant_values=weights.mean())
     # Once a word is covered, it speaks for the statements that say it, and for a record that few others share.
     telling = _COVERED * np.where(matches == 1, 1, matches * (1 - (matches > 0).mean(1, keepdims=True)))
-    is_covered = ~matches.any(1)
+    is_covered = matches.max(1) == 0
     ranked: list[int] = []
     while True:
         merits = weights @ np.where(is_covered[:, None], telling, matches) + appeal
@@ -78,7 +78,7 @@ def fill(room: float, ranked: Sequence[Candidate], terms: list[Term], matches: M
         cost = sum(len(text) for part, text in parts.items() if part not in said)
         too_long += used + cost > room
         fits = used + cost <= room and too_long < _MOST_PASSED_OVER
-        fits = fits or (used + cost <= room + _KEY_ROOM and keys[:, position].any())
+        fits = fits or (used + cost <= room + _KEY_ROOM and bool(keys[:, position].any()))
         if not chosen or (fits and (statement.context, statement.text) not in said):
             chosen.append(position)
             said.update(parts, [(statement.context, statement.text)])

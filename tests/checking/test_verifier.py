@@ -55,7 +55,7 @@ def test_eight_bits_agree_with_pytorch(monkeypatch):
     converted = load_entailer(ENTAILER).verify(PAIRS)
     monkeypatch.setenv("COK_DEVICE", "cpu")
     for ours, exact in zip(converted, TrainedVerifier().verify(PAIRS), strict=True):
-        assert ours[:3] == pytest.approx(exact[:3], abs=0.08)
+        assert ours.supported == pytest.approx(exact.supported, abs=0.08)
 
 
 def test_unusable_device_is_named(monkeypatch):

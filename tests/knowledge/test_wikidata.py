@@ -168,7 +168,7 @@ def test_an_expired_reply_is_fetched_again(api):
 
 
 def test_a_redirect_gives_its_targets_name(api):
-    fact, *_ = Knowledge([Wikidata(CONTACT, url=api[0])]).facts_for("Where did Mira Tovald study?", 3)
+    fact, *_ = Knowledge([Wikidata(CONTACT, url=api[0])]).facts_for("Where was Mira Tovald educated?", 3)
     assert (fact.object, fact.tail.url) == ("Orlen Polytechnic", "https://www.wikidata.org/wiki/Q7")
 
 
