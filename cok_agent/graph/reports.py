@@ -58,8 +58,8 @@ def without_padding(draft: Draft, context: TurnContext) -> Draft:
     if not report or not sound_opening(report) or draft["gaps"]:
         return draft
     doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
-    is_mere_talk = not any(map(_SUBSTANCE.search, doubted_sentences(answer, context)))
-    if not is_mere_talk or {span["verdict"] for span in doubts} != {"unknown"}:
+    is_merely_unknown = {span["verdict"] for span in doubts} == {"unknown"}
+    if not is_merely_unknown or any(map(_SUBSTANCE.search, doubted_sentences(answer, context))):
         return draft
     shortened: Draft = {**draft, "answer": without_sentences(answer, [(one["start"], one["end"]) for one in doubts])}
     report = report_of(shortened, context)

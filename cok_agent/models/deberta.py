@@ -59,7 +59,7 @@ class Deberta(torch.nn.Module):
     def run_layers(self, states: Tensor, attention_mask: Tensor, which: slice) -> Tensor:
         batch, length = attention_mask.shape
         buckets = self.buckets[:length, :length]
-        low, high = buckets.min() // 8 * 8, buckets.max() // 8 * 8 + 8  # A GPU is fastest on multiples of 8.
+        low, high = buckets.min(), buckets.max() + 1
         by_query = (buckets - low).to(states.device).expand(batch, self.heads, -1, -1)
         by_key = by_query.transpose(2, 3)
         padding = (attention_mask[:, None, None, :] - 1) * 1e9

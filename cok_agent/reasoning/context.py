@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 from langchain_core.documents import Document
@@ -79,7 +79,7 @@ class TurnContext:
         """The documents for a prompt of this size. The system message is shown elsewhere."""
         return Passages(self._documents, self.settings.reranker, most_words)
 
-    @property
+    @cached_property
     def vocabulary(self) -> set[str]:
         """The stems of the documents."""
         return set(self._readable.counts)

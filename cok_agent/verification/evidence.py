@@ -101,7 +101,7 @@ class Evidence:
         return merits
 
 
-def find_evidence(claim: Claim, candidates: Sequence[Candidate], question: str = "", room: Room = WIDE) -> Evidence:
+def find_evidence(claim: Claim, candidates: Sequence[Candidate], question: str = "") -> Evidence:
     terms, matches = _match(claim, candidates)
     ranked = rank(claim, candidates, terms, matches, question) if terms and candidates else []
     return Evidence(
@@ -109,7 +109,7 @@ def find_evidence(claim: Claim, candidates: Sequence[Candidate], question: str =
         [candidates[position] for position in ranked],
         dict(zip(terms, matches[:, ranked], strict=True)),
         frozenset(term for term, row in zip(terms, matches, strict=True) if not row.any()),
-    ).within(room)
+    ).within(WIDE)
 
 
 def _match(claim: Claim, candidates: Sequence[Candidate]) -> tuple[list[Term], Matrix]:

@@ -13,10 +13,7 @@ from cok_agent.knowledge import Knowledge, KnowledgeBase, Wikidata
 from tests.knowledge.items import entity
 from tests.knowledge.servers import wikidata_api
 from tests.loopback import serve
-
-
-def read_cases(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+from tools.verifier.cases import read_cases
 
 
 def _rates(outcomes: Counter) -> str:
@@ -25,15 +22,15 @@ def _rates(outcomes: Counter) -> str:
     return f"recall {recall:.3f} of {true}, false accepts {accepted:.3f} of {false}"
 
 
-def unread_half(path: Path) -> list[dict]:
+def unread_half(data: Path, name: str) -> list[dict]:
     """Every other case. The rest were in view while the code was written."""
-    return read_cases(path)[1::2]
+    return read_cases(data, name)[1::2]
 
 
 def wordings(data: Path, scratch: Path) -> str:
     """On half of the cases, none of which was in view while the code was written."""
     store, outcomes = KnowledgeBase(data / "kb/trex.tsv"), Counter()
-    cases = read_cases(data / "triples/wordings.jsonl")
+    cases = read_cases(data, "triples/wordings")
     for case in cases[2::4] + cases[3::4]:
         [triple] = check("", triples=[case["triple"]], knowledge=[store])["triples"]
         outcomes[case["holds"], triple["verdict"] == "supported"] += 1
@@ -43,14 +40,14 @@ def wordings(data: Path, scratch: Path) -> str:
 def prose(data: Path, scratch: Path) -> str:
     """On every fourth case, none of which was in view while the code was written."""
     store, outcomes = KnowledgeBase(data / "kb/webnlg.tsv"), Counter()
-    for case in read_cases(data / "prose/webnlg.jsonl")[3::4]:
+    for case in read_cases(data, "prose/webnlg")[3::4]:
         outcomes[case["supported"], check(case["answer"], knowledge=[store])["status"] == "verified"] += 1
     return _rates(outcomes)
 
 
 def paragraphs(data: Path, scratch: Path) -> str:
     store, outcomes = KnowledgeBase(data / "kb/wiki27k.ttl"), Counter()
-    for case in unread_half(data / "prose/paragraphs.jsonl"):
+    for case in unread_half(data, "prose/paragraphs"):
         spans = check(case["answer"], knowledge=[store])["spans"]
         for phrase in case["cited"] + case["doubted"]:
             start = case["answer"].index(phrase)
@@ -99,7 +96,7 @@ def wikidata(data: Path, scratch: Path) -> str:
 
 def plausibility(data: Path, scratch: Path, file: str) -> str:
     """Calibrated on one half of the cases, and judged on the other through `check`."""
-    cases = read_cases(data / "plausibility" / f"{Path(file).stem}.jsonl")
+    cases = read_cases(data, f"plausibility/{Path(file).stem}")
     random.Random(0).shuffle(cases)
     (scratch / "validation.jsonl").write_text("\n".join(map(json.dumps, cases[::2])))
     KnowledgeBase.add(scratch / "kb", data / "kb" / file)

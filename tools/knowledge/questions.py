@@ -29,7 +29,7 @@ def questions(data: Path, scratch: Path) -> str:
     store, lines = KnowledgeBase(data / "kb/wiki27k.ttl"), []
     for name in _SAMPLES:
         counts = Counter()
-        for case in unread_half(data / f"qa/{name}.jsonl"):
+        for case in unread_half(data, f"qa/{name}"):
             facts = Knowledge([store]).facts_for(case["question"], 6)
             shown = " ".join(str(fact.triple) for fact in facts)
             if case["answerable"]:
@@ -58,7 +58,7 @@ def answers(data: Path, scratch: Path) -> str:
     )
     turns = []
     for name, size in _SAMPLES.items():
-        cases = unread_half(data / f"qa/{name}.jsonl")
+        cases = unread_half(data, f"qa/{name}")
         turns += [(at / size, name, cases[at * len(cases) // size]) for at in range(size)]
     counts = {name: Counter() for name in _SAMPLES}
     for _, name, case in sorted(turns, key=lambda turn: turn[0]):

@@ -10,7 +10,7 @@ from cok_agent.language.prose import Range
 from cok_agent.language.terms import read_terms
 from cok_agent.statements import Statement
 from cok_agent.verification.claims import Claim
-from tools.verifier.cases import Labelled, evidence_for
+from tools.verifier.cases import Labelled, as_fact, evidence_for
 from tools.verifier.labels import FLAWED
 
 _SYMMETRIC = re.compile(
@@ -80,13 +80,13 @@ def rewired(sound: Iterable[Labelled]) -> Iterator[Labelled]:
         fact = chance.choice(stated)
         relation, object_ = _parts(fact)
         others = sorted({other.context for other in facts} - {fact.context, object_})
-        changes = [[Statement(0, 0, f"{chance.choice(relations)}: {object_}.", fact.context, "field")]]
-        changes += [[Statement(0, 0, fact.text, other, "field")] for other in others[:1]] * 2
+        changes = [[as_fact(fact.context, chance.choice(relations), object_)]]
+        changes += [[as_fact(other, relation, object_)] for other in others[:1]] * 2
         changes += [[]] * 3 * any(other.context == object_ for other in facts)
         rest, start = [other for other in facts if other != fact], one.claim.statement.index(object_)
         changed = _by_subject([*rest, *chance.choice(changes)])
         yield replace(one, sources=changed, labels=FLAWED, faults=[(start, start + len(object_))])
-        stray = Statement(0, 0, f"{chance.choice(relations)}: {chance.choice(objects)}.", fact.context, "field")
+        stray = as_fact(fact.context, chance.choice(relations), chance.choice(objects))
         yield replace(one, sources=_by_subject([*facts, stray] if relation != _parts(stray)[0] else facts))
 
 
@@ -118,7 +118,7 @@ def listed(sound: Iterable[Labelled]) -> Iterator[Labelled]:
         column = chance.choice(["", ", Value", ", Details", ", Information"])
         for relation in dict.fromkeys(_parts(named)[0] for named in (fact, other)):
             object_, before = _parts(fact)[1], f"{relation.capitalize()}{column}: "
-            is_stated = Statement(0, 0, f"{relation}: {object_}.", fact.context, "field") in facts
+            is_stated = as_fact(fact.context, relation, object_) in facts
             claim = Claim(object_, before=before, form="answer", context=fact.context)
             faults = [(len(before), len(claim.statement))]
             yield replace(one, claim=claim, labels=("supported",) if is_stated else FLAWED, faults=faults, question="")

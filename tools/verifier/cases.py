@@ -34,7 +34,12 @@ class Labelled:
 
     @property
     def is_sound(self) -> bool:
-        return not set(SOUND).isdisjoint(self.labels)
+        return self.labels[0] in SOUND
+
+
+def as_fact(subject: str, relation: str, object_: str) -> Statement:
+    """A triple as the verifier is shown it."""
+    return Statement(0, 0, f"{relation}: {object_}.", subject, "field")
 
 
 def read_cases(data: Path, name: str) -> list[Case]:

@@ -45,21 +45,22 @@ _MOST_WEIGHT = 2.0
 
 
 def make_examples(data: Path) -> Iterator[Example]:
-    yield from from_twins()
+    yield from _from_twins()
     for name in PUBLIC:
-        yield from from_public(data, name)
+        yield from _from_public(data, name)
 
 
-def from_twins() -> Iterator[Example]:
+def _from_twins() -> Iterator[Example]:
     written = list(twins())
+    sound = _to_alter(written)
     yield from _examples("twins", written)
     yield from _examples("generated", [*generated.records(_RECORDS), *generated.off_topic(written, _OFF_TOPIC)])
-    yield from _examples("rewired", altered.rewired(_to_alter(written)))
-    yield from _examples("turned round", altered.turned_round(_to_alter(written)))
-    yield from _examples("listed", altered.listed(_to_alter(written)))
+    yield from _examples("rewired", altered.rewired(sound))
+    yield from _examples("turned round", altered.turned_round(sound))
+    yield from _examples("listed", altered.listed(sound))
 
 
-def from_public(data: Path, name: str) -> Iterator[Example]:
+def _from_public(data: Path, name: str) -> Iterator[Example]:
     share = PUBLIC[name]
     claims = list({_identity(one): one for one in share.read(data, name)}.values())
     yield from _balanced(name, [one for one in claims if one.part == "train"], share)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from typing import Literal, NamedTuple
 
+from cok_agent.language.prose import Range
 from cok_agent.models.verifier import Pair
 
 Part = Literal["train", "calibrate", "test"]
@@ -18,7 +19,7 @@ class Example(NamedTuple):
     pair: Pair
     labels: tuple[str, ...]
     """The right label is one of these."""
-    faults: list[tuple[int, int]] | None
+    faults: list[Range] | None
     """In the hypothesis."""
     weight: float
 

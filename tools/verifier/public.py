@@ -10,10 +10,9 @@ from pathlib import Path
 
 from cok_agent.language.prose import Range
 from cok_agent.report import Triple
-from cok_agent.statements import Statement
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.wording import triple_sentence
-from tools.verifier.cases import Case, Labelled, claims_of, part_of, read_cases
+from tools.verifier.cases import Case, Labelled, as_fact, claims_of, part_of, read_cases
 from tools.verifier.labels import FLAWED, SOUND
 
 _LABELS = {"supported": ("supported",), "unsupported": FLAWED, "unknown": FLAWED, "contradicted": ("contradicted",)}
@@ -123,6 +122,6 @@ def relations(data: Path, name: str) -> Iterator[Labelled]:
             sources: list = [f"# {document['title']}\n\n{text}"]
         else:
             graph = sorted({true, other, *chance.sample(triples, 4)})
-            sources = [Statement(0, 0, f"{one.relation}: {one.object}.", one.subject, "field") for one in graph]
+            sources = [as_fact(*one) for one in graph]
         yield Labelled(sources, Claim(triple_sentence(true)), ("supported",))
         yield Labelled(sources, Claim(triple_sentence(Triple(*false))), FLAWED)

@@ -13,7 +13,7 @@ from pathlib import Path
 from cok_agent.language.prose import Range
 from cok_agent.models.verifier import LABELS
 from cok_agent.statements import Statement
-from tools.verifier.cases import Labelled, claims_of
+from tools.verifier.cases import Labelled, as_fact, claims_of
 from tools.verifier.labels import Part, draw
 
 _CHOICE = re.compile(r"\{\{([^|]*?)\|([^|]*?)\}\}(?!\})")
@@ -32,8 +32,7 @@ def twins() -> Iterator[Labelled]:
 
 
 def _facts(graph: str) -> list[Statement]:
-    triples = (line.split(" | ") for line in graph.splitlines())
-    return [Statement(0, 0, f"{relation}: {object_}.", subject, "field") for subject, relation, object_ in triples]
+    return [as_fact(*line.split(" | ")) for line in graph.splitlines()]
 
 
 def _versions(line: str, label: str) -> Iterator[tuple[str, str, list[Range]]]:
