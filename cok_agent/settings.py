@@ -10,8 +10,6 @@ from cok_agent.models import EMBEDDER, ENTAILER, RERANKER, Entailer
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-READER = "deepset/roberta-base-squad2"
-
 Section = Literal["known_entities", "unknown_entities", "triples", "explanation"]
 Verification = Literal["support", "paper", "off"]
 Markers = Literal["entity", "sentence"]
@@ -37,7 +35,7 @@ class Settings:
     facts: int = 6
     """The most facts shown in the first round."""
     small_model: bool | None = None
-    """Whether the model gets few passages, and the reader's guess at the answer. None means only the embedded one."""
+    """Whether the model gets few passages, and a graph's answer as a hint. None means only the embedded one."""
     prompt_words: int | None = None
     """The most words of documents in a prompt, and of conversation. None fits it to the model."""
     sections: tuple[Section, ...] = CHAIN
@@ -52,8 +50,6 @@ class Settings:
     """A sentence-transformers model: its name on the Hugging Face hub, or a folder."""
     entailer: str | Entailer = ENTAILER
     """An entailment classifier: its name on the Hugging Face hub, a folder, or an object."""
-    reader: str = READER
-    """An extractive question-answering model that can abstain: its name on the Hugging Face hub, or a folder."""
     reranker: str = RERANKER
     """A cross-encoder that picks the chunks for a prompt with no room for all: its name on the hub, or a folder."""
     second_opinion: "str | BaseChatModel | None" = None

@@ -18,8 +18,7 @@ def run(args: argparse.Namespace) -> int:
     from cok_agent.models.chat import resolve_model
     from cok_agent.models.embedded import EmbeddedChatModel, prepare_chat_model
     from cok_agent.models.embedder import load_embedder
-    from cok_agent.models.entailment import load_entailer
-    from cok_agent.models.reader import load_reader
+    from cok_agent.models.entailment import load_entailer, load_verifier
     from cok_agent.models.reranker import load_reranker
 
     settings = settings_from(args)
@@ -28,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
         prepare_chat_model(model.model)
     load_embedder(settings.embedder)
     load_entailer(settings.entailer)
-    load_reader(settings.reader)
+    load_verifier()  # Whatever the entailer, it tells whether a question is answered.
     load_reranker(settings.reranker)
     print(f"The models are ready in {cache_folder()}.", file=sys.stderr)
     return 0

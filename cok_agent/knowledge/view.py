@@ -68,10 +68,6 @@ class Knowledge:
             return []
         return list(chain.from_iterable(self._panel.ask(lambda source: self._search(question, source).answers())))
 
-    def addresses(self, question: str, triples: Sequence[Triple], said: str = "") -> bool:
-        """Whether these facts, or the claims `said` that they bear out, speak to what the question asks."""
-        return choosing.addresses(question, triples, said, self._meanings)
-
     def corrections(self, claim: Triple | str, limit: int) -> list[Fact]:
         """What the sources say in place of a triple or a sentence that failed."""
         text = (claim if isinstance(claim, str) else " ".join(claim))[:_LONGEST]

@@ -6,6 +6,7 @@ from typing import Protocol
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ENTAILER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+LARGE_ENTAILER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 MAX_TOKENS = 512
 """The most that an entailment model reads at once."""
 
@@ -14,7 +15,7 @@ _REVISIONS = {
     EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     ENTAILER: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
-    "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+    LARGE_ENTAILER: "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": "31b70e2e869a7173562077fd711b654946d38674",
     "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
 }

@@ -12,8 +12,9 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from cok_agent.models import MAX_TOKENS
 from cok_agent.models.hints import Hint
+from cok_agent.models.stages import Stage
 
-FIRST_TRAINED_LAYER = 4
+_SEPARATOR = 2  # The id of the token that ends the evidence.
 
 
 def is_deberta_v3(config: Any) -> bool:
@@ -56,51 +57,77 @@ class Deberta(torch.nn.Module):
         width = self.model.config.hidden_size // self.heads
         return states.reshape(states.shape[0], -1, self.heads, width).transpose(1, 2)
 
-    def run_layers(self, states: Tensor, attention_mask: Tensor, which: slice) -> Tensor:
+    def run_layers(self, states: Tensor, attention_mask: Tensor, which: slice, wanted: Tensor | None = None) -> Tensor:
+        """Pass all tokens through these layers, or only the `wanted` ones, which read the others as they came in."""
         batch, length = attention_mask.shape
-        buckets = self.buckets[:length, :length]
+        buckets = self.buckets[:length, :length].to(states.device).expand(batch, -1, -1)
+        passing = states
+        if wanted is not None:
+            order = torch.arange(length, device=states.device) + MAX_TOKENS * ~wanted
+            places = order.argsort(1)[:, : wanted.sum(1).max()]
+            passing, buckets = _rows(states, places), _rows(buckets, places)
         low, high = buckets.min(), buckets.max() + 1
-        by_query = (buckets - low).to(states.device).expand(batch, self.heads, -1, -1)
+        by_query = (buckets - low)[:, None].expand(-1, self.heads, -1, -1)
         by_key = by_query.transpose(2, 3)
         padding = (attention_mask[:, None, None, :] - 1) * 1e9
-        layers = self.model.deberta.encoder.layer
-        for layer, positions in zip(layers[which], self.positions[which], strict=True):
+        for layer, positions in zip(self.model.deberta.encoder.layer[which], self.positions[which], strict=True):
             position_keys, position_queries = (table[:, low:high] for table in positions)
             attention = layer.attention.self
             keys, values = self._split(attention.key_proj(states)), self._split(attention.value_proj(states))
-            if layer is layers[-1]:
-                states, by_query, by_key = states[:, :1], by_query[:, :, :1], by_key[..., :1]
-            queries = self._split(attention.query_proj(states))
+            queries = self._split(attention.query_proj(passing))
             bias = (queries @ position_keys.transpose(1, 2)).gather(3, by_query)
             bias += (keys @ position_queries.transpose(1, 2)).gather(3, by_key).transpose(2, 3)
             attended = scaled_dot_product_attention(queries, keys, values, bias + padding.to(bias), scale=self.scale)
-            states = layer.attention.output(attended.transpose(1, 2).flatten(2), states)
-            states = layer.output(layer.intermediate(states), states)
+            passing = layer.attention.output(attended.transpose(1, 2).flatten(2), passing)
+            passing = layer.output(layer.intermediate(passing), passing)
+            states = passing if wanted is None else _put_back(passing, states, wanted)
         return states
+
+    def pool(self, states: Tensor, attention_mask: Tensor) -> Any:
+        """The last layer, of which only the first token is read."""
+        return self.model.pooler(self.run_layers(states, attention_mask, slice(-1, None), _is_first(attention_mask)))
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Any:
         states = self.model.deberta.embeddings(input_ids=input_ids, mask=attention_mask)
-        states = self.run_layers(states, attention_mask, slice(None))
-        return self.model.classifier(self.model.pooler(states)).softmax(-1)
+        states = self.run_layers(states, attention_mask, slice(-1))
+        return self.model.classifier(self.pool(states, attention_mask)).softmax(-1)
+
+
+def _is_first(attention_mask: Tensor) -> Tensor:
+    return attention_mask.cumsum(1) == 1
+
+
+def _rows(matrices: Tensor, places: Tensor) -> Tensor:
+    """Of each matrix of a batch, the rows at its own places."""
+    count, height = matrices.shape[:2]
+    starts = torch.arange(count, device=places.device)[:, None] * height
+    return torch.nn.functional.embedding(places + starts, matrices.flatten(0, 1))
+
+
+def _put_back(passed: Tensor, states: Tensor, wanted: Tensor) -> Tensor:
+    return torch.where(wanted[..., None], _rows(passed, wanted.long().cumsum(1) - 1), states)
 
 
 class VerifierNetwork(Deberta):
     """The classifier with hints for token types, a fourth label, and a head for the words at fault."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, stage: Stage) -> None:
         super().__init__(model)
-        width = model.config.hidden_size
+        self.stage, width = stage, model.config.hidden_size
         self.hints = torch.nn.Embedding.from_pretrained(torch.zeros(len(Hint), width), freeze=False)  # type: ignore[no-untyped-call]
         self.no_claim = torch.nn.Linear(width, 1)
         self.faults = torch.nn.Sequential(torch.nn.Linear(width, 128), torch.nn.GELU(), torch.nn.Linear(128, 1))
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor) -> Any:
         """For each pair, the logits of the labels and then of each token's fault, padded to one width."""
+        trained, claim_only = self.stage.first_trained_layer, self.stage.first_claim_layer
         states = self.model.deberta.embeddings(input_ids=input_ids, mask=attention_mask)
         # The hints enter where training starts, so that no gradient has to pass through the layers below.
-        states = self.run_layers(states, attention_mask, slice(FIRST_TRAINED_LAYER)) + self.hints(token_type_ids)
-        states = self.run_layers(states, attention_mask, slice(FIRST_TRAINED_LAYER, -1))
-        pooled = self.model.pooler(self.run_layers(states, attention_mask, slice(-1, None)))
+        states = self.run_layers(states, attention_mask, slice(trained)) + self.hints(token_type_ids)
+        states = self.run_layers(states, attention_mask, slice(trained, claim_only))
+        is_claim = ((input_ids == _SEPARATOR).long().cumsum(1) * attention_mask > 0) | _is_first(attention_mask)
+        states = self.run_layers(states, attention_mask, slice(claim_only, -1), is_claim)
+        pooled = self.pool(states, attention_mask)
         faults = torch.nn.functional.pad(self.faults(states)[..., 0], (0, MAX_TOKENS))[:, :MAX_TOKENS]
         return torch.cat([self.model.classifier(pooled), self.no_claim(pooled), faults], 1)
 

@@ -16,7 +16,7 @@ from cok_agent.models.runtime import CORES, open_session
 from cok_agent.plain import plain_text
 
 Matrix = NDArray[np.float32]
-Kind = Literal["embedder", "classifier", "reader", "reranker"]
+Kind = Literal["embedder", "classifier", "reranker"]
 
 # One run fills the cores. Many at once would crowd out the threads that have requests to send.
 _RUNNING = threading.BoundedSemaphore(CORES)

@@ -46,11 +46,17 @@ class RememberingVerifier:
         return [Outcome(*chances) for chances in model.entail([(pair.premise, pair.hypothesis) for pair in pairs])]
 
 
-@once
-def _load(name: str) -> Entailer:
-    return TrainedVerifier() if name == ENTAILER else HubEntailer(name)
+_load_trained = once(lambda _: TrainedVerifier())
+_load_from_hub = once(HubEntailer)
+
+
+def load_verifier() -> TrainedVerifier:
+    """Loaded once for the process."""
+    return _load_trained(ENTAILER)
 
 
 def load_entailer(entailer: str | Entailer) -> Entailer:
-    """The named model, loaded once for the process. The default one has our adapter. An object is returned as it is."""
-    return _load(entailer) if isinstance(entailer, str) else entailer
+    """The named model, loaded once for the process. The default one is our verifier. An object is returned as it is."""
+    if not isinstance(entailer, str):
+        return entailer
+    return load_verifier() if entailer == ENTAILER else _load_from_hub(entailer)

@@ -9,11 +9,12 @@ import onnx
 import torch
 from safetensors.torch import load_file
 from sentence_transformers import SentenceTransformer
-from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from cok_agent.models import MAX_TOKENS, revision_of
 from cok_agent.models.deberta import Deberta, VerifierNetwork, is_deberta_v3
 from cok_agent.models.quantise import quantise
+from cok_agent.models.stages import Stage
 
 _EAGER = {"attn_implementation": "eager"}
 # Varied text, from which the quantiser learns which channels run large.
@@ -54,21 +55,15 @@ class _Classification(torch.nn.Module):
         return self.run(input_ids, attention_mask, token_type_ids).logits.softmax(-1)
 
 
-class _Reading(_Classification):
-    def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
-        output = self.run(input_ids, attention_mask, token_type_ids)
-        return torch.stack([output.start_logits, output.end_logits], 1)
-
-
 class _Scoring(_Classification):
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_type_ids: torch.Tensor) -> Any:
         return self.run(input_ids, attention_mask, token_type_ids).logits
 
 
-def load_pretrained(name: str, kind: Any = AutoModelForSequenceClassification) -> tuple[Any, Any]:
-    """A model in float32, and its tokenizer."""
+def load_pretrained(name: str) -> tuple[Any, Any]:
+    """A classifier in float32, and its tokenizer."""
     revision = revision_of(name)
-    model = kind.from_pretrained(name, revision=revision, **_EAGER).float()
+    model = AutoModelForSequenceClassification.from_pretrained(name, revision=revision, **_EAGER).float()
     return model, AutoTokenizer.from_pretrained(name, revision=revision)
 
 
@@ -86,22 +81,16 @@ def export_classifier(name: str, folder: Path) -> None:
     _export(Deberta(model) if is_deberta_v3(model.config) else _Classification(model), tokenizer, folder, config)
 
 
-def load_verifier(name: str, adapter: Path, device: torch.device | str = "cpu") -> tuple[VerifierNetwork, Any]:
-    """A classifier with the verifier's adapter merged into it, and its tokenizer."""
-    model, tokenizer = load_pretrained(name)
-    network = VerifierNetwork(model.to(device)).to(device)
-    network.merge(load_file(adapter, str(device)))
+def load_verifier(stage: Stage, device: torch.device | str = "cpu") -> tuple[VerifierNetwork, Any]:
+    """A classifier with the stage's adapter merged into it, and its tokenizer."""
+    model, tokenizer = load_pretrained(stage.model)
+    network = VerifierNetwork(model.to(device), stage).to(device)
+    network.merge(load_file(stage.adapter, str(device)))
     return network, tokenizer
 
 
-def export_verifier(name: str, adapter: Path, folder: Path) -> None:
-    _export(*load_verifier(name, adapter), folder, {"max_tokens": MAX_TOKENS})
-
-
-def export_reader(name: str, folder: Path) -> None:
-    """Write an extractive question-answering model that returns the logits of an answer's start and end."""
-    model, tokenizer = load_pretrained(name, AutoModelForQuestionAnswering)
-    _export(_Reading(model), tokenizer, folder, {"max_tokens": 384})
+def export_verifier(stage: Stage, folder: Path) -> None:
+    _export(*load_verifier(stage), folder, {"max_tokens": MAX_TOKENS})
 
 
 def export_reranker(name: str, folder: Path) -> None:
@@ -110,12 +99,7 @@ def export_reranker(name: str, folder: Path) -> None:
     _export(_Scoring(model), tokenizer, folder, {"max_tokens": 320})
 
 
-EXPORTERS = {
-    "embedder": export_embedder,
-    "classifier": export_classifier,
-    "reader": export_reader,
-    "reranker": export_reranker,
-}
+EXPORTERS = {"embedder": export_embedder, "classifier": export_classifier, "reranker": export_reranker}
 
 
 def _export(module: torch.nn.Module, tokenizer: Any, folder: Path, config: dict[str, Any]) -> None:

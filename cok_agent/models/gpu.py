@@ -1,6 +1,5 @@
 """Run the verifier in PyTorch, on a GPU. ONNX Runtime has its 8-bit products only for the CPU."""
 
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,13 +9,15 @@ from cok_agent.models import MAX_TOKENS
 from cok_agent.models.cache import loading
 from cok_agent.models.encoder import Encoder, Matrix
 from cok_agent.models.export import load_verifier
+from cok_agent.models.stages import Stage
 
 
 class TorchEncoder(Encoder):
     batch_tokens, most_padding = 16_384, 4.0  # A GPU takes as long over one text as over many.
 
-    def __init__(self, name: str, adapter: Path, device: torch.device) -> None:
-        self._network, tokenizer = load_verifier(name, adapter, device)
+    def __init__(self, stage: Stage, device: torch.device) -> None:
+        with loading(stage.model):
+            self._network, tokenizer = load_verifier(stage, device)
         self._device = device
         self._read_with(tokenizer.backend_tokenizer, {"max_tokens": MAX_TOKENS, "pad_id": tokenizer.pad_token_id})
 
@@ -27,11 +28,10 @@ class TorchEncoder(Encoder):
         return rows
 
 
-def load_on(device: str, name: str, adapter: Path) -> TorchEncoder:
+def find_device(device: str) -> torch.device:
     try:
         torch.zeros(1, device=device)
     except (RuntimeError, AssertionError) as error:  # A build without CUDA raises the second.
         cause = str(error).partition("\n")[0].rstrip(".")
         raise ModelError(f"COK_DEVICE is {device!r}, which PyTorch can't use ({cause}).") from error
-    with loading(name):
-        return TorchEncoder(name, adapter, torch.device(device))
+    return torch.device(device)

@@ -2,24 +2,25 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import xxhash
 
-from cok_agent.models import ENTAILER
 from cok_agent.models.cache import prepared
 from cok_agent.models.encoder import Encoder, Matrix
 from cok_agent.models.hints import Hint
+from cok_agent.models.stages import FIRST, SECOND, WEIGHTS, Stage
 
-WEIGHTS = Path(__file__).with_name("weights")
-ADAPTER, CALIBRATION = WEIGHTS / "verifier.safetensors", WEIGHTS / "calibration.json"
+CALIBRATION = WEIGHTS / "calibration.json"
 LABELS = ("supported", "unknown", "contradicted", "no_claim")
-SURE = (0.1, 0.7)
-"""A first look settles a claim whose chance of being sound is below the first of these or above the second."""
+SURE = (0.05, 0.8)
+"""The first stage settles a claim whose chance of being sound is below the first of these or above the second."""
+_LONGEST_QUESTION = 400  # Characters, taken from the end. The text needs most of the window.
 
 
 class Pair(NamedTuple):
@@ -30,11 +31,17 @@ class Pair(NamedTuple):
     premise_hints: bytes
     hypothesis_hints: bytes
     brief: "Pair | None" = None
-    """The same claim with only its best evidence, for a first look."""
+    """The same claim with only its best evidence, for the first stage."""
 
     @classmethod
     def plain(cls, premise: str, hypothesis: str) -> "Pair":
         return cls(premise, hypothesis, bytes(len(premise)), bytes([Hint.CLAIM] * len(hypothesis)))
+
+    @classmethod
+    def asking(cls, text: str, question: str) -> "Pair":
+        """Its hypothesis holds if the text answers the question."""
+        asked = " ".join(question.split()).rstrip("?!.")[-_LONGEST_QUESTION:]
+        return cls.plain(" ".join(text.split()), f"This answers the question: {asked}?")
 
 
 class Outcome(NamedTuple):
@@ -73,63 +80,93 @@ class Tokens:
         return len(self.ids)
 
 
-class TrainedVerifier:
-    """The entailment model with our adapter merged into it."""
+class Logits(NamedTuple):
+    """What one network says of a pair, before calibration."""
 
+    labels: Matrix
+    faults: Matrix
+    """For each character of the hypothesis."""
+
+    @property
+    def odds(self) -> float:
+        """The log-odds that the claim is sound."""
+        supported, unknown, contradicted, no_claim = self.labels
+        return float(np.logaddexp(supported, no_claim) - np.logaddexp(unknown, contradicted))
+
+
+class Network:
+    """A stage's entailment model with our adapter merged into it. Its first use downloads and converts it."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._open: Callable[[], Encoder]
+        if device := os.environ.get("COK_DEVICE"):
+            from cok_agent.models.gpu import TorchEncoder, find_device
+
+            self._open = partial(TorchEncoder, stage, find_device(device))
+        else:
+            recipe = f"verifier2.{xxhash.xxh32_hexdigest(stage.adapter.read_bytes())}"
+            self._open = partial(Encoder, prepared(stage.model, recipe, partial(_export, stage)))
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        """Opened late, since a short run may never need the second stage."""
+        return self._open()
+
+    def logits(self, pairs: Sequence[Pair]) -> list[Logits]:
+        if not pairs:
+            return []
+        encodings = self._encoder.tokenize([(pair.premise, pair.hypothesis) for pair in pairs])
+        tokens = [Tokens.of(pair, encoding) for pair, encoding in zip(pairs, encodings, strict=True)]
+        found = []
+        for pair, read, row in zip(pairs, tokens, self._encoder.run(tokens), strict=True):
+            faults = np.full(len(pair.hypothesis), -20, np.float32)
+            for at, (start, end) in read.places.items():
+                faults[start:end] = row[len(LABELS) + at]
+            found.append(Logits(row[: len(LABELS)], faults))
+        return found
+
+
+class TrainedVerifier:
     def __init__(self) -> None:
-        self._encoder = _open()
-        self._calibration: dict[str, float] = json.loads(CALIBRATION.read_bytes())
+        self.first, self.second = Network(FIRST), Network(SECOND)
+        self._calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
     def verify(self, pairs: Sequence[Pair]) -> list[Outcome]:
-        """A first look at each claim's best evidence, and a second at all of it where the first is unsure."""
-        outcomes = self._look([pair.brief or pair for pair in pairs])
-        chances = [outcome.supported + (outcome.no_claim or 0) for outcome in outcomes]
-        unsure = [at for at, chance in enumerate(chances) if pairs[at].brief and SURE[0] < chance < SURE[1]]
-        for at, outcome in zip(unsure, self._look([pairs[at] for at in unsure]), strict=True):
-            outcomes[at] = outcome
+        """The first stage reads each claim's best evidence. Where it is unsure, the second reads all of it."""
+        firsts = self.first.logits([pair.brief or pair for pair in pairs])
+        chances = [self._chance("first", [first]) for first in firsts]
+        outcomes = [_outcome([first], chance) for first, chance in zip(firsts, chances, strict=True)]
+        unsure = [at for at, chance in enumerate(chances) if SURE[0] < chance < SURE[1]]
+        for at, second in zip(unsure, self.second.logits([pairs[at] for at in unsure]), strict=True):
+            both = [firsts[at], second]
+            outcomes[at] = _outcome(both, self._chance("both", both))
         return outcomes
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
         return [outcome[:2] for outcome in self.verify([Pair.plain(*pair) for pair in pairs])]
 
-    def _look(self, pairs: Sequence[Pair]) -> list[Outcome]:
-        return [self._outcome(*logits) for logits in self.logits(pairs)] if pairs else []
+    def answers(self, text: str, question: str) -> float:
+        """The chance that the text gives what the question asks for. Only the second stage has learnt to tell."""
+        return self._chance("answers", self.second.logits([Pair.asking(text, question)]))
 
-    def logits(self, pairs: Sequence[Pair]) -> Iterator[tuple[Matrix, Matrix]]:
-        """Before calibration: for each pair, a logit for each label and for each character of the hypothesis."""
-        encodings = self._encoder.tokenize([(pair.premise, pair.hypothesis) for pair in pairs])
-        tokens = [Tokens.of(pair, encoding) for pair, encoding in zip(pairs, encodings, strict=True)]
-        for pair, read, row in zip(pairs, tokens, self._encoder.run(tokens), strict=True):
-            faults = np.full(len(pair.hypothesis), -20, np.float32)
-            for at, (start, end) in read.places.items():
-                faults[start:end] = row[len(LABELS) + at]
-            yield row[: len(LABELS)], faults
-
-    def _outcome(self, labels: Matrix, faults: Matrix) -> Outcome:
-        supported, unknown, contradicted, no_claim = np.exp(labels.astype(float) - labels.max())
-        sound, flawed = supported + no_claim, unknown + contradicted
-        chance = _sigmoid(self._calibration["slope"] * np.log(sound / flawed) + self._calibration["intercept"])
-        return Outcome(
-            float(chance * supported / sound),
-            float((1 - chance) * contradicted / flawed),
-            float(chance * no_claim / sound),
-            _sigmoid(faults),
-        )
+    def _chance(self, line: str, looks: list[Logits]) -> float:
+        *slopes, intercept = self._calibration[line]
+        return float(_sigmoid(np.dot(slopes, [look.odds for look in looks]) + intercept))
 
 
-def _open() -> Encoder:
-    """The first call downloads the model and, for the CPU, converts it."""
-    if device := os.environ.get("COK_DEVICE"):
-        from cok_agent.models.gpu import load_on
+def _outcome(looks: list[Logits], chance: float) -> Outcome:
+    """The `chance` is shared out among the sound labels, and the rest among the flawed ones."""
+    labels, faults = (np.mean(rows, 0) for rows in zip(*looks, strict=True))
+    supported, unknown, contradicted, no_claim = labels
+    stated = float(_sigmoid(supported - no_claim))
+    denied = float(_sigmoid(contradicted - unknown))
+    return Outcome(chance * stated, (1 - chance) * denied, chance * (1 - stated), _sigmoid(faults))
 
-        return load_on(device, ENTAILER, ADAPTER)
 
-    def build(folder: Path) -> None:
-        from cok_agent.models.export import export_verifier
+def _export(stage: Stage, folder: Path) -> None:
+    from cok_agent.models.export import export_verifier
 
-        export_verifier(ENTAILER, ADAPTER, folder)
-
-    return Encoder(prepared(ENTAILER, f"verifier{xxhash.xxh32_hexdigest(ADAPTER.read_bytes())}", build))
+    export_verifier(stage, folder)
 
 
 def _sigmoid(logits: Any) -> Any:

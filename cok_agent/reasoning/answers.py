@@ -6,10 +6,7 @@ from difflib import get_close_matches
 from itertools import groupby
 
 from cok_agent.language.sentences import split_sentences
-from cok_agent.language.spelling import one_slip_from
 from cok_agent.language.words import Word, stems, tokenize
-from cok_agent.models import EMBEDDER
-from cok_agent.models.lexicon import load_lexicon
 from cok_agent.report import Report, Triple
 from cok_agent.verification.framing import is_refusal
 
@@ -45,6 +42,10 @@ class CheckedAnswer:
         self.claims = " ".join(claims)
         self.stems = set(stems(self.claims))
 
+        doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
+        kept = zip([0, *(span["end"] for span in doubts)], [*(span["start"] for span in doubts), None], strict=True)
+        self.undoubted = " … ".join(self.text[start:end] for start, end in kept)
+        """The answer with a gap in place of each doubt."""
         self.is_cited = any(span["verdict"] == "supported" for span in report["spans"])
         numbers = {evidence["reference"] for span in report["spans"] for evidence in span["evidence"]}
         cited = [reference for reference in report["references"] if reference["number"] in numbers]
@@ -52,21 +53,6 @@ class CheckedAnswer:
         self.facts = [Triple(*fact["metadata"]["triple"]) for fact in cited if fact["kind"] == "triple"]
         self.vocabulary = self.stems.union(*(stems(f"{r['title'] or ''} {r['text']}") for r in report["references"]))
         """The stems of its claims, and of every source that they or its triples cite."""
-
-    def gives(self, words: str, part: str) -> bool:
-        """Whether the claims hold at least half of what `words` adds to the question."""
-        new = set(stems(words)) - set(stems(part)) or set(stems(words))
-        return bool(new) and 2 * len(new & self.stems) >= len(new)
-
-    def respelled(self, part: str) -> str:
-        """The part with each typing slip mended that the answer has right. The check would take it for another name."""
-        written = {word.folded: word.text for word in tokenize(self.claims)}
-        for word in reversed(tokenize(part)):
-            if 4 < len(word.text) < 20 and word.text.isalpha() and word.stem not in self.vocabulary:
-                meant = next((written[guess] for guess in one_slip_from(word.folded) if guess in written), None)
-                if meant and not load_lexicon(EMBEDDER).knows(word.folded, word.stem):
-                    part = part[: word.start] + meant + part[word.end :]
-        return part
 
 
 def stretches(text: str, keep: Callable[[Word], bool]) -> list[str]:

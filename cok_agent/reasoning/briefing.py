@@ -8,11 +8,12 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
 from cok_agent.knowledge import Knowledge
+from cok_agent.language.answers import as_statement
 from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.conversation import Turn, search_queries
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
 from cok_agent.reasoning.prompts import answer_prompt
-from cok_agent.reasoning.questions import form_of, split_question
+from cok_agent.reasoning.questions import split_question
 from cok_agent.reasoning.rethinking import Advice
 from cok_agent.report import Triple
 from cok_agent.settings import CHAIN, Settings
@@ -95,8 +96,8 @@ def _is_default_layout(settings: Settings) -> bool:
 
 
 def _hint(part: str, knowledge: Knowledge, *, has_passages: bool) -> str | None:
-    """The knowledge graph's answer to a part that asks for a name or a value."""
-    if form_of(part) != "fact":
+    """The knowledge graph's answer to a part that asks for more than a yes or a no."""
+    if as_statement(part):
         return None
     if found := knowledge.answers(part):
         return ", ".join(answer.entity.label for answer in (found if found[0].is_needed else found[:_SOME_ANSWERS]))

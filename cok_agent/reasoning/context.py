@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from functools import cache, cached_property, reduce
+from textwrap import wrap
+from typing import Any
 
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, UsageMetadata
@@ -11,35 +12,21 @@ from langchain_core.messages.ai import add_usage
 from langchain_core.runnables import RunnableLambda
 
 from cok_agent.knowledge import Knowledge
-from cok_agent.language.answers import frame_answer
-from cok_agent.language.sentences import split_sentences
-from cok_agent.language.values import find_values
-from cok_agent.language.words import stems
 from cok_agent.models.chat import resolve_model
-from cok_agent.models.reader import load_reader
+from cok_agent.models.entailment import load_verifier
 from cok_agent.reasoning.passages import Passages
-from cok_agent.reasoning.questions import ruled_out
 from cok_agent.settings import Settings
 from cok_agent.verification.checker import Checker
-from cok_agent.verification.claims import Claim
 from cok_agent.verification.sources import as_sources
 
-POOR_FIT = 0.15
-"""Below this `fit`, the words are no answer to the question."""
+ANSWERED = 0.5
+"""From this chance, a text counts as an answer."""
 
 SYSTEM_MESSAGE = "system-message"
 """Its id as a source."""
 
-_WINDOW = 220  # Words that the reader takes in at once.
-
-
-class Lead(NamedTuple):
-    """Where a text answers a question, according to the reader."""
-
-    words: str = ""
-    sentence: str = ""
-    margin: float = -20.0
-    """The reader's log-odds that there is an answer at all."""
+_READ_AT_ONCE = 1200  # Characters, which fit the verifier beside a question.
+_MOST_LEADS, _LEAD_WORDS = 2, 60
 
 
 def add_up(usage: UsageMetadata | None, replies: Sequence[AIMessage]) -> UsageMetadata | None:
@@ -58,8 +45,8 @@ class TurnContext:
         told = [Document(system, id=SYSTEM_MESSAGE, metadata={"title": "System message"})] if system.strip() else []
         self._opinions: list[AIMessage] = []
         self.checker = Checker(as_sources([*documents, *told]), knowledge, question, self._counting_opinions())
-        self._documents, self._readable = documents, Passages([*documents, *told], settings.reranker)
-        self._leads: dict[str, Lead] = {}
+        self._documents, self._readable = documents, Passages([*documents, *told], settings.reranker, _LEAD_WORDS)
+        self._answers = cache(lambda text, part: load_verifier().answers(text, part))
 
     def total_usage(self, answering: UsageMetadata | None) -> UsageMetadata | None:
         """The tokens of the calls that wrote the answer, with those of the second opinions."""
@@ -84,27 +71,16 @@ class TurnContext:
         """The stems of the documents."""
         return set(self._readable.counts)
 
-    def lead(self, part: str) -> Lead:
-        """The documents' best answer to a part of the question."""
-        if part not in self._leads:
-            passages = self._readable.within([part], _WINDOW)
-            self._leads[part] = self.read(part, " ".join(" ".join(passages).split()))
-        return self._leads[part]
+    def score_answer(self, text: str, part: str) -> float:
+        """The chance that the text gives what a part of the question asks for. A long one is read until it does."""
+        best = 0.0
+        for piece in wrap(text, _READ_AT_ONCE):
+            best = max(best, self._answers(piece, part))
+            if best >= ANSWERED:
+                break
+        return best
 
-    def read(self, part: str, text: str) -> Lead:
-        """The words of `text` that best answer `part`. The question's own words are no answer."""
-        asked, text = set(stems(part)), text[: 12 * _WINDOW]
-        # The reader takes any quantity for any measure: a weight for a price, minutes for a distance.
-        unfit = ruled_out(part)
-        misfits = [v for v in find_values(text) if v.unit and v.unit.dimension in unfit] if unfit else []
-        for start, end, margin in load_reader(self.settings.reader).read(f"{part}?", text) if text else []:
-            if set(stems(text[start:end])) - asked and not any(v.start < end and start < v.end for v in misfits):
-                sentences = [text[a:b] for a, b in split_sentences(text) if a < end and start < b]
-                return Lead(text[start:end].strip(), " ".join(sentences), margin)
-        return Lead()
-
-    def fit(self, part: str, words: str) -> float:
-        """How well the sources support `part` with `words` put in its gap, from 0 to 1."""
-        if not words:
-            return 0.0
-        return self.checker.judge([Claim(words, 0, *frame_answer(f"{part}?", words), form="answer")])[0].score
+    def leads(self, part: str) -> list[str]:
+        """The documents' short passages that answer a part of the question."""
+        likeliest = self._readable.first(part, _MOST_LEADS)
+        return [passage for passage in likeliest if self.score_answer(passage, part) >= ANSWERED]

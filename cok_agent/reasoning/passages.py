@@ -41,6 +41,9 @@ class Passages:
             rankings.append([first.position, *self._named_in(first, rest, query), *close])
         return self._fitted(interleaved(rankings), most_words)
 
+    def first(self, query: str, count: int) -> list[str]:
+        return [_titled(self._chunks[one.position]) for one in self._ranked(query)[:count]] if self._chunks else []
+
     def respelled(self, question: str) -> str:
         return respelled(question, lambda words: [self.counts["".join(stems(word))] for word in words])
 

@@ -1,7 +1,6 @@
 """The separate things that one question asks."""
 
 import re
-from typing import Literal
 
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import stems
@@ -24,53 +23,15 @@ _ATTRIBUTES = re.compile(
     rf"(?i:(?:what|who) (?:is|are|was|were)|give me|tell me) (?:the|[^,]{{1,60}}['’]s) ({_NOUNS})(?= of |$)"
 )
 
-_POLAR = re.compile(
-    r"(?i)\W*(?:is|are|was|were|does|did|do|can|could|has|have|had|will|would|should|must|may)(?:n['’]t)?\b"
-)
-_OPTIONS = re.compile(r"(?:[,:?] .*|[A-Z]\w+) or (?:the )?[A-Z]|, .* or \w+$")
 _POLITE = re.compile(r"(?i)^(?:(?:can|could|would) you (?:please )?|do you know |please )(?:tell me (?!about))?")
-_OPEN_ENDED = re.compile(
-    r"(?i:\W*(?:why\b|how (?:to|do|does|did|is|are|was|were|can|could|should|would|will)\b|what happen"
-    r"|what (?:do|should|can) (?:I|you|we)\b|what does .* (?:say|mean)\b|what(?: is|'s| are) the differences?"
-    r"|describe|explain|summari[sz]e|compare|write|tell me about))"
-    r"|(?i:what|who)(?: is|'s| are| was| were) (?:an? \w+(?: \w+)?|\w+|(?:the )?[A-Z\d]\S*(?: [A-Z\d]\S*){0,4})$"
-    r"|(?i:what(?: is|'s| are| was| were)\b.* about$|what (?:has )?changed)"
-    r"|(?i:what (?:are|were) (?:\S+ ){0,4}(?:points|features|spec\w+|steps|reasons|benefits|risks|options|pros)\b)"
-)
 _SUMMARY = re.compile(r"(?i)\b(?:summari[sz]e|sum up|tl;?dr|(?:summary|overview|gist|recap|(?:key|main) points) of)\b")
-_MEASURES = {
-    "money": r"costs?$|price\b|how expensive",
-    "mass": r"weighs?$|weight\b|how heavy",
-    "length": r"how (?:far|tall|wide|deep)\b",
-    "speed": r"speed\b|how fast",
-    "duration": r"how (?:old|soon|fast)\b|time\b",
-}
-
-Form = Literal["fact", "polar", "choice", "open"]
 
 MOST_PARTS = 8
 _LONGEST_PART = 500  # Characters. A longer sentence mostly asks at its end.
 
 
-def form_of(part: str) -> Form:
-    """What kind of answer a part calls for: a name or value, yes or no, one of its own options, or prose."""
-    if _OPTIONS.search(part) or (_POLAR.match(part) and " or " in part):
-        return "choice"
-    if _POLAR.match(part):
-        return "polar"
-    if _OPEN_ENDED.match(part) or not re.search(rf"(?i)\b{_WH}\b|^name\b", part):
-        return "open"
-    return "fact"
-
-
 def asks_for_summary(question: str) -> bool:
     return bool(_SUMMARY.search(question))
-
-
-def ruled_out(part: str) -> set[str]:
-    """The dimensions of the quantities that cannot answer a part which asks for a certain measure."""
-    asked = {dimension for dimension, words in _MEASURES.items() if re.search(rf"(?i)\b(?:{words})", part)}
-    return set(_MEASURES) - asked if asked and not re.search(r"(?i)\bhow (?:many|long)\b", part) else set()
 
 
 def split_question(question: str) -> list[str]:

@@ -14,7 +14,7 @@ from cok_agent.verification.foreign import is_foreign
 from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.pairs import make_pair
 
-SUPPORTED = 0.6  # Above a half, since a wrong citation is worse than a needless doubt.
+SUPPORTED = 0.55  # Above a half, since a wrong citation is worse than a needless doubt.
 CONTRADICTED = 0.65
 """Less only casts doubt: `contradicted` is a finding, and earns a "no" its citation."""
 _MERE_TALK = 0.7

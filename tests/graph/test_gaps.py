@@ -1,4 +1,4 @@
-"""Knowing the unknown, with the real reader."""
+"""Knowing the unknown, with the real verifier."""
 
 import pytest
 

@@ -1,7 +1,6 @@
 import pytest
 
 from cok_agent.knowledge import Knowledge
-from cok_agent.report import Triple
 
 
 def told(knowledge, question, limit=6):
@@ -114,7 +113,7 @@ def test_one_value_each_is_not_the_same_value(knowledge):
 STATES = """
 @prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 :country rdfs:label "country" ; <http://www.w3.org/2004/02/skos/core#altLabel> "state" .
-:Norland :capital :Orlen . :Sella :country :Norland ; :capital :Varde .
+:Norland :capital :Orlen . :Varde :country :Norland . :Sella :country :Norland ; :capital :Varde .
 :a rdfs:label "Tarn" ; rdfs:comment "province of Norland" ; :capital :Ash ; :country :Norland .
 :b rdfs:label "Tarn" ; rdfs:comment "island kingdom" ; :capital :Elm .
 """
@@ -128,6 +127,7 @@ STATES = """
         ("What is the capital of Sella's country?", "Orlen"),
         ("What is the capital of Tarn, Norland?", "Ash"),
         ("What is the capital of the kingdom of Tarn?", "Elm"),
+        ("what is the capital of sella canada", "Varde"),
     ],
 )
 def test_words_beside_a_name_may_only_say_what_it_is(build, question, answer):
@@ -135,12 +135,3 @@ def test_words_beside_a_name_may_only_say_what_it_is(build, question, answer):
         Knowledge(build(STATES, "facts.ttl")[0]).facts_for(question, 2)[-1 if "country" in question else 0].object
         == answer
     )
-
-
-def test_a_true_statement_is_not_always_an_answer(knowledge):
-    birth = [Triple("Leonhard Euler", "place of birth", "Basel")]
-    assert knowledge.addresses("Where was Euler born?", birth)
-    assert knowledge.addresses("Where does Euler hail from?", birth, "Euler hails from Basel.")
-    assert not knowledge.addresses("Where was Euler's father born?", birth)
-    assert not knowledge.addresses("Who governs the town where Euler was born?", birth)
-    assert not knowledge.addresses("Who employed Euler?", birth)

@@ -4,7 +4,7 @@ import pytest
 
 from cok_agent.limits import MAX_QUESTION
 from cok_agent.reasoning.conversation import read_turn
-from cok_agent.reasoning.questions import form_of, split_question
+from cok_agent.reasoning.questions import split_question
 from cok_agent.reasoning.voting import vote
 
 
@@ -42,25 +42,6 @@ def test_one_thing_asked_stays_whole(question):
 
 
 @pytest.mark.parametrize(
-    ("part", "form"),
-    [
-        ("Who founded it", "fact"),
-        ("How much does it weigh", "fact"),
-        ("Name a twin town of Tartu", "fact"),
-        ("Is it waterproof", "polar"),
-        ("Which is older, Tartu or Riga", "choice"),
-        ("Is it red or blue", "choice"),
-        ("Why did it close", "open"),
-        ("How do I charge it", "open"),
-        ("Summarise the manual", "open"),
-        ("What is a drone", "open"),
-    ],
-)
-def test_the_form_of_a_part(part, form):
-    assert form_of(part) == form
-
-
-@pytest.mark.parametrize(
     ("text", "kind"),
     [
         ("Who founded Kestrel Robotics?", "question"),
@@ -95,5 +76,5 @@ def test_no_question_runs_away(opening, piece):
     question = (opening + piece * MAX_QUESTION)[: MAX_QUESTION - 2] + "!x"
     started = time.process_time()
     turn = read_turn([("user", "Who?"), ("ai", "Bo."), ("user", question)], 100)
-    assert all(form_of(part) for part in split_question(turn["question"]))
+    assert all(split_question(turn["question"]))
     assert time.process_time() - started < 5

@@ -2,14 +2,13 @@
 
 import argparse
 import pickle
-import random
 from pathlib import Path
 
 from cok_agent.models.cache import cache_folder
-from cok_agent.models.verifier import ADAPTER
+from cok_agent.models.stages import FIRST, SECOND
 from tools.verifier.benchmark import measure
 from tools.verifier.calibration import calibrate
-from tools.verifier.examples import make_examples
+from tools.verifier.examples import for_first_stage, for_second_stage, make_examples
 
 
 def main() -> None:
@@ -20,17 +19,17 @@ def main() -> None:
     for step in (training, measuring):
         step.add_argument("data", type=Path, help="the folder of data sets")
     training.add_argument("--work", type=Path, default=cache_folder() / "verifier", help="delete it to start afresh")
-    training.add_argument("--most", type=int, default=20_000, help="train on this many examples (default: 20000)")
+    training.add_argument("--stage", choices=(FIRST.name, SECOND.name), help="train only this one")
     measuring.add_argument("sets", nargs="*", help="such as support/wice")
     measuring.add_argument("--untrained", action="store_true", help="use the entailment model without our adapter")
     options = parser.parse_args()
     if options.step == "train":
-        _train(options.data, options.work, options.most)
+        _train(options.data, options.work, options.stage)
     else:
         measure(options.data, options.sets, untrained=options.untrained)
 
 
-def _train(data: Path, work: Path, most: int) -> None:
+def _train(data: Path, work: Path, only: str | None) -> None:
     from safetensors.torch import save_file
 
     from tools.verifier.training import train
@@ -39,10 +38,11 @@ def _train(data: Path, work: Path, most: int) -> None:
     if not (kept := work / "examples.pickle").exists():
         kept.write_bytes(pickle.dumps(list(make_examples(data))))
     examples = pickle.loads(kept.read_bytes())
-    random.Random(0).shuffle(examples)
     training, aside = ([one for one in examples if one.part == part] for part in ("train", "calibrate"))
-    save_file(train(training[:most], work / "checkpoint.pt"), ADAPTER)
-    calibrate(aside[: most // 10])
+    for stage, choose in ((FIRST, for_first_stage), (SECOND, for_second_stage)):
+        if only in (None, stage.name):
+            save_file(train(stage, choose(training), work / f"{stage.name}.pt"), stage.adapter)
+    calibrate(aside)
 
 
 if __name__ == "__main__":

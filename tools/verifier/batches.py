@@ -12,7 +12,7 @@ from cok_agent.models.hints import Hint
 from cok_agent.models.verifier import LABELS, Tokens
 from tools.verifier.labels import FLAWED, SOUND, Example, draw
 
-SIZE = 8
+SIZE = 4
 WITHOUT_HINTS = 0.1  # So that the verifier can't lean on them alone, and works as a plain entailer too.
 _POOL = 64 * SIZE  # Examples that are sorted by length together, so that little time goes on padding.
 
@@ -54,7 +54,7 @@ def as_batch(examples: Sequence[Example], tokenizer: Tokenizer, device: str) -> 
         for at, (start, end) in tokens.places.items() if example.faults is not None else ():
             is_judged[row, at] = types[at] != Hint.CONTEXT
             is_fault[row, at] = any(first < end and start < last for first, last in example.faults or ())
-    coarse = _among([SOUND if one.labels[0] in SOUND else FLAWED for one in examples])
+    coarse = _among([SOUND if one.is_sound else FLAWED for one in examples])
     fine, weights = _among([one.labels for one in examples]), torch.tensor([one.weight for one in examples])
     return Batch(*(column.to(device) for column in (ids, mask, hints, coarse, fine, is_fault, is_judged, weights)))
 

@@ -1,26 +1,50 @@
-"""Fit the verifier's scores to claims that it was not trained on."""
+"""Fit the verifier's scores to examples that it was not trained on."""
 
 import json
-from collections import Counter
+import random
+from collections import Counter, defaultdict
 
 import numpy as np
-from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
-from cok_agent.models.verifier import CALIBRATION, LABELS, TrainedVerifier
-from tools.verifier.labels import SOUND, Example
+from cok_agent.models.verifier import CALIBRATION, SURE, TrainedVerifier
+from tools.verifier.answering import QUESTIONS
+from tools.verifier.labels import Example
+
+_MOST = 60  # Of a set's sound examples, and of its flawed ones.
 
 
 def calibrate(examples: list[Example]) -> None:
-    """Platt scaling. Each set counts the same, and in it the sound claims count as much as the flawed ones."""
-    examples = [one for one in examples if not one.name.startswith("attribution")]  # It has no flawed claims.
-    logits = np.array([labels for labels, _ in TrainedVerifier().logits([one.pair for one in examples])])
-    is_sound_label = np.isin(LABELS, SOUND)
-    odds = logsumexp(logits[:, is_sound_label], 1) - logsumexp(logits[:, ~is_sound_label], 1)
-    groups = [(example.name, example.labels[0] in SOUND) for example in examples]
-    sizes = Counter(groups)
-    weights = [len(groups) / len(sizes) / sizes[group] for group in groups]
-    fit = LogisticRegression().fit(odds[:, None], [is_sound for _, is_sound in groups], weights)
-    line = {"slope": round(float(fit.coef_[0, 0]), 3), "intercept": round(float(fit.intercept_[0]), 3)}
-    CALIBRATION.write_text(json.dumps(line) + "\n")
-    print(line)
+    """Platt scaling: of the first stage, of both where the first is unsure, and of whether a question is answered."""
+    verifier, examples = TrainedVerifier(), _sample(examples)
+    questions = [one for one in examples if one.name.startswith(QUESTIONS)]
+    claims = [one for one in examples if not one.name.startswith(QUESTIONS)]
+    is_sound, weights = _labels(claims)
+    firsts = np.array([[one.odds] for one in verifier.first.logits([one.pair.brief or one.pair for one in claims])])
+    first = LogisticRegression().fit(firsts, is_sound, weights)
+    chances = first.predict_proba(firsts)[:, 1]
+    unsure = np.flatnonzero((SURE[0] < chances) & (chances < SURE[1]))
+    seconds = [[one.odds] for one in verifier.second.logits([claims[at].pair for at in unsure])]
+    both = LogisticRegression().fit(np.hstack([firsts[unsure], seconds]), is_sound[unsure], weights[unsure])
+    asked = [[one.odds] for one in verifier.second.logits([one.pair for one in questions])]
+    fits = {"first": first, "both": both, "answers": LogisticRegression().fit(asked, *_labels(questions))}
+    lines = {name: np.append(fit.coef_, fit.intercept_).round(3).tolist() for name, fit in fits.items()}
+    CALIBRATION.write_text(json.dumps(lines) + "\n")
+    print(lines)
+
+
+def _sample(examples: list[Example]) -> list[Example]:
+    """Only of the sets that have both sound and flawed examples."""
+    sides, chance = defaultdict(list), random.Random(0)
+    for example in examples:
+        sides[example.name, example.is_sound].append(example)
+    two_sided = (side for (name, is_sound), side in sorted(sides.items()) if (name, not is_sound) in sides)
+    return [example for side in two_sided for example in chance.sample(side, min(len(side), _MOST))]
+
+
+def _labels(examples: list[Example]) -> tuple[np.ndarray, np.ndarray]:
+    """With weights by which each set counts the same, and in it the sound examples as much as the flawed ones."""
+    sides = [(example.name, example.is_sound) for example in examples]
+    sizes = Counter(sides)
+    weights = [len(sides) / len(sizes) / sizes[side] for side in sides]
+    return np.array([is_sound for _, is_sound in sides]), np.array(weights)

@@ -23,6 +23,10 @@ class Example(NamedTuple):
     """In the hypothesis."""
     weight: float
 
+    @property
+    def is_sound(self) -> bool:
+        return self.labels[0] in SOUND
+
 
 def draw(key: object) -> float:
     """A number from 0 to 1 that looks random, and is always the same for one key."""

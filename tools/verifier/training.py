@@ -9,15 +9,16 @@ from peft import LoraConfig, inject_adapter_in_model
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from cok_agent.models import ENTAILER, MAX_TOKENS
-from cok_agent.models.deberta import FIRST_TRAINED_LAYER, VerifierNetwork
+from cok_agent.models import MAX_TOKENS
+from cok_agent.models.deberta import VerifierNetwork
 from cok_agent.models.export import load_pretrained
+from cok_agent.models.stages import Stage
 from cok_agent.models.verifier import LABELS
 from tools.verifier.batches import Batch, as_batch, group
 from tools.verifier.labels import Example
 
 RANK, STRENGTH = 16, 2
-RATE, HEAD_RATE, HINT_RATE = 3e-4, 1e-3, 4e-3
+RATE, HEAD_RATE, HINT_RATE = 2e-4, 5e-4, 4e-3
 WARM_UP, DECAY = 0.02, 0.5  # The shares of the pass over which the rate rises at first, and falls at last.
 FINE_LABEL = 0.4  # The weight of the exact label, against the rest of 1 for sound or flawed.
 FAULT_WEIGHT = 2.0  # Words at fault are rare.
@@ -25,12 +26,12 @@ SAVE_EVERY = 25
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def train(examples: Sequence[Example], checkpoint: Path) -> dict[str, Tensor]:
+def train(stage: Stage, examples: Sequence[Example], checkpoint: Path) -> dict[str, Tensor]:
     """The adapter, as `VerifierNetwork.merge` takes it."""
     torch.manual_seed(0)
-    model, tokenizer = load_pretrained(ENTAILER)
+    model, tokenizer = load_pretrained(stage.model)
     tokenizer.backend_tokenizer.enable_truncation(MAX_TOKENS)
-    network = _trainable(model.to(DEVICE)).to(DEVICE)
+    network = _trainable(model.to(DEVICE), stage).to(DEVICE)
     weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
     optimiser = torch.optim.AdamW([{"params": [weight]} for weight in weights.values()], weight_decay=0.0)
     done = 0
@@ -62,13 +63,14 @@ def train(examples: Sequence[Example], checkpoint: Path) -> dict[str, Tensor]:
     }
 
 
-def _trainable(model: Any) -> VerifierNetwork:
-    network = VerifierNetwork(model)
-    layers = "|".join(map(str, range(FIRST_TRAINED_LAYER, model.config.num_hidden_layers)))
+def _trainable(model: Any, stage: Stage) -> VerifierNetwork:
+    network = VerifierNetwork(model, stage)
+    layers = "|".join(map(str, range(stage.first_trained_layer, model.config.num_hidden_layers)))
     targets = rf".*(?:layer\.(?:{layers})\..*(?:_proj|dense)|pooler\.dense)"
     inject_adapter_in_model(LoraConfig(r=RANK, lora_alpha=RANK * STRENGTH, target_modules=targets), network)
-    for head in (network.hints, network.no_claim, network.faults):
+    for head in (network.hints, network.no_claim, network.faults, model.classifier):
         head.requires_grad_()
+    model.classifier.weight.data /= 2  # It is far too sure on real text, and the first steps would go on that.
     torch.nn.init.zeros_(network.no_claim.weight)
     torch.nn.init.constant_(network.no_claim.bias, -3.0)
     torch.nn.init.constant_(network.faults[-1].bias, -1.5)

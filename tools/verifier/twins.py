@@ -27,7 +27,7 @@ def twins() -> Iterator[Labelled]:
             part: Part = "calibrate" if draw(texts) < 0.06 else "train"
             for listed in LABELS:
                 for line in case.get(listed, ()):
-                    for label, text, faults in _versions(line, listed):
+                    for label, text, faults in versions(line, listed):
                         yield from _labelled(sources, text, label, faults, part, file.name.startswith("answers"))
 
 
@@ -35,7 +35,7 @@ def _facts(graph: str) -> list[Statement]:
     return [as_fact(*line.split(" | ")) for line in graph.splitlines()]
 
 
-def _versions(line: str, label: str) -> Iterator[tuple[str, str, list[Range]]]:
+def versions(line: str, label: str) -> Iterator[tuple[str, str, list[Range]]]:
     """Each twin's label, text and faulty words."""
     text, faults = "", []
     for index, piece in enumerate(_CHOICE.split(line)):  # Plain text, sound side, flawed side, plain text, …

@@ -1,22 +1,19 @@
 """Choosing the few facts that a model should see."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cok_agent.knowledge.asking import RememberingSource
-from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
-from cok_agent.knowledge.retrieval.asked import Question
+from cok_agent.knowledge.facts import Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.exclusion import find_swaps
 from cok_agent.knowledge.retrieval.linking import link
 from cok_agent.knowledge.retrieval.paths import is_inside, outgoing
 from cok_agent.knowledge.retrieval.questions import Route, Search
-from cok_agent.knowledge.retrieval.relations import MEANT, NAMED, SURE, Meanings
+from cok_agent.knowledge.retrieval.relations import MEANT, NAMED
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.retrieval.topics import find_subgraphs
 from cok_agent.language.comparison import compare
 from cok_agent.language.words import stems
-from cok_agent.report import Triple
 
 _SURE, _LIKELY = 30.0, 20.0
 """Ranks above any route's score."""
@@ -96,17 +93,6 @@ def for_name(name: str, source: RememberingSource, limit: int) -> list[Ranked]:
     entities = (link(name, source) or source.search(name, 5))[:5]
     links = sorted(source.links(entities), key=lambda one: (entities.index(one.entity), not one.outgoing))[:limit]
     return [Ranked(1.0, (fact,)) for fact in source.facts(links, max(_PER_LINK, limit // max(len(links), 1)))]
-
-
-def addresses(question: str, triples: Sequence[Triple], said: str, meanings: Meanings) -> bool:
-    """Whether some of the question's words point to these facts or are `said`, and none leads on to another thing."""
-    asked, names = Question(question), {stem for triple in triples for stem in stems(f"{triple[0]} {triple[2]}")}
-    words = [word for word in asked.beside([]) if word.stem not in names]
-    fits = meanings.fits(words, [Entity(triple[1], triple[1]) for triple in triples]).values()
-    met = [word for at, word in enumerate(words) if any(row[at] >= SURE for row in fits) or word.stem in stems(said)]
-    unmet = [word for word in words if word not in met and word not in asked.sorts]
-    verbs = [word for before, word in pairwise(asked.words) if before.folded == "who"]
-    return not unmet or (bool(met) and not any(asked.binds(word) or word in verbs for word in unmet))
 
 
 def _paths(search: Search, route: Route, room: int) -> list[FactPath]:

@@ -15,7 +15,7 @@ from cok_agent.knowledge.retrieval.paths import climb, far_end, is_inside
 from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import MEANT, NAMED, SURE, Meanings, traits
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
-from cok_agent.language.countries import COUNTRIES
+from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
 from cok_agent.language.words import PREPOSITIONS, Word, stems, tokenize
 
 _STEPS, _BEAM, _MIDDLES, _ANCHORS, _NAMESAKES, _LEADS = 3, 4, 4, 5, 4, 8
@@ -26,6 +26,7 @@ _GAIN = 0.25  # How much better a further step must account for some word.
 _NEARNESS, _A_PLACE = 0.4, 0.2  # What a link gains for meaning what is asked, and for answering "where".
 _DESCRIBED, _JOINED = 0.3, 0.4  # What a namesake gains for a word that describes it, and for a fact with another name.
 _CLOSE = 0.12  # Routes this near to the best are as good.
+_COUNTRIES = {name.lower() for name in (*COUNTRIES.values(), *COUNTRY_NAMES)}
 
 
 class Answer(NamedTuple):
@@ -201,6 +202,7 @@ class Search:
                 and word.folded not in labels
                 and "within" in traits(Entity("", word.folded))
             ]
+            apposed += [word for word in after[:1] if word in words and word.folded in _COUNTRIES]  # "ohio usa"
             apposed = [word for word in apposed if word != self.question.sort and len(words) > 1]
             start = {word: float(word in apposed) * NAMED for word in words}
             for link, fits, bias in self._steps([entity], start):
