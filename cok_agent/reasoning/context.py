@@ -17,16 +17,19 @@ from cok_agent.models.entailment import load_verifier
 from cok_agent.reasoning.passages import Passages
 from cok_agent.settings import Settings
 from cok_agent.verification.checker import Checker
+from cok_agent.verification.claims import read_answer
+from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.sources import as_sources
+from cok_agent.verification.written import find_written
 
-ANSWERED = 0.5
+ANSWERED = 0.6
 """From this chance, a text counts as an answer."""
 
 SYSTEM_MESSAGE = "system-message"
 """Its id as a source."""
 
 _READ_AT_ONCE = 1200  # Characters, which fit the verifier beside a question.
-_MOST_LEADS, _LEAD_WORDS = 2, 60
+_NEAREST, _SHORT_PASSAGE = 2, 60  # Passages, and the words of each.
 
 
 def add_up(usage: UsageMetadata | None, replies: Sequence[AIMessage]) -> UsageMetadata | None:
@@ -45,7 +48,8 @@ class TurnContext:
         told = [Document(system, id=SYSTEM_MESSAGE, metadata={"title": "System message"})] if system.strip() else []
         self._opinions: list[AIMessage] = []
         self.checker = Checker(as_sources([*documents, *told]), knowledge, question, self._counting_opinions())
-        self._documents, self._readable = documents, Passages([*documents, *told], settings.reranker, _LEAD_WORDS)
+        self._documents, self._readable = documents, Passages([*documents, *told], settings.reranker, _SHORT_PASSAGE)
+        self._nearest: dict[str, list[str]] = {}
         self._answers = cache(lambda text, part: load_verifier().answers(text, part))
 
     def total_usage(self, answering: UsageMetadata | None) -> UsageMetadata | None:
@@ -71,6 +75,19 @@ class TurnContext:
         """The stems of the documents."""
         return set(self._readable.counts)
 
+    def respelled(self, part: str) -> str:
+        return self._readable.respelled(part)
+
+    def nearest(self, part: str) -> list[str]:
+        """The documents' short passages that are likeliest to answer a part of the question."""
+        if part not in self._nearest:
+            self._nearest[part] = self._readable.first(part, _NEAREST)
+        return self._nearest[part]
+
+    def judge(self, answer: str) -> list[Judgement]:
+        """The checker remembers them, so this costs little once the answer has a report."""
+        return self.checker.judge(read_answer(answer, self.question, find_written(answer)).claims)
+
     def score_answer(self, text: str, part: str) -> float:
         """The chance that the text gives what a part of the question asks for. A long one is read until it does."""
         best = 0.0
@@ -79,8 +96,3 @@ class TurnContext:
             if best >= ANSWERED:
                 break
         return best
-
-    def leads(self, part: str) -> list[str]:
-        """The documents' short passages that answer a part of the question."""
-        likeliest = self._readable.first(part, _MOST_LEADS)
-        return [passage for passage in likeliest if self.score_answer(passage, part) >= ANSWERED]

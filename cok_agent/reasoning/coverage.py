@@ -13,10 +13,12 @@ from cok_agent.reasoning.context import ANSWERED, TurnContext
 from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.report import Report
 from cok_agent.verification import foreign
+from cok_agent.verification.judgement import Judgement
 
 Finding = Literal["answered", "unsure", "open"]
 _OPEN = 0.2  # From here up to `ANSWERED` an answer is shown, but not `verified`: denying a right one is worse.
-_BARE_ANSWER = 5  # Content words.
+_SURE = 0.85  # For an answer that needs a passage beside it, since each passage is one more chance to err.
+_LONG_QUESTION = 8  # Content words. The verifier is too often wrong about a longer one to deny its answer.
 _FILLERS = frozenset(stems("name list give tell say state describe explain summarise compare much many exactly kind"))
 _YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
 
@@ -56,8 +58,8 @@ class _Part:
     """One part of the question, held against the answer. Each costly step runs only if the finding needs it."""
 
     def __init__(self, text: str, parts: Sequence[str], answer: CheckedAnswer, context: TurnContext) -> None:
-        self.text, self.is_polar, self.is_sole = text, bool(as_statement(text)), len(parts) == 1
-        self.answer, self.context = answer, context
+        self.text, self.is_polar, self.is_sole = context.respelled(text), bool(as_statement(text)), len(parts) == 1
+        self.as_asked, self.answer, self.context = text, answer, context
         self.asked = set(stems(self.text)) - _FILLERS
         self.own = self.asked.difference(*(stems(other) for other in parts if other != text)) or self.asked
         self.found = [] if self.is_polar else context.knowledge.answers(text)
@@ -73,7 +75,7 @@ class _Part:
         # Asked about two things, an answer about the one that the sources know is to the point.
         is_half = self._strangers and set(stems(" ".join(names_outside(self.text, set())))) & self.answer.stems
         beside = not self.answer.is_cited or (finding == "open" and not admitted and not is_half)
-        return Gap(part=self.text, entities=entities, silent=silent, beside=beside, leads=self._leads())
+        return Gap(part=self.as_asked, entities=entities, silent=silent, beside=beside, leads=self._leads())
 
     def _is_taken_up(self, sentences: Sequence[str]) -> bool:
         return any(self.is_sole or self.own & set(stems(sentence)) for sentence in sentences)
@@ -86,10 +88,29 @@ class _Part:
             return "unsure"
         if self._is_bare or asks_for_summary(self.text):
             return "answered"
-        chance = self.context.score_answer(self.answer.undoubted, self.text)
+        chance = self._chance()
         if is_given:  # The graph's route agrees, so the verifier need only not be against it.
             return "answered" if chance >= _OPEN else "unsure"
-        return "answered" if chance >= ANSWERED else "unsure" if chance >= _OPEN else "open"
+        if chance >= ANSWERED:
+            return "answered"
+        return "unsure" if chance >= _OPEN or len(self.asked) > _LONG_QUESTION else "open"
+
+    def _chance(self) -> float:
+        """That the answer settles the part: by itself or, where the question takes two steps, with the other step."""
+        # The heading or record that the answer's opening cites is what its "it" stands for.
+        topic = next((one.statement.context for judgement in self._judgements for one in judgement.cited), "")
+        text = f"{topic}: {self.answer.undoubted}" if topic else self.answer.undoubted
+        if (alone := self.context.score_answer(text, self.text)) >= ANSWERED:
+            return alone
+        steps = [passage for passage in self.context.nearest(self.text) if passage not in self._answering]
+        joined = (self.context.score_answer(f"{text} {step}", self.text) for step in steps)
+        return next((chance for chance in joined if chance >= _SURE), alone)
+
+    @cached_property
+    def _answering(self) -> list[str]:
+        """The passages that answer the part by themselves."""
+        nearest = self.context.nearest(self.text)
+        return [passage for passage in nearest if self.context.score_answer(passage, self.text) >= ANSWERED]
 
     def _is_given(self, found: Answer) -> bool:
         # A name inside the question's own, as Tokyo is in TV Tokyo, shows up in any statement about it.
@@ -103,7 +124,7 @@ class _Part:
     def _leads(self) -> list[str]:
         if self.found:
             return [str(fact.triple) for found in self._left_out() or self.found[:1] for fact in found.path]
-        return self.context.leads(self.text)
+        return self._answering
 
     def _lacking(self) -> list[str]:
         """The names that no source has; else the other words that none has; else what the part asks."""
@@ -127,7 +148,11 @@ class _Part:
         """Whether the answer is only a name, a value, a yes or a no. The check has held that against the question."""
         if self.is_polar and _YES_OR_NO.search(self.answer.text):
             return True
-        return self.is_sole and len(self.answer.stems) <= _BARE_ANSWER and not self.asked & self.answer.stems
+        return self.is_sole and [judgement.claim.form for judgement in self._judgements] == ["answer"]
+
+    @cached_property
+    def _judgements(self) -> list[Judgement]:
+        return self.context.judge(self.answer.text)
 
     @cached_property
     def _strangers(self) -> list[str]:
