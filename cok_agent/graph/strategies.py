@@ -134,6 +134,7 @@ class Support(Paper):
             -sum(bool(gap["leads"]) for gap in draft["gaps"]),
             -doubted,
             -len(draft["gaps"]),
+            -sum(bool(gap["entities"]) for gap in draft["gaps"]),  # An open part is worse than an unsure one.
             draft["reliability"] or 0.0,
         )
 

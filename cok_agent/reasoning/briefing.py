@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypedDict
+from itertools import accumulate
+from operator import itemgetter
+from typing import NotRequired, TypedDict
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
+from cok_agent.documents.chunking import size_of
 from cok_agent.knowledge import Knowledge
 from cok_agent.language.answers import as_statement
-from cok_agent.reasoning.context import TurnContext
+from cok_agent.reasoning.context import MAY_ANSWER, SURELY_ANSWERED, TurnContext
 from cok_agent.reasoning.conversation import Turn, search_queries
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
+from cok_agent.reasoning.passages import Passages
 from cok_agent.reasoning.prompts import answer_prompt
-from cok_agent.reasoning.questions import split_question
+from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.reasoning.rethinking import Advice
 from cok_agent.report import Triple
 from cok_agent.settings import CHAIN, Settings
@@ -23,6 +27,7 @@ _FEW_WORDS = 250
 _MANY_WORDS = 4000
 _CHUNK_WORDS = 300
 _SOME_ANSWERS = 3
+_TRIED = 4  # Chunks that the verifier may read for one part.
 
 
 class Brief(TypedDict):
@@ -31,6 +36,8 @@ class Brief(TypedDict):
     passages: list[str]
     facts: list[list[str]]
     hints: list[str]
+    answerable: NotRequired[bool]
+    """Whether the verifier thinks that the passages may answer the question."""
 
 
 class Briefer:
@@ -53,15 +60,22 @@ class Briefer:
         passages, queries = context.passages(self._source_words), search_queries(turn)
         if not self.is_small:
             return Brief(passages=passages.within(queries, self._source_words), facts=facts, hints=[])
-        best = passages.best(list(map(passages.respelled, queries)), self._source_words)
+        queries = list(map(passages.respelled, queries))
+        readings = _read(turn["question"], queries, passages, context) if self._settings.sources_only else []
+        best = list(dict.fromkeys(chunk for chunk, _ in readings))
+        chance = min((chance for _, chance in readings), default=0)
+        if chance < SURELY_ANSWERED or sum(map(size_of, best)) > self._source_words:
+            likely = [chunk for chunk, chance in readings if chance >= MAY_ANSWER]
+            best = _fitted([*likely, *passages.best(queries, self._source_words)], self._source_words)
         parts = split_question(turn["question"]) if self._hints else []
         hints = [hint for part in parts if (hint := _hint(part, context.knowledge, has_passages=bool(best)))]
-        return Brief(passages=best, facts=facts, hints=hints)
+        return Brief(passages=best, facts=facts, hints=hints, answerable=chance >= MAY_ANSWER)
 
     def prompt(self, turn: Turn, brief: Brief, advice: Sequence[Advice], sent: str = "") -> list[BaseMessage]:
         passages, facts, settings = brief["passages"], fact_texts(brief), self._settings
         corrections = [fact for told in advice for fact in told["facts"]]
-        if self._hints and passages and corrections and len(split_question(turn["question"])) == 1:
+        is_astray = passages and corrections and not brief.get("answerable")
+        if self._hints and is_astray and len(split_question(turn["question"])) == 1:
             passages, corrections = list(dict.fromkeys(corrections)), []  # The rest misled it.
         if self.is_small and passages and not facts and _is_default_layout(settings):
             # It can copy a graph's triples. Making them from prose slows it down, and leads its answer astray.
@@ -76,6 +90,7 @@ class Briefer:
             passages=passages,
             facts=facts,
             is_small=self.is_small,
+            is_answerable=brief.get("answerable", False),
             hints=brief["hints"] if self._hints and (facts or not passages) else None,
             corrections=corrections,
             notes=[note for told in advice for note in told["notes"]],
@@ -93,6 +108,30 @@ def fact_texts(brief: Brief) -> list[str]:
 
 def _is_default_layout(settings: Settings) -> bool:
     return settings.sections == CHAIN and settings.exemplars is None and settings.verification != "paper"
+
+
+def _read(question: str, queries: list[str], passages: Passages, context: TurnContext) -> list[tuple[str, float]]:
+    """For each part of the question, the chunk that answers it best, and the chance that it does.
+
+    The verifier reads a chunk in a fraction of the chat model's time, and further chunks would only distract that.
+    """
+    parts, readings = [] if asks_for_summary(question) else split_question(question), []
+    for part in parts:
+        chances: dict[str, float] = {}
+        for chunk in passages.likeliest([queries[0], passages.respelled(part)] if parts[1:] else queries[:1], _TRIED):
+            chances[chunk] = context.score_passage(chunk, part)
+            if chances[chunk] >= SURELY_ANSWERED:
+                break
+        if chances:
+            readings.append(max(chances.items(), key=itemgetter(1)))
+    return readings
+
+
+def _fitted(chunks: list[str], most_words: int) -> list[str]:
+    """The first chunk, and as many more as there is room for."""
+    chunks = list(dict.fromkeys(chunks))
+    sizes = accumulate(map(size_of, chunks))
+    return [chunk for at, (chunk, size) in enumerate(zip(chunks, sizes, strict=True)) if not at or size <= most_words]
 
 
 def _hint(part: str, knowledge: Knowledge, *, has_passages: bool) -> str | None:

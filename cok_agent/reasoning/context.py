@@ -15,6 +15,7 @@ from cok_agent.knowledge import Knowledge
 from cok_agent.models.chat import resolve_model
 from cok_agent.models.entailment import load_verifier
 from cok_agent.reasoning.passages import Passages
+from cok_agent.reasoning.questions import split_question
 from cok_agent.settings import Settings
 from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import read_answer
@@ -22,8 +23,8 @@ from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.sources import as_sources
 from cok_agent.verification.written import find_written
 
-ANSWERED = 0.6
-"""From this chance, a text counts as an answer."""
+MAY_ANSWER, ANSWERED, SURELY_ANSWERED = 0.4, 0.6, 0.85
+"""Chances that a text answers a question. The last is asked of one among several tries, each of which may err."""
 
 SYSTEM_MESSAGE = "system-message"
 """Its id as a source."""
@@ -49,7 +50,6 @@ class TurnContext:
         self._opinions: list[AIMessage] = []
         self.checker = Checker(as_sources([*documents, *told]), knowledge, question, self._counting_opinions())
         self._documents, self._readable = documents, Passages([*documents, *told], settings.reranker, _SHORT_PASSAGE)
-        self._nearest: dict[str, list[str]] = {}
         self._answers = cache(lambda text, part: load_verifier().answers(text, part))
 
     def total_usage(self, answering: UsageMetadata | None) -> UsageMetadata | None:
@@ -80,9 +80,12 @@ class TurnContext:
 
     def nearest(self, part: str) -> list[str]:
         """The documents' short passages that are likeliest to answer a part of the question."""
-        if part not in self._nearest:
-            self._nearest[part] = self._readable.first(part, _NEAREST)
-        return self._nearest[part]
+        return self._readable.likeliest([self.question, part], _NEAREST)
+
+    def score_passage(self, passage: str, part: str) -> float:
+        """A sole part is put with the sentences that set its scene, since many passages would answer it alone."""
+        is_sole = len(split_question(self.question)) == 1
+        return self.score_answer(passage, self.respelled(self.question if is_sole else part))
 
     def judge(self, answer: str) -> list[Judgement]:
         """The checker remembers them, so this costs little once the answer has a report."""
@@ -93,6 +96,6 @@ class TurnContext:
         best = 0.0
         for piece in wrap(text, _READ_AT_ONCE):
             best = max(best, self._answers(piece, part))
-            if best >= ANSWERED:
+            if best >= SURELY_ANSWERED:
                 break
         return best

@@ -9,7 +9,7 @@ from cok_agent.knowledge.retrieval.questions import Answer
 from cok_agent.language.answers import as_statement
 from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
-from cok_agent.reasoning.context import ANSWERED, TurnContext
+from cok_agent.reasoning.context import ANSWERED, MAY_ANSWER, SURELY_ANSWERED, TurnContext
 from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.report import Report
 from cok_agent.verification import foreign
@@ -17,7 +17,6 @@ from cok_agent.verification.judgement import Judgement
 
 Finding = Literal["answered", "unsure", "open"]
 _OPEN = 0.2  # From here up to `ANSWERED` an answer is shown, but not `verified`: denying a right one is worse.
-_SURE = 0.85  # For an answer that needs a passage beside it, since each passage is one more chance to err.
 _LONG_QUESTION = 8  # Content words. The verifier is too often wrong about a longer one to deny its answer.
 _FILLERS = frozenset(stems("name list give tell say state describe explain summarise compare much many exactly kind"))
 _YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
@@ -89,11 +88,13 @@ class _Part:
         if self._is_bare or asks_for_summary(self.text):
             return "answered"
         chance = self._chance()
-        if is_given:  # The graph's route agrees, so the verifier need only not be against it.
-            return "answered" if chance >= _OPEN else "unsure"
         if chance >= ANSWERED:
             return "answered"
-        return "unsure" if chance >= _OPEN or len(self.asked) > _LONG_QUESTION else "open"
+        # Where the answer cites what the sources give for the part, the verifier need only not be against it.
+        cited = 1.0 if is_given else self._best_cited()
+        if chance >= _OPEN and cited >= ANSWERED:
+            return "answered"
+        return "unsure" if chance >= _OPEN or cited >= MAY_ANSWER or len(self.asked) > _LONG_QUESTION else "open"
 
     def _chance(self) -> float:
         """That the answer settles the part: by itself or, where the question takes two steps, with the other step."""
@@ -102,15 +103,20 @@ class _Part:
         text = f"{topic}: {self.answer.undoubted}" if topic else self.answer.undoubted
         if (alone := self.context.score_answer(text, self.text)) >= ANSWERED:
             return alone
-        steps = [passage for passage in self.context.nearest(self.text) if passage not in self._answering]
+        steps = [passage for passage, chance in self._passages.items() if chance < ANSWERED]
         joined = (self.context.score_answer(f"{text} {step}", self.text) for step in steps)
-        return next((chance for chance in joined if chance >= _SURE), alone)
+        return next((chance for chance in joined if chance >= SURELY_ANSWERED), alone)
+
+    def _best_cited(self) -> float:
+        """The chance that a passage which the answer cites answers the part."""
+        quotes = [quote for judgement in self._judgements for one in judgement.cited for quote in one.quotes]
+        cited = [quote["source"]["text"][quote["start"] : quote["end"]] for quote in quotes]
+        return max((chance for text, chance in self._passages.items() if any(one in text for one in cited)), default=0)
 
     @cached_property
-    def _answering(self) -> list[str]:
-        """The passages that answer the part by themselves."""
-        nearest = self.context.nearest(self.text)
-        return [passage for passage in nearest if self.context.score_answer(passage, self.text) >= ANSWERED]
+    def _passages(self) -> dict[str, float]:
+        """The nearest passages, each with the chance that it answers the part by itself."""
+        return {passage: self.context.score_passage(passage, self.text) for passage in self.context.nearest(self.text)}
 
     def _is_given(self, found: Answer) -> bool:
         # A name inside the question's own, as Tokyo is in TV Tokyo, shows up in any statement about it.
@@ -124,7 +130,7 @@ class _Part:
     def _leads(self) -> list[str]:
         if self.found:
             return [str(fact.triple) for found in self._left_out() or self.found[:1] for fact in found.path]
-        return self._answering
+        return [passage for passage, chance in self._passages.items() if chance >= ANSWERED][:1]
 
     def _lacking(self) -> list[str]:
         """The names that no source has; else the other words that none has; else what the part asks."""

@@ -24,6 +24,7 @@ class Passages:
 
     def __init__(self, documents: Sequence[Document], reranker: str, most_words: int = MAX_WORDS) -> None:
         self._documents, self._reranker, self._chunk_words = documents, reranker, min(most_words, MAX_WORDS)
+        self._rankings: dict[str, list[Ranked]] = {}
 
     def within(self, queries: Sequence[str], most_words: int) -> list[str]:
         """The documents as they were written, or as many of their best chunks as there is room for."""
@@ -41,8 +42,10 @@ class Passages:
             rankings.append([first.position, *self._named_in(first, rest, query), *close])
         return self._fitted(interleaved(rankings), most_words)
 
-    def first(self, query: str, count: int) -> list[str]:
-        return [_titled(self._chunks[one.position]) for one in self._ranked(query)[:count]] if self._chunks else []
+    def likeliest(self, queries: Sequence[str], count: int) -> list[str]:
+        """The best chunks for each query in turn, however poor they are."""
+        rankings = ([one.position for one in self._ranked(query)] for query in queries if self._chunks)
+        return [_titled(self._chunks[position]) for position in dict.fromkeys(interleaved(rankings))][:count]
 
     def respelled(self, question: str) -> str:
         return respelled(question, lambda words: [self.counts["".join(stems(word))] for word in words])
@@ -61,9 +64,11 @@ class Passages:
         return [set(stems(f"{title_of(one)} {one.page_content}")) for one in self._chunks]
 
     def _ranked(self, query: str) -> list[Ranked]:
-        likely = self._by_words(query)[:RERANKED]
-        ranked = rerank(query, [self._chunks[position] for position in likely], self._reranker)
-        return [Ranked(likely[one.position], one.score) for one in ranked]
+        if query not in self._rankings:
+            likely = self._by_words(query)[:RERANKED]
+            ranked = rerank(query, [self._chunks[position] for position in likely], self._reranker)
+            self._rankings[query] = [Ranked(likely[one.position], one.score) for one in ranked]
+        return self._rankings[query]
 
     def _by_words(self, query: str) -> list[int]:
         """All the chunks, by how many of the query's rarer words they have."""

@@ -17,6 +17,7 @@ from cok_agent.statements.statement import MAX_WORDS, Statement, join_context
 
 _TITLE_PREFIX = re.compile(r"\s*([^\W_][^:.?!\n|]{1,80}): (?=[^\n]*[.!?] )")
 _QUESTION_LABEL = re.compile(r"(?:Q|A|Question|Answer) ?\d*")
+_REMARK = re.compile(r"\([^()]{1,60}\)\.?")
 _ASKING = AUXILIARIES | word_set("who whom whose which what when where why how")
 _UNMARKED = 7
 """The level of a heading that only stands on a line by itself."""
@@ -139,7 +140,7 @@ class ProseReader:
         text = self._text[offset : block.end]
         if block.quotes:
             text = re.sub(r"(?m)^[ \t>]+", lambda marks: " " * len(marks[0]), text)
-        for index, sentence in enumerate(split_sentences(_unwrapped(text))):
+        for index, sentence in enumerate(_with_remarks(text, split_sentences(_unwrapped(text)))):
             for start, end in cut_long(text, *sentence, MAX_WORDS):
                 words = _words_of(block, text[start:end])
                 if any(map(str.isalnum, say_boxes(words))):
@@ -148,6 +149,14 @@ class ProseReader:
 
 def _words_of(block: Block, raw: str) -> str:
     return clean(raw.rstrip("# ") if block.level else raw)
+
+
+def _with_remarks(text: str, sentences: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A remark in brackets, such as "(Default: 5)", stays with the sentence that it follows."""
+    joined: list[tuple[int, int]] = []
+    for start, end in sentences:
+        joined.append((joined.pop()[0] if joined and _REMARK.fullmatch(text, start, end) else start, end))
+    return joined
 
 
 def _unwrapped(paragraph: str) -> str:

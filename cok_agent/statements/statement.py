@@ -23,6 +23,8 @@ class Statement:
 def join_context(*parts: str) -> str:
     """A short context from parts that go from the widest to the nearest. The middle ones give way first."""
     kept = list(dict.fromkeys(shorten(part, 2 * CONTEXT_WORDS) for part in parts if part))
+    # A chunk's title ends with its headings, which its text may repeat.
+    kept[1:] = [part for part in kept[1:] if f", {part}, " not in f", {kept[0]}, "]
     while len(kept) > 2 and sum(part.count(" ") + 1 for part in kept) > CONTEXT_WORDS:
         del kept[1]
     if len(kept) == 2:
