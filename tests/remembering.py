@@ -4,18 +4,18 @@ As a script, this is the `cok` command with such a verifier.
 """
 
 from cok_agent.cli import main
-from cok_agent.models.verifier import TrainedVerifier
+from cok_agent.models.verifier import Network
 
 
 def remember_verdicts():
-    verify, outcomes = TrainedVerifier.verify, {}
+    logits, known = Network.logits, {}
 
-    def remembering(verifier, pairs):
-        if new := [pair for pair in dict.fromkeys(pairs) if (verifier, pair) not in outcomes]:
-            outcomes.update(zip([(verifier, pair) for pair in new], verify(verifier, new), strict=True))
-        return [outcomes[verifier, pair] for pair in pairs]
+    def remembering(network, pairs):
+        if new := [pair for pair in dict.fromkeys(pairs) if (network, pair) not in known]:
+            known.update(zip([(network, pair) for pair in new], logits(network, new), strict=True))
+        return [known[network, pair] for pair in pairs]
 
-    TrainedVerifier.verify = remembering
+    Network.logits = remembering
 
 
 if __name__ == "__main__":

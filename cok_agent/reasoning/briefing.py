@@ -16,7 +16,7 @@ from cok_agent.reasoning.context import MAY_ANSWER, SURELY_ANSWERED, TurnContext
 from cok_agent.reasoning.conversation import Turn, search_queries
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
 from cok_agent.reasoning.passages import Passages
-from cok_agent.reasoning.prompts import answer_prompt
+from cok_agent.reasoning.prompts import BEWARE, YES_OR_NO, answer_prompt
 from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.reasoning.rethinking import Advice
 from cok_agent.report import Triple
@@ -90,7 +90,7 @@ class Briefer:
             passages=passages,
             facts=facts,
             is_small=self.is_small,
-            is_answerable=brief.get("answerable", False),
+            reminder=self._reminder(turn["question"], brief),
             hints=brief["hints"] if self._hints and (facts or not passages) else None,
             corrections=corrections,
             notes=[note for told in advice for note in told["notes"]],
@@ -100,6 +100,14 @@ class Briefer:
             exemplars=builtin if self._exemplars is None else self._exemplars,
             settings=settings,
         )
+
+    def _reminder(self, question: str, brief: Brief) -> str:
+        if not (self.is_small and self._settings.sources_only):
+            return ""
+        if not brief.get("answerable") and not (self._hints and (brief["facts"] or not brief["passages"])):
+            return BEWARE
+        is_polar = as_statement(question) and " or " not in question and len(split_question(question)) == 1
+        return YES_OR_NO if is_polar and (brief["passages"] or brief["facts"]) else ""
 
 
 def fact_texts(brief: Brief) -> list[str]:

@@ -1,7 +1,7 @@
 """Which parts of a question an answer leaves open. A true statement is not always an answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NotRequired, TypedDict
 
@@ -13,7 +13,9 @@ from cok_agent.reasoning.context import ANSWERED, MAY_ANSWER, SURELY_ANSWERED, T
 from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.report import Report
 from cok_agent.verification import foreign
+from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.judgement import Judgement
+from cok_agent.verification.premise import write_premise
 
 Finding = Literal["answered", "unsure", "open"]
 _OPEN = 0.2  # From here up to `ANSWERED` an answer is shown, but not `verified`: denying a right one is worse.
@@ -85,31 +87,45 @@ class _Part:
         is_given = any(map(self._is_given, self.found))
         if is_given and self._left_out():
             return "unsure"
-        if self._is_bare or asks_for_summary(self.text):
+        if asks_for_summary(self.text):
             return "answered"
-        chance = self._chance()
+        chance = 1.0 if self._is_bare else self._chance()
         if chance >= ANSWERED:
-            return "answered"
+            # An answer that echoes its question can pass the check on evidence that is only close.
+            grounds = 1.0 if self.answer.facts else self._chance_of_evidence()
+            return "answered" if grounds >= MAY_ANSWER else self._doubt(grounds >= _OPEN / 2)
         # Where the answer cites what the sources give for the part, the verifier need only not be against it.
         cited = 1.0 if is_given else self._best_cited()
         if chance >= _OPEN and cited >= ANSWERED:
             return "answered"
-        return "unsure" if chance >= _OPEN or cited >= MAY_ANSWER or len(self.asked) > _LONG_QUESTION else "open"
+        return self._doubt(chance >= _OPEN or cited >= MAY_ANSWER)
+
+    def _doubt(self, is_possible: bool) -> Finding:
+        return "unsure" if is_possible or len(self.asked) > _LONG_QUESTION else "open"
 
     def _chance(self) -> float:
         """That the answer settles the part: by itself or, where the question takes two steps, with the other step."""
         # The heading or record that the answer's opening cites is what its "it" stands for.
-        topic = next((one.statement.context for judgement in self._judgements for one in judgement.cited), "")
+        topic = self._cited[0].statement.context if self._cited else ""
         text = f"{topic}: {self.answer.undoubted}" if topic else self.answer.undoubted
         if (alone := self.context.score_answer(text, self.text)) >= ANSWERED:
             return alone
-        steps = [passage for passage, chance in self._passages.items() if chance < ANSWERED]
-        joined = (self.context.score_answer(f"{text} {step}", self.text) for step in steps)
-        return next((chance for chance in joined if chance >= SURELY_ANSWERED), alone)
+        return next((chance for chance in self._with_each_step(text) if chance >= SURELY_ANSWERED), alone)
+
+    def _chance_of_evidence(self) -> float:
+        """That what the answer cites, or a passage near to the question, settles the part."""
+        evidence = write_premise(sorted(self._cited, key=lambda one: one.place))
+        if (alone := self.context.score_answer(evidence, self.text)) >= MAY_ANSWER:
+            return alone
+        return max([alone, *self._passages.values(), *self._with_each_step(evidence)])
+
+    def _with_each_step(self, text: str) -> Iterator[float]:
+        steps = (passage for passage, chance in self._passages.items() if chance < ANSWERED)
+        return (self.context.score_answer(f"{text} {step}", self.text) for step in steps)
 
     def _best_cited(self) -> float:
         """The chance that a passage which the answer cites answers the part."""
-        quotes = [quote for judgement in self._judgements for one in judgement.cited for quote in one.quotes]
+        quotes = [quote for one in self._cited for quote in one.quotes]
         cited = [quote["source"]["text"][quote["start"] : quote["end"]] for quote in quotes]
         return max((chance for text, chance in self._passages.items() if any(one in text for one in cited)), default=0)
 
@@ -155,6 +171,10 @@ class _Part:
         if self.is_polar and _YES_OR_NO.search(self.answer.text):
             return True
         return self.is_sole and [judgement.claim.form for judgement in self._judgements] == ["answer"]
+
+    @cached_property
+    def _cited(self) -> list[Candidate]:
+        return list(dict.fromkeys(one for judgement in self._judgements for one in judgement.cited))
 
     @cached_property
     def _judgements(self) -> list[Judgement]:

@@ -20,8 +20,6 @@ def write_premise(candidates: Sequence[Candidate]) -> str:
     premise = ""
     for earlier, candidate in zip([None, *shown], shown, strict=False):
         text = candidate.statement.text[:_LONGEST_STATEMENT]
-        if text.endswith(")") and ". (" in text:  # Or "(Default: 5)" would seem to open the next statement.
-            text += "."
         if earlier and _field(earlier) and _field(earlier) == _field(candidate):  # Its values are one list, not rivals.
             premise = f"{premise.removesuffix('.')}, {text.partition(': ')[2]}"
         else:

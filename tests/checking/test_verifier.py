@@ -1,12 +1,14 @@
-"""The verifier's evidence and its two looks, with the real model."""
+"""The verifier's evidence and its two stages, with the real models."""
 
 import pytest
+from scipy.special import expit, softmax
 
 from cok_agent import check
 from cok_agent.errors import ModelError
 from cok_agent.models import ENTAILER
-from cok_agent.models.entailment import load_entailer
-from cok_agent.models.verifier import Pair, TrainedVerifier
+from cok_agent.models.entailment import load_entailer, load_verifier
+from cok_agent.models.stages import FIRST, SECOND
+from cok_agent.models.verifier import Network, Pair, TrainedVerifier
 from cok_agent.verification.candidates import SourceIndex
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.doubts import shortened
@@ -27,13 +29,13 @@ def pair_for(text, source):
     return make_pair(find_evidence(claim, SourceIndex(as_sources([source])).candidates(claim)))
 
 
-def test_first_look_has_the_best_of_the_evidence():
+def test_first_stage_has_the_best_of_the_evidence():
     pair = pair_for("The museum has a roof terrace.", f"{FILLER} Its terrace is on the roof.")
     assert "terrace is on the roof" in pair.brief.premise
     assert len(pair.brief.premise) < len(pair.premise) / 2 < len(FILLER) / 4
 
 
-def test_short_sources_need_one_look():
+def test_short_sources_are_read_whole_at_first():
     assert pair_for("The museum has a roof terrace.", "The museum's terrace is on the roof.").brief is None
 
 
@@ -44,18 +46,37 @@ def test_no_name_is_left_out_for_want_of_room():
     assert all(name in pair.brief.premise for name in names)
 
 
-def test_second_look_settles_what_the_first_leaves_open(monkeypatch):
+def test_second_stage_settles_what_the_first_leaves_open(monkeypatch):
     verifier, (sound, _, unstated) = load_entailer(ENTAILER), PAIRS
     misled = sound._replace(brief=Pair.plain(unstated.premise, sound.hypothesis))
     monkeypatch.setattr("cok_agent.models.verifier.SURE", (0, 1))
     assert verifier.verify([misled])[0].supported > 0.5 > verifier.verify([misled.brief])[0].supported
 
 
-def test_eight_bits_agree_with_pytorch(monkeypatch):
-    converted = load_entailer(ENTAILER).verify(PAIRS)
+@pytest.mark.parametrize("stage", [FIRST, SECOND], ids=lambda stage: stage.name)
+def test_eight_bits_agree_with_pytorch(stage, monkeypatch):
+    converted = Network(stage).logits(PAIRS)
     monkeypatch.setenv("COK_DEVICE", "cpu")
-    for ours, exact in zip(converted, TrainedVerifier().verify(PAIRS), strict=True):
-        assert ours.supported == pytest.approx(exact.supported, abs=0.08)
+    for ours, exact in zip(converted, Network(stage).logits(PAIRS), strict=True):
+        assert softmax(ours.labels) == pytest.approx(softmax(exact.labels), abs=0.1)
+        assert expit(ours.faults) == pytest.approx(expit(exact.faults), abs=0.15)
+
+
+def test_a_pairs_neighbours_in_a_batch_change_nothing():
+    second = load_verifier().second
+    pair, other = (
+        Pair.plain("The ferry is red and old.", "It is red."),
+        Pair.plain("It is.", "The ferry is red and old."),
+    )
+    assert second.logits([pair, other])[0].labels == pytest.approx(second.logits([pair])[0].labels, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("question", "is_answered"),
+    [("how much is the rent", True), ("What do I pay each month?", True), ("How much is the deposit?", False)],
+)
+def test_it_tells_whether_a_text_answers_a_question(question, is_answered):
+    assert (load_verifier().answers("The rent is 900 euros a month.", question) > 0.5) == is_answered
 
 
 def test_unusable_device_is_named(monkeypatch):

@@ -157,6 +157,7 @@ def test_a_given_answer_is_not_denied(ask, question, answer):
         ("Who founded Osprey Dynamics?", "Liis Kask founded Kestrel Robotics."),
         pytest.param("How high is the Orlen Bridge?", "The Orlen Bridge is 300 metres high.", marks=MISJUDGED),
         ("What does the Heron X2 cost?", "The Heron X2 costs one battery."),
+        ("How much does the Heron X2's battery weigh?", "The Heron X2's battery weighs 1.3 kilograms."),
         ("How do I update the firmware?", "Hold the power button for ten seconds."),
     ],
 )
@@ -240,3 +241,16 @@ def test_a_small_models_padding_is_left_out_but_not_a_doubted_figure(added, is_k
     report = graph.invoke(asking("How long does the Heron X2 fly?"))["report"]
     assert (added in report["answer"], report["status"]) == (is_kept, "partial" if is_kept else "verified")
     assert added in report["history"][0]["answer"]
+
+
+def test_a_small_model_is_shown_only_the_chunk_that_answers():
+    model = scripted("It weighs 1.3 kilograms.")
+    create_cok_graph(model, settings=Settings(small_model=True)).invoke(asking("How heavy is the Heron X2?", SAMPLE))
+    asked = model.prompts[0][-1].text
+    assert asked.count("<document>") == 1 and "1.3 kilograms" in asked and "do not say" not in asked
+
+
+def test_a_small_model_is_warned_when_no_chunk_answers():
+    model = scripted("The sources do not say.")
+    create_cok_graph(model, settings=Settings(small_model=True)).invoke(asking("What colour is the Heron X2?", SAMPLE))
+    assert "do not say" in model.prompts[0][-1].text

@@ -34,6 +34,7 @@ def test_what_is_struck_or_hidden_says_nothing(unseen):
         ("It costs $450¹ for 10⁶ cells on 5 m².", ["It costs $450 for 10⁶ cells on 5 m²."]),
         ("It is $9<sup>99</sup>, 4⁵⁰ € or $450¹².", ["It is $9.99, 4.50 € or $450."]),
         ("Logs\n~~~~\n\nThey are kept. Ask us.", ["Logs", "They are kept.", "Ask us."]),
+        ("- Sets the depth. (Default: 5)\n- Sets the width.", ["Sets the depth. (Default: 5)", "Sets the width."]),
         ("Do hats cure colds? No. Rest helps.", ["Do hats cure colds? No.", "Rest helps."]),
         ("## Is it waterproof?\n\nNot at all.", ["Is it waterproof? Not at all."]),
         ("Q: May I park?\nA: Yes.\n\nQ: May I smoke?", ["May I park? Yes."]),
@@ -58,6 +59,10 @@ def test_what_is_struck_or_hidden_says_nothing(unseen):
 )
 def test_prose_reads_as_its_author_meant(text, expected):
     assert [want if want is ... else got for got, want in zip(texts(text), expected, strict=True)] == expected
+
+
+def test_a_heading_that_the_title_has_is_given_once():
+    assert read_statements("## Dental\n\nIt is free.", "Benefits, Dental")[-1].context == "Benefits, Dental"
 
 
 def test_a_thread_gives_each_message_to_its_writer():
