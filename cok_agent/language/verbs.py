@@ -18,6 +18,7 @@ _PRESENT = word_set(
     "seats sells serves shows spans stands starts supports takes uses weighs works"
 )
 _BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s"}
+_AFTER_NOUNS = PREPOSITIONS | word_set("and or that which who whose where")
 _SUBJECTS = word_set("he she it they who which")
 
 
@@ -39,7 +40,10 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
     after = words[index + 1].folded if index + 1 < len(words) else ""
     opens_object = (after in DETERMINERS and after != "that") or after[:1].isdigit()
     follows_subject = before is not None and before.folded in _SUBJECTS
-    return word.is_content and word.folded.endswith("s") and (opens_object or follows_subject)
+    # "The clerk signs permits": a plural seldom stands between a noun and another bare word.
+    is_between = index > 1 and words[0].folded in DETERMINERS and words[index - 1].is_content
+    is_between = is_between and after.isalpha() and after not in _AFTER_NOUNS and not is_verb(words, index + 1)
+    return word.is_content and word.folded.endswith("s") and (opens_object or follows_subject or is_between)
 
 
 def find_verb(words: Sequence[Word]) -> int | None:

@@ -14,6 +14,7 @@ from cok_agent.verification.framing import is_refusal
 _MANNER = re.compile(
     r"(?<=[a-z] )\d{1,2}(?= |$)|\b(?:in|into|as) (?:an? )?(?:[A-Z]{3,8}|Markdown|[A-Z][a-z]+(?:ish|ese|an|ch|ic))\b"
 )
+_ACRONYM = re.compile(r"[A-Z]{2,4}s?")  # Such as "OK" or "PTO", which the sources may well put in other words.
 
 
 class CheckedAnswer:
@@ -71,4 +72,5 @@ def names_outside(part: str, known: set[str]) -> list[str]:
 
     part = _MANNER.sub(",", part)
     names = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())
+    names = [name for name in names if not _ACRONYM.fullmatch(name)]
     return [name for name in names if 2 * sum(map(is_known, stems(name))) <= len(stems(name))]

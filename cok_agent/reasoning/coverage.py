@@ -120,8 +120,12 @@ class _Part:
         return max([alone, *self._passages.values(), *self._with_each_step(evidence)])
 
     def _with_each_step(self, text: str) -> Iterator[float]:
-        steps = (passage for passage, chance in self._passages.items() if chance < ANSWERED)
-        return (self.context.score_answer(f"{text} {step}", self.text) for step in steps)
+        """The chance with each passage that has a name of the part which the text lacks, and is no answer itself."""
+        lacking = len(names_outside(self.text, set(stems(text))))
+        for passage in self._passages if lacking else ():
+            joined = f"{text} {passage}"
+            if self._passages[passage] < ANSWERED and len(names_outside(self.text, set(stems(joined)))) < lacking:
+                yield self.context.score_answer(joined, self.text)
 
     def _best_cited(self) -> float:
         """The chance that a passage which the answer cites answers the part."""

@@ -30,7 +30,8 @@ class Advice(TypedDict):
 def news(advice: Advice, told: Sequence[Advice]) -> Advice | None:
     """The part of the advice that the model has not been told, if there is one."""
     old = {line for earlier in told for line in (*earlier["facts"], *earlier["notes"])}
-    facts = [fact for fact in dict.fromkeys(advice["facts"]) if fact not in old][:FACTS_A_ROUND]
+    whole = [fact for fact in advice["facts"] if not any(fact in other and fact != other for other in advice["facts"])]
+    facts = [fact for fact in dict.fromkeys(whole) if fact not in old][:FACTS_A_ROUND]
     notes = [note for note in advice["notes"] if note not in old]
     return Advice(facts=facts, notes=notes) if facts or notes else None
 

@@ -136,7 +136,8 @@ def _is_exact(linked: LinkedClaim, path: FactPath) -> bool:
 
 def _stating(subgraph: Subgraph) -> list[Field]:
     linked = subgraph.linked
-    fields = [_field(fact, linked, path[: at + 1]) for path in subgraph.chains for at, fact in enumerate(path)]
+    # A step cites itself first, since the marker leads there, and then the steps that led to it.
+    fields = [_field(fact, linked, path[at::-1]) for path in subgraph.chains for at, fact in enumerate(path)]
     fields += [_field(_turned(fact, linked), linked, (fact,)) for fact in subgraph.joining]
     fields += [_field(path[0], linked, path, [_end_of(path)]) for path in subgraph.implications]
     return fields + [_field(fact, linked, (fact,)) for fact in subgraph.derived]

@@ -11,7 +11,7 @@ from tests.checking.kinds import ANSWERS, KINDS, MANUAL, NEAR_COPIES, REWORDED, 
 
 # What the verifier is known to get wrong. They stay, to show whether the next training mends them.
 MISJUDGED = ("{It houses a 61 cm", "{Ilse Vargas}", "Its founder was", "**Founder:**", "open on Mondays? {Yes}")
-MISJUDGED += ("<0.2 g:2> of", "<75 mg:2> of", "train {arrives}", "<5 pm:5> on Monday and")
+MISJUDGED += ("{8 am to 5 pm from Monday to Wednesday}",)
 WRITTEN = [written for cases in KINDS.values() for written in cases]
 MARKER_CASES = [json.loads(line) for line in Path(__file__).with_name("marker_cases.jsonl").read_bytes().splitlines()]
 

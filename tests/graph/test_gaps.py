@@ -254,3 +254,16 @@ def test_a_small_model_is_warned_when_no_chunk_answers():
     model = scripted("The sources do not say.")
     create_cok_graph(model, settings=Settings(small_model=True)).invoke(asking("What colour is the Heron X2?", SAMPLE))
     assert "do not say" in model.prompts[0][-1].text
+
+
+def test_a_passage_beside_a_true_statement_does_not_make_it_an_answer():
+    source = "Tarn Coaches employs 900 people.\n\nIts owner said that no drivers would lose their jobs."
+    report = from_documents(
+        "How many drivers does Tarn employ?", "Tarn employs 900 people.", documents=source.split("\n\n")
+    )
+    assert report["status"] != "verified"
+
+
+def test_a_word_in_capitals_is_no_name_that_the_sources_lack():
+    answer = "The treasurer approves all loans."
+    assert from_documents("Who has to OK a loan?", answer, documents=[answer])["status"] == "verified"

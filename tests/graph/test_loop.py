@@ -58,7 +58,8 @@ def test_a_fact_that_the_model_overlooked_is_pointed_out(kb):
 def test_documents_alone_drive_the_loop():
     report = answer(scripted(WRONG, RIGHT))
     assert (report["status"], report["rounds"]) == ("verified", 2)
-    assert report["history"][1]["injected"] == ["Kestrel Robotics was founded by Liis Kask in 2016."]
+    [injected] = report["history"][1]["injected"]
+    assert injected.startswith("Kestrel Robotics was founded by Liis Kask in 2016.")
 
 
 def test_a_model_that_never_corrects_itself_is_stopped_and_marked(kb):

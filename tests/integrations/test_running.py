@@ -117,11 +117,12 @@ def test_a_reply_that_ends_soon_after_sigterm_arrives_whole():
         cok_serve("--docs", DOCS, "--model", model.url) as server,
         streaming(server.url) as response,
     ):
-        assert slow.stalled.wait(60)
+        lines = response.iter_lines()
+        assert any("[1]" in line for line in lines)  # So the models have loaded.
         server.process.terminate()
         time.sleep(0.5)  # For the server to act on it.
         slow.go_on.set()
-        assert "data: [DONE]" in response.iter_lines()
+        assert "data: [DONE]" in lines
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")

@@ -113,7 +113,7 @@ def test_one_value_each_is_not_the_same_value(knowledge):
 STATES = """
 @prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 :country rdfs:label "country" ; <http://www.w3.org/2004/02/skos/core#altLabel> "state" .
-:Norland :capital :Orlen . :Varde :country :Norland . :Sella :country :Norland ; :capital :Varde .
+:Norland :capital :Orlen . :Sella :country :Norland ; :capital :Varde .
 :a rdfs:label "Tarn" ; rdfs:comment "province of Norland" ; :capital :Ash ; :country :Norland .
 :b rdfs:label "Tarn" ; rdfs:comment "island kingdom" ; :capital :Elm .
 """
@@ -127,7 +127,6 @@ STATES = """
         ("What is the capital of Sella's country?", "Orlen"),
         ("What is the capital of Tarn, Norland?", "Ash"),
         ("What is the capital of the kingdom of Tarn?", "Elm"),
-        ("what is the capital of sella canada", "Varde"),
     ],
 )
 def test_words_beside_a_name_may_only_say_what_it_is(build, question, answer):
@@ -135,3 +134,8 @@ def test_words_beside_a_name_may_only_say_what_it_is(build, question, answer):
         Knowledge(build(STATES, "facts.ttl")[0]).facts_for(question, 2)[-1 if "country" in question else 0].object
         == answer
     )
+
+
+def test_a_country_after_a_name_only_says_where_it_is(build):
+    store, _ = build("Sella,capital,Varde\nVarde,country,United States\n")
+    assert [answer.entity.label for answer in Knowledge(store).answers("what is the capital of sella usa")] == ["Varde"]

@@ -85,7 +85,6 @@ def test_a_stated_sentence_is_verified(world, claim):
     assert status(world, claim) == "verified"
 
 
-@pytest.mark.xfail(reason="The verifier doubts this wording.", strict=False)
 def test_a_symmetric_fact_bears_out_a_joint_subject(world):
     assert status(world, "Euler and Katharina Gsell were married.") == "verified"
 

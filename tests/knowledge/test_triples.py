@@ -62,7 +62,6 @@ def test_a_reworded_fact_is_supported(world, claim):
     assert verdict(world, claim) == "supported"
 
 
-@pytest.mark.xfail(reason="The verifier doubts this terse wording.")
 def test_a_year_without_its_preposition_is_supported(world):
     assert verdict(world, "Atlus | founded | 1986") == "supported"
 
