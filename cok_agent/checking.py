@@ -18,7 +18,7 @@ from cok_agent.verification.factuality import check_triples, score_factuality, s
 from cok_agent.verification.faithfulness import score_faithfulness
 from cok_agent.verification.sources import Given, as_sources
 from cok_agent.verification.steps import doubt_misordered
-from cok_agent.verification.support import cite_the_rest
+from cok_agent.verification.support import cite_the_rest, cite_yes_or_no
 from cok_agent.verification.written import find_written
 
 
@@ -96,6 +96,7 @@ def report_on(
     reading = read_answer(answer, checker.question, written)
     judgements, whole = checker.judge(reading.claims), settings.markers == "sentence"
     doubt_misordered(judgements)
+    cite_yes_or_no(judgements, checker.verifier)
     if not whole:
         cite_the_rest(judgements, checker.verifier)
     marks = [mark for judgement in judgements for mark in mark_claim(judgement, whole=whole)]

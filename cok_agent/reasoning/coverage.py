@@ -87,6 +87,8 @@ class _Part:
         is_given = any(map(self._is_given, self.found))
         if is_given and self._left_out():
             return "unsure"
+        if self.found and not is_given and not self.answer.cites_documents:  # The graph has another answer.
+            return self._doubt(self._chance() >= _OPEN)
         if asks_for_summary(self.text):
             return "answered"
         chance = 1.0 if self._is_bare else self._chance()

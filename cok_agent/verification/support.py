@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cok_agent.language.words import tokenize
 from cok_agent.models import EMBEDDER
 from cok_agent.models.lexicon import load_lexicon
-from cok_agent.models.verifier import Outcome, Verifier
+from cok_agent.models.verifier import Outcome, Pair, Verifier
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.doubts import find_doubted, find_rest, shortened
 from cok_agent.verification.evidence import Evidence
@@ -18,7 +18,7 @@ SUPPORTED = 0.55  # Above a half, since a wrong citation is worse than a needles
 CONTRADICTED = 0.65
 """Less only casts doubt: `contradicted` is a finding, and earns a "no" its citation."""
 _MERE_TALK = 0.7
-_REST_SUPPORTED = 0.65  # The rest of a flawed sentence is seldom as its writer meant it, so it must be surer.
+_SURELY_SUPPORTED = 0.65  # For words that get a second try, such as the rest of a flawed sentence.
 
 
 def judge(found: Sequence[Evidence], literals: Literals, verifier: Verifier) -> list[Judgement]:
@@ -96,6 +96,21 @@ def answer_no(judgement: Judgement) -> None:
         judgement.score = 1 - judgement.score
 
 
+def cite_yes_or_no(judgements: Sequence[Judgement], verifier: Verifier) -> None:
+    """An opening yes or no holds if it follows from the sentence after it, and a source states that.
+
+    That sentence is mostly in the question's own words, which the source is not.
+    """
+    if len(judgements) < 2:
+        return
+    reply, reason = judgements[:2]
+    is_open = reply.claim.form in ("yes", "no") and reply.claim.statement and reply.verdict == "unknown"
+    if is_open and not reply.vetoed and reason.verdict == "supported" and reason.claim.form == "sentence":
+        [outcome] = verifier.verify([Pair.plain(reason.claim.statement, reply.claim.statement)])
+        if (chance := outcome.supported if reply.claim.form == "yes" else outcome.contradicted) >= _SURELY_SUPPORTED:
+            reply.verdict, reply.score, reply.instead = "supported", min(chance, reason.score), reason.cited
+
+
 def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
     """Put what is left of each flawed claim to the verifier. If that fails too, the whole claim is in doubt."""
     flawed = [
@@ -107,7 +122,7 @@ def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
     pairs = [make_pair(one.evidence.of(shortened(one.claim, rest))) for one, rest in rests.items()]
     outcomes = dict(zip(rests, verifier.verify(pairs), strict=True))
     for judgement in flawed:
-        if judgement in rests and outcomes[judgement].supported >= _REST_SUPPORTED:
+        if judgement in rests and outcomes[judgement].supported >= _SURELY_SUPPORTED:
             judgement.sound = frozenset(rests[judgement])
         elif judgement in rests or not _is_pinned(judgement):
             judgement.doubted = frozenset(judgement.claim.own_terms)

@@ -121,3 +121,15 @@ def test_date_in_words_follows_from_a_timestamp(day, status):
 
 def test_verb_after_a_number_is_no_unit():
     assert check("Order 4821 has shipped.", "Order 4821 has shipped.")["text"].startswith("Order 4821 [1] has")
+
+
+@pytest.mark.parametrize(("reply", "status"), [("Yes", "verified"), ("No", "partial")])
+def test_yes_or_no_follows_from_the_cited_sentence_after_it(reply, status):
+    source = "The firm refunds up to 400 euros of the price of a new bicycle."
+    report = check(f"{reply}. The firm pays towards a new bicycle.", source, question="do they pay towards a bicycle")
+    assert report["status"] == status
+
+
+def test_short_sentence_is_not_taken_for_a_bare_answer():
+    sentence = "The treasurer approves all loans."
+    assert check(sentence, sentence, question="Who signs off on a loan?")["status"] == "verified"

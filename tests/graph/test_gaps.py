@@ -267,3 +267,8 @@ def test_a_passage_beside_a_true_statement_does_not_make_it_an_answer():
 def test_a_word_in_capitals_is_no_name_that_the_sources_lack():
     answer = "The treasurer approves all loans."
     assert from_documents("Who has to OK a loan?", answer, documents=[answer])["status"] == "verified"
+
+
+def test_the_sort_that_is_asked_for_is_no_name_that_the_sources_lack():
+    answer = "Night Ferry won the Academy Award for Best Sound."
+    assert from_documents("Which Oscars did Night Ferry win?", answer, documents=[answer])["answer"] == answer
