@@ -16,7 +16,7 @@ from cok_agent.models.deberta import Deberta, VerifierNetwork, is_deberta_v3
 from cok_agent.models.quantise import quantise
 from cok_agent.models.stages import Stage
 
-_EAGER = {"attn_implementation": "eager"}
+_EAGER: dict[str, Any] = {"attn_implementation": "eager"}
 # Varied text, from which the quantiser learns which channels run large.
 _SAMPLE = [
     (

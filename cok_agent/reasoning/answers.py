@@ -10,7 +10,7 @@ from cok_agent.language.words import Word, stems, tokenize
 from cok_agent.report import Report, Triple
 from cok_agent.verification.framing import is_refusal
 
-# "The top 3" and "explain it in French" say how to answer, and "which Oscars" with what, not what about.
+# "The top 3" and "explain it in French" say how to answer, and "which Grammys" with what, not what about.
 _MANNER = re.compile(
     r"(?<=[a-z] )\d{1,2}(?= |$)|\b(?:in|into|as) (?:an? )?(?:[A-Z]{3,8}|Markdown|[A-Z][a-z]+(?:ish|ese|an|ch|ic))\b"
     r"|(?i:\b(?:what|which|many)) [A-Z][a-z]+s\b"

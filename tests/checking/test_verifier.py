@@ -1,7 +1,7 @@
 """The verifier's evidence and its two stages, with the real models."""
 
 import pytest
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from cok_agent import check
 from cok_agent.errors import ModelError
@@ -58,7 +58,7 @@ def test_eight_bits_agree_with_pytorch(stage, monkeypatch):
     converted = Network(stage).logits(PAIRS)
     monkeypatch.setenv("COK_DEVICE", "cpu")
     for ours, exact in zip(converted, Network(stage).logits(PAIRS), strict=True):
-        assert softmax(ours.labels) == pytest.approx(softmax(exact.labels), abs=0.1)
+        assert expit(ours.odds) == pytest.approx(expit(exact.odds), abs=0.08)
         assert expit(ours.faults) == pytest.approx(expit(exact.faults), abs=0.15)
 
 

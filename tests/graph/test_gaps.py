@@ -270,5 +270,5 @@ def test_a_word_in_capitals_is_no_name_that_the_sources_lack():
 
 
 def test_the_sort_that_is_asked_for_is_no_name_that_the_sources_lack():
-    answer = "Night Ferry won the Academy Award for Best Sound."
-    assert from_documents("Which Oscars did Night Ferry win?", answer, documents=[answer])["answer"] == answer
+    answer = "Night Ferry won the Antoinette Perry Award for Best Play."
+    assert from_documents("Which Tonys did Night Ferry win?", answer, documents=[answer])["answer"] == answer
