@@ -18,10 +18,10 @@ from statistics import mean, median
 from cok_agent import DocumentIndex, Settings, check, create_cok_graph
 from cok_agent.evaluation.replies import CachedModel, ReplyStore
 from cok_agent.language.sentences import split_sentences
-from cok_agent.language.words import stems
 from cok_agent.models.chat import resolve_model
 from cok_agent.verification.framing import is_refusal
 from tests.scripted import Scripted, asking
+from tools.verifier.answering import likeliest_sentence
 
 
 def replay(case, answer, **settings):
@@ -69,11 +69,8 @@ def parts(cases):
     """The answer is the sources' sentence most like the question. If there is a gold answer, it must hold that."""
     counts = Counter()
     for case in cases:
-        asked = set(stems(case["question"]))
-        sentences = [" ".join(text[a:b].split()) for text in case["sources"] for a, b in split_sentences(text)]
-        fitting = [one for one in sentences if not case["answerable"] or any(gold in one for gold in case["answers"])]
-        if fitting:
-            report = replay(case, max(fitting, key=lambda one: len(asked.intersection(stems(one)))), rounds=1)
+        if sentence := likeliest_sentence(case):
+            report = replay(case, sentence, rounds=1)
             is_denied = not report["spans"] or "I found no answer" in report["answer"]
             outcome = "denied" if is_denied else "verified" if report["status"] == "verified" else "not verified"
             counts["answerable" if case["answerable"] else "unanswerable", outcome] += 1

@@ -81,7 +81,7 @@ def export_classifier(name: str, folder: Path) -> None:
     _export(Deberta(model) if is_deberta_v3(model.config) else _Classification(model), tokenizer, folder, config)
 
 
-def load_verifier(stage: Stage, device: torch.device | str = "cpu") -> tuple[VerifierNetwork, Any]:
+def load_network(stage: Stage, device: torch.device | str = "cpu") -> tuple[VerifierNetwork, Any]:
     """A classifier with the stage's adapter merged into it, and its tokenizer."""
     model, tokenizer = load_pretrained(stage.model)
     network = VerifierNetwork(model.to(device), stage).to(device)
@@ -90,7 +90,7 @@ def load_verifier(stage: Stage, device: torch.device | str = "cpu") -> tuple[Ver
 
 
 def export_verifier(stage: Stage, folder: Path) -> None:
-    _export(*load_verifier(stage), folder, {"max_tokens": MAX_TOKENS})
+    _export(*load_network(stage), folder, {"max_tokens": MAX_TOKENS})
 
 
 def export_reranker(name: str, folder: Path) -> None:

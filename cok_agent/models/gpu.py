@@ -8,7 +8,7 @@ from cok_agent.errors import ModelError
 from cok_agent.models import MAX_TOKENS
 from cok_agent.models.cache import loading
 from cok_agent.models.encoder import Encoder, Matrix
-from cok_agent.models.export import load_verifier
+from cok_agent.models.export import load_network
 from cok_agent.models.stages import Stage
 
 
@@ -17,7 +17,7 @@ class TorchEncoder(Encoder):
 
     def __init__(self, stage: Stage, device: torch.device) -> None:
         with loading(stage.model):
-            self._network, tokenizer = load_verifier(stage, device)
+            self._network, tokenizer = load_network(stage, device)
         self._device = device
         self._read_with(tokenizer.backend_tokenizer, {"max_tokens": MAX_TOKENS, "pad_id": tokenizer.pad_token_id})
 

@@ -91,7 +91,7 @@ class Briefer:
             facts=facts,
             is_small=self.is_small,
             reminder=self._reminder(turn["question"], brief),
-            hints=brief["hints"] if self._hints and (facts or not passages) else None,
+            hints=brief["hints"] if self._shows_hints(brief) else None,
             corrections=corrections,
             notes=[note for told in advice for note in told["notes"]],
             conversation=turn["conversation"],
@@ -101,10 +101,13 @@ class Briefer:
             settings=settings,
         )
 
+    def _shows_hints(self, brief: Brief) -> bool:
+        return self._hints and bool(brief["facts"] or not brief["passages"])
+
     def _reminder(self, question: str, brief: Brief) -> str:
         if not (self.is_small and self._settings.sources_only):
             return ""
-        if not brief.get("answerable") and not (self._hints and (brief["facts"] or not brief["passages"])):
+        if not brief.get("answerable") and not self._shows_hints(brief):
             return BEWARE
         is_polar = as_statement(question) and " or " not in question and len(split_question(question)) == 1
         return YES_OR_NO if is_polar and (brief["passages"] or brief["facts"]) else ""

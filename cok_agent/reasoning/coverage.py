@@ -19,6 +19,7 @@ from cok_agent.verification.premise import write_premise
 
 Finding = Literal["answered", "unsure", "open"]
 _OPEN = 0.2  # From here up to `ANSWERED` an answer is shown, but not `verified`: denying a right one is worse.
+_BASELESS = 0.1  # The same for the evidence of an answer that itself fits the question.
 _LONG_QUESTION = 8  # Content words. The verifier is too often wrong about a longer one to deny its answer.
 _FILLERS = frozenset(stems("name list give tell say state describe explain summarise compare much many exactly kind"))
 _YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
@@ -95,7 +96,7 @@ class _Part:
         if chance >= ANSWERED:
             # An answer that echoes its question can pass the check on evidence that is only close.
             grounds = 1.0 if self.answer.facts else self._chance_of_evidence()
-            return "answered" if grounds >= MAY_ANSWER else self._doubt(grounds >= _OPEN / 2)
+            return "answered" if grounds >= MAY_ANSWER else self._doubt(grounds >= _BASELESS)
         # Where the answer cites what the sources give for the part, the verifier need only not be against it.
         cited = 1.0 if is_given else self._best_cited()
         if chance >= _OPEN and cited >= ANSWERED:

@@ -58,8 +58,8 @@ def test_a_fact_that_the_model_overlooked_is_pointed_out(kb):
 def test_documents_alone_drive_the_loop():
     report = answer(scripted(WRONG, RIGHT))
     assert (report["status"], report["rounds"]) == ("verified", 2)
-    [injected] = report["history"][1]["injected"]
-    assert injected.startswith("Kestrel Robotics was founded by Liis Kask in 2016.")
+    passage = "Kestrel Robotics was founded by Liis Kask in 2016. Its head office is in Tartu."
+    assert report["history"][1]["injected"] == [passage]
 
 
 def test_a_model_that_never_corrects_itself_is_stopped_and_marked(kb):

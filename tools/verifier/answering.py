@@ -24,14 +24,14 @@ def answering(data: Path) -> Iterator[Example]:
                 for label, question, _ in (one for line in case.get(listed, ()) for one in versions(line, listed)):
                     yield _example(kind, part, case["source"], question, label == "supported")
     for case in read_cases(data, "qa/squad2"):
-        if sentence := _likeliest_sentence(case):
+        if sentence := likeliest_sentence(case):
             yield _example("squad2", part_of(case), sentence, case["question"], case["answerable"])
 
 
-def _likeliest_sentence(case: dict) -> str:
+def likeliest_sentence(case: dict) -> str:
     """The sentence most like the question. If there is an answer, it must hold that."""
     asked = set(stems(case["question"]))
-    sentences = [text[start:end] for text in case["sources"] for start, end in split_sentences(text)]
+    sentences = [" ".join(text[a:b].split()) for text in case["sources"] for a, b in split_sentences(text)]
     fitting = [one for one in sentences if not case["answerable"] or any(gold in one for gold in case["answers"])]
     return max(fitting, key=lambda one: len(asked.intersection(stems(one))), default="")
 
