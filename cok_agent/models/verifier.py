@@ -32,6 +32,13 @@ class Pair(NamedTuple):
     hypothesis_hints: bytes
     brief: "Pair | None" = None
     """The same claim with only its best evidence, for the first stage."""
+    quick: bool = False
+    """Whether the first stage is enough, because the pair can't make an answer `verified`."""
+
+    @property
+    def sufficient(self) -> "Pair":
+        """The brief pair, if its evidence has all the claim's words that this one's has."""
+        return self.brief if self.brief and self.brief.hypothesis_hints == self.hypothesis_hints else self
 
     @classmethod
     def plain(cls, premise: str, hypothesis: str) -> "Pair":
@@ -132,12 +139,12 @@ class TrainedVerifier:
         self._calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
     def verify(self, pairs: Sequence[Pair]) -> list[Outcome]:
-        """The first stage reads each claim's best evidence. Where it is unsure, the second reads all of it."""
+        """The first stage reads each claim's best evidence. Where it is unsure, the second reads the claim again."""
         firsts = self.first.logits([pair.brief or pair for pair in pairs])
         chances = [self._chance("first", [first]) for first in firsts]
         outcomes = [_outcome([first], chance) for first, chance in zip(firsts, chances, strict=True)]
-        unsure = [at for at, chance in enumerate(chances) if SURE[0] < chance < SURE[1]]
-        for at, second in zip(unsure, self.second.logits([pairs[at] for at in unsure]), strict=True):
+        unsure = [at for at, chance in enumerate(chances) if SURE[0] < chance < SURE[1] and not pairs[at].quick]
+        for at, second in zip(unsure, self.second.logits([pairs[at].sufficient for at in unsure]), strict=True):
             both = [firsts[at], second]
             outcomes[at] = _outcome(both, self._chance("both", both))
         return outcomes

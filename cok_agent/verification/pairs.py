@@ -12,9 +12,9 @@ from cok_agent.verification.evidence import Evidence
 from cok_agent.verification.selection import NARROW
 
 
-def make_pair(evidence: Evidence) -> Pair:
-    pair, narrow = _pair(evidence), evidence.within(NARROW)
-    return pair if narrow.chosen == evidence.chosen else pair._replace(brief=_pair(narrow))
+def make_pair(evidence: Evidence, *, quick: bool = False) -> Pair:
+    narrow = evidence.within(NARROW)
+    return _pair(evidence)._replace(brief=None if narrow.chosen == evidence.chosen else _pair(narrow), quick=quick)
 
 
 def _pair(evidence: Evidence) -> Pair:

@@ -30,7 +30,8 @@ def judge(found: Sequence[Evidence], literals: Literals, verifier: Verifier) -> 
     ]
     outcomes = {judgement: _without_verifier(judgement) for judgement in judgements}
     asked = [judgement for judgement, outcome in outcomes.items() if outcome is None]
-    answered = dict(zip(asked, verifier.verify([make_pair(one.evidence) for one in asked]), strict=True))
+    pairs = [make_pair(one.evidence, quick=bool(one.vetoed) and one.claim.form != "no") for one in asked]
+    answered = dict(zip(asked, verifier.verify(pairs), strict=True))
     for judgement, outcome in outcomes.items():
         _decide(judgement, outcome or answered[judgement])
     return judgements
@@ -119,7 +120,7 @@ def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
         if one.doubted and not one.sound and one.claim.form in ("sentence", "answer") and not one.is_foreign
     ]
     rests = {one: rest for one in flawed if one.evidence.chosen and (rest := find_rest(one.evidence, one.doubted))}
-    pairs = [make_pair(one.evidence.of(shortened(one.claim, rest))) for one, rest in rests.items()]
+    pairs = [make_pair(one.evidence.of(shortened(one.claim, rest)), quick=True) for one, rest in rests.items()]
     outcomes = dict(zip(rests, verifier.verify(pairs), strict=True))
     for judgement in flawed:
         if judgement in rests and outcomes[judgement].supported >= _SURELY_SUPPORTED:

@@ -1,48 +1,58 @@
-"""python -m tools.verifier {train,measure} DATA"""
+"""python -m tools.verifier {train,review,measure} DATA"""
 
 import argparse
 import pickle
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cok_agent.models.cache import cache_folder
 from cok_agent.models.stages import FIRST, SECOND
+from tools.verifier import samples
 from tools.verifier.benchmark import measure
 from tools.verifier.calibration import calibrate
-from tools.verifier.examples import for_first_stage, for_second_stage, make_examples
+from tools.verifier.examples import make_examples
+from tools.verifier.labels import Example
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.verifier")
     steps = parser.add_subparsers(dest="step", required=True)
-    training = steps.add_parser("train", help="train and calibrate the verifier, and put it in the package")
+    training = steps.add_parser("train", help="train, review and calibrate the verifier, and put it in the package")
+    reviewing = steps.add_parser("review", help="only review and calibrate it, starting from its present weights")
     measuring = steps.add_parser("measure", help="measure the check on the cases that were set aside")
-    for step in (training, measuring):
+    for step in (training, reviewing, measuring):
         step.add_argument("data", type=Path, help="the folder of data sets")
-    training.add_argument("--work", type=Path, default=cache_folder() / "verifier", help="delete it to start afresh")
-    training.add_argument("--stage", choices=(FIRST.name, SECOND.name), help="train only this one")
+    for step in (training, reviewing):
+        step.add_argument("--work", type=Path, default=cache_folder() / "verifier", help="delete it to start afresh")
     measuring.add_argument("sets", nargs="*", help="such as support/wice")
     measuring.add_argument("--untrained", action="store_true", help="use the entailment model without our adapter")
     options = parser.parse_args()
-    if options.step == "train":
-        _train(options.data, options.work, options.stage)
-    else:
+    if options.step == "measure":
         measure(options.data, options.sets, untrained=options.untrained)
+    else:
+        _train(options.data, options.work, afresh=options.step == "train")
 
 
-def _train(data: Path, work: Path, only: str | None) -> None:
-    from safetensors.torch import save_file
-
+def _train(data: Path, work: Path, *, afresh: bool) -> None:
     from tools.verifier.training import train
 
     work.mkdir(parents=True, exist_ok=True)
-    if not (kept := work / "examples.pickle").exists():
-        kept.write_bytes(pickle.dumps(list(make_examples(data))))
-    examples = pickle.loads(kept.read_bytes())
+    examples = _kept(work / "examples.pickle", lambda: make_examples(data))
     training, aside = ([one for one in examples if one.part == part] for part in ("train", "calibrate"))
-    for stage, choose in ((FIRST, for_first_stage), (SECOND, for_second_stage)):
-        if only in (None, stage.name):
-            save_file(train(stage, choose(training), work / f"{stage.name}.pt"), stage.adapter)
+    if afresh:
+        train(FIRST, samples.for_first_stage(training), work / "first.pt", afresh=True)
+        train(SECOND, samples.for_second_stage(training), work / "second.pt", afresh=True)
+    review = _kept(work / "review.pickle", lambda: samples.for_review(training))
+    train(FIRST, samples.without_questions(review), work / "first-review.pt", afresh=False)
+    train(SECOND, review, work / "second-review.pt", afresh=False)
     calibrate(aside)
+
+
+def _kept(file: Path, make: Callable[[], Iterable[Example]]) -> list[Example]:
+    """So that a run carries on after a stop with the same examples."""
+    if not file.exists():
+        file.write_bytes(pickle.dumps(list(make())))
+    return pickle.loads(file.read_bytes())
 
 
 if __name__ == "__main__":

@@ -1,15 +1,13 @@
-"""The training mix."""
+"""All the examples that there are to learn from."""
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cok_agent.models.verifier import Pair
 from cok_agent.verification.pairs import make_pair
 from tools.verifier import altered, generated, public
-from tools.verifier.answering import QUESTIONS, answering
+from tools.verifier.answering import answering
 from tools.verifier.cases import Labelled, evidence_for
 from tools.verifier.labels import Example
 from tools.verifier.twins import twins
@@ -43,30 +41,6 @@ PUBLIC = {
     "training/redocred": Share(public.relations),
     "tasks/boolq": Share(public.yes_or_no, 600),
 }
-_FIRST_STAGE = 20_000
-_SECOND_STAGE = {
-    "support/ragtruth_qa": 160,
-    "support/ragtruth_summary": 130,
-    "support/ragtruth_data2txt": 130,
-    "support/bump": 140,
-    "support/wice": 85,
-    "support/summedits": 70,
-    "faithfulness/refchecker": 25,
-    "attribution/quotesum": 40,
-    "training/infotabs": 110,
-    "training/factcg": 20,
-    "training/redocred": 30,
-    "twins": 400,
-    "generated": 40,
-    "rewired": 50,
-    "turned round": 20,
-    "listed": 15,
-    "questions/everyday": 260,
-    "questions/premises": 80,
-    "questions/facts": 40,
-    "questions/squad2": 70,
-}
-"""How many sound claims of each set the large network learns from, and how many flawed ones."""
 _RECORDS, _OFF_TOPIC = 700, 700
 _MOST_WEIGHT = 2.0
 
@@ -79,9 +53,10 @@ def make_examples(data: Path) -> Iterator[Example]:
 
 
 def _from_twins() -> Iterator[Example]:
-    written = list(twins())
+    written = list(twins("pairs"))
     sound = _to_alter(written)
     yield from _examples("twins", written)
+    yield from _examples("overstated", twins("overstated"))
     yield from _examples("generated", [*generated.records(_RECORDS), *generated.off_topic(written, _OFF_TOPIC)])
     yield from _examples("rewired", altered.rewired(sound))
     yield from _examples("turned round", altered.turned_round(sound))
@@ -124,24 +99,3 @@ def _examples(name: str, claims: Iterable[Labelled], weight: float = 1.0) -> Ite
         shift = len(pair.hypothesis) - len(labelled.claim.statement)
         faults = labelled.faults and [(start + shift, end + shift) for start, end in labelled.faults]
         yield Example(name, labelled.part, pair, labelled.labels, [] if labelled.is_sound else faults, weight)
-
-
-def for_first_stage(examples: Iterable[Example]) -> list[Example]:
-    claims = [example for example in examples if not example.name.startswith(QUESTIONS)]
-    return random.Random(0).sample(claims, min(len(claims), _FIRST_STAGE))
-
-
-def for_second_stage(examples: Iterable[Example]) -> list[Example]:
-    """A small sample, mostly of real answers, since the large network learns fast and runs slowly."""
-    sides: dict[tuple[str, bool], dict[Pair, Example]] = defaultdict(dict)
-    for example in examples:
-        sides[example.name, example.is_sound][example.pair] = example
-    chance, sample = random.Random(0), []
-    for (name, _), side in sorted(sides.items()):
-        sample += chance.sample(list(side.values()), min(len(side), _SECOND_STAGE.get(name, 0)))
-    return [example._replace(pair=_briefest(example.pair), weight=1.0) for example in sample]
-
-
-def _briefest(pair: Pair) -> Pair:
-    """The brief evidence, if it has all the claim's words that the wide has."""
-    return pair.brief if pair.brief and pair.brief.hypothesis_hints == pair.hypothesis_hints else pair

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -26,13 +27,16 @@ SAVE_EVERY = 25
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def train(stage: Stage, examples: Sequence[Example], checkpoint: Path) -> dict[str, Tensor]:
-    """The adapter, as `VerifierNetwork.merge` takes it."""
+def train(stage: Stage, examples: Sequence[Example], checkpoint: Path, *, afresh: bool) -> None:
+    """Write the stage's adapter. Unless `afresh`, the pass starts from the present one."""
     torch.manual_seed(0)
     model, tokenizer = load_pretrained(stage.model)
     tokenizer.backend_tokenizer.enable_truncation(MAX_TOKENS)
     network = _trainable(model.to(DEVICE), stage).to(DEVICE)
     weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
+    if not afresh:
+        adapter = load_file(stage.adapter)
+        network.load_state_dict({name: adapter[_saved(name)] / _strength(name) for name in weights}, strict=False)
     optimiser = torch.optim.AdamW([{"params": [weight]} for weight in weights.values()], weight_decay=0.0)
     done = 0
     if checkpoint.exists():
@@ -57,10 +61,17 @@ def train(stage: Stage, examples: Sequence[Example], checkpoint: Path) -> dict[s
             unfinished.replace(checkpoint)
             labels, words = torch.stack(losses[-SAVE_EVERY:]).mean(0).tolist()
             print(f"Step {step} of {len(groups)}. Losses: labels {labels:.3f}, words {words:.3f}.", flush=True)
-    return {
-        name.removesuffix(".default.weight"): (weight.detach() * (STRENGTH if "lora_B" in name else 1)).half().cpu()
-        for name, weight in weights.items()
-    }
+    adapter = {_saved(name): (weight.detach() * _strength(name)).half().cpu() for name, weight in weights.items()}
+    save_file(adapter, stage.adapter)
+
+
+def _saved(name: str) -> str:
+    """A weight's name as `VerifierNetwork.merge` knows it."""
+    return name.removesuffix(".default.weight")
+
+
+def _strength(name: str) -> int:
+    return STRENGTH if "lora_B" in name else 1
 
 
 def _trainable(model: Any, stage: Stage) -> VerifierNetwork:

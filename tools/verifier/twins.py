@@ -1,4 +1,4 @@
-"""Claims from the model-labelled files in pairs/.
+"""Claims from the model-labelled files in pairs/ and overstated/.
 
 Each line is a small answer, of which the last claim is judged. `{{sound|flawed}}` makes it two twins, and the list that
 it stands in gives the flawed twin's label. In answers-*.toml a line is a question and its answer; in graphs-*.toml the
@@ -19,8 +19,8 @@ from tools.verifier.labels import Part, draw
 _CHOICE = re.compile(r"\{\{([^|]*?)\|([^|]*?)\}\}(?!\})")
 
 
-def twins() -> Iterator[Labelled]:
-    for file in sorted(Path(__file__).with_name("pairs").glob("*.toml")):
+def twins(folder: str) -> Iterator[Labelled]:
+    for file in sorted(Path(__file__).with_name(folder).glob("*.toml")):
         for case in tomllib.loads(file.read_text("utf-8"))["case"]:
             texts = [text.strip() for text in case.get("sources") or [case["source"]]]
             sources = _facts(texts[0]) if file.name.startswith("graphs") else texts
