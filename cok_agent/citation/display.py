@@ -31,9 +31,12 @@ def segments(report: Report) -> Iterator[Segment]:
     for span in sorted(report["spans"], key=lambda span: span["marker"]):
         start, end = span["marker"]
         before, claim = text[position:start], claim_of(report, span)
-        # The claim is not found where the model's own markers were taken out of it.
-        parts = before.rpartition(claim) if claim and claim in before else (before, "", "")
-        yield Segment(*parts, text[start:end], span)
+        plain, gap = before, ""
+        if claim and claim in before:
+            plain, _, gap = before.rpartition(claim)
+        else:  # The model's own markers were taken out of it.
+            claim = ""
+        yield Segment(plain, claim, gap, text[start:end], span)
         position = end
     yield Segment(text[position:])
 
@@ -43,7 +46,7 @@ def claim_of(report: Report, span: Span) -> str:
 
 
 def wordings(report: Report) -> Iterator[tuple[Span, str]]:
-    """Each span with its words, to be shown apart from the answer. Marks of emphasis would lose their other half."""
+    """Each span with its words, to be shown on their own: so without marks of emphasis, which come in pairs."""
     answer = report["answer"]
     shown = {*read_prose(answer).origin, *(at for link in find_links(answer) for at in range(*link))}
     for span in report["spans"]:
@@ -72,7 +75,7 @@ def cited(report: Report) -> list[tuple[Reference, list[tuple[int, int]]]]:
 
 
 def header_of(reference: Reference, start: int) -> str:
-    """What a quote from a table stands under, as words that follow it. A row means little without them."""
+    """Words to follow a quote from a table, which give its header. A row means little without that."""
     header = header_above(reference["text"], start)
     return f" under {' | '.join(header)}" if any(header) else ""
 

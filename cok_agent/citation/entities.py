@@ -35,8 +35,10 @@ def name_entities(text: str, marks: Iterable[Mark]) -> list[str]:
     for mark in marks:
         words = text[mark.start : mark.end]
         opens_sentence = not text[max(0, mark.start - 3) : mark.start].strip()[-1:].isalnum()
-        lead = "" if opens_sentence and mark.at - mark.start > len(words.split()[0]) else "a "
-        for stretch in key_stretches(read_terms(lead + words)):
+        # A capital shows a name only in mid-sentence, so all but a sentence's opening phrase get a word in front.
+        if not (opens_sentence and mark.at - mark.start > len(words.split()[0])):
+            words = f"a {words}"
+        for stretch in key_stretches(read_terms(words)):
             if first := next((term for term in stretch if term.is_key), None):
-                names.append((lead + words)[first.word.start : stretch[-1].word.end])
+                names.append(words[first.word.start : stretch[-1].word.end])
     return list(dict.fromkeys(names))

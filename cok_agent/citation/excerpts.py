@@ -19,9 +19,10 @@ def excerpt_html(text: str, quotes: Stretches) -> str:
     """The blocks that hold the quotes. A table keeps its header and the quoted rows."""
     if len(text) > _LONGEST_FORMATTED:
         return "".join(_window_html(text, start, end) for start, end in quotes)
-    cut = {"table": _rows, "code": _code}
-    blocks = [(kind, lines) for kind, lines in block_lines(_with_quotes(text, quotes)) if _quoted(lines)]
-    return source_html("\n\n".join("\n".join(cut.get(kind, _prose)(lines)) for kind, lines in blocks) or unsigned(text))
+    cutters = {"table": _rows, "code": _code}
+    blocks = block_lines(_with_quotes(text, quotes))
+    excerpts = ["\n".join(cutters.get(kind, _prose)(lines)) for kind, lines in blocks if _quoted(lines)]
+    return source_html("\n\n".join(excerpts) or unsigned(text))
 
 
 def _with_quotes(text: str, quotes: Stretches) -> str:
@@ -43,18 +44,25 @@ def _quoted(lines: Sequence[str]) -> list[int]:
 
 
 def _rows(lines: list[str]) -> list[str]:
+    """The header, its rule and the quoted rows."""
     return lines[:2] + [lines[number] for number in _quoted(lines) if number >= 2]
 
 
 def _code(lines: list[str]) -> list[str]:
+    """The lines around the quotes, between the block's fences."""
     quoted = _quoted(lines)
     start, end = max(1, quoted[0] - _CODE_CONTEXT), quoted[-1] + _CODE_CONTEXT + 1
-    return [lines[0], *["    …"] * (start > 1), *lines[start:end], *lines[end:][-1:]]
+    skipped = ["    …"] if start > 1 else []
+    closing = [lines[-1]] if end < len(lines) else []
+    return [lines[0], *skipped, *lines[start:end], *closing]
 
 
 def _prose(lines: list[str]) -> list[str]:
     text = "\n".join(lines)
     start, end = highlighted_stretch(text) or (0, 0)
-    left = 0 if start <= _CONTEXT else text.find(" ", start - _CONTEXT, start) + 1 or start
-    right = len(text) if len(text) <= end + _CONTEXT else max(end, text.rfind(" ", end, end + _CONTEXT))
-    return [("… " if left else "") + text[left:right] + (" …" if right < len(text) else "")]
+    if end + _CONTEXT < len(text):
+        text = text[: max(end, text.rfind(" ", end, end + _CONTEXT))] + " …"
+    if start > _CONTEXT:
+        space = text.find(" ", start - _CONTEXT, start)
+        text = "… " + text[space + 1 if space >= 0 else start :]
+    return [text]

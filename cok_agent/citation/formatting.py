@@ -73,16 +73,18 @@ def answer_html(text: str, markers: Sequence[str], is_live: IsLive) -> str:
     if not html or len(_SLOT.findall(html)) != len(markers):  # Markup must never swallow a [?].
         html = _as_typed(text)
 
-    def tied(at: re.Match[str]) -> str:
+    def tied(found: re.Match[str]) -> str:
         """A marker stays on one line with the word before it and the full stop after it."""
-        return f'<span class="tied">{at[1] and "&nbsp;"}{markers[int(at[2])]}{at[3]}</span>'
+        space, number, punctuation = found.groups()
+        return f'<span class="tied">{"&nbsp;" if space else ""}{markers[int(number)]}{punctuation}</span>'
 
     return _SLOT.sub(tied, _with_tags(html))
 
 
 def source_html(text: str, *, as_typed: bool = False) -> str:
     """A source, whose own links may be followed."""
-    return _with_tags((not as_typed and _render(text, lambda address: True)) or _as_typed(text))
+    html = None if as_typed else _render(text, lambda address: True)
+    return _with_tags(html or _as_typed(text))
 
 
 def block_lines(text: str) -> list[tuple[str, list[str]]]:

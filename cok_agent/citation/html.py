@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from cok_agent.citation import display
 from cok_agent.citation.excerpts import Stretches, excerpt_html, whole_html
 from cok_agent.citation.formatting import ADDRESS, answer_html, highlight, link_start, slot, unsigned
-from cok_agent.report import Reference, Report, Round, Span, Triple, Verdict
+from cok_agent.report import Reference, Report, Round, Span
 
 SIGNATURE = '<meta name="generator" content="cok-agent">'
 """By this a page is known for ours: it may be written over, and is never taken for a source."""
@@ -24,7 +24,13 @@ _LEGEND = (
     '<span><b class="marker unknown">[?]</b> no source does</span> '
     '<span><b class="marker contradicted">[?]</b> a source says otherwise</span></p>'
 )
-_FINDINGS: dict[Verdict, str] = {"supported": "Confirmed", "contradicted": "Contradicted", "unknown": "Not found"}
+_ROW_LABELS = {
+    "given": "Looked up",
+    "supported": "Confirmed",
+    "contradicted": "Contradicted",
+    "unknown": "Not found",
+    "draft": "The model wrote",
+}
 
 
 def render_report(report: Report, name: str, *, finished: bool = True) -> str:
@@ -113,10 +119,11 @@ def _panel(name: str, claim: str, span: Span, references: dict[int, Reference]) 
 
 
 def _caption(reference: Reference, quotes: Stretches, *, supports: bool, in_panel: bool = False) -> str:
-    """It holds no link, which would take the click that opens its row."""
+    """A source's badge, name and place. A link here would take the click that opens its row."""
     number, name, place = reference["number"], display.name_of(reference), display.place_of(reference, quotes)
     if reference["kind"] == "triple":
-        name, place = "A recorded fact" if in_panel else " · ".join(_parts(reference)), reference["title"] or ""
+        name = "A recorded fact" if in_panel else " · ".join(_parts(reference))
+        place = reference["title"] or ""
     kind, badge = ("supported", f"[{number}]") if supports else ("contradicted", "says otherwise")
     return f'<b class="marker {kind}">{badge}</b> <bdi>{escape(name)}</bdi> <small>{escape(place)}</small>'
 
@@ -145,13 +152,9 @@ def _drafts(history: Sequence[Round]) -> str:
         return ""
     sections = []
     for number, draft in enumerate(history, 1):
-        rows = [("given", "Looked up", fact) for fact in draft["injected"]]
-        for triple in draft["triples"]:
-            stated = Triple(triple["subject"], triple["relation"], triple["object"])
-            rows.append((triple["verdict"], _FINDINGS[triple["verdict"]], str(stated)))
-        rows += [("draft", "The model wrote", draft["answer"])] if draft["answer"] else []
         listed = "".join(
-            f'<dt class="{kind}">{term}</dt><dd dir="auto">{escape(said)}</dd>' for kind, term, said in rows
+            f'<dt class="{kind}">{_ROW_LABELS[kind]}</dt><dd dir="auto">{escape(text)}</dd>'
+            for kind, text in display.round_rows(draft)
         )
         sections.append(f"<h3>Draft {number}</h3><dl>{listed}</dl>")
     return f'<details class="rounds"><summary>How this answer was made</summary>{"".join(sections)}</details>'

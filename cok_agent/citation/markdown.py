@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 
 from cok_agent.citation import display
 from cok_agent.citation.fences import closing_fence
-from cok_agent.citation.terminal import CONTROLS, printable
+from cok_agent.citation.terminal import CONTROLS, one_line
 from cok_agent.report import Reference, Report
 
 Numbering = Callable[[Reference], int]
 
+_ADDRESS = re.compile(r"(?i)://|www\.|\w@\w")
 _NOTES = "\n\n---\n\n**Sources**\n"
 _LEGEND = "A number in brackets leads to the source that states the words before it. [?] means that no source does."
 
@@ -37,7 +38,7 @@ def render_markdown(report: Report, number: Numbering = _own_number) -> str:
 
 
 def render_copy(report: Report) -> str:
-    """The same for someone who has never seen the markers. It may be pasted where Markdown is rendered."""
+    """The answer and its notes, with a legend for someone who has never seen the markers. It is safe as Markdown."""
     notes = "\n".join(_notes(report, _own_number))
     return "\n\n".join(filter(None, [_closed(render_answer(report)), notes, _LEGEND if report["spans"] else ""]))
 
@@ -77,15 +78,11 @@ def _doubts(report: Report, number: Numbering) -> Iterator[str]:
 
 def _unlinked(text: str) -> str:
     """A model's words. Front ends make a link of a bare address, unless it is code."""
-    words = _line(text).split()
-    return " ".join(f"`{w.replace('`', '')}`" if re.search(r"(?i)://|www\.|\w@\w", w) else _literal(w) for w in words)
+    words = one_line(text).split()
+    return " ".join(f"`{word.replace('`', '')}`" if _ADDRESS.search(word) else _literal(word) for word in words)
 
 
 def _literal(text: str) -> str:
     """One line with no markup, so that a source can't put a link or an image in the reply."""
-    escaped = re.sub(r"[\\`*<~$|]|(?<![^\W_])_|&(?=#?\w+;)", r"\\\g<0>", _line(text))
+    escaped = re.sub(r"[\\`*<~$|]|(?<![^\W_])_|&(?=#?\w+;)", r"\\\g<0>", one_line(text))
     return escaped.replace("[", "&#91;").replace("]", "&#93;")  # Several front ends take \[ for a formula.
-
-
-def _line(text: str) -> str:
-    return " ".join(printable(text).split())

@@ -23,6 +23,7 @@ _CLOSING = re.compile(
 )
 _OPENING = re.compile(r"(?:(?<![\w-])--?)?[a-zA-Z\d]\w*+(?:[./-]\w++)*+\Z", re.ASCII)
 _TAG = re.compile(r"<[a-zA-Z/!?][^<>\n|`]{0,2000}>")
+_LONGEST_IDENTIFIER = 80
 
 
 class References:
@@ -58,11 +59,13 @@ def marker_position(text: str, end: int, unbreakable: Sequence[Range]) -> int:
 
 
 def _past(end: int, unbreakable: Sequence[Range]) -> int:
+    """`end`, or the end of the range that it falls in."""
     nearest = bisect_right(unbreakable, (end, 0))
-    return max([end, *(stop for _, stop in unbreakable[max(0, nearest - 1) : nearest])])
+    return max(end, unbreakable[nearest - 1][1]) if nearest else end
 
 
 def _before(start: int, markup: Sequence[Range]) -> int:
+    """`start`, or the start of the range that it falls in."""
     nearest = bisect_right(markup, (start, 0))
     return markup[nearest - 1][0] if nearest and start < markup[nearest - 1][1] else start
 
@@ -74,34 +77,30 @@ def write_markers(
     answer_end = len(answer)
     answer += closing_fence(answer)  # Or a block's marker would be read as more of its code.
     placed = _placed(answer, prose, marks)
+    # The sources that markers show get their numbers before any other evidence does.
     labels = [
         label(references.number(mark.quotes[0]["source"]) if mark.verdict == "supported" else None) for mark in placed
     ]
-    edits = sorted([*((mark.at, 0, index) for index, mark in enumerate(placed)), *((a, 1, b) for a, b in written)])
     # Anything after a closing fence would undo it.
     line_breaks = {end: "\n" + margin_below(answer[start:end]) for start, end in find_blocks(answer)}
-    pieces: list[str] = []
-    spans: list[Span] = []
-    position = length = 0
-    for at, is_cut, detail in edits:
-        pieces.append(answer[position:at])
-        length += len(pieces[-1])
-        position = max(position, detail if is_cut else at)
-        if not is_cut:
-            mark = placed[detail]
-            pieces.append(line_breaks.get(at, " ") + labels[detail])
-            length += len(pieces[-1])
-            spans.append(
-                Span(
-                    start=mark.start,
-                    end=min(mark.end, answer_end),
-                    verdict=mark.verdict,
-                    score=round(float(mark.score), 4),
-                    marker=[length - len(labels[detail]), length],
-                    evidence=references.evidence(mark.quotes),
-                )
+    kept = list(answer)  # Emptied where a range is left out, so that the offsets still hold.
+    for start, end in written:
+        kept[start:end] = [""] * (end - start)
+    text, spans, position = "", [], 0
+    for mark, marker in zip(placed, labels, strict=True):
+        text += "".join(kept[position : mark.at]) + line_breaks.get(mark.at, " ") + marker
+        position = mark.at
+        spans.append(
+            Span(
+                start=mark.start,
+                end=min(mark.end, answer_end),
+                verdict=mark.verdict,
+                score=round(float(mark.score), 4),
+                marker=[len(text) - len(marker), len(text)],
+                evidence=references.evidence(mark.quotes),
             )
-    return "".join(pieces) + answer[position:], spans
+        )
+    return text + "".join(kept[position:]), spans
 
 
 def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
@@ -112,10 +111,11 @@ def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
     placed: list[Mark] = []
     for mark in sorted(marks, key=lambda mark: mark.start):
         start, end = prose.locate(mark.start, mark.end)
-        at = marker_position(answer, prose.origin[mark.at - 1] + 1, unbreakable)
-        whole = _past(prose.origin[mark.at - 1] + 1, unbreakable)  # A span takes in its link, but not its whole block.
         start = _before(_word_start(answer, start), markup)
-        end = end if "\n" in answer[end:whole] else max(end, whole)
+        words_end = prose.origin[mark.at - 1] + 1
+        at, markup_end = marker_position(answer, words_end, unbreakable), _past(words_end, unbreakable)
+        if "\n" not in answer[end:markup_end]:  # A span takes in its link, but not its whole block.
+            end = max(end, markup_end)
         # Two markers in one place would leave the reader guessing, so the worse one speaks for both.
         if placed and (at <= placed[-1].at or end <= placed[-1].end):
             earlier = placed.pop()
@@ -128,5 +128,5 @@ def _placed(answer: str, prose: Prose, marks: Sequence[Mark]) -> list[Mark]:
 
 def _word_start(text: str, start: int) -> int:
     """A span never starts inside an identifier such as B-102."""
-    opening = _OPENING.search(text, max(0, start - 80), start + 1)
+    opening = _OPENING.search(text, max(0, start - _LONGEST_IDENTIFIER), start + 1)
     return opening.start() if opening else start

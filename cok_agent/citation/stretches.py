@@ -1,7 +1,6 @@
 """A claim's terms, cut after each name and value: the places where markers go."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 from cok_agent.language.terms import Term
 from cok_agent.language.verbs import is_verb
@@ -41,8 +40,8 @@ def _goes_on(terms: Sequence[Term], at: int) -> bool:
             or (following.name and not (last.value and last.value.unit))
         )
     if following.word.folded in _NAME_JOINERS and (last.name or not last.is_content):
-        rest = (term for term in terms[at + 2 : at + 4] if term.word.folded != "the")
-        return any(term.name for term in islice(rest, 1))
+        rest = [term for term in terms[at + 2 : at + 4] if term.word.folded != "the"]
+        return bool(rest) and rest[0].name
     if not following.is_content or is_verb([last.word, *(term.word for term in terms[at + 1 : at + 3])], 1):
         return False
     if last.value:

@@ -19,6 +19,7 @@ _MARKERS: dict[Verdict, str] = {
 }
 _COLOURS = {"supported": "green", "contradicted": "red", "unknown": "yellow"}
 _LONGEST_QUOTE = 400
+_NARROWEST = 20  # Columns of text, however small the terminal.
 
 Row = tuple[Text, Text]  # A label, and the text that hangs beside it.
 _FLUSH, _INDENT = Text(), Text("   ")
@@ -27,6 +28,11 @@ _FLUSH, _INDENT = Text(), Text("   ")
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return CONTROLS.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    """Printable text on one line, so that it can't forge a line of ours below it."""
+    return " ".join(printable(text).split())
 
 
 class ReportPrinter:
@@ -66,7 +72,8 @@ class ReportPrinter:
     def _lines(self, text: Text, margin: int) -> Iterator[Text]:
         """A pipe gets whole lines, so that grep finds a phrase wherever it falls."""
         console = self._console
-        for line in text.wrap(console, max(20, console.width - margin)) if console.is_terminal else [text]:
+        lines = text.wrap(console, max(_NARROWEST, console.width - margin)) if console.is_terminal else [text]
+        for line in lines:
             line.rstrip()
             yield line
 
@@ -90,10 +97,8 @@ def _references(report: Report) -> Iterator[Row]:
         yield _line(f"[{reference['number']}]", _MARKERS["supported"]), heading
         if reference["kind"] == "document":
             for start, end in stretches:
-                yield (
-                    _INDENT,
-                    _line(_quote(reference["text"][start:end]) + display.header_of(reference, start), "italic"),
-                )
+                quote = _quote(reference["text"][start:end]) + display.header_of(reference, start)
+                yield _INDENT, _line(quote, "italic")
 
 
 def _doubts(report: Report) -> Iterator[Row]:
@@ -118,5 +123,4 @@ def _quote(text: str) -> str:
 
 
 def _line(text: str, style: str = "") -> Text:
-    """One line, so that a source can't forge a reference of its own below."""
-    return Text.assemble((" ".join(printable(text).split()), style))
+    return Text.assemble((one_line(text), style))
