@@ -22,7 +22,8 @@ COMMANDS = {
     "exemplars": "Build exemplars for the prompt from labelled examples.",
     "kfc": "Build citation data sets and train models on them.",
 }
-_INTERRUPTED = 130
+_FAILED, _PAST_THRESHOLD = 1, 3
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -49,17 +50,17 @@ def _run(argv: list[str]) -> int:
         return status
     except BrokenPipeError:  # As in `cok ... | head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _PIPE_CLOSED
     except KeyboardInterrupt:
         return _INTERRUPTED
     except ThresholdError as error:
         complain(str(error))
-        return 3
+        return _PAST_THRESHOLD
     except CokError as error:
         complain(str(error))
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
-    return 1
+    return _FAILED
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

@@ -17,6 +17,7 @@ from cok_agent.report import Report
 
 _MOST_JOBS = 16
 _LONGEST_QUEUE = 45.0  # Seconds, well inside a model call's time-out.
+_QUICKEST = 0.01  # Seconds. A coarse clock can say 0.
 
 
 class Result(NamedTuple):
@@ -30,7 +31,7 @@ class Result(NamedTuple):
 def run_batch(name: str, work: Callable[[Record], Report], jobs: int | None) -> Iterator[Result]:
     """Work through a file, `jobs` lines at a time.
 
-    With None, the first line runs alone. Its time tells how many the model's server could take in turn.
+    With None, lines run alone until one succeeds, and its time sets the number.
     """
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(jobs or _MOST_JOBS)
@@ -38,13 +39,19 @@ def run_batch(name: str, work: Callable[[Record], Report], jobs: int | None) -> 
         for number, line in _lines(name):
             pending.append(pool.submit(_attempt, work, number, line))
             if len(pending) >= (jobs or 1):
-                yield (result := pending.popleft().result())
+                result = pending.popleft().result()
+                yield result
                 if jobs is None and result.report:
-                    jobs = max(1, min(_MOST_JOBS, int(_LONGEST_QUEUE / max(result.seconds, 0.01))))
+                    jobs = _jobs_for(result.seconds)
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _jobs_for(seconds: float) -> int:
+    """How many lines that each take so long can wait at a server that answers one at a time."""
+    return max(1, min(_MOST_JOBS, int(_LONGEST_QUEUE / max(seconds, _QUICKEST))))
 
 
 def _attempt(work: Callable[[Record], Report], number: int, line: str) -> Result:

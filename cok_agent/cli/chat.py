@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from rich.console import Console
 
-from cok_agent.citation.terminal import ReportPrinter, printable
+from cok_agent.citation.terminal import ReportPrinter, one_line, printable
 from cok_agent.cli import options, threads
 from cok_agent.cli.console import complain
 from cok_agent.cli.output import live_answer
@@ -18,6 +18,7 @@ from cok_agent.errors import CokError, InputError
 from cok_agent.plain import plain_text
 
 _RECALLED_TURNS = 3
+_LONGEST_PREVIEW = 100  # Characters of a thread's last question, in the list.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,16 +37,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.list:
         for name, question in threads.list_threads():
-            print(f"{name}\t{' '.join(printable(question).split())[:100]}")
+            print(f"{name}\t{one_line(question)[:_LONGEST_PREVIEW]}")
         return 0
     if args.delete:
         threads.delete_thread(args.delete)
         return 0
     options.require_sources(args)
-    if args.resume and not threads.list_threads():
+    if not args.resume:
+        return _converse(args, args.thread or secrets.token_hex(4))
+    if not (listed := threads.list_threads()):
         raise InputError("There is no thread to resume: leave out --resume to start one.")
-    name = threads.list_threads()[0][0] if args.resume else args.thread or secrets.token_hex(4)
-    return _converse(args, name)
+    latest, _ = listed[0]
+    return _converse(args, latest)
 
 
 def _converse(args: argparse.Namespace, name: str) -> int:
@@ -58,7 +61,8 @@ def _converse(args: argparse.Namespace, name: str) -> int:
     status = 0
     for question in _questions():
         messages = [("system", args.system)] if args.system else []
-        messages += [one for asked, report in turns for one in (("user", asked), ("assistant", report["answer"]))]
+        for asked, earlier in turns:
+            messages += [("user", asked), ("assistant", earlier["answer"])]
         printer = ReportPrinter(console)
         console.print()
         try:

@@ -145,11 +145,8 @@ def _compare(files: dict[Path, list[Case]], args: argparse.Namespace) -> Iterato
     if (args.votes or 1) > 1 and not any("sc" in name.split("+") for name in names):
         names = [f"{name}+sc" for name in names]
     methods = [method for name in names for method in sweep(parse_method(name, settings_from(args)), args.sweep)]
-    model, store, sources = (
-        model_from(args),
-        ReplyStore(args.cache),
-        Sources(knowledge_from(args), retriever_from(args)),
-    )
+    model, store = model_from(args), ReplyStore(args.cache)
+    sources = Sources(knowledge_from(args), retriever_from(args))
     if args.records:
         create_as_private(args.records, [*files, *args.docs, *args.kb])
     with args.records.open("w", encoding="utf-8") if args.records else nullcontext() as records:
@@ -175,5 +172,6 @@ def _record(case: Case, result: Outcome | CokError) -> dict[str, Any]:
 def _row(summary: Summary) -> dict[str, Any]:
     row: dict[str, Any] = {key: value for key, value in summary.items() if key not in ("swept", "cases")}
     row["method"] += "".join(f" {setting}={value}" for setting, value in summary["swept"].items())
+    # A column that holds only None is left out of the table.
     tokens = {key: round(row[key]) or None for key in ("input_tokens", "output_tokens")}
     return row | tokens | {"failed": summary["failed"] or None}

@@ -8,6 +8,8 @@ from cok_agent.cli.options import add_cache_option, add_model_options, knowledge
 from cok_agent.errors import InputError
 from cok_agent.settings import Settings
 
+_TRIES = 50  # Questions drawn for each exemplar, since the knowledge base may link few of them to their answers.
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="labelled questions, in any format that cok eval reads")
@@ -36,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     cases = [case for case in load_cases(args.file) if case.answerable and case.answers]
     model = CachedModel.around(model_from(args), ReplyStore(args.cache))
     knowledge = Knowledge(knowledge_from(args), Settings.embedder)
-    built = (build_exemplar(case, model, knowledge) for case in sample(cases, 50 * args.count, args.seed))
+    built = (build_exemplar(case, model, knowledge) for case in sample(cases, _TRIES * args.count, args.seed))
     exemplars = list(
         track(islice(filter(None, built), args.count), "Building", args.count, console=Console(stderr=True))
     )

@@ -30,8 +30,11 @@ def run(args: argparse.Namespace) -> int:
     if len(indexes) > 1:
         raise InputError(f"Name one index at a time, not {' and '.join(sorted(map(str, indexes)))}.")
     paths = [require_documents(path) for path in args.paths if path not in indexes]
-    jobs = [(index, open_store(index, args.embedder), paths) for index in indexes]
-    jobs = jobs or [(path, open_cached(path, args.embedder or EMBEDDER), [path]) for path in paths]
+    if indexes:
+        [index] = indexes
+        jobs = [(index, open_store(index, args.embedder), paths)]
+    else:
+        jobs = [(path, open_cached(path, args.embedder or EMBEDDER), [path]) for path in paths]
     results = []
     with progress() as show:
         for name, opening, sources in jobs:

@@ -2,13 +2,15 @@
 
 import argparse
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cok_agent.citation.terminal import printable
 from cok_agent.cli.console import complain, progress
 from cok_agent.errors import InputError, UnreachableError
 from cok_agent.models import EMBEDDER
+
+_LISTED_RELATIONS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -83,8 +85,7 @@ def _add(args: argparse.Namespace) -> None:
             progress=lambda file: show(f"Importing {file.path.name}: {file.share:.0%}"),
         )
     store = KnowledgeBase(args.store)
-    for warning in (*added.warnings, *store.warnings):
-        complain(f"warning: {warning}")
+    _warn([*added.warnings, *store.warnings])
     for reading in added.readings:
         print(printable(reading))
     removed = f", removed {added.removed:,}" if added.removed else ""
@@ -109,8 +110,9 @@ def _search(args: argparse.Namespace) -> None:
     facts = knowledge.facts_about(text, args.limit) or knowledge.facts_for(text, args.limit)
     if knowledge.warnings and not isinstance(source, KnowledgeBase):
         raise UnreachableError(knowledge.warnings[0])
-    for message in [f"warning: {warning}" for warning in knowledge.warnings] + ["No facts were found."] * (not facts):
-        complain(message)
+    _warn(knowledge.warnings)
+    if not facts:
+        complain("No facts were found.")
     for fact in facts:
         print(json.dumps(fact.triple._asdict() | {"url": fact.head.url}) if args.json else printable(str(fact.triple)))
 
@@ -120,12 +122,12 @@ def _info(args: argparse.Namespace) -> None:
 
     store = KnowledgeBase(args.store)
     summary = store.summary()
-    for warning in store.warnings:
-        complain(f"warning: {warning}")
+    _warn(store.warnings)
     if args.json:
         print(json.dumps(summary))
         return
-    commonest = ", ".join(f"{label} ({count:,})" for label, count in list(summary["relations"].items())[:10])
+    relations = list(summary["relations"].items())[:_LISTED_RELATIONS]
+    commonest = ", ".join(f"{label} ({count:,})" for label, count in relations)
     lines = {
         "facts": f"{summary['facts']:,}",
         "entities": f"{summary['entities']:,}",
@@ -146,3 +148,8 @@ def _train(args: argparse.Namespace) -> None:
     print(
         f"{printable(args.store)}: trained on {len(store):,} facts; accuracy {trained:.3f} on {cases}, cross-validated"
     )
+
+
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        complain(f"warning: {warning}")

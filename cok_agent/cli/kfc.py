@@ -57,9 +57,8 @@ def _build(args: argparse.Namespace) -> int:
 
     model = CachedModel.around(model_from(args), ReplyStore(args.cache))
     pipeline = Pipeline(model, settings_from(args), args.concurrency, not args.no_preferences)
-    chosen = sample(
-        (seeds.from_pairs if args.pairs else seeds.from_documents)(args.source, args.size), args.limit, args.seed
-    )
+    read_seeds = seeds.from_pairs if args.pairs else seeds.from_documents
+    chosen = sample(read_seeds(args.source, args.size), args.limit, args.seed)
     claim_folder(args.out)
     create_as_private(args.out, [args.source])
     instances, dropped = pipeline.from_questions(chosen) if args.pairs else pipeline.from_chunks(chosen)
@@ -70,20 +69,12 @@ def _build(args: argparse.Namespace) -> int:
     answerable = sum(instance.answerable for instance in instances)
     kept = {"answerable": answerable, "unanswerable": len(instances) - answerable}
     sizes = {name: len(side) for name, side in sides.items()}
-    save_dataset(
-        args.out,
-        sides,
-        {
-            "labels": labels,
-            "model": model.label if model.replies else None,
-            "kept": kept,
-            "splits": sizes,
-            "dropped": dropped,
-        },
-    )
+    labeller = model.label if model.replies else None
+    about = {"labels": labels, "model": labeller, "kept": kept, "splits": sizes, "dropped": dropped}
+    save_dataset(args.out, sides, about)
     counts = {**kept, **sizes, **{f"dropped: {reason}": count for reason, count in dropped.most_common()}}
     print(table([{f"instances ({labels})": name, "count": count} for name, count in counts.items()]))
-    return int(FAILED in dropped)
+    return 1 if FAILED in dropped else 0
 
 
 def _fraction(text: str) -> float:
@@ -155,11 +146,10 @@ def _eval(args: argparse.Namespace) -> int:
     store = ReplyStore(args.cache)
     if args.replies:
         replier = evaluation.file_replier(args.replies, instances)
+    elif args.graph:
+        replier = evaluation.graph_replier(CachedModel.around(model_from(args), store), settings_from(args))
     else:
-        model = CachedModel.around(model_from(args), store)
-        replier = (
-            evaluation.graph_replier(model, settings_from(args)) if args.graph else evaluation.model_replier(model)
-        )
+        replier = evaluation.model_replier(CachedModel.around(model_from(args), store))
     judge = None
     if args.judge or args.judge_base_url:  # There is no default: the embedded model gives nearly any answer 100.
         judge = CachedModel.around(resolve_model(args.judge, base_url=args.judge_base_url), store)

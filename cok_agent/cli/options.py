@@ -146,14 +146,14 @@ def require_sources(args: argparse.Namespace) -> None:
 
 def graph_from(args: argparse.Namespace) -> Graph:
     """The graph that the source, model and settings options describe."""
-    with _lasting():
+    with _without_garbage_collection():
         settings, model = settings_from(args), model_from(args)
         from cok_agent.graph import create_cok_graph
     return create_cok_graph(model, retriever=retriever_from(args), knowledge=knowledge_from(args), settings=settings)
 
 
 @contextmanager
-def _lasting() -> Iterator[None]:
+def _without_garbage_collection() -> Iterator[None]:
     """For imports. Their objects never die, and sweeping them as they load and at exit takes a fifth of a run."""
     gc.disable()
     try:

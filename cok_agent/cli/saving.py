@@ -10,14 +10,16 @@ from cok_agent.errors import InputError
 from cok_agent.privacy import narrow
 from cok_agent.report import Report
 
+_SIGNED_WITHIN = 200  # The bytes at the start of our pages that hold the signature.
+
 
 def require_free_for_page(path: Path) -> None:
-    """Any other file could be a source, under this name or by a link, of this run or of an index."""
+    """Refuse to overwrite anything but an earlier report: any other file could be someone's source."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path} can't be written: name a file in a folder that exists.")
     if path.is_file():
         with path.open("rb") as file:
-            if (opening := file.read(200)) and SIGNATURE.encode() not in opening:
+            if (opening := file.read(_SIGNED_WITHIN)) and SIGNATURE.encode() not in opening:
                 raise InputError(f"--html would overwrite {path}, which is no earlier report: choose another name.")
 
 

@@ -38,7 +38,7 @@ def add_turn(name: str, question: str, report: Report) -> None:
 def list_threads() -> list[tuple[str, str]]:
     """Each thread's name and last question, the latest first."""
     with _opened() as connection:
-        rows = connection.execute("SELECT thread, question, max(id) AS last FROM turns GROUP BY thread ORDER BY -last")
+        rows = connection.execute("SELECT thread, question, max(id) AS n FROM turns GROUP BY thread ORDER BY n DESC")
         return [(name, question) for name, question, _ in rows]
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -40,14 +41,14 @@ def require_within(rows: Sequence[Mapping[str, Any]], args: argparse.Namespace) 
     """Hold each row of figures to `--fail-under` and `--fail-over`."""
     figures = [(row, name, value) for row in rows for name, value in _figures(row)]
     known, misses = dict.fromkeys(name for _, name, _ in figures), []
-    for side, sign, bounds in (("under", -1, args.fail_under), ("over", 1, args.fail_over)):
+    for side, is_past, bounds in (("under", operator.lt, args.fail_under), ("over", operator.gt, args.fail_over)):
         for wanted, limit in bounds:
             if wanted not in known:
                 raise InputError(f"This run has no figure {wanted!r}. It has {', '.join(known)}.")
             misses += [
                 f"{name} is {value:.3f} for {row['file']} {row.get('method', '')}".rstrip() + f", {side} {limit:g}."
                 for row, name, value in figures
-                if name == wanted and sign * (value - limit) > 0
+                if name == wanted and is_past(value, limit)
             ]
     if misses:
         raise ThresholdError(" ".join(misses))
@@ -55,7 +56,8 @@ def require_within(rows: Sequence[Mapping[str, Any]], args: argparse.Namespace) 
 
 def _figures(row: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
     for name, figure in row.items():
-        if isinstance(value := figure.get("value") if isinstance(figure, dict) else figure, int | float):
+        value = figure.get("value") if isinstance(figure, dict) else figure  # A share comes with its interval.
+        if isinstance(value, int | float):
             yield _key(name), value
 
 

@@ -87,21 +87,15 @@ def _read(record: dict[str, Any]) -> tuple[str, list[str], Form]:
             letter = ascii_uppercase[[choice["label"] for choice in choices].index(key)]  # ARC numbers some choices.
             return _with_choices(stem, [choice["text"] for choice in choices]), [letter], "choice"
         case {"question": question, "options": options, "correct": letter}:  # AQuA
-            return (
-                _with_choices(question, [re.sub(r"^([A-E]\) *)+", "", text) for text in options]),
-                [letter],
-                "algebra",
-            )
+            choices = [re.sub(r"^([A-E]\) *)+", "", text) for text in options]
+            return _with_choices(question, choices), [letter], "algebra"
         case {"input": sentence, "target_scores": {"plausible": score}}:  # Sports
             return f'Is this sentence plausible? "{sentence.rstrip(".")}."', [_yes_or_no(score)], "sports"
         case {"input": question, "target_scores": {"Yes": score}}:  # StrategyQA
             return question, [_yes_or_no(score)], "yes_no"
         case {"question": question, "passage": _, "answer": True | False | "true" | "false" as answer}:  # BoolQ
-            return (
-                f"{question[:1].upper()}{question[1:].rstrip('?')}?",
-                [_yes_or_no(answer in (True, "true"))],
-                "yes_no",
-            )
+            asked = f"{question[:1].upper()}{question[1:].rstrip('?')}?"
+            return asked, [_yes_or_no(answer in (True, "true"))], "yes_no"
         case {"sQuestion": question, "lSolutions": [number]}:  # MultiArith
             return question, [f"{number:.15g}"], "number"
         case {"Body": body, "Question": question, "Answer": number}:  # SVAMP

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from cok_agent.checking import check
+from cok_agent.citation.spans import cited_source, doubted_spans
 from cok_agent.errors import InputError
 from cok_agent.knowledge import KnowledgeSource
 from cok_agent.language.sentences import split_sentences
@@ -15,6 +16,7 @@ Case = Mapping[str, Any]
 Kind = Literal["support", "attribution", "faithfulness", "triples", "markers"]
 
 _SHORTEST_SENTENCE = 3  # Words.
+_LIKELY = 0.5  # Where faithfulness and plausibility are decided.
 _KINDS: dict[str, Kind] = {
     "supported": "support",
     "spans": "attribution",
@@ -60,11 +62,10 @@ def measure(checked: Sequence[tuple[Case, Report]]) -> dict[str, float]:
     if group := groups["support"]:
         measures |= _support(group)
     if group := groups["attribution"]:
-        measures["attribution accuracy"] = _mean(
-            _is_attributed(r, *gold) for case, r in group for gold in case["spans"]
-        )
+        attributed = [_is_attributed(report, *gold) for case, report in group for gold in case["spans"]]
+        measures["attribution accuracy"] = _mean(attributed)
     if group := groups["faithfulness"]:
-        outcomes = [(case["faithful"], (report["faithfulness"] or 0) >= 0.5) for case, report in group]
+        outcomes = [(case["faithful"], (report["faithfulness"] or 0) >= _LIKELY) for case, report in group]
         measures["faithfulness balanced accuracy"] = balanced_accuracy(outcomes)
     if group := groups["triples"]:
         measures |= _triples(group)
@@ -80,23 +81,24 @@ def balanced_accuracy(outcomes: Sequence[tuple[bool, bool]]) -> float:
 
 
 def _support(group: Sequence[tuple[Case, Report]]) -> dict[str, float]:
-    outcomes = [(not case["supported"], bool(_flagged(report))) for case, report in group]
-    measures = {
-        "balanced accuracy": balanced_accuracy(outcomes),
-        "answer F1": _f1(*({index for index, pair in enumerate(outcomes) if pair[side]} for side in (0, 1))),
-    }
+    outcomes = [(not case["supported"], bool(doubted_spans(report))) for case, report in group]
+    flawed = {number for number, (is_flawed, _) in enumerate(outcomes) if is_flawed}
+    doubted = {number for number, (_, is_doubted) in enumerate(outcomes) if is_doubted}
+    measures = {"balanced accuracy": balanced_accuracy(outcomes), "answer F1": _f1(flawed, doubted)}
     measures |= _by_sentence(group)
-    located = [(case, report) for case, report in group if case.get("unsupported") is not None]
-    if located:
-        gold = {
-            (n, at)
-            for n, (case, _) in enumerate(located)
-            for start, end in case["unsupported"]
-            for at in range(start, end)
-        }
-        ours = {(n, at) for n, (_, r) in enumerate(located) for s in _flagged(r) for at in range(s["start"], s["end"])}
-        measures["span F1"] = _f1(gold, ours)
+    if located := [(case, report) for case, report in group if case.get("unsupported") is not None]:
+        measures["span F1"] = _span_f1(located)
     return measures
+
+
+def _span_f1(group: Sequence[tuple[Case, Report]]) -> float:
+    """Over the characters of all the answers together."""
+    flawed: set[tuple[int, int]] = set()
+    doubted: set[tuple[int, int]] = set()
+    for number, (case, report) in enumerate(group):
+        flawed.update((number, at) for start, end in case["unsupported"] for at in range(start, end))
+        doubted.update((number, at) for span in doubted_spans(report) for at in range(span["start"], span["end"]))
+    return _f1(flawed, doubted)
 
 
 def _by_sentence(group: Sequence[tuple[Case, Report]]) -> dict[str, float]:
@@ -111,7 +113,7 @@ def _by_sentence(group: Sequence[tuple[Case, Report]]) -> dict[str, float]:
 
 def _sentence_outcomes(case: Case, report: Report) -> Iterator[tuple[bool, bool]]:
     """Whether each sentence is flawed, and whether it is doubted. A case without offsets counts as one sentence."""
-    answer, faults, flagged = report["answer"], case.get("unsupported"), _flagged(report)
+    answer, faults, flagged = report["answer"], case.get("unsupported"), doubted_spans(report)
     if faults is None:
         yield not case["supported"], bool(flagged)
         return
@@ -127,7 +129,8 @@ def _triples(group: Sequence[tuple[Case, Report]]) -> dict[str, float]:
         "false accepts": _mean(triple["verdict"] == "supported" for holds, triple in judged if not holds),
     }
     if any(triple["plausibility"] is not None for _, triple in judged):
-        measures["plausibility accuracy"] = _mean(holds == ((t["plausibility"] or 0) >= 0.5) for holds, t in judged)
+        outcomes = [(holds, (triple["plausibility"] or 0) >= _LIKELY) for holds, triple in judged]
+        measures["plausibility accuracy"] = _mean(holds == guess for holds, guess in outcomes)
     return measures
 
 
@@ -142,36 +145,26 @@ def marker_faults(case: Case, report: Report) -> list[str]:
     faults = [
         f"{phrase!r} is not cited from source {source}"
         for phrase, source in (case.get("cited") or {}).items()
-        if source not in (_first_source(report, span) for span in over(phrase))
+        if source not in (cited_source(report, span) for span in over(phrase))
     ]
     faults += [
         f"{phrase!r} is not doubted" for phrase in doubted if all(s["verdict"] == "supported" for s in over(phrase))
     ]
     faults += [f"{phrase!r} is broken" for phrase in case.get("verbatim") or [] if phrase not in text]
     faults += [f"{phrase!r} is still there" for phrase in case.get("absent") or [] if phrase in text]
-    needless_doubts = [] if doubted else _flagged(report)
+    needless_doubts = [] if doubted else doubted_spans(report)
     unwanted = report["spans"] if case.get("no_markers") else needless_doubts
     return faults + [f"{answer[span['start'] : span['end']]!r} is marked needlessly" for span in unwanted]
 
 
 def _is_attributed(report: Report, start: int, end: int, source: int) -> bool:
     nearest = max(report["spans"], key=lambda span: _overlap(span, start, end), default=None)
-    return nearest is not None and _first_source(report, nearest) == source
+    return nearest is not None and cited_source(report, nearest) == source
 
 
 def _overlap(span: Span, start: int, end: int) -> int:
     """The characters in common or, below zero, the distance."""
     return min(span["end"], end) - max(span["start"], start)
-
-
-def _first_source(report: Report, span: Span) -> int | None:
-    return (
-        report["references"][span["evidence"][0]["reference"] - 1]["source"] if span["verdict"] == "supported" else None
-    )
-
-
-def _flagged(report: Report) -> list[Span]:
-    return [span for span in report["spans"] if span["verdict"] != "supported"]
 
 
 def _f1(gold: set[Any], ours: set[Any]) -> float:

@@ -14,6 +14,8 @@ from cok_agent.reasoning.parser import parse_reply
 from cok_agent.report import Triple
 
 MOST_TRIPLES = 4
+_SEARCHED_FACTS = 20
+_DISTRACTORS = 3  # The best facts of the search, shown whether or not the answer needs them.
 _PROMPT = (
     "{facts}Question: {question}\nThe right answer: {answer}\n\n"
     "Think step by step, and explain in one or two short sentences why that is right."
@@ -24,7 +26,8 @@ def build_exemplar(case: Case, model: BaseChatModel, knowledge: Knowledge) -> Ex
     """None if the knowledge has no triple for the case, or the model gives no whole rationale."""
     answer, wording = _answer(case)
     question = case.question.partition("\nAnswer choices:")[0]
-    found = [fact.triple for text in (question, f"{question} {wording}") for fact in knowledge.facts_for(text, 20)]
+    queries = (question, f"{question} {wording}")
+    found = [fact.triple for query in queries for fact in knowledge.facts_for(query, _SEARCHED_FACTS)]
     triples = _linking(list(dict.fromkeys(found)), question, wording)
     if not triples or not is_right(answer, case):
         return None
@@ -34,18 +37,19 @@ def build_exemplar(case: Case, model: BaseChatModel, knowledge: Knowledge) -> Ex
     if reply.cut_off or not rationale:
         return None
     # QA prompts show retrieved facts, so their exemplars show some too, not all of them needed.
-    shown = dict.fromkeys([*triples, *found[:3]]) if case.form == "text" else {}
+    shown = dict.fromkeys([*triples, *found[:_DISTRACTORS]]) if case.form == "text" else {}
     return Exemplar(case.question, answer, triples, rationale, sources=[str(triple) for triple in shown])
 
 
 def _answer(case: Case) -> tuple[str, str]:
     """The answer as a reply should give it, and its words."""
     gold = case.answers[0]
-    if case.form in ("choice", "algebra") and (
-        choice := re.search(rf"\({gold}\) (.*?)(?= \([A-Z]\) |$)", case.question)
-    ):
+    has_choices = case.form in ("choice", "algebra")
+    if has_choices and (choice := re.search(rf"\({gold}\) (.*?)(?= \([A-Z]\) |$)", case.question)):
         return choice[0], choice[1]
-    return (f"{gold.capitalize()}.", "") if gold.lower() in ("yes", "no") else (gold, gold)
+    if gold.lower() in ("yes", "no"):
+        return f"{gold.capitalize()}.", ""
+    return gold, gold
 
 
 def _linking(triples: Sequence[Triple], question: str, answer: str) -> list[Triple]:
@@ -55,7 +59,9 @@ def _linking(triples: Sequence[Triple], question: str, answer: str) -> list[Trip
     def named(entity: str, words: set[str]) -> bool:
         return bool(own := set(stems(entity))) and own <= words
 
-    steps = [(start, end, triple) for triple in triples for start, end in (triple[::2], triple[::-2])]
+    steps = []
+    for triple in triples:  # Each can be followed in either direction.
+        steps += [(triple.subject, triple.object, triple), (triple.object, triple.subject, triple)]
     firsts = [(end, triple) for start, end, triple in steps if named(start, asked)]
     if direct := [triple for end, triple in firsts if named(end, answered)]:
         return list(dict.fromkeys(direct))[:MOST_TRIPLES]

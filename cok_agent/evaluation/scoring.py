@@ -8,6 +8,7 @@ from cok_agent.evaluation.cases import Case
 
 SPARE_WORDS = 40  # An answer that lists everything would otherwise always contain the right one.
 
+_Z_95 = 1.96  # The standard deviations that hold 95% of a normal distribution.
 _NUMBER = re.compile(r"(?:(?<![\w)])-)?\$?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?")
 _POLAR = re.compile(r"\b(?:(no|false|implausible|not (?:plausible|true))|yes|true|plausible)\b", re.IGNORECASE)
 
@@ -25,7 +26,7 @@ class Share(TypedDict):
 def share(outcomes: list[bool]) -> Share | None:
     if not outcomes:
         return None
-    count, total, z = sum(outcomes), len(outcomes), 1.96
+    count, total, z = sum(outcomes), len(outcomes), _Z_95
     centre = (count + z**2 / 2) / (total + z**2)
     margin = z * math.sqrt(count * (total - count) / total + z**2 / 4) / (total + z**2)
     return Share(

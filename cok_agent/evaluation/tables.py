@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cok_agent.citation.terminal import printable
+from cok_agent.citation.terminal import one_line
 
 
 def table(rows: Sequence[Mapping[str, Any]], decimals: int = 2) -> str:
     """One column for each key that has a value in some row."""
-    keys = [key for key in {key: None for row in rows for key in row} if any(row.get(key) is not None for row in rows)]
+    all_keys = dict.fromkeys(key for row in rows for key in row)
+    keys = [key for key in all_keys if any(row.get(key) is not None for row in rows)]
     lines = [
         [key.replace("_", " ") for key in keys],
         *([_cell(row.get(key), decimals) for key in keys] for row in rows),
@@ -26,4 +27,4 @@ def _cell(value: Any, decimals: int) -> str:
             return f"{middle:.0%} ({100 * low:.0f}–{100 * high:.0f}) of {total}"
         case float():
             return f"{value:.{decimals}f}"
-    return " ".join(printable(str(value)).split()).replace("|", r"\|")
+    return one_line(str(value)).replace("|", r"\|")
