@@ -68,12 +68,7 @@ def waiting_node(steps: Callable[[Any], Steps], name: str) -> Runnable[Any, Upda
         running = steps(state)
         step = _advance(running, None)
         while isinstance(step, list):
-            # The last call takes this thread, which keeps a lone one open to Ctrl-C.
-            with cancellable():
-                others = [_start(call.run, config) for call in step[:-1]]
-                last = [call.run(config) for call in step[-1:]]
-                results = [*(future.result() for future in others), *last]
-            step = _advance(running, results)
+            step = _advance(running, _run_together(step, config))
         return step
 
     async def arun(state: Any, config: RunnableConfig) -> Update:
@@ -85,6 +80,16 @@ def waiting_node(steps: Callable[[Any], Steps], name: str) -> Runnable[Any, Upda
         return step
 
     return RunnableLambda(run, arun, name=name)
+
+
+def _run_together(calls: list[Call], config: RunnableConfig) -> list[Any]:
+    """The last call takes this thread, which keeps a lone one open to Ctrl-C."""
+    if not calls:
+        return []
+    with cancellable():
+        others = [_start(call.run, config) for call in calls[:-1]]
+        last = calls[-1].run(config)
+        return [*(future.result() for future in others), last]
 
 
 def _advance(running: Steps, results: Any) -> list[Call] | Update:

@@ -16,7 +16,9 @@ from cok_agent.report import Report, Verdict
 
 Path = tuple[str | int, ...]
 
-_LONGEST_NAME = 6  # Words.
+FIELDS_LEFT_OUT = "Fields that no source states were left out."
+
+_LONGEST_NAME, _SHORTEST_SENTENCE = 6, 4  # Words.
 _YES_OR_NO = {True: "yes", False: "no"}
 _WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unknown", "supported")
 
@@ -44,8 +46,7 @@ def check_fields(
             report = withheld(report, len(doubted))
         else:
             report, _ = _checked(sound, context)
-            warnings = [*report["warnings"], "Fields that no source states were left out."]
-            report = {**report, "status": "partial", "warnings": warnings}
+            report = {**report, "status": "partial", "warnings": [*report["warnings"], FIELDS_LEFT_OUT]}
     elif doubted and report["status"] in ("verified", "no_claims"):
         report = {**report, "status": "partial" if report["spans"] else "unverified"}
     named = {_name(field.path): verdict for field, verdict in zip(fields, verdicts, strict=True)}
@@ -54,12 +55,15 @@ def check_fields(
 
 def _checked(fields: list[Field], context: TurnContext) -> tuple[Report, list[Verdict]]:
     lines = [f"- {field.label}{field.value}" for field in fields]
-    read_claimed(answer := "\n".join(lines), None, None, None)
-    report, verdicts, start = report_on(answer, context.checker, context.settings), [], 0
+    answer = "\n".join(lines)
+    read_claimed(answer, None, None, None)  # Refuses one that is too long.
+    report = report_on(answer, context.checker, context.settings)
+    verdicts: list[Verdict] = []
+    start = 0
     for line in lines:
         found = {span["verdict"] for span in report["spans"] if start <= span["start"] < start + len(line)}
         # A value in which the check finds no claim has not been borne out.
-        verdicts.append(min(found, key=_WORST_FIRST.index, default=_WORST_FIRST[1]))
+        verdicts.append(min(found, key=_WORST_FIRST.index) if found else "unknown")
         start += len(line) + 1
     return report, verdicts
 
@@ -78,7 +82,7 @@ def _fields(data: Any, path: Path, subject: str) -> Iterator[Field]:
         value = _YES_OR_NO[data] if isinstance(data, bool) else " ".join(str(data).split())
         keys = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", key).lower() for key in path if isinstance(key, str))
         label = ", ".join(filter(None, [subject, keys.strip()]))
-        is_sentence = value.endswith(".") and len(value.split()) > _LONGEST_NAME // 2
+        is_sentence = value.endswith(".") and len(value.split()) >= _SHORTEST_SENTENCE
         yield Field(path, "" if is_sentence or not label else f"{label}: ", value)
 
 

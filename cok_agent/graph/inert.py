@@ -70,9 +70,10 @@ def _in_prose(text: str, position: int, end: int, given: Set[str]) -> Iterator[I
             else:  # Left alone, it would pair up with one of ours.
                 yield from ((at, "\\") for at in range(start, position))
         elif markup.lastgroup != "harmless" and not _is_given(markup, given):
-            if text[start - 1 : start] == "]" and markup.lastgroup == "target" and markup[0] == "(":
+            if markup[0] == "(":  # A link's target that is not closed here. A space parts it from its label.
                 yield start, " "
                 continue
+            # A space keeps our backtick from joining another, or from being escaped.
             yield start, " `" if start == wrapped_to or text[start - 1 : start] in ("`", "\\") else "`"
             yield position, "` " if text.startswith("`", position) else "`"
             wrapped_to = position

@@ -30,7 +30,7 @@ from cok_agent.reasoning.conversation import Turn, read_turn, search_queries, se
 from cok_agent.reasoning.drafts import read_draft
 from cok_agent.reasoning.outcome import plain_report
 from cok_agent.reasoning.parser import parse_reply
-from cok_agent.reasoning.rethinking import news
+from cok_agent.reasoning.rethinking import new_advice
 from cok_agent.reasoning.voting import sampling
 from cok_agent.report import Report, Triple
 from cok_agent.settings import Settings
@@ -85,9 +85,9 @@ class Nodes:
         def look_up_facts(query: str) -> list[list[str]]:
             return [list(fact.triple) for fact in knowledge.facts_for(query, self.settings.facts)]
 
-        look_ups = (
-            [Call(RunnableLambda(look_up_facts), search_query(turn))] if knowledge and self.settings.facts else []
-        )
+        look_ups = []
+        if knowledge and self.settings.facts:
+            look_ups.append(Call(RunnableLambda(look_up_facts), search_query(turn)))
         if self.retriever is not None and self.settings.chunks:
             retrieved, warnings, facts = yield from scope.gather(self.retriever, search_queries(turn), look_ups)
         else:
@@ -142,7 +142,7 @@ class Nodes:
         advice = list(state["advice"])
         has_room = draft["round"] < self.settings.rounds and state["remaining_steps"] >= _STEPS_TO_RETHINK
         may_mend = has_room and not accepted and not draft.get("declined")
-        if may_mend and (new := news(strategy.remedies(draft, context), advice)):
+        if may_mend and (new := new_advice(strategy.remedies(draft, context), advice)):
             announce("injected", round=draft["round"] + 1, facts=new["facts"])
             advice.append(new)
         warnings = _merged(state["warnings"], context.knowledge.warnings)
@@ -150,7 +150,8 @@ class Nodes:
 
     def cite(self, state: State) -> Steps:
         turn, context, sent, usage = state["turn"], self._context(state), state.get("sent"), state.get("usage")
-        record(report := self._report(state, context), feedback=self.feedback)
+        report = self._report(state, context)
+        record(report, feedback=self.feedback)
         report = release(report, context, sent)
         update: Update = {"structured_response": None} if self.formatter else {}
         if self.formatter and report["status"] in ("verified", "partial"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from cok_agent.checking import report_on
+from cok_agent.citation.spans import doubted_spans
 from cok_agent.graph.inert import inert_report
 from cok_agent.graph.splicing import continuing
 from cok_agent.reasoning.context import SYSTEM_MESSAGE, TurnContext
@@ -16,7 +17,7 @@ def release(report: Report, context: TurnContext, sent: Report | None = None) ->
     policy = context.settings.on_unsupported
     if policy != "mark":
         report = _without_drafts(report)
-        if doubted := len(_doubts(report)):
+        if doubted := len(doubted_spans(report)):
             report = _dropping(report, context, sent) if policy == "drop" else withheld(report, doubted)
     return quoting_only(inert_report(continuing(sent, report), context.checker.sources))
 
@@ -59,13 +60,13 @@ def _without_drafts(report: Report) -> Report:
 
 def _dropping(report: Report, context: TurnContext, sent: Report | None) -> Report:
     """What is left is checked again, since its pronouns may now stand for something else."""
-    safe = len(sent["answer"]) if sent else 0
+    unsent = len(sent["answer"]) if sent else 0  # What has been streamed can't be taken back.
     # Without the list of unknown entities, an admission has no `[?]` and stays.
     kept = report_on(report["answer"], context.checker, context.settings)
-    while (answer := without_sentences(kept["answer"], _doubts(kept, safe))) != kept["answer"]:
+    while (answer := without_sentences(kept["answer"], _doubts_from(unsent, kept))) != kept["answer"]:
         kept = report_on(answer, context.checker, context.settings)
     if not kept["spans"]:
-        return withheld(report, len(_doubts(report)))
+        return withheld(report, len(doubted_spans(report)))
     warnings = ["Sentences that no source states were left out."] if answer != report["answer"] else []
     return {
         **kept,
@@ -78,6 +79,5 @@ def _dropping(report: Report, context: TurnContext, sent: Report | None) -> Repo
     }
 
 
-def _doubts(report: Report, after: int = 0) -> list[tuple[int, int]]:
-    spans = (span for span in report["spans"] if span["verdict"] != "supported" and span["start"] >= after)
-    return [(span["start"], span["end"]) for span in spans]
+def _doubts_from(start: int, report: Report) -> list[tuple[int, int]]:
+    return [(span["start"], span["end"]) for span in doubted_spans(report) if span["start"] >= start]

@@ -24,6 +24,7 @@ from cok_agent.settings import Settings
 _WIDER = 5  # How many times more is fetched each time from a store that knows nothing of the filter.
 _WIDEST = 1000  # Several stores refuse more.
 _PAGE = 5  # How many times more chunks a page that is to be summarised may have.
+_MMR_POOL = 20  # LangChain's default `fetch_k`.
 
 Gathering = Generator[list[Call], list[Any], tuple[list[Document], list[str], list[Any]]]
 
@@ -55,7 +56,8 @@ class Scope:
         rankings, warnings = [], []
         for search, found in zip(searches, results, strict=False):
             while wider := self.wider(search, found):
-                [found] = yield [search := wider]
+                search = wider
+                [found] = yield [search]
             chunks, warned = self.chunks(search, found)
             rankings.append(chunks)
             warnings += warned
@@ -71,7 +73,9 @@ class Scope:
         if not isinstance(retriever, DocumentIndex):
             return Call(retriever, query)
         options: dict[str, Any] = {} if "k" in retriever.model_fields_set else {"k": self._chunks}
-        return Call(retriever, query, options=options | ({"whole": True} if whole else {}))
+        if whole:
+            options["whole"] = True
+        return Call(retriever, query, options=options)
 
     def wider(self, call: Call, found: Any) -> Call | None:
         """The next call, if other users' chunks may have crowded out this one's."""
@@ -88,8 +92,9 @@ class Scope:
             wanted *= _PAGE
         if found and not allowed:
             return [], ["The filter ruled out everything that the search found."]
-        is_crowded = self._where and len(allowed) < wanted and len(as_documents(found)) >= _WIDEST
-        return allowed[:wanted], ["The search may have missed documents that the filter allows."] if is_crowded else []
+        if self._where and len(allowed) < wanted and len(as_documents(found)) >= _WIDEST:
+            return allowed, ["The search may have missed documents that the filter allows."]
+        return allowed[:wanted], []
 
     @contextmanager
     def enforced(self) -> Iterator[None]:
@@ -115,13 +120,13 @@ class Scope:
 
     def _of_store(self, store: VectorStoreRetriever, query: str, count: int) -> Call:
         options = {"k": min(count, _WIDEST) if self._where else count}
-        if store.search_type == "mmr" and options["k"] > store.search_kwargs.get("fetch_k", 20):
+        if store.search_type == "mmr" and options["k"] > store.search_kwargs.get("fetch_k", _MMR_POOL):
             options["fetch_k"] = options["k"]
         return Call(store, query, options=options)
 
 
 class _Guard(BaseCallbackHandler):
-    """A retriever shows its callbacks the very list that it then returns."""
+    """Filters a retriever's results in place: its callbacks are shown the very list that it then returns."""
 
     raise_error = run_inline = True
 

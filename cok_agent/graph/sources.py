@@ -10,7 +10,9 @@ from cok_agent.plain import plain, plain_text
 
 def as_documents(given: Any) -> list[Document]:
     """Strings, `Document`s, or those as a server's JSON gives them."""
-    return [_document(item) for item in ([given] if isinstance(given, str | Document | dict) else given or [])]
+    if isinstance(given, str | Document | dict):
+        return [_document(given)]
+    return [_document(item) for item in given or []]
 
 
 def _document(item: Any) -> Document:

@@ -22,6 +22,7 @@ class Places:
         self._written = [at for at, character in enumerate(text) if not character.isspace()]
         visible = "".join(text[at] for at in self._written)
         self._written.append(len(text))
+        # For each visible character of the answer: its offset there, and its place among the text's visible ones.
         self._origins: list[int] = []
         self._ranks: list[int] = []
         rank = 0
@@ -52,7 +53,8 @@ def with_insertions(report: Report, insertions: Sequence[Insertion]) -> Report:
     for span in report["spans"]:
         shift = shifts[bisect_right(positions, span["marker"][0])]
         spans.append({**span, "marker": [offset + shift for offset in span["marker"]]})
-    return {**report, "text": "".join(map(str.__add__, kept, [*added, ""])), "spans": spans}
+    text = "".join(before + piece for before, piece in zip(kept, [*added, ""], strict=True))
+    return {**report, "text": text, "spans": spans}
 
 
 def continuing(sent: Report | None, report: Report) -> Report:

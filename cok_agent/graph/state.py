@@ -54,5 +54,9 @@ def output_of(schema: type, report_key: str | None, *, is_structured: bool) -> A
     """The schema of what a graph with this state returns: its messages, and the report under the caller's key."""
     if report_key in (*State.__annotations__, "structured_response"):
         raise InputError(f"The graph uses the key {report_key!r} itself: choose another report_key.")
-    keys = {"messages": schema.__annotations__["messages"], **({report_key: Report} if report_key else {})}
-    return TypedDict("Output", keys | ({"structured_response": Any} if is_structured else {}))  # type: ignore[operator]
+    keys = {"messages": schema.__annotations__["messages"]}
+    if report_key:
+        keys[report_key] = Report
+    if is_structured:
+        keys["structured_response"] = Any
+    return TypedDict("Output", keys)  # type: ignore[operator]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cok_agent.citation.spans import doubted_spans
 from cok_agent.graph import reports
 from cok_agent.knowledge import Knowledge
 from cok_agent.models.embedder import load_embedder
@@ -53,6 +54,7 @@ class Strategy:
         return Advice(facts=[], notes=[])
 
     def merit(self, draft: Draft) -> tuple[float, ...]:
+        """A key to sort drafts by, the weightiest part first. More is better."""
         return bool(draft["answer"]), draft["reliability"] or 0.0
 
     def elect(self, chains: Sequence[Draft], question: str) -> Draft:
@@ -62,7 +64,7 @@ class Strategy:
 
     def best(self, drafts: Sequence[Draft]) -> Draft:
         """The best of the rounds. Of equals the later wins, since it was told more."""
-        return max(drafts[::-1], key=self.merit)
+        return max(reversed(drafts), key=self.merit)
 
 
 class Paper(Strategy):
@@ -113,8 +115,8 @@ class Support(Paper):
 
     def review(self, draft: Draft, context: TurnContext) -> Draft:
         report = reports.report_of(draft, context)
-        is_held = self.settings.sources_only and not draft.get("declined")
-        return {**draft, "report": report, "gaps": find_gaps(report, context) if is_held else []}
+        may_have_gaps = self.settings.sources_only and not draft.get("declined")
+        return {**draft, "report": report, "gaps": find_gaps(report, context) if may_have_gaps else []}
 
     def accepts(self, draft: Draft) -> bool:
         is_whole = draft["answer"] and not (draft["cut_off"] or draft.get("declined") or draft["gaps"])
@@ -126,7 +128,7 @@ class Support(Paper):
         return rethinking.remedies(draft, context)
 
     def merit(self, draft: Draft) -> tuple[float, ...]:
-        doubted = sum(span["verdict"] != "supported" for span in draft["report"]["spans"]) if draft["report"] else 0
+        doubted = len(doubted_spans(draft["report"])) if draft["report"] else 0
         return (
             bool(draft["answer"]),
             self.accepts(draft),

@@ -57,7 +57,7 @@ class Audience:
 
     def send(self, report: Report, sent: Report | None, identifier: str) -> None:
         """Send what the report adds to the one `sent`."""
-        piece = report["text"][len(sent["text"]) if sent else 0 :]
+        piece = _unsent(report, sent)
         if self.push:
             self.push(AIMessageChunk(content=piece, id=identifier))
         if self.on_piece:
@@ -65,12 +65,16 @@ class Audience:
 
     def finish(self, message: AIMessage, report: Report, sent: Report | None) -> None:
         """Send the rest. LangGraph itself streams a message of which nothing was sent."""
-        piece = report["text"][len(sent["text"]) if sent else 0 :]
+        piece = _unsent(report, sent)
         if self.push and sent:
             whole = {key: getattr(message, key) for key in ("id", "name", "response_metadata", "usage_metadata")}
             self.push(AIMessageChunk(content=piece, tool_calls=message.tool_calls, chunk_position="last", **whole))
         if self.on_piece and piece:
             self.on_piece(piece, report)
+
+
+def _unsent(report: Report, sent: Report | None) -> str:
+    return report["text"][len(sent["text"]) :] if sent else report["text"]
 
 
 def message_streams(config: RunnableConfig) -> list[BaseCallbackHandler]:
@@ -123,8 +127,8 @@ class SentenceStream(BaseCallbackHandler):
 
     def _finished(self) -> str:
         """The answer's finished sentences."""
-        words = self._reply[: len(self._reply) - len(re.split(r"[\s。！？]", self._reply)[-1])]
-        answer = checkable(self._read_answer(words + _NEXT_WORD))
+        half_word = re.split(r"[\s。！？]", self._reply)[-1]
+        answer = checkable(self._read_answer(self._reply.removesuffix(half_word) + _NEXT_WORD))
         sentences = find_sentences(answer)[:-1]
         return carrying_on(self._earlier, answer[: sentences[-1][1]] if sentences else "")
 

@@ -2,22 +2,16 @@
 
 import logging
 from functools import lru_cache
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 from uuid import UUID
 
 from langchain_core.runnables import ensure_config
 from langchain_core.tracers import LangChainTracer
 from langgraph.config import get_stream_writer
-from langsmith import Client, get_current_run_tree
+from langsmith import Client, RunTree, get_current_run_tree
 from langsmith.utils import LangSmithError, LangSmithNotFoundError
 
 from cok_agent.report import Report, Verdict
-
-_SCORES: tuple[Literal["faithfulness", "factuality", "reliability"], ...] = (
-    "faithfulness",
-    "factuality",
-    "reliability",
-)
 
 _log = logging.getLogger(__name__)
 
@@ -31,22 +25,34 @@ def record(report: Report, *, feedback: bool = False) -> None:
     """Put the report's scores and verdict counts on the current run, if it is being traced."""
     if (run := get_current_run_tree()) is None:
         return
-    scores: dict[str, float | None] = {name: report[name] for name in _SCORES}
+    scores = {
+        "faithfulness": report["faithfulness"],
+        "factuality": report["factuality"],
+        "reliability": report["reliability"],
+    }
     metadata: dict[str, Any] = {"status": report["status"], "rounds": report["rounds"], **scores}
     for verdict in get_args(Verdict):
         metadata[f"spans_{verdict}"] = sum(span["verdict"] == verdict for span in report["spans"])
         metadata[f"triples_{verdict}"] = sum(triple["verdict"] == verdict for triple in report["triples"])
+    _add_metadata(run, metadata)
+    if feedback:
+        _send_feedback(run, {**scores, "verified": report["status"] == "verified"})
+
+
+def _add_metadata(run: RunTree, metadata: dict[str, Any]) -> None:
+    """To the run and to ours above it, so that the list of traces can be filtered by it."""
     run.add_metadata(metadata)
     for tracer in getattr(ensure_config().get("callbacks"), "handlers", []):
         above = tracer.run_map.get(str(run.parent_run_id)) if isinstance(tracer, LangChainTracer) else None
-        while above and above.name in ("cite", "cok"):  # The list of traces can then be filtered by them.
+        while above and above.name in ("cite", "cok"):
             above.add_metadata(metadata)
             above = tracer.run_map.get(str(above.parent_run_id))
-    if not feedback:
-        return
+
+
+def _send_feedback(run: RunTree, scores: dict[str, float | None]) -> None:
     try:
         project = run.session_id or _project_id(run.client, run.session_name)
-        for key, score in {**scores, "verified": report["status"] == "verified"}.items():
+        for key, score in scores.items():
             if score is not None:
                 run.client.create_feedback(run.trace_id, key, score=score, trace_id=run.trace_id, session_id=project)
     except LangSmithError as error:  # Losing a score is no reason to lose the answer.

@@ -6,12 +6,12 @@ from itertools import groupby
 
 from cok_agent.citation.entities import find_entities
 from cok_agent.citation.markers import label, marker_position
+from cok_agent.citation.spans import spans_over
 from cok_agent.citation.stretches import key_stretches
 from cok_agent.language.prose import Range, find_unbreakable
 from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize
 from cok_agent.report import Report
-from cok_agent.verification.written import find_written
 
 
 def occurs(entity: str, text: str) -> bool:
@@ -33,12 +33,6 @@ def lacking(question: str, chunks: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names or [question[words[0].start : words[-1].end] for words in absent]))
 
 
-def without_markers(answer: str) -> str:
-    for start, end in reversed(find_written(answer)):
-        answer = answer[:start] + answer[end:]
-    return answer
-
-
 def annotate(report: Report, chunks: Sequence[str], known: Sequence[str], unknown: Sequence[str]) -> str:
     """The report's answer with a chunk's number after each known entity, and `[?]` after each unknown one."""
     answer = report["answer"]
@@ -56,8 +50,7 @@ def _number(entity: str, place: Range, chunks: Sequence[str], report: Report) ->
     """Of the chunks that name the entity, the one that the check found to state the words at `place`, or the first."""
     stating = [
         report["references"][evidence["reference"] - 1]["source"]
-        for span in report["spans"]
-        if span["start"] < place[1] and place[0] < span["end"]
+        for span in spans_over(report, *place)
         for evidence in span["evidence"]
     ]
     return 1 + next(n for n in [*stating, *range(len(chunks))] if n is not None and occurs(entity, chunks[n]))

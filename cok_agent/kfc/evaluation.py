@@ -7,14 +7,15 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from cok_agent.citation.spans import cited_source
 from cok_agent.errors import CokError, InputError
 from cok_agent.evaluation.cases import read_records
 from cok_agent.evaluation.concurrency import work_through
 from cok_agent.graph import create_cok_graph
-from cok_agent.kfc.annotation import without_markers
 from cok_agent.kfc.instances import Instance, lay_out
 from cok_agent.kfc.metrics import read_score, score_reply, summarise
 from cok_agent.kfc.prompts import judge_prompt
+from cok_agent.reasoning.drafts import without_markers
 from cok_agent.reasoning.parser import parse_reply
 from cok_agent.report import Report
 from cok_agent.settings import Section, Settings
@@ -50,8 +51,9 @@ def _numbered_by_chunk(report: Report) -> str:
     text = report["text"]
     for span in sorted(report["spans"], key=lambda span: span["marker"], reverse=True):
         if span["verdict"] == "supported":
-            position = report["references"][span["evidence"][0]["reference"] - 1]["source"] or 0
-            text = f"{text[: span['marker'][0]]}[{position + 1}]{text[span['marker'][1] :]}"
+            start, end = span["marker"]
+            number = (cited_source(report, span) or 0) + 1
+            text = f"{text[:start]}[{number}]{text[end:]}"
     return text
 
 

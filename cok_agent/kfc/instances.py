@@ -68,8 +68,9 @@ def split(instances: Sequence[Instance], seed: int) -> dict[str, list[Instance]]
     for group in sorted(groups, key=len, reverse=True):
         empty = [name for name in ("train", "test", "validation") if not sides[name]]
         emptiest = min(SPLITS, key=lambda name: (len(sides[name]) + len(group)) / SPLITS[name])
-        few_left = len(instances) - sum(map(len, sides.values())) <= len(group) * len(empty)
-        sides[empty[0] if empty and few_left else emptiest] += group
+        unplaced = len(instances) - sum(map(len, sides.values()))
+        is_last_chance = empty and unplaced <= len(group) * len(empty)
+        sides[empty[0] if is_last_chance else emptiest] += group
     return sides
 
 

@@ -15,6 +15,10 @@ UNKNOWN = "?"
 Name = tuple[str, ...]
 
 _MARKERS = re.compile(r"(?:\[(?:\d+|\?)(?:, ?\d+)*\] ?)+")
+_LONGEST_ENTITY = 300  # Characters.
+# Any number, but not one out of another total, as in "7/10".
+_NUMBER = r"(\d{1,3}(?:\.\d+)?)(?!\d)(?!\.?\d*\s*(?:/|out of)\s*(?!100\b|\s))"
+_SCORE = re.compile(rf"^\W*{_NUMBER}(?=\W*$|/100)|\bscore\b(?: is| of)?[\s:=*\"]*{_NUMBER}", re.IGNORECASE)
 
 
 def f1(found: Set[Hashable], wanted: Set[Hashable], both_empty: float = 100) -> float:
@@ -33,7 +37,7 @@ def citations(answer: str, entities: Set[Name]) -> set[tuple[str, Name]]:
         before = name_of(_MARKERS.sub(" ", answer[start : markers.start()]))
         entity = max((name for name in entities if name and before[-len(name) :] == name), key=len, default=before[-1:])
         pairs |= {(marker, entity) for marker in re.findall(r"\d+|\?", markers[0])}
-        start = max(markers.end() - 300, 0)  # An entity may hold a shorter one, with its marker.
+        start = max(markers.end() - _LONGEST_ENTITY, 0)  # An entity may hold a shorter one, with its marker.
     return pairs
 
 
@@ -59,12 +63,11 @@ def score_reply(text: str, gold: Instance) -> dict[str, float]:
 
 def read_score(reply: str) -> float | None:
     """A judge's score, or None if the reply gives none between 0 and 100."""
-    number = r"(\d{1,3}(?:\.\d+)?)(?!\d)(?!\.?\d*\s*(?:/|out of)\s*(?!100\b|\s))"
-    found = re.search(
-        rf"(?:^\W*{number}(?=\W*$|/100)|\bscore\b(?: is| of)?[\s:=*\"]*{number})", without_thoughts(reply), re.I
-    )
-    score = float(found[1] or found[2]) if found and not found[0].startswith("-") else None
-    return score if score is not None and score <= 100 else None
+    found = _SCORE.search(without_thoughts(reply))
+    if not found or found[0].startswith("-"):
+        return None
+    score = float(found[1] or found[2])
+    return score if score <= 100 else None
 
 
 def summarise(scores: Sequence[dict[str, Any]]) -> dict[str, Any]:

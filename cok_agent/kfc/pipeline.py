@@ -11,11 +11,12 @@ from cok_agent.checking import check
 from cok_agent.errors import CokError
 from cok_agent.evaluation.concurrency import work_through
 from cok_agent.kfc import prompts
-from cok_agent.kfc.annotation import annotate, lacking, names_in, occurs, without_markers
+from cok_agent.kfc.annotation import annotate, lacking, names_in, occurs
 from cok_agent.kfc.instances import Instance
 from cok_agent.kfc.seeds import Seed
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import fold
+from cok_agent.reasoning.drafts import without_markers
 from cok_agent.reasoning.parser import Reply, parse_reply, without_thoughts
 from cok_agent.settings import Settings
 from cok_agent.verification.framing import is_refusal
@@ -23,6 +24,8 @@ from cok_agent.verification.framing import is_refusal
 MOST_ENTITIES = 5
 FAILED = "a model call failed"
 UNREADABLE = "a reply could not be read"
+
+_TRIES = 3  # Seeds tried again for each instance that the scarcer kind lacks.
 
 
 class DroppedError(CokError):
@@ -46,13 +49,13 @@ class Pipeline:
         """The same for seeds with no question yet, so that as many are answerable as not."""
         seeds = [_asking(seed, number % 2 == 0) for number, seed in enumerate(seeds)]
         instances, dropped = self.from_questions(seeds)
-        scarce, gap = _imbalance(instances)
+        scarce, excess = _imbalance(instances)
         # One kind is mostly dropped more often than the other. The other kind's chunks get a turn at it.
-        if again := [_asking(seed, scarce) for seed in seeds if seed.answerable != scarce][: 3 * (gap - 1) * (gap > 1)]:
+        if again := [_asking(seed, scarce) for seed in seeds if seed.answerable != scarce][: _TRIES * excess]:
             more, also_dropped = self.from_questions(again)
             instances, dropped = instances + more, dropped + also_dropped
-        scarce, gap = _imbalance(instances)
-        surplus = {one.id for one in [one for one in instances if one.answerable != scarce][: max(gap - 1, 0)]}
+        scarce, excess = _imbalance(instances)
+        surplus = set([one.id for one in instances if one.answerable != scarce][:excess])
         return [one for one in instances if one.id not in surplus], dropped + Counter({"out of balance": len(surplus)})
 
     def _attempt(self, seed: Seed) -> Instance | str:
@@ -86,7 +89,8 @@ class Pipeline:
         if not answerable and not any(is_refusal(answer[start:end]) for start, end in split_sentences(answer)):
             raise DroppedError("an unanswerable question was answered")
         report = check(answer, sources=instance.chunks, question=instance.question, settings=self.settings)
-        if report["status"] != "verified" and (answerable or report["status"] != "no_claims"):
+        sound = ("verified",) if answerable else ("verified", "no_claims")
+        if report["status"] not in sound:
             raise DroppedError("the gold answer is not supported")
         cited = annotate(report, instance.chunks, instance.known_entities, instance.unknown_entities)
         if not re.search(r"\[\d+\]" if answerable else r"\[\?\]", cited):
@@ -127,9 +131,9 @@ def _asking(seed: Seed, answerable: bool) -> Seed:
 
 
 def _imbalance(instances: Sequence[Instance]) -> tuple[bool, int]:
-    """Whether answerable instances are the fewer, and by how many the two kinds differ."""
+    """Whether answerable instances are the fewer, and how many the other kind has too many. It may lead by one."""
     lead = sum(1 if instance.answerable else -1 for instance in instances)
-    return lead < 0, abs(lead)
+    return lead < 0, max(abs(lead) - 1, 0)
 
 
 def _question(reply: str) -> str:

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
@@ -50,7 +50,7 @@ def from_documents(path: Path, size: int) -> list[Seed]:
 
 def from_pairs(path: Path, size: int) -> list[Seed]:
     """QA cases with their `sources`, of which `size` are kept: those in `supporting`, then the nearest in words."""
-    sharing, kept = _Sharing(), []
+    sharing, seeds = _Sharing(), []
     for number, (case, record) in enumerate(zip(load_cases(path), read_records(path), strict=True), 1):
         if not case.sources or not all(isinstance(source, str) for source in case.sources):
             raise InputError(f'Case {number} of {path} needs "sources": a list of the texts that it is about.')
@@ -59,19 +59,9 @@ def from_pairs(path: Path, size: int) -> list[Seed]:
         best = sorted(range(len(nearness)), key=nearness.__getitem__, reverse=True)[: max(size, len(supporting))]
         chunks, name = [case.sources[n] for n in sorted(best)], str(record.get("document", case.id))
         sharing.add(name, chunks)
-        kept.append((case, name, str(record.get("domain", path.stem)), chunks))
-    return [
-        Seed(
-            case.id,
-            sharing.group(name),
-            domain,
-            chunks,
-            case.answerable,
-            case.question,
-            next(iter(case.answers), None),
-        )
-        for case, name, domain, chunks in kept
-    ]
+        domain, answer = str(record.get("domain", path.stem)), case.answers[0] if case.answers else None
+        seeds.append(Seed(case.id, name, domain, chunks, case.answerable, case.question, answer))
+    return [replace(seed, document=sharing.group(seed.document)) for seed in seeds]
 
 
 class _Sharing:

@@ -82,8 +82,8 @@ def train(instances: Sequence[Instance], recipe: Recipe, folder: Path) -> list[f
     elif recipe.method == "sft":
         losses = run.fit([trl_row(one.prompt, completion=one.reply) for one in instances], "epochs", recipe.epochs)
     else:
-        drafts = run.draw([one for one in instances if not one.rejected], "epochs")[::-1]
-        rows = [trl_row(one.prompt, chosen=one.reply, rejected=one.rejected or drafts.pop()) for one in instances]
+        drawn = iter(run.draw([one for one in instances if not one.rejected], "epochs"))
+        rows = [trl_row(one.prompt, chosen=one.reply, rejected=one.rejected or next(drawn)) for one in instances]
         losses = run.fit(rows, "epochs", recipe.epochs)
     if run.processes.is_main_process:
         run.model.save_pretrained(folder)
@@ -182,7 +182,7 @@ class _Run:
 
 
 def _last_checkpoint(folder: Path) -> str | None:
-    """The latest checkpoint that was written to its end, which the trainer's state is."""
+    """The latest checkpoint that is whole. The trainer's state is the last file that is written."""
     whole = [
         state.parent for state in folder.glob("checkpoint-*/trainer_state.json") if state.read_bytes().endswith(b"}\n")
     ]

@@ -39,6 +39,7 @@ _OVERVIEW = re.compile(
     r"(?:(?:can|could|may|should) i ask(?: you)?|(?:can|do) you (?:know|cover|answer|have|help(?: me)? with|tell me))"
     r"(?: about| here)? "
 )
+_NO_NEW_QUESTION = (_SMALL_TALK, _REWORDING, _DOUBT, _OVERVIEW)
 _LEANS_BACK = re.compile(
     r"(?i)\b(?:it|its|he|him|his|she|hers?|they|them|their|theirs|th(?:is|at|ese|ose)|there|then|ones?|same|other|else"
     r"|too|also|former|latter|first|second)\b|^\W*(?:and|but|or|so|no|what about|how about)\b"
@@ -46,6 +47,9 @@ _LEANS_BACK = re.compile(
 _MARKER = re.compile(r" \[(?:\d{1,3}|\?)\]")
 
 _MOST_MESSAGES = 20
+_LONGEST_PHRASE = 14  # Words. A longer message is more than small talk or a request to say it again.
+_MOST_INVENTED, _LEAST_KEPT = 0.5, 0.5  # The share of a rewrite's words that are new, and of the question's it keeps.
+_WORD_LENGTH = 10  # Characters, generously, so that a huge message need not be read whole.
 
 Kind = Literal["question", "follow_up", "small_talk", "overview"]
 
@@ -69,9 +73,8 @@ def read_turn(given: Any, most_words: int) -> Turn:
     if not request:
         raise InputError("The question is empty: send a user message that has text.")
     refuse_past(MAX_QUESTION, len(request), "question", "pass long text as a document")
-    earlier = [m for m in messages[:last] if isinstance(m, HumanMessage | AIMessage) and m.text.strip()][
-        -_MOST_MESSAGES:
-    ]
+    said = [one for one in messages[:last] if isinstance(one, HumanMessage | AIMessage) and one.text.strip()]
+    earlier = said[-_MOST_MESSAGES:]
     turn = Turn(
         id=uuid4().hex,
         kind="question",
@@ -113,9 +116,9 @@ def standing_alone(turn: Turn, rewrite: BaseMessage) -> Turn:
     asked, written = set(stems(turn["question"])), set(stems(question))
     invented = written - asked - set(stems(" ".join(turn["conversation"])))
     answered = turn["question"].endswith("?") and not question.endswith("?")
-    if "\n" in question or answered or not written or 2 * len(invented) > len(written):
+    if "\n" in question or answered or not written:
         return turn
-    if 2 * len(asked & written) < len(asked):
+    if len(invented) > _MOST_INVENTED * len(written) or len(asked & written) < _LEAST_KEPT * len(asked):
         return turn
     instruction = turn["request"].removeprefix(turn["question"])
     return {**turn, "kind": "question", "request": question + instruction, "question": question}
@@ -129,9 +132,11 @@ def search_queries(turn: Turn) -> list[str]:
 
 def search_query(turn: Turn) -> str:
     """What to look up. A follow-up that could not be rewritten borrows the last exchange's words."""
-    lines = turn["conversation"][-2 if turn["request"] == turn["question"] else -4 :]
-    context = [line.partition(": ")[2] for line in lines] if turn["kind"] == "follow_up" else []
-    return " ".join([turn["question"], *context])
+    if turn["kind"] != "follow_up":
+        return turn["question"]
+    exchanges = 1 if turn["request"] == turn["question"] else 2  # When asked again, the last is the question's own.
+    lines = turn["conversation"][-2 * exchanges :]
+    return " ".join([turn["question"], *(line.partition(": ")[2] for line in lines)])
 
 
 def _messages(given: Any) -> list[BaseMessage]:
@@ -145,7 +150,7 @@ def _messages(given: Any) -> list[BaseMessage]:
 
 def _consists_of(phrases: re.Pattern[str], text: str) -> bool:
     words = re.findall(r"[\w']+", text.lower().replace("’", "'"))
-    return len(words) <= 14 and bool(phrases.fullmatch(" ".join(words) + " "))
+    return len(words) <= _LONGEST_PHRASE and bool(phrases.fullmatch(" ".join(words) + " "))
 
 
 def _asks_again(text: str) -> bool:
@@ -153,7 +158,7 @@ def _asks_again(text: str) -> bool:
 
 
 def _leans_back(text: str) -> bool:
-    """Whether it has a pronoun, or no name."""
+    """Whether it may need the conversation to be understood: it has a pronoun, or no name."""
     return bool(_LEANS_BACK.search(text)) or not re.search(r"(?<=\w\s)(?:[A-Z]\w|\d)", text)
 
 
@@ -163,9 +168,7 @@ def _questions(earlier: Sequence[BaseMessage]) -> list[tuple[str, bool]]:
     for message in earlier:
         is_ours = not isinstance(message, HumanMessage)
         text = message.response_metadata.get("question") if is_ours else message.text
-        if isinstance(text, str) and not (
-            _asks_again(text) or any(_consists_of(p, text) for p in (_SMALL_TALK, _OVERVIEW))
-        ):
+        if isinstance(text, str) and not any(_consists_of(phrases, text) for phrases in _NO_NEW_QUESTION):
             found.append((text[:MAX_QUESTION], is_ours))
     return found
 
@@ -175,7 +178,7 @@ def _latest(earlier: Sequence[BaseMessage], most_words: int) -> list[str]:
     left = most_words
     for message in reversed(earlier):
         # An earlier turn's markers would point at this turn's references. No message takes all the room.
-        words = _MARKER.sub("", message.text[: 10 * most_words]).split()[: max(1, most_words // 2)]
+        words = _MARKER.sub("", message.text[: _WORD_LENGTH * most_words]).split()[: max(1, most_words // 2)]
         if (left := left - len(words)) < 0:
             break
         lines.append(f"{'User' if isinstance(message, HumanMessage) else 'Assistant'}: {' '.join(words)}")

@@ -1,7 +1,6 @@
 """A draft is one chain of reasoning. It gains its scores as it passes through the graph."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NotRequired, TypedDict
 
 from langchain_core.messages import BaseMessage
@@ -18,6 +17,8 @@ from cok_agent.verification.written import find_written
 
 LONGEST_REPLY = 100_000
 """In characters. The rest of a longer reply counts as cut off."""
+
+_PASSES = 3  # Taking one marker out can lay another bare.
 
 
 class Draft(TypedDict):
@@ -42,7 +43,8 @@ def read_draft(message: BaseMessage, shown: Sequence[Triple], number: int, sent:
     reply = parse_reply(message, shown)
     ending = "cut_off" if len(reply.answer) > LONGEST_REPLY else ending_of(message)
     answer = carrying_on(sent, checkable(reply.answer[:LONGEST_REPLY], ending) or refusal_in(message))
-    claimed = " ".join(text for start, end in split_sentences(answer) if not is_refusal(text := answer[start:end]))
+    sentences = [answer[start:end] for start, end in split_sentences(answer)]
+    claimed = " ".join(sentence for sentence in sentences if not is_refusal(sentence))
     return Draft(
         round=number,
         answer=answer,
@@ -62,12 +64,19 @@ def read_draft(message: BaseMessage, shown: Sequence[Triple], number: int, sent:
 
 def checkable(answer: str, ending: Ending = "complete") -> str:
     """The answer without the model's own markers and source lists, or a sentence that it did not finish."""
-    for _ in range(3):  # Taking one out can lay another bare.
-        edges = [0, *(edge for written in find_written(answer) for edge in written), len(answer)]
-        answer = "".join(answer[start:end] for start, end in list(pairwise(edges))[::2]).strip()
+    for _ in range(_PASSES):
+        answer = without_markers(answer).strip()
     if ending != "complete" and answer and not answer.endswith((".", "!", "?")):
         answer = answer[: split_sentences(answer)[-1][0]].strip()  # Half a sentence can say the opposite of the whole.
     return answer
+
+
+def without_markers(answer: str) -> str:
+    kept, position = [], 0
+    for start, end in find_written(answer):
+        kept.append(answer[position:start])
+        position = end
+    return "".join(kept) + answer[position:]
 
 
 def triples_of(draft: Draft) -> list[Triple]:

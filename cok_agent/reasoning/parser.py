@@ -1,7 +1,7 @@
 """Reading a model's reply: the layouts of Chain-of-Knowledge and KFC, JSON, or plain prose."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -91,7 +91,9 @@ def _json_parts(text: str) -> dict[str, Any]:
         return {}
     parts = {name.lastgroup: value for key, value in fields.items() if (name := _NAME.fullmatch(key))}
     parts.pop("question", None)
-    return {str(key): value for key, value in parts.items()} or ({"answer": ""} if start == 0 else {})
+    if not parts and start == 0:  # JSON of some other shape is not to be read as prose.
+        return {"answer": ""}
+    return {str(key): value for key, value in parts.items()}
 
 
 def _text_parts(text: str) -> dict[str, Any]:
@@ -114,18 +116,14 @@ def _text_parts(text: str) -> dict[str, Any]:
 def _sections(text: str) -> tuple[str, dict[str, str]]:
     """The text before the first heading, and the text under each."""
     bodies: dict[str, list[str]] = {"lead": []}
-    key, start, scanned, in_code = "lead", 0, 0, False
+    key, start, scanned, fences = "lead", 0, 0, 0
     for heading in _HEADING.finditer(text):
         name = next(name for name in _NAMES if heading[name])
-        in_code ^= text.count("```", scanned, heading.start()) % 2 == 1
+        fences += text.count("```", scanned, heading.start())
         scanned = heading.start()
-        body = text[start : heading.start()]
-        mid_line = heading.start() > 0 and text[heading.start() - 1] != "\n"
-        # Inside an answer, code and lists have labels of their own.
-        if key == "answer" and (in_code or ((heading["answer"] == "A" or mid_line) and not body.isspace())):
+        body, is_in_code = text[start : heading.start()], fences % 2 == 1
+        if key == "answer" and (is_in_code or _is_own_label(heading, name, body, bodies)):
             continue
-        if key == "answer" and name in bodies and name != key and heading[name].istitle() and " " not in heading[name]:
-            continue  # So has a long answer: "Explanation:" or "## Evidence", once the reasoning has had its own.
         if body.strip():
             bodies.setdefault(key, []).append(body)
         if name == "question" and "answer" in bodies:  # The model has gone on to ask itself another question.
@@ -137,6 +135,15 @@ def _sections(text: str) -> tuple[str, dict[str, str]]:
     bodies.pop("question", None)
     lead = "".join(bodies.pop("lead")).strip()
     return lead, {key: (found[-1] if key == "answer" else "\n".join(found)).strip() for key, found in bodies.items()}
+
+
+def _is_own_label(heading: re.Match[str], name: str, answer: str, seen: Collection[str]) -> bool:
+    """Whether what looks like a heading belongs to the `answer` so far, whose lists and sections have labels too."""
+    is_mid_line = heading.start() > 0 and heading.string[heading.start() - 1] != "\n"
+    if (heading["answer"] == "A" or is_mid_line) and not answer.isspace():
+        return True
+    # Such as "Explanation:" or "## Evidence", once the reasoning has had its own.
+    return name in seen and name != "answer" and heading[name].istitle() and " " not in heading[name]
 
 
 def _triples(value: Any, shown: dict[str, Triple]) -> Iterable[Triple]:
@@ -165,10 +172,8 @@ def _entities(value: Any) -> list[str]:
     if isinstance(value, str):
         separator = r"\n|;" if ";" in value else r"\n|,(?!\d)"
         value = [] if _NOTHING.fullmatch(value) else re.split(separator, value)
-    names = [re.sub(r"^\s*(?:[-*•]|\d{1,2}[.)]) |\[(?:\d+|\?)\]|\*\*", "", _prose(name)) for name in _listed(value)]
+    if not isinstance(value, list):
+        return []
+    names = [re.sub(r"^\s*(?:[-*•]|\d{1,2}[.)]) |\[(?:\d+|\?)\]|\*\*", "", _prose(name)) for name in value]
     names = [name.strip(" .\"'`[]") for name in names]
     return list(dict.fromkeys(name for name in names if not _NOTHING.fullmatch(name)))[:MOST_TRIPLES]
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []

@@ -9,12 +9,12 @@ from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.drafts import Draft
 from cok_agent.reasoning.prompts import UNREADABLE
 from cok_agent.reasoning.questions import split_question
-from cok_agent.report import CheckedTriple, Triple
+from cok_agent.report import CheckedTriple, Report, Triple
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.wording import triple_sentence
 
-FACTS_A_FAULT = 2
-FACTS_A_ROUND = 6
+FACTS_PER_FAULT = 2
+FACTS_PER_ROUND = 6
 """Too many facts make answers worse."""
 
 _UNFAITHFUL = 0.5  # Below this, the answer has strayed from its own triples.
@@ -27,11 +27,11 @@ class Advice(TypedDict):
     notes: list[str]
 
 
-def news(advice: Advice, told: Sequence[Advice]) -> Advice | None:
+def new_advice(advice: Advice, told: Sequence[Advice]) -> Advice | None:
     """The part of the advice that the model has not been told, if there is one."""
     old = {line for earlier in told for line in (*earlier["facts"], *earlier["notes"])}
     whole = [fact for fact in advice["facts"] if not any(fact in other and fact != other for other in advice["facts"])]
-    facts = [fact for fact in dict.fromkeys(whole) if fact not in old][:FACTS_A_ROUND]
+    facts = [fact for fact in dict.fromkeys(whole) if fact not in old][:FACTS_PER_ROUND]
     notes = [note for note in advice["notes"] if note not in old]
     return Advice(facts=facts, notes=notes) if facts or notes else None
 
@@ -49,16 +49,16 @@ def remedies(draft: Draft, context: TurnContext) -> Advice:
     is_astray = not draft["gaps"] and not answer.sound
     facts += [fact for triple in failed for fact in corrections(triple, context, documents=is_astray)]
     if not draft["checked"] and not missed:
-        for sentence in answer.doubted[:FACTS_A_ROUND]:
-            facts += [str(fact.triple) for fact in context.knowledge.corrections(sentence, FACTS_A_FAULT)]
-    facts += _stated_instead(draft)
+        for sentence in answer.doubted[:FACTS_PER_ROUND]:
+            facts += [str(fact.triple) for fact in context.knowledge.corrections(sentence, FACTS_PER_FAULT)]
+    facts += _stated_instead(draft["report"])
     if not draft["answer"] or draft["cut_off"]:
         return Advice(facts=facts, notes=[UNREADABLE])
     if not facts and is_astray and draft["faithfulness"] is not None and draft["faithfulness"] < _UNFAITHFUL:
         facts += [str(_triple(triple)) for triple in draft["checked"] if triple["verdict"] == "supported"]
-    is_one_of_several = len(split_question(context.question)) > 1
-    notes = [f"Be sure to answer this too: {gap['part']}?" for gap in missed if is_one_of_several]
-    return Advice(facts=facts, notes=notes)
+    if len(split_question(context.question)) <= 1:
+        return Advice(facts=facts, notes=[])
+    return Advice(facts=facts, notes=[f"Be sure to answer this too: {gap['part']}?" for gap in missed])
 
 
 def is_verified(draft: Draft) -> bool:
@@ -81,7 +81,7 @@ def failed_triples(draft: Draft, theta: float) -> list[CheckedTriple]:
 
 
 def corrections(failed: CheckedTriple, context: TurnContext, *, documents: bool = True) -> list[str]:
-    facts = [str(fact.triple) for fact in context.knowledge.corrections(_triple(failed), FACTS_A_FAULT)]
+    facts = [str(fact.triple) for fact in context.knowledge.corrections(_triple(failed), FACTS_PER_FAULT)]
     if documents or failed["verdict"] == "contradicted":
         facts += _sentences_about(_triple(failed), context)
     return facts
@@ -103,11 +103,10 @@ def _has_most(wanted: set[str], present: frozenset[str]) -> bool:
     return bool(wanted) and 2 * len(wanted & present) >= len(wanted)
 
 
-def _stated_instead(draft: Draft) -> Iterator[str]:
-    report = draft["report"]
-    for span in report["spans"] if report else []:
+def _stated_instead(report: Report) -> Iterator[str]:
+    for span in report["spans"]:
         if span["verdict"] == "contradicted":
-            yield from (evidence["quote"] for evidence in span["evidence"][:FACTS_A_FAULT])
+            yield from (evidence["quote"] for evidence in span["evidence"][:FACTS_PER_FAULT])
 
 
 def _triple(checked: CheckedTriple) -> Triple:

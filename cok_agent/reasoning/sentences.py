@@ -14,7 +14,7 @@ _PAIRED = re.compile(r"`+|\*\*")
 
 
 def find_sentences(answer: str) -> list[Range]:
-    """The first of a list item or a heading takes in its marks."""
+    """The sentences' ranges. The first of a list item or a heading includes its bullet or its hashes."""
     return [sentence for block in read_blocks(answer) for sentence in _sentences(answer, block)]
 
 
@@ -32,6 +32,11 @@ def without_sentences(answer: str, doubts: Sequence[Range]) -> str:
         if not texts[at + 1] and _LEADS_IN.fullmatch(texts[at]) and not _goes_on(texts[at], texts[at + 2 :]):
             last = _sentences(texts[at], Block("prose", 0, len(texts[at])))[-1]
             texts[at] = texts[at][: last[0]].rstrip()
+    return _rejoined(answer, blocks, texts)
+
+
+def _rejoined(answer: str, blocks: Sequence[Block], texts: Sequence[str]) -> str:
+    """What is left of each block. Between two stands the widest of the gaps that lay between them in the answer."""
     pieces, gap, position = [], "", 0
     for block, text in zip(blocks, texts, strict=True):
         gap, position = max(gap, answer[position : block.start], key=len), block.end
@@ -58,7 +63,8 @@ def _sentences(answer: str, block: Block) -> list[Range]:
         return [(block.start, block.end)]
     if block.kind == "table":  # The header and its rule make one.
         lines = [line.span() for line in re.compile(".+").finditer(answer, block.start, block.end)]
-        return [(block.start, lines[:2][-1][1]), *lines[2:]]
+        header, rows = lines[:2], lines[2:]
+        return [(block.start, header[-1][1]), *rows]
     return list(_prose(answer, block)) or [(block.start, block.end)]
 
 
@@ -66,13 +72,15 @@ def _prose(answer: str, block: Block) -> Iterator[Range]:
     offset, opened = block.start + len(_opening(answer, block.start)), block.start
     sentences = [(offset + start, offset + end) for start, end in split_sentences(answer[offset : block.end])]
     unclosed: set[str] = set()
-    for (start, end), (following, _) in zip(sentences, [*sentences[1:], (0, 0)], strict=False):
+    for following, (start, end) in enumerate(sentences, 1):
         for mark in _PAIRED.findall(answer, start, end):
             if not any("`" in other for other in unclosed - {mark}):
                 unclosed ^= {mark}
-        if not unclosed or not following:  # Code or bold type may run on past a full stop.
+        if following == len(sentences):
             yield opened, end
-            opened = following
+        elif not unclosed:  # Code or bold type may run on past a full stop.
+            yield opened, end
+            opened = sentences[following][0]
 
 
 def _kept(answer: str, block: Block, sentences: Sequence[Range]) -> str:
@@ -80,8 +88,10 @@ def _kept(answer: str, block: Block, sentences: Sequence[Range]) -> str:
         return ""
     text = "" if sentences[0][0] == block.start else _opening(answer, block.start)
     for start, end in sentences:
-        before = answer[block.start : start]
-        text += (before[len(before.rstrip()) :] if start > sentences[0][0] else "") + answer[start:end]
+        if start > sentences[0][0]:  # It keeps the space or line break before it.
+            before = answer[block.start : start]
+            text += before[len(before.rstrip()) :]
+        text += answer[start:end]
     return text
 
 

@@ -30,7 +30,9 @@ def _groups(line: str) -> list[str]:
     groups, depth, start = [], 0, 0
     for position, character in enumerate(line):
         if character == opener:
-            depth, start = depth + 1, start if depth else position + 1
+            if not depth:
+                start = position + 1
+            depth += 1
         elif character == _CLOSERS[opener] and depth:
             depth -= 1
             if not depth:

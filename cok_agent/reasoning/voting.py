@@ -8,13 +8,14 @@ from langchain_core.language_models import BaseChatModel
 
 from cok_agent.language.words import NEGATIONS, fold, stems
 
+_TEMPERATURE = 0.7
 _CHOICE = re.compile(r"\(([A-H])\)|^\W*([A-H])(?:[.):]|$)")
 _POLAR = re.compile(r"^\W*(yes|no)(?:[.,!;:*]|$)", re.IGNORECASE)
 
 
 def sampling(model: BaseChatModel) -> BaseChatModel:
     """The model with a temperature that gives different chains. One above 0, or left to the provider, stays."""
-    return model.model_copy(update={"temperature": 0.7}) if getattr(model, "temperature", None) == 0 else model
+    return model.model_copy(update={"temperature": _TEMPERATURE}) if getattr(model, "temperature", None) == 0 else model
 
 
 def vote(answers: Sequence[str], question: str) -> int:
