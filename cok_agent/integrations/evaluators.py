@@ -64,8 +64,9 @@ def _messages(fields: Fields) -> list[BaseMessage]:
 
 
 def _report(outputs: Fields) -> Report | None:
-    reports = [message.response_metadata.get("report") for message in _messages(outputs)[-1:]]
-    return next(filter(None, [*reports, outputs.get("report")]), None)
+    messages = _messages(outputs)
+    on_message = messages[-1].response_metadata.get("report") if messages else None
+    return on_message or outputs.get("report") or None
 
 
 def _answer(outputs: Fields) -> str:

@@ -161,26 +161,31 @@ class _ModelCall:
 
     def _answer(self, response: ModelResponse[Any], draft: AIMessage) -> Response:
         sent, ending = self.stream.sent, ending_of(draft)
-        read_claimed(written := without_thoughts(plain_text(draft.text)), None, None, None)
+        written = without_thoughts(plain_text(draft.text))
+        read_claimed(written, None, None, None)  # Refuses one that is too long.
         answer = self.redaction.of_answer(checkable(written, ending) or refusal_in(draft))
         context = self._context(draft) if provider_results(draft) or provider_citations(draft) else self.context()
         report = report_on(carrying_on(sent["answer"] if sent else "", answer), context.checker, self.settings)
         if report["status"] != "verified" and not all("cited_text" in one for one in provider_citations(draft)):
             report["warnings"].append(_UNREAD)
-        record(report := ended(report, ending), feedback=self.middleware.feedback)
-        message = self._message(report := self.redaction.of_facts(release(report, context, sent)), draft, context)
+        report = ended(report, ending)
+        record(report, feedback=self.middleware.feedback)
+        report = self.redaction.of_facts(release(report, context, sent))
+        message = self._message(report, draft, context)
         self.audience.finish(message, report, sent)
         return _with_report([message if one is draft else one for one in response.result], report)
 
     def _structured(self, response: ModelResponse[Any], draft: AIMessage) -> Response:
         context = self._context(draft)
         kept, report = check_fields(response.structured_response, context, self.redaction.of)
-        record(report := self.redaction.of_facts(report), feedback=self.middleware.feedback)
+        report = self.redaction.of_facts(report)
+        record(report, feedback=self.middleware.feedback)
         if kept is response.structured_response:
             draft.response_metadata["report"] = report
             return _with_report(response.result, report, kept)
         message = self._message(report, draft, context)  # The model's own messages hold the doubted values.
-        message.content = message.content if kept is None else to_json(kept).decode()
+        if kept is not None:
+            message.content = to_json(kept).decode()
         return _with_report([message], report, kept)
 
     def _message(self, report: Report, draft: AIMessage, context: TurnContext) -> AIMessage:

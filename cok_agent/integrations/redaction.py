@@ -18,7 +18,7 @@ from cok_agent.report import Report
 
 
 class Redaction:
-    """The rules that apply to the output of the model call in progress, whose rest is `handler`."""
+    """The rules that apply to the output of the model call in progress. `handler` runs the middleware after ours."""
 
     def __init__(self, handler: object) -> None:
         # Middleware is not told what else is in its agent. What stands before it is on the stack, and what stands
@@ -53,10 +53,12 @@ class Redaction:
             return {key: self.of(item) for key, item in value.items()}
         if isinstance(value, list):
             return list(map(self.of, value))
-        for rule in self._rules.values() if isinstance(value, str) else ():
+        if not isinstance(value, str):
+            return value
+        for rule in self._rules.values():
             strategy = "redact" if rule.strategy == "block" else rule.strategy
-            rule = PIIMiddleware(rule.pii_type, strategy=strategy, detector=rule.detector, apply_to_output=True)
-            value = _applied(rule, value)
+            lenient = PIIMiddleware(rule.pii_type, strategy=strategy, detector=rule.detector, apply_to_output=True)
+            value = _applied(lenient, value)
         return value
 
 

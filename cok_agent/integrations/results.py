@@ -13,6 +13,7 @@ from cok_agent.graph.sources import as_documents
 from cok_agent.integrations.tools import TOOL_NAMES
 
 _BEFORE_ECHO = r"\b((?:results?|match(?:es)?|hits|found|nothing|search(?:ed|ing)?) (?:for|matching|about)|query)\W{1,4}"
+_SHORTEST_ECHO = 4  # Words. Fewer hardly make a claim.
 
 
 def find_sources(messages: Sequence[BaseMessage], tools: Collection[str] | None) -> Iterator[Document]:
@@ -38,11 +39,10 @@ def find_sources(messages: Sequence[BaseMessage], tools: Collection[str] | None)
 def within(scope: Scope, result: ToolMessage) -> ToolMessage:
     """A retriever tool's result, less the documents that the run's filter rules out."""
     is_retrieved = isinstance(result.artifact, list) and all(isinstance(one, Document) for one in result.artifact)
-    if (
-        not is_retrieved
-        or result.name in TOOL_NAMES
-        or len(kept := scope.allowed(result.artifact)) == len(result.artifact)
-    ):
+    if not is_retrieved or result.name in TOOL_NAMES:
+        return result
+    kept = scope.allowed(result.artifact)
+    if len(kept) == len(result.artifact):
         return result
     return result.model_copy(update={"content": "\n\n".join(one.page_content for one in kept), "artifact": kept})
 
@@ -103,6 +103,6 @@ def _artifact(result: ToolMessage) -> list[Document]:
 def _without_echoes(text: str, arguments: dict[str, Any]) -> str:
     """A search that answers 'No results for "..."' hands the model's own words back, and those are no evidence."""
     for argument in arguments.values():
-        if isinstance(argument, str) and len(argument.split()) > 3:
+        if isinstance(argument, str) and len(argument.split()) >= _SHORTEST_ECHO:
             text = re.sub(_BEFORE_ECHO + re.escape(argument), r"\1 …", text, flags=re.IGNORECASE)
     return text

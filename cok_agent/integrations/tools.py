@@ -6,9 +6,11 @@ from langchain_core.tools import BaseTool, tool
 
 from cok_agent.checking import check
 from cok_agent.citation import display
+from cok_agent.citation.spans import doubted_spans
 from cok_agent.errors import InputError
 from cok_agent.graph.retrieval import Scope
 from cok_agent.knowledge import Knowledge, KnowledgeSources
+from cok_agent.report import Report
 from cok_agent.settings import Settings
 from cok_agent.verification.wording import triple_sentence
 
@@ -34,18 +36,10 @@ def create_tools(
         """Check whether the sources state a claim. Give one or more whole sentences, with names for pronouns."""
         chunks, warnings = _search(retriever, claim, chosen)
         report = check(claim, chunks, knowledge=knowledge, settings=chosen)
-        doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
+        doubts, evidence = doubted_spans(report), _quotes(report)
         lines = [display.summary(report)]
         lines += [f'"{display.claim_of(report, span)}": {display.VERDICTS[span["verdict"]]}' for span in doubts]
-        evidence = []
-        for reference, stretches in display.cited(report):
-            for start, end in stretches:
-                quote = reference["text"][start:end]
-                origin = {key: reference[key] for key in ("title", "url", "page") if reference[key]}
-                # The offsets in a chunk's metadata would be wrong for a quote from it.
-                kept = {key: value for key, value in reference["metadata"].items() if key not in ("start", "end")}
-                evidence.append(Document(quote, metadata=kept | origin))
-                lines.append(f"Evidence: {quote}")
+        lines += [f"Evidence: {quote.page_content}" for quote in evidence]
         return "\n".join([*lines, *warnings, *report["warnings"]]), evidence
 
     @tool(response_format="content_and_artifact")
@@ -58,6 +52,16 @@ def create_tools(
         return "\n".join(lines) or "The graph holds no fact about this, which does not make it false.", evidence
 
     return [check_claim, look_up_facts] if has_knowledge else [check_claim]
+
+
+def _quotes(report: Report) -> list[Document]:
+    quotes = []
+    for reference, stretches in display.cited(report):
+        origin = {key: reference[key] for key in ("title", "url", "page") if reference[key]}
+        # The offsets in a chunk's metadata would be wrong for a quote from it.
+        kept = {key: value for key, value in reference["metadata"].items() if key not in ("start", "end")}
+        quotes += [Document(reference["text"][start:end], metadata=kept | origin) for start, end in stretches]
+    return quotes
 
 
 def _search(retriever: RetrieverLike | None, query: str, settings: Settings) -> tuple[list[Document], list[str]]:

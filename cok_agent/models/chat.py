@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 
 from cok_agent.errors import InputError, MissingExtraError
-from cok_agent.models.failures import redact
+from cok_agent.models.failures import brief, redact
 
 TIMEOUT = 120.0
 
@@ -54,9 +54,9 @@ def _from_provider(provider: str, name: str) -> BaseChatModel:
     try:
         model: BaseChatModel = init_chat_model(name, model_provider=provider, **limit)
     except Exception as error:
-        cause = " ".join(redact(str(error)).partition("Supported model providers")[0].split())[:300]
+        cause = brief(redact(str(error)).partition("Supported model providers")[0])
         remedy = "For a model on your own server, add --base-url."
-        raise InputError(f"Cannot use {provider}:{name}. {cause.rstrip('.')}. {remedy}") from None
+        raise InputError(f"Cannot use {provider}:{name}. {cause}. {remedy}") from None
     return model
 
 

@@ -36,7 +36,7 @@ class Checkpoint:
             if lora["peft_type"] != "LORA" or lora.get("bias", "none") != "none" or any(map(lora.get, extras)):
                 raise ModelError(f"{name} is not a plain LoRA adapter: merge it into its base model first.")
             self._adapter = fetch(name, "*.safetensors") / "adapter_model.safetensors"
-            self._strength = lora["lora_alpha"] / lora["r"] ** (0.5 if lora.get("use_rslora") else 1)
+            self._strength = lora["lora_alpha"] / (lora["r"] ** 0.5 if lora.get("use_rslora") else lora["r"])
             self.name = lora["base_model_name_or_path"]
             self.folder = fetch(self.name, "*.json", "*.jinja")
         self._homes: dict[str, Path] = {}

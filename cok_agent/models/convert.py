@@ -6,6 +6,7 @@ weights are rotated to match (the idea of QuaRot, Ashkboos et al. 2024). One ten
 """
 
 import json
+import os
 from math import gcd
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -27,6 +28,9 @@ FAMILIES = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
 MAX_CONTEXT = 32768
 BLOCK = 128  # The one rotation that can't be folded into weights is done at run time, in blocks of this many channels.
 CONTRIB = "com.microsoft"
+
+_LARGE_CONSTANT = 1024  # Bytes.
+_ALIGNMENT = 65536  # Of each large constant in its file, so that it can be memory-mapped.
 
 
 def rotate(rows: Floats, block: int | None = None) -> Floats:
@@ -59,12 +63,12 @@ class Graph:
 
     def constant(self, value: NDArray[Any]) -> str:
         name = f"constant{len(self.constants)}"
-        if value.nbytes < 1024:
+        if value.nbytes < _LARGE_CONSTANT:
             tensor = onnx.numpy_helper.from_array(value, name)
         else:
             kind = helper.np_dtype_to_tensor_dtype(value.dtype)
             tensor = TensorProto(name=name, dims=value.shape, data_type=kind, data_location=TensorProto.EXTERNAL)
-            offset = self.weights.seek(-self.weights.tell() % 65536, 1)  # Aligned, so that it can be memory-mapped.
+            offset = self.weights.seek(-self.weights.tell() % _ALIGNMENT, os.SEEK_CUR)
             self.weights.write(np.ascontiguousarray(value).data)
             for key, entry in {"location": "weights.bin", "offset": offset, "length": value.nbytes}.items():
                 tensor.external_data.add(key=key, value=str(entry))
@@ -168,8 +172,7 @@ def convert(name: str, folder: Path) -> None:
     """Fill `folder` with all that `Decoder` and `ChatTemplate` read."""
     checkpoint = Checkpoint(name)
     config = AutoConfig.from_pretrained(checkpoint.folder)
-    biased = config.model_type != "qwen2" and any(getattr(config, key, False) for key in ("attention_bias", "mlp_bias"))
-    if config.model_type not in FAMILIES or biased or hasattr(config, "quantization_config"):
+    if not _is_supported(config):
         raise ModelError(
             f"{name} can't be embedded, as it is not an unquantised model of these types: {', '.join(FAMILIES)}. "
             "Run it in a model server and give that server's address."
@@ -192,7 +195,16 @@ def convert(name: str, folder: Path) -> None:
             x = transformer.feed_forward(x, layer)
         graph.add("Identity", transformer.predict(x), outputs=["logits"])
     _save(graph, folder, 2 * config.num_hidden_layers, [1, config.num_key_value_heads, "room", transformer.head_size])
+    _save_chat(tokenizer, config, checkpoint, context, folder)
 
+
+def _is_supported(config: Any) -> bool:
+    biased = config.model_type != "qwen2" and any(getattr(config, key, False) for key in ("attention_bias", "mlp_bias"))
+    return config.model_type in FAMILIES and not biased and not hasattr(config, "quantization_config")
+
+
+def _save_chat(tokenizer: Any, config: Any, checkpoint: Checkpoint, context: int, folder: Path) -> None:
+    """What `ChatTemplate` reads."""
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
     ends = [config.eos_token_id, tokenizer.eos_token_id]
     if (path := checkpoint.folder / "generation_config.json").exists():

@@ -1,5 +1,6 @@
 """Generate tokens with a converted model, reusing earlier prompts and guessing ahead where the reply copies."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ STRIDE = 256  # Prompt tokens in one pass. Attention's scratch memory grows with
 GROWTH = 512  # A prefix's memory grows by this many tokens at a time.
 PREFIXES = 3  # One each for the prompts that rewrite a follow-up, answer from documents and answer from facts.
 KEPT = 4096  # The most tokens that they hold together, unless one prompt alone is longer.
+LEAST_SHARED = 64  # Fewer tokens in common are only the template's opening: that is another kind of prompt.
 # How many tokens to guess after a repeat of 0, 1, 2... tokens. Checking five costs about half a step more than none.
 GUESSES = (0, 1, 3, 3, 5, 5, 5, 5, 11)
 
@@ -58,8 +60,9 @@ class Prefix:
     def reserve(self, length: int) -> None:
         if (missing := length - self.room) <= 0:
             return
+        added = math.ceil(missing / GROWTH) * GROWTH
         for index, cache in enumerate(self.caches):
-            self.caches[index] = cache = np.pad(cache, [(0, 0), (0, 0), (0, missing + -missing % GROWTH), (0, 0)])
+            self.caches[index] = cache = np.pad(cache, [(0, 0), (0, 0), (0, added), (0, 0)])
             # One buffer as both input and output makes attention append in place.
             buffer = ("cpu", 0, np.float32, cache.shape, cache.ctypes.data)
             self.binding.bind_input(f"past.{index}", *buffer)
@@ -143,7 +146,7 @@ class Decoder:
     def rewind(self, prompt: list[int]) -> Prefix:
         """The prefix that shares most with `prompt`, cut back to the shared part."""
         prefix = max(self._prefixes, key=lambda candidate: candidate.shared(prompt))
-        if prefix.shared(prompt) < 64:  # Only the template's opening: this is another kind of prompt.
+        if prefix.shared(prompt) < LEAST_SHARED:
             prefix = self._prefixes[0]
         self._prefixes.remove(prefix)
         if max(len(prompt), prefix.room) + sum(other.room for other in self._prefixes) > KEPT:

@@ -180,7 +180,8 @@ class EmbeddedChatModel(BaseChatModel):
         def finished(reply: list[int]) -> bool:
             if reply[-1] in template.ends or stops.search(text := template.tokenizer.decode(reply)):
                 return True
-            show(text.rstrip("\ufffd")[: -unsettled or None])  # A character can span tokens.
+            text = text.rstrip("\ufffd")  # A character can span tokens.
+            show(text[:-unsettled] if unsettled else text)
             return False
 
         limit = min(max(options.get("max_tokens") or self.max_tokens, 1), template.context - len(prompt))

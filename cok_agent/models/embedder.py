@@ -8,6 +8,8 @@ import numpy as np
 from cok_agent.models.cache import once
 from cok_agent.models.encoder import Encoder, Matrix, converted
 
+_REMEMBERED = 16_384  # Texts.
+
 
 class Embedder:
     def __init__(self, name: str) -> None:
@@ -25,7 +27,7 @@ load_embedder = once(Embedder)
 
 
 def embed_remembered(name: str, texts: Sequence[str]) -> Matrix:
-    """The same for short texts that come up again and again. Only those not met lately are embedded."""
+    """`embed`, for short texts that come up again and again. Only those not met lately are embedded."""
     slots = {text: _vector_slot(name, text) for text in texts}
     if new := [text for text, slot in slots.items() if not slot]:
         for text, vector in zip(new, load_embedder(name).embed(new), strict=True):
@@ -33,7 +35,7 @@ def embed_remembered(name: str, texts: Sequence[str]) -> Matrix:
     return np.array([slots[text][0] for text in texts])
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=_REMEMBERED)
 def _vector_slot(name: str, text: str) -> list[Matrix]:
     """Where a text's embedding is kept. The caller fills it, so that new texts are embedded in one batch."""
     return []

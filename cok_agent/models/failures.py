@@ -29,6 +29,7 @@ _FAILURES: dict[type[Exception] | tuple[type[Exception], ...], tuple[str, str]] 
     exceptions.ContextOverflowError: ("can't read a prompt this long", "Use fewer chunks or a larger model."),
     Exception: ("failed", "Check the model's name and settings."),
 }
+_LONGEST_DETAIL = 300  # Characters.
 _SHORTEST_SECRET = 6  # Shorter values are switches and placeholders, and would blank out ordinary words.
 _OUT_OF_QUOTA = ("has used up its quota", "Check the account's plan and billing.")
 
@@ -52,9 +53,15 @@ def model_errors() -> Iterator[None]:
         subject = f"The chat model at {redact(str(address))}" if address else "The chat model"
         if isinstance(error, exceptions.ModelAuthenticationError):  # Servers quote the key that they refuse.
             raise ModelError(f"{subject} {problem}. {remedy}") from None
-        detail = " ".join(redact(str(error)).split())[:300].rstrip(".") or type(error).__name__
+        detail = brief(redact(str(error))) or type(error).__name__
         trace = "".join(traceback.format_exception(error))
-        raise ModelError(f"{subject} {problem} ({detail}). {remedy}") from (error if redact(trace) == trace else None)
+        cause = error if redact(trace) == trace else None
+        raise ModelError(f"{subject} {problem} ({detail}). {remedy}") from cause
+
+
+def brief(message: str) -> str:
+    """A library's message, cut to fit inside one of ours."""
+    return " ".join(message.split())[:_LONGEST_DETAIL].rstrip(".")
 
 
 def redact(text: str) -> str:

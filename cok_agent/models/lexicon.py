@@ -8,6 +8,7 @@ from cok_agent.models.cache import once, reading
 from cok_agent.models.encoder import converted
 
 _FIRST_WORD = 2000  # A BERT vocabulary lists symbols first, and then words by falling frequency.
+_RANK_SCALE = 20  # Rarity grows with the logarithm of the rank, counted in steps of this many words.
 
 
 class Lexicon:
@@ -23,7 +24,8 @@ class Lexicon:
     def rarity(self, word: str) -> float:
         """From 0 for "the" to 1 for a word that the vocabulary lacks."""
         rank = self._vocabulary.get(word, len(self._vocabulary)) - _FIRST_WORD
-        return math.log1p(max(rank, 0) / 20) / math.log1p((len(self._vocabulary) - _FIRST_WORD) / 20)
+        words = len(self._vocabulary) - _FIRST_WORD
+        return math.log1p(max(rank, 0) / _RANK_SCALE) / math.log1p(words / _RANK_SCALE)
 
 
 load_lexicon = once(Lexicon)

@@ -26,7 +26,7 @@ _UNNAMED = "default"  # What a server is sent that doesn't list its models. Thos
 _LISTING_SECONDS = 10
 
 
-def _passing(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     # A server that hung once will most likely hang again, and the user has waited long enough.
     lasting = isinstance(error, ModelTimeoutError) or is_out_of_quota(error)
     return getattr(error, "is_retryable", False) and not lasting
@@ -39,7 +39,10 @@ def _pause(state: tenacity.RetryCallState) -> float:
 
 
 _retried = tenacity.retry(
-    retry=tenacity.retry_if_exception(_passing), wait=_pause, stop=tenacity.stop_after_attempt(ATTEMPTS), reraise=True
+    retry=tenacity.retry_if_exception(_is_transient),
+    wait=_pause,
+    stop=tenacity.stop_after_attempt(ATTEMPTS),
+    reraise=True,
 )
 
 

@@ -56,7 +56,7 @@ class Assistant:
         self._model, self._settings, self._knowledge = model, settings, knowledge
         self._paths, self._examples = paths, examples
         self._embedder = corpus.embedder if corpus else None
-        self._edition, self._lock = self._with(list(paths), corpus), threading.Lock()
+        self._edition, self._lock = self._edition_of(list(paths), corpus), threading.Lock()
         self.hider = PathHider(paths)
 
     async def answer(
@@ -72,7 +72,7 @@ class Assistant:
                 write(self._public(report, sources))
 
         edition = await asyncio.to_thread(self._current)
-        report = await aanswer(edition.graph, messages, sources, show, write and pass_on, callbacks)
+        report = await aanswer(edition.graph, messages, sources, show, pass_on if write else None, callbacks)
         return self._public(self._noting_losses(report, edition), sources)
 
     def check(self, record: Record) -> Report:
@@ -81,7 +81,9 @@ class Assistant:
         return self._public(self._noting_losses(report, edition), record.sources)
 
     def source_names(self) -> list[str]:
-        documents = [title or self.hider.name(name) for name, title in self._titles().items()]
+        corpus = self._current().corpus
+        titles = corpus.titles() if corpus else {}
+        documents = [title or self.hider.name(name) for name, title in titles.items()]
         return documents + [self.hider.name(source.name) for source in self._knowledge]
 
     def examples(self) -> list[str]:
@@ -92,10 +94,6 @@ class Assistant:
         stores = [source for source in self._knowledge if isinstance(source, KnowledgeBase)]
         topics += [subject for store in stores for subject in store.subjects(_EXAMPLES)]
         return [f"Tell me about {topic}." for topic in dict.fromkeys(topics)][:_EXAMPLES]
-
-    def _titles(self) -> dict[str, str | None]:
-        corpus = self._current().corpus
-        return corpus.titles() if corpus else {}
 
     def _noting_losses(self, report: Report, edition: _Edition) -> Report:
         """Documents that are gone are not the same as documents that say nothing."""
@@ -112,12 +110,14 @@ class Assistant:
     def _current(self) -> _Edition:
         """Requests that arrive during a change wait for it, so none is answered from what has been corrected."""
         with self._lock:
-            present, (paths, corpus, _) = [path for path in self._paths if Path(path).exists()], self._edition
+            paths, corpus, _ = self._edition
+            present = [path for path in self._paths if Path(path).exists()]
             for path in paths:
                 if path not in present:
                     logger.warning("%s no longer exists. Answering without it until it is back.", path)
+            # With no corpus, the paths could not be read last time, and are tried again.
             if present != paths or (corpus.is_stale() if corpus else present):
-                self._edition = self._with(present, self._reopened(present))
+                self._edition = self._edition_of(present, self._reopened(present))
             return self._edition
 
     def _reopened(self, paths: list[str]) -> Corpus | None:
@@ -128,7 +128,7 @@ class Assistant:
                 logger.warning("Answering without documents. %s", error)
             return None
 
-    def _with(self, paths: list[str], corpus: Corpus | None) -> _Edition:
+    def _edition_of(self, paths: list[str], corpus: Corpus | None) -> _Edition:
         k, reranker = max(1, self._settings.chunks), self._settings.reranker
         retriever = DocumentIndex(corpus=corpus, k=k, reranker=reranker) if corpus else None
         graph = create_cok_graph(self._model, retriever=retriever, knowledge=self._knowledge, settings=self._settings)

@@ -36,27 +36,35 @@ def read_conversation(items: object, key: str = "messages") -> Conversation:
     for item in items:
         if not (role := _ROLES.get(str(item.get("role")))):
             continue
-        texts: list[str] = []
-        faults: list[str] = []
-        for part in _parts(item.get("content")):
-            if isinstance(part.get("text"), str):
-                texts.append(part["text"])
-                continue
-            try:
-                conversation.sources += _attached(part, faults.append)
-            except InputError as error:
-                faults.append(str(error))
+        text, files, faults = _read_content(item.get("content"))
+        conversation.sources += files
         if role == "assistant":
-            text = without_notes("\n".join(texts))
+            text = without_notes(text)
         else:
-            text, attachments = take_attachments("\n".join(texts))
-            conversation.sources += attachments
+            text, passages = take_attachments(text)
+            conversation.sources += passages
         if item is items[-1] and faults:
             if not text.strip():
                 raise InputError(f"{faults[0]} Ask the question in words.")
             conversation.warnings = list(dict.fromkeys(faults))
         conversation.messages.append((role, text))
     return conversation
+
+
+def _read_content(content: object) -> tuple[str, list[Document], list[str]]:
+    """A message's text, the chunks of its files, and why anything was left out."""
+    texts: list[str] = []
+    chunks: list[Document] = []
+    faults: list[str] = []
+    for part in _parts(content):
+        if isinstance(part.get("text"), str):
+            texts.append(part["text"])
+            continue
+        try:
+            chunks += _attached(part, faults.append)
+        except InputError as error:
+            faults.append(str(error))
+    return "\n".join(texts), chunks, faults
 
 
 def _parts(content: object) -> list[dict[str, Any]]:

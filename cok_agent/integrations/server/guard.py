@@ -43,8 +43,11 @@ class Access:
     def knows(self, host: str) -> bool:
         """Whether a Host header is ours. Another site can point a name of its own at this machine, but not a number."""
         name = _host_name(f"//{host}")
-        named = name in {known.lower() for known in (self.address, *self.hosts, *_CONTAINER_HOSTS)}
-        return bool(name) and (named or _is_loopback(name) or bool(_as_number(name) and not _is_loopback(self.address)))
+        if not name:
+            return False
+        if _is_loopback(name) or name in {known.lower() for known in (self.address, *self.hosts, *_CONTAINER_HOSTS)}:
+            return True
+        return _as_number(name) is not None and not _is_loopback(self.address)
 
     def is_own_page(self, origin: str, host: str) -> bool:
         """A proxy may leave the port out of the Host header, or put our own address there."""

@@ -78,7 +78,7 @@ async def reply_to(exchange: Exchange, assistant: Assistant, send: Send | None =
         reply = Reply(chore)
     else:
         sources = [*read_record(exchange.fields).sources, *conversation.sources]
-        report = await assistant.answer(conversation.messages, sources, show, send and write, [counter])
+        report = await assistant.answer(conversation.messages, sources, show, write if send else None, [counter])
         report = {**report, "warnings": [*report["warnings"], *conversation.warnings]}
         usage = counter.usage_metadata.values()
         read, written = sum(one["input_tokens"] for one in usage), sum(one["output_tokens"] for one in usage)

@@ -14,6 +14,7 @@ from cok_agent.integrations.server.guard import Access
 
 _GRACE = 7.0  # Seconds for replies to finish after SIGTERM. Docker kills a process after ten.
 _FLUSH = 2  # Seconds more for the errors to be sent.
+_THREADS_PER_REQUEST = 4
 
 
 def serve(assistant: Assistant, access: Access, listener: socket.socket) -> None:
@@ -23,7 +24,7 @@ def serve(assistant: Assistant, access: Access, listener: socket.socket) -> None
 class _Server(uvicorn.Server):
     def __init__(self, assistant: Assistant, access: Access) -> None:
         self._closing, self._grace = asyncio.Event(), _GRACE
-        self._threads = ThreadPoolExecutor(4 * access.max_requests, "cok-request")
+        self._threads = ThreadPoolExecutor(_THREADS_PER_REQUEST * access.max_requests, "cok-request")
         config = uvicorn.Config(
             create_app(assistant, access, self._closing),
             log_level="warning",

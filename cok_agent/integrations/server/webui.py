@@ -30,11 +30,13 @@ def take_attachments(message: str) -> tuple[str, list[Document]]:
 
 
 def numbering(sources: Sequence[Document]) -> Numbering:
-    """It makes `[2]` a link to its second file, so the files keep its numbers and other sources follow them."""
+    """Open WebUI makes `[2]` a link to its second file, so the files keep its numbers and other sources follow them."""
     taken = max((source.metadata.get(_NUMBER, 0) for source in sources), default=0)
 
     def number(reference: Reference) -> int:
-        return int((taken and reference["metadata"].get(_NUMBER)) or taken + reference["number"])
+        if taken and (given := reference["metadata"].get(_NUMBER)):
+            return int(given)
+        return int(taken + reference["number"])
 
     return number
 
