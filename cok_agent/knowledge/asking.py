@@ -27,9 +27,9 @@ class RememberingSource:
 
     def __init__(self, source: KnowledgeSource) -> None:
         self.source, self.name = source, source.name
-        self._links: dict[Entity, list[Link]] = {}
         self.is_remote = not isinstance(source, Store)
-        self._met: dict[str, dict[Entity, None]] = {}
+        self._met: dict[str, dict[Entity, None]] = {}  # The entities that have come up, in order, by `name_key`.
+        self._links: dict[Entity, list[Link]] = {}
         self._facts: dict[tuple[Link, int, tuple[Entity, ...] | None], list[Fact]] = {}
         self._replies: dict[object, Any] = {}
 
@@ -74,10 +74,7 @@ class RememberingSource:
         if new := [link for link in dict.fromkeys(links) if (link, limit, ends) not in self._facts]:
             found = {link: self._facts.setdefault((link, limit, ends), []) for link in new}
             for fact in dict.fromkeys(self.source.facts(new, limit, among)):
-                for link, far in (
-                    (Link(fact.head, fact.predicate, True), fact.tail),
-                    (Link(fact.tail, fact.predicate, False), fact.head),
-                ):
+                for link, far in ((fact.link, fact.tail), (fact.link_back, fact.head)):
                     if link in found and (ends is None or far in ends):
                         found[link].append(fact)
                     if self.is_remote and far.url:
@@ -90,29 +87,30 @@ class Panel:
 
     def __init__(self, sources: Sequence[KnowledgeSource], patience: float = PATIENCE) -> None:
         self._patience = patience
-        self._left = {RememberingSource(source): patience for source in sources}
+        self._seconds_left = {RememberingSource(source): patience for source in sources}
         self.warnings: list[str] = []
-        for source in list(self._left):
+        for source in list(self._seconds_left):
             try:
-                self.warnings += source.source.warnings if isinstance(source.source, Store) else []
+                if isinstance(source.source, Store):
+                    self.warnings += source.source.warnings
             except UnreachableError as error:
                 self._leave_out(source, str(error))
 
     @property
     def sources(self) -> list[KnowledgeSource]:
-        return [source.source for source in self._left]
+        return [source.source for source in self._seconds_left]
 
     def ask(self, work: Callable[[RememberingSource], T]) -> list[T]:
         """The results of the sources that answered, in their order."""
-        sources, began = list(self._left), time.monotonic()
+        sources, began = list(self._seconds_left), time.monotonic()
         remote = {source: _start(work, source) for source in sources if source.is_remote}
         results = {}
-        for source in sorted(sources, key=remote.__contains__):
-            left = self._left.get(source, 0)
+        for source in sorted(sources, key=lambda source: source.is_remote):  # Stores are read while services work.
+            left = self._seconds_left.get(source, 0)
             try:
                 if source in remote:
                     results[source], spent = remote[source].result(max(0, began + left - time.monotonic()))
-                    self._left[source] = left - spent
+                    self._seconds_left[source] = left - spent
                 else:
                     results[source] = work(source)
             except (UnreachableError, TimeoutError) as error:
@@ -120,7 +118,7 @@ class Panel:
         return [results[source] for source in sources if source in results]
 
     def _leave_out(self, source: RememberingSource, cause: str) -> None:
-        if self._left.pop(source, None) is not None:
+        if self._seconds_left.pop(source, None) is not None:
             self.warnings.append(f"{source.name} could not be used, so its facts are missing: {cause}.")
 
 
@@ -143,9 +141,7 @@ def _start(work: Callable[[RememberingSource], T], source: RememberingSource) ->
 def traced(name: str, **inputs: object) -> Iterator[dict[str, object]]:
     """A child run in LangSmith, whose outputs the caller fills in. With tracing off, LangSmith is not even imported."""
     outputs: dict[str, object] = {}
-    if "langsmith" in sys.modules or any(
-        os.environ.get(f"LANG{prefix}") == "true" for prefix in ("SMITH_TRACING", "CHAIN_TRACING_V2")
-    ):
+    if "langsmith" in sys.modules or "true" in map(os.environ.get, ("LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2")):
         from langsmith import trace, utils
 
         if utils.tracing_is_enabled():

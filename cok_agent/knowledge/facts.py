@@ -10,7 +10,7 @@ from cok_agent.language.units import UNITS
 from cok_agent.language.values import Value
 from cok_agent.report import Source, Triple, Verdict
 
-_MOST_QUALIFIERS = 6
+MOST_QUALIFIERS = 6
 _CURRENCIES = ("usd", "eur", "gbp", "jpy", "inr", "chf", "cny", "cad", "aud", "sek")
 _BARE_NUMBER = re.compile(r"-?\d[\d,.]*")
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d\d?(?!\d))")
@@ -40,6 +40,11 @@ class Entity:
     @property
     def names(self) -> tuple[str, ...]:
         return (self.label, *self.aliases)
+
+
+def literal(text: str) -> Entity:
+    """An entity that is only its text."""
+    return Entity(f'"{text}', text)
 
 
 class Link(NamedTuple):
@@ -81,6 +86,10 @@ class Fact:
         return Link(self.head, self.predicate, True)
 
     @property
+    def link_back(self) -> Link:
+        return Link(self.tail, self.predicate, False)
+
+    @property
     def has_ended(self) -> bool:
         end = self.period.partition("/")[2]
         return bool(end) and (end == "?" or end <= date.today().isoformat())
@@ -120,7 +129,7 @@ class Fact:
     @property
     def remarks(self) -> str:
         """The qualifiers in words, with the caveats first."""
-        pairs = list(dict.fromkeys([*self.caveats, *self.qualifiers]))[:_MOST_QUALIFIERS]
+        pairs = list(dict.fromkeys([*self.caveats, *self.qualifiers]))[:MOST_QUALIFIERS]
         return "; ".join(f"{relation.label}: {value.label}" for relation, value in pairs)
 
     @property
@@ -169,8 +178,7 @@ FactPath = tuple[Fact, ...]
 
 def description_of(entity: Entity, beside: Fact) -> Fact:
     """An entity's description as a fact, from the source of another of its facts."""
-    text = Entity(f'"{entity.description}', entity.description)
-    return Fact(entity, Entity('"description', "description"), text, origin=beside.origin, credit=beside.credit)
+    return Fact(entity, literal("description"), literal(entity.description), origin=beside.origin, credit=beside.credit)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ _CAPITALISED = re.compile(r" ([A-Z][a-z]+)")
 _WITHIN_A_YEAR = re.compile(r"(?i)\b(?:in|during) (\d{4})\b")
 # Being in a country is being on its continent, but the continent is not the thing's "country".
 _LEVELS = ("city", "county", "state", "province", "region", "country", "country of origin")
+_ISO_DAY = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-\d\d")
 _SWAPS = 2
 
 
@@ -53,17 +54,18 @@ class Found(NamedTuple):
 def find_fields(subgraph: Subgraph) -> Found:
     linked = subgraph.linked
     implied = [path for path in subgraph.implications if path[0].relation not in _LEVELS]
-    if exact := next((path for path in (*zip(subgraph.joining), *implied) if _is_exact(linked, path)), None):
+    if exact := next((path for path in subgraph.joining_paths + implied if _is_exact(linked, path)), None):
         return Found([], exact)
     swaps = [
-        (text, _field(fact, linked, cited, [_end_of(cited)] * (cited in implied)))
+        (text, _field(fact, linked, cited, _end_of(cited) if cited in implied else None))
         for text, fact, cited in islice(find_swaps(subgraph), _SWAPS)
     ]
     stated = _stating(subgraph)
     rivals = [_field(fact, linked, (fact,)) for fact in subgraph.rivals]
-    fields = list({field[:2]: field for field in reversed(stated + rivals)}.values())[::-1]
+    first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
+    fields = list(reversed(first_by_text.values()))
     is_name = len(linked.names) == 1 and linked.names[0] in linked.meant and not (linked.words or linked.values)
-    unjoined = _unjoined(linked, stated if linked.names[1:] else fields) + _miscounted(linked, fields)
+    unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields) + _miscounted(linked, fields)
     return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), is_name)
 
 
@@ -77,14 +79,17 @@ def _unjoined(linked: LinkedClaim, fields: Sequence[Field]) -> list[tuple[int, i
     spans = []
     for name in linked.names:
         if name not in linked.meant:
-            words = (word for word in tokenize(linked.claim, name.start, name.end) if word.text.istitle())
-            spans += [word[1:3] for word in words if word.is_content and not any(word.stem in text for text in texts)]
+            for word in tokenize(linked.claim, name.start, name.end):
+                if word.text.istitle() and word.is_content and not any(word.stem in text for text in texts):
+                    spans.append((word.start, word.end))
         elif linked.meant[name] not in ends and not any(
             text.issuperset(stems(bare(form))) for text in values for form in COUNTRY_NAMES.get(name.text, [name.text])
         ):
             spans.append((name.start, name.end))
         elif more := _CAPITALISED.match(linked.claim, name.end):  # "Persona 5 Royal" is not Persona 5.
-            spans += [more.span(1)] * (not any(text.issuperset(stems(more[1])) for text in texts))
+            is_stated = any(text.issuperset(stems(more[1])) for text in texts)
+            if not is_stated:
+                spans.append(more.span(1))
     return spans
 
 
@@ -121,15 +126,14 @@ def _is_exact(linked: LinkedClaim, path: FactPath) -> bool:
     if fact.period or fact.qualifiers or linked.claim.rstrip().endswith("?") or time_of(linked.claim).is_future:
         return False
     subjects, objects = (
-        [*entity.names, *(one.text for one, meant in linked.meant.items() if meant == entity and one.is_name)]
-        for entity in (fact.head, end)
+        [*entity.names, *(one.text for one in linked.mentions_of(entity) if one.is_name)] for entity in (fact.head, end)
     )
     label, said = plain(fact.relation), plain(linked.claim)
     names = [label, *(name for name in map(plain, fact.predicate.aliases) if " " in name)]
     for subject, object in product(map(plain, subjects), map(plain, objects)):
         owned = (f"{label} of {subject}", f"{subject} 's {label}")
         starts = (*owned, *(f"{subject} {name}" for name in names))
-        if said in (*(f"{start} {object}" for start in starts), *(f"{object} {end}" for end in owned)):
+        if any(said == f"{start} {object}" for start in starts) or any(said == f"{object} {one}" for one in owned):
             return True
     return False
 
@@ -139,24 +143,29 @@ def _stating(subgraph: Subgraph) -> list[Field]:
     # A step cites itself first, since the marker leads there, and then the steps that led to it.
     fields = [_field(fact, linked, path[at::-1]) for path in subgraph.chains for at, fact in enumerate(path)]
     fields += [_field(_turned(fact, linked), linked, (fact,)) for fact in subgraph.joining]
-    fields += [_field(path[0], linked, path, [_end_of(path)]) for path in subgraph.implications]
+    fields += [_field(path[0], linked, path, _end_of(path)) for path in subgraph.implications]
     return fields + [_field(fact, linked, (fact,)) for fact in subgraph.derived]
 
 
-def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, more: Sequence[Entity] = ()) -> Field:
+def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | None = None) -> Field:
+    """`implied` is a second value that follows from the fact's own: Switzerland, after Basel."""
     relation, value = fact.measure
-    relation = " ".join(spaced(word) if word[0].islower() else word for word in relation.split())
-    if re.fullmatch(r"\d{4}-(?:0[1-9]|1[0-2])-\d\d", value):
+    if _ISO_DAY.fullmatch(value):
         value = written_date(value, DAY)
-    said = f" {plain(linked.claim)} "
-    # The source's own alias, where the claim uses that.
-    aliases = [alias for alias in fact.predicate.aliases if f" {plain(alias)} " in said]
-    if aliases := [alias for alias in aliases if stems(alias) and plain(alias) not in plain(relation)]:
-        relation += f" ({max(aliases, key=len)})"
-    values = ", ".join([_called(fact.tail, linked, value), *(_called(end, linked, end.label) for end in more)])
+    values = _called(fact.tail, linked, value)
+    if implied:
+        values += f", {_called(implied, linked, implied.label)}"
+    text = f"{_worded(relation, fact.predicate.aliases, linked.claim)}: {values.removesuffix('.')}"
     remarks = "; ".join(filter(None, (_period(fact, linked.claim), fact.remarks)))
-    text = f"{relation}: {values.removesuffix('.')}{f' ({remarks})' * bool(remarks)}."
-    return Field(_called(fact.head, linked, fact.subject), text, cited)
+    return Field(_called(fact.head, linked, fact.subject), f"{text} ({remarks})." if remarks else f"{text}.", cited)
+
+
+def _worded(relation: str, aliases: Sequence[str], claim: str) -> str:
+    """The relation in words, with the source's own alias where the claim uses that."""
+    words = " ".join(spaced(word) if word[0].islower() else word for word in relation.split())
+    used = [alias for alias in aliases if f" {plain(alias)} " in f" {plain(claim)} "]
+    new = [alias for alias in used if stems(alias) and plain(alias) not in plain(words)]
+    return f"{words} ({max(new, key=len)})" if new else words
 
 
 def _turned(fact: Fact, linked: LinkedClaim) -> Fact:
@@ -167,8 +176,9 @@ def _turned(fact: Fact, linked: LinkedClaim) -> Fact:
 
 def _called(entity: Entity, linked: LinkedClaim, label: str) -> str:
     """The label, with the alias or the adjective that the claim uses."""
-    used = [mention.text for mention, meant in linked.meant.items() if meant == entity]
-    used += filter(None, [linked.acronym_of(entity)])
+    used = [mention.text for mention in linked.mentions_of(entity)]
+    if acronym := linked.acronym_of(entity):
+        used.append(acronym)
     others = [name for name in used if not set(stems(name)) <= set(stems(label)) and name_key(name) != name_key(label)]
     return f"{label} ({others[0]})" if others else label
 
@@ -177,8 +187,11 @@ def _period(fact: Fact, claim: str) -> str:
     if fact.is_moment:
         return f"in {fact.period}"
     start, _, end = (time.removesuffix("-01-01").replace("0000", "") for time in fact.period.partition("/"))
-    parts = [f"{'from' if end or not fact.has_begun else 'since'} {start}"] * bool(start)
-    parts += ["formerly" if end == "?" else f"until {end}"] * bool(end)
+    parts = []
+    if start:
+        parts.append(f"from {start}" if end or not fact.has_begun else f"since {start}")
+    if end:
+        parts.append("formerly" if end == "?" else f"until {end}")
     years = [year for year in _WITHIN_A_YEAR.findall(claim) if fact.holds_in(int(year)) and year not in fact.period]
     return " ".join(parts) + "".join(f", so also during {year}" for year in years)
 

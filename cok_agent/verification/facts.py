@@ -33,21 +33,22 @@ class Findings:
 
 def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifier: Verifier) -> Findings:
     findings = Findings()
-    claims = [claim for claim in claims if knowledge and claim.form != "code"]
-    texts = [(claim.statement, claim.context) for claim in claims]
-    by_claim = knowledge.evidence(texts, question, find_fields) if claims else []
+    claims = [claim for claim in claims if claim.form != "code"]
+    if not (knowledge and claims):
+        return findings
+    by_claim = knowledge.evidence([(claim.statement, claim.context) for claim in claims], question, find_fields)
     for claim, by_source in zip(claims, by_claim, strict=True):
         if claim.form == "heading" and any(found.is_name for found in by_source):
             findings.titles.add(claim)
         if exact := next((found.exact for found in by_source if found.exact), None):
             findings.facts[claim] = [Candidate(Statement(0, 0, claim.statement), tuple(quote_facts(exact)))]
             continue
-        by_source = [found for found in by_source if not _is_reversed(claim, found, verifier)]
+        upright = [found for found in by_source if not _is_reversed(claim, found, verifier)]
         # A source that may state the claim outweighs one that would rule it out.
-        by_source = [found for found in by_source if found.fields and not (found.swaps or found.unjoined)] or by_source
-        findings.facts[claim] = _candidates([one for found in by_source for one in found.fields])
-        findings.unjoined[claim] = _unjoined(claim, by_source)
-        if instead := _excluding(claim, by_source, verifier):
+        heeded = [found for found in upright if found.fields and not (found.swaps or found.unjoined)] or upright
+        findings.facts[claim] = _candidates([one for found in heeded for one in found.fields])
+        findings.unjoined[claim] = _unjoined(claim, heeded)
+        if instead := _excluding(claim, heeded, verifier):
             findings.excluded[claim] = instead
     return findings
 
@@ -68,11 +69,13 @@ def _candidates(fields: Sequence[Field]) -> list[Candidate]:
 
 def _unjoined(claim: Claim, by_source: Sequence[Found]) -> frozenset[Term]:
     """A heading may name anything, and what a claim takes from elsewhere can't be marked."""
+    if claim.form in ("heading", "aside"):
+        return frozenset()
     return frozenset(
         term
-        for term in (claim.own_terms if claim.form not in ("heading", "aside") else ())
+        for term in claim.own_terms
         if term.is_content
-        if all(any(start <= term.word.start < end for start, end in found.unjoined) for found in by_source)
+        and all(any(start <= term.word.start < end for start, end in found.unjoined) for found in by_source)
     )
 
 

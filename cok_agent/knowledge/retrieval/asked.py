@@ -29,22 +29,29 @@ def is_courtesy(mention: Mention) -> bool:
     return mention.text.lower() in _COURTESIES and (not mention.start or mention.text.islower())
 
 
+def _sort_asked_for(asks: str, rest: Sequence[Word]) -> Word | None:
+    """The noun soon after "what", "which" or "how many"."""
+    if not rest or not (asks in ("what", "which") or rest[0].folded == "many"):
+        return None
+    nouns = [word for word in rest[:3] if word.folded not in _COURTESIES | {"of"} and not find_values(word.text)]
+    return nouns[0] if nouns and nouns[0].is_content else None
+
+
 class Question:
     def __init__(self, text: str) -> None:
         self.text, self.words = text, tokenize(text)
         folded = [word.folded for word in self.words]
         at = next((at for at, word in enumerate(folded) if word in _ASKING), len(folded))
-        self.asks = "".join(folded[at : at + 1]).removesuffix("m")
-        following = [word for word in self.words[at + 1 : at + 4] if word.folded not in _COURTESIES | {"of"}]
-        following = [word for word in following if not find_values(word.text)]
-        is_sorted = self.asks in ("what", "which") or "many" in folded[at + 1 : at + 2]
-        self.sort = following[0] if is_sorted and following and following[0].is_content else None
+        rest = self.words[at + 1 :]
+        self.asks = folded[at].replace("whom", "who") if at < len(folded) else ""
+        """The question word, if there is one."""
+        self.sort = _sort_asked_for(self.asks, rest)
         """The noun in "which city", which the answer may be an example of."""
         if self.sort and self.sort.folded in _TIMES:
             self.asks = "when"
         self.sorts = {one for one, other in pairwise(self.words) if other.folded in _RELATIVE} | {self.sort}
         """With it, those such as "the company that", which need not name a relation."""
-        self.main = text[: next((word.start for word in self.words[at + 1 :] if word.folded in _RELATIVE), len(text))]
+        self.main = text[: next((word.start for word in rest if word.folded in _RELATIVE), len(text))]
         """The words that give the tense of what is asked."""
         self.wants_less = bool(_LESSER.intersection(folded))
         is_plural = bool(self.sort and re.search(r"[^su]s$", self.sort.folded))
@@ -78,19 +85,19 @@ class Question:
 
     def is_subject(self, mention: Mention, relation: Entity) -> bool | None:
         """Whether the question makes the mention this relation's subject or its object. None if it doesn't show."""
-        before, after = self.neighbours(mention)
-        label, last = relation.label, before[0].folded if before else ""
         if "symmetric" in traits(relation):
             return None
-
-        is_doer, is_doing, has_root = names_a_doer(relation), names_a_deed(relation), partial(rooted, relation=relation)
+        before, after = self.neighbours(mention)
+        label, last = relation.label, before[0].folded if before else ""
+        is_doer, is_deed = names_a_doer(relation), names_a_deed(relation)
+        has_root = partial(rooted, relation=relation)
         if last == "of" or (after and after[0].folded == "'s"):  # "The owner of Atlus"
-            return not label.endswith(" of") if has_root(before[1:3] + after[1:3]) and not is_doing else None
+            return not label.endswith(" of") if has_root(before[1:3] + after[1:3]) and not is_deed else None
         if last in PREPOSITIONS and not has_root(after):  # "Born in Basel"
             leads_here = label.endswith(f" {last}") or (is_doer if last == "by" else "place" in traits(relation))
             return False if leads_here and has_root(before[1:3]) else None
         if has_root(before[:1]):  # "Who owns Atlus?"
-            return is_doer if is_doer or is_doing else None
+            return is_doer if is_doer or is_deed else None
         if has_root(after):  # "What does Sega own?", but "Where was Euler born?"
             if any(has_root([one]) and other.folded == "of" for one, other in pairwise(after)):
                 return label.endswith(" of")

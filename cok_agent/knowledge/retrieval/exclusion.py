@@ -19,11 +19,13 @@ from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.comparison import compare
 from cok_agent.language.values import Value
-from cok_agent.language.words import PREPOSITIONS, tokenize
+from cok_agent.language.words import PREPOSITIONS, Word, tokenize
 
 _CALENDARS_AGREE = 1927
 _JULIAN_LAGS = range(10, 14)  # Days.
-_VALUES = 5
+_LINKS, _SLOTS, _VALUES = 3, 2, 5  # How many of each are tried.
+CITED = 3
+"""The most values that are cited against a claim."""
 _WITHOUT_NOT = {"not": "", "n't": "", "never": "", "cannot": "can"}
 
 
@@ -34,48 +36,69 @@ class Swap(NamedTuple):
     cited: FactPath
 
 
+class _Slot(NamedTuple):
+    """Where a claim has a name, with its entities, or a value."""
+
+    start: int
+    end: int
+    entities: Sequence[Entity] = ()
+
+
 def find_swaps(subgraph: Subgraph) -> Iterator[Swap]:
-    """The claim without its "not", against a fact without its own, and with the source's only value for its own."""
+    """Rival versions of the claim: with a "not" taken from it or from a fact, or with the source's only value."""
     linked, claim = subgraph.linked, subgraph.linked.claim
     denials = [
         word for word in tokenize(claim) if word.folded in _WITHOUT_NOT and not claim.startswith(" only", word.end)
     ]
     for fact in subgraph.joining:
         if fact.relation.startswith("not ") and not denials:
-            yield Swap(claim, replace(fact, predicate=Entity("", fact.relation[4:])), (fact,))
-    for denial in denials if len(denials) == 1 else ():
-        affirmed = " ".join(f"{claim[: denial.start]}{_WITHOUT_NOT[denial.folded]}{claim[denial.end :]}".split())
-        paths = [*subgraph.implications, *zip(subgraph.joining)]
-        for path in sorted(paths, key=lambda path: -linked.fit(path[0].link))[:1]:
-            yield from [Swap(affirmed, path[0], path)] * (not path[0].relation.startswith("not "))
+            yield Swap(claim, replace(fact, predicate=Entity("", fact.relation.removeprefix("not "))), (fact,))
+    if len(denials) == 1 and (affirmed := _affirmed(subgraph, denials[0])):
+        yield affirmed
     is_simple = len(linked.names) <= 2 and not linked.topics
     links = [
         link
         for link in subgraph.unfilled
         if is_simple or link.entity in subgraph.main or subgraph.speaks_of([link.entity])
     ]
-    for link in links[:3] if not denials and not subgraph.chains else ():
-        for start, end, entities in _slots(linked, link) if link.entity not in linked.unsure else ():
-            # A name that an apter fact accounts for is no value of this relation.
-            uses = [fact.link for fact in subgraph.joining if {fact.head, fact.tail}.intersection(entities)]
-            if any(linked.fit(use) >= linked.fit(link) for use in uses):
-                continue
-            values = linked.source.facts([link], _VALUES)
-            clause = claim[claim.rfind(", which", 0, start) + 1 :]  # It has its own tense.
-            if facts := excluding(linked.source, values, clause, claim[start:end], entities):
-                yield Swap(claim[:start] + facts[0].measure[1] + claim[end:], facts[0], tuple(facts[:3]))
+    if not denials and not subgraph.chains:
+        for link in links[:_LINKS]:
+            yield from _with_sole_value(subgraph, link)
 
 
-def _slots(linked: LinkedClaim, link: Link) -> list[tuple[int, int, Sequence[Entity]]]:
+def _affirmed(subgraph: Subgraph, denial: Word) -> Swap | None:
+    """The claim without its denial, against the path that fits it best."""
+    linked, claim = subgraph.linked, subgraph.linked.claim
+    if not (paths := subgraph.implications + subgraph.joining_paths):
+        return None
+    path = max(paths, key=lambda one: linked.fit(one[0].link))
+    if path[0].relation.startswith("not "):
+        return None
+    affirmed = claim[: denial.start] + _WITHOUT_NOT[denial.folded] + claim[denial.end :]
+    return Swap(" ".join(affirmed.split()), path[0], path)
+
+
+def _with_sole_value(subgraph: Subgraph, link: Link) -> Iterator[Swap]:
+    linked, claim = subgraph.linked, subgraph.linked.claim
+    if link.entity in linked.unsure or linked.leads_away(link):
+        return
+    for start, end, entities in _slots(linked, link):
+        # A name that an apter fact accounts for is no value of this relation.
+        uses = [fact.link for fact in subgraph.joining if {fact.head, fact.tail}.intersection(entities)]
+        if any(linked.fit(use) >= linked.fit(link) for use in uses):
+            continue
+        values = linked.source.facts([link], _VALUES)
+        clause = claim[claim.rfind(", which", 0, start) + 1 :]  # It has its own tense.
+        if facts := excluding(linked.source, values, clause, claim[start:end], entities):
+            yield Swap(claim[:start] + facts[0].measure[1] + claim[end:], facts[0], tuple(facts[:CITED]))
+
+
+def _slots(linked: LinkedClaim, link: Link) -> list[_Slot]:
     """Where the claim may give its own value for a link: the names and values nearest after the relation's word."""
-    if linked.leads_away(link):
-        return []
     start = linked.word_for(link).start
-    slots: list[tuple[int, int, Sequence[Entity]]] = [
-        (name.start, name.end, name.entities) for name in linked.names if linked.meant.get(name) != link.entity
-    ]
-    slots += [(value.start, value.end, ()) for value in linked.values if value.bound == "exact"]
-    return sorted(slots, key=lambda slot: (slot[0] < start, abs(slot[0] - start)))[:2]
+    slots = [_Slot(one.start, one.end, one.entities) for one in linked.names if linked.meant.get(one) != link.entity]
+    slots += [_Slot(value.start, value.end) for value in linked.values if value.bound == "exact"]
+    return sorted(slots, key=lambda slot: (slot.start < start, abs(slot.start - start)))[:_SLOTS]
 
 
 def excluding(
@@ -97,7 +120,9 @@ def excluding(
         return facts if is_sole and all(_differs(value, fact) for fact in facts) else []
     if "single" not in kinds or any(_overlap(name, fact.tail) for fact in facts):
         return []
-    return facts if "place" not in kinds or all(are_apart(source, fact.tail, named) for fact in facts[:5]) else []
+    if "place" in kinds and not all(are_apart(source, fact.tail, named) for fact in facts[:_VALUES]):
+        return []
+    return facts
 
 
 def _differs(claimed: Value, fact: Fact) -> bool:

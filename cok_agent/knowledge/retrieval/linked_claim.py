@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from heapq import nlargest
 from itertools import product
 
 from cok_agent.knowledge.asking import RememberingSource
@@ -21,6 +22,8 @@ NEAR = 0.45
 """The least fit of a relation that a claim may be speaking of."""
 _SAID_BESIDE, _SAID_ANYWHERE = 2.5, 0.5  # What a word that describes a namesake counts for, against 1 for a fact.
 _BACKWARDS, _LATER = 0.3, 0.02  # What a link loses for leading in, and for each subject before its own.
+_SECOND_WORD = 0.1  # What the second-best word adds to a link's fit, as a share of its own.
+_MARGIN = 0.1  # How much worse a link may fit a possessed noun and still be what the noun means.
 _SHORT_NAME = 3  # Words. Two thirds of a longer name will do, in any order.
 _SUBJECTS = 12
 _FEW, _NAMESAKES = 5, 30
@@ -47,9 +50,7 @@ class LinkedClaim:
         self.names = [mention for mention in self.mentions if mention.is_name]
         titles = [one for one in self.mentions if one.entities and (one.is_name or " " in one.text)]
         self.values = [
-            value
-            for value in find_values(claim)
-            if not any(one.start <= value.start and value.end <= one.end for one in titles)
+            one for one in find_values(claim) if not any(name.contains(one.start, one.end) for name in titles)
         ]
         self._content = [word for word in tokenize(claim) if word.is_content]
         self.words = [
@@ -62,9 +63,13 @@ class LinkedClaim:
         self.meant = {one: meant for one in self.mentions if (meant := self._choose(one, topics, context))}
         self.rejected = {entity for one in self.mentions for entity in one.entities} - set(self.meant.values())
         # Of several namesakes that a question leaves open, a claim is about one.
-        self.topics = list({one.label: one for one in self.topics[::-1] if one not in self.rejected}.values())[::-1]
+        first_by_label = {one.label: one for one in reversed(self.topics) if one not in self.rejected}
+        self.topics = list(reversed(first_by_label.values()))
         named = [self.meant[mention] for mention in sorted(self.meant, key=lambda mention: not mention.is_name)]
         self.subjects = list(dict.fromkeys([*self.topics, *named]))[:_SUBJECTS]
+
+    def mentions_of(self, entity: Entity) -> list[Mention]:
+        return [mention for mention, meant in self.meant.items() if meant == entity]
 
     def fits(self, links: Sequence[Link]) -> dict[Link, list[float]]:
         """How well each of the `words` points to each link."""
@@ -74,8 +79,8 @@ class LinkedClaim:
 
     def fit(self, link: Link, without: Collection[Word] = ()) -> float:
         row = zip(self.words, self.fits([link])[link], strict=True)
-        fits = sorted((fit for word, fit in row if word not in without), reverse=True)
-        return sum(fits[:1]) + 0.1 * sum(fits[1:2])
+        best, second = nlargest(2, [0.0, 0.0, *(fit for word, fit in row if word not in without)])
+        return best + _SECOND_WORD * second
 
     def word_for(self, link: Link) -> Word:
         row = self.fits([link])[link]
@@ -85,7 +90,7 @@ class LinkedClaim:
         """Those that the claim's words point to, the best first."""
         order = {entity: at for at, entity in enumerate(self.subjects)}
         near = [link for link in self.fits(links) if self.fit(link) >= NEAR]
-        losses = {link: _BACKWARDS * (not link.outgoing) + _LATER * order.get(link.entity, 0) for link in near}
+        losses = {link: (0 if link.outgoing else _BACKWARDS) + _LATER * order.get(link.entity, 0) for link in near}
         return sorted(near, key=lambda link: losses[link] - self.fit(link))
 
     def allows(self, fact: Fact, end: Entity | None = None) -> bool:
@@ -93,21 +98,23 @@ class LinkedClaim:
         relation than the one that the claim names. `end` is where a path that starts with the fact leads."""
         if fact.head in self.rejected or self.leads_away(fact.link):
             return False
-        heads, tails = (
-            [one for one in self.meant if self.meant[one] == entity] for entity in (fact.head, end or fact.tail)
-        )
+        heads, tails = self.mentions_of(fact.head), self.mentions_of(end or fact.tail)
         if len(tails) == 1 and self._names_another(fact.link, tails[0]):
             return False
         if len(heads) != 1 or len(tails) != 1:
             return True
+        if tails == self.names[:1] and len(self.names) <= 2 and self._possesses(fact.predicate):
+            return False  # "Sega's owner is Atlus" starts from the object as if it were the subject.
         first, second = sorted((*heads, *tails))
-        # "Sega's owner is Atlus" starts from the object as if it were the subject.
-        is_named = [noun.folded for noun in self.possessed] == fact.relation.split() or (
-            names_a_doer(fact.predicate) and rooted(self.possessed[-1:], fact.predicate)
-        )
-        if is_named and tails == self.names[:1] and not self.names[2:] and "symmetric" not in traits(fact.predicate):
+        is_forward = runs_forward(self.claim[first.end : second.start], fact.predicate)
+        return is_forward is None or is_forward == (first not in tails)
+
+    def _possesses(self, relation: Entity) -> bool:
+        """Whether the `possessed` words name the relation, which makes the first name its subject."""
+        if "symmetric" in traits(relation):
             return False
-        return runs_forward(self.claim[first.end : second.start], fact.predicate) != (first in tails)
+        is_label = [noun.folded for noun in self.possessed] == relation.label.split()
+        return is_label or (names_a_doer(relation) and rooted(self.possessed[-1:], relation))
 
     def _names_another(self, link: Link, object: Mention) -> bool:
         """Whether the words before an object are the source's name for another relation: "founded in", "owned by"."""
@@ -130,11 +137,14 @@ class LinkedClaim:
         others = [word for word in self.words if word not in nouns]
         best = max((self.fit(one, without=others) for one in outgoing(self.source, [link.entity])), default=0)
         is_in_question = best >= NAMED or self.fit(link, without=nouns) >= NEAR
-        return is_in_question and self.fit(link, without=others) < min(max(NEAR, best) - 0.1, NAMED)
+        return is_in_question and self.fit(link, without=others) < min(max(NEAR, best) - _MARGIN, NAMED)
 
     @cached_property
     def possessed(self) -> list[Word]:
-        return [word for name in self.names[:1] for word in possessed(self.claim, *name[:2]) if word in self.words]
+        """The words that lead away from the first name: "father" in "Euler's father"."""
+        if not self.names:
+            return []
+        return [word for word in possessed(self.claim, self.names[0].start, self.names[0].end) if word in self.words]
 
     def gives(self, fact: Fact) -> bool:
         """Whether the claim gives the fact's object or, for a yes or a no, its relation."""
@@ -142,8 +152,10 @@ class LinkedClaim:
             return self.may_show(fact) and any(compare(value, stated) == "same" for value in self.values)
         if fact.object.lower() in ("true", "false", "yes", "no"):
             return any(word.stem in stems(fact.relation) for word in self.words)
-        if fact.tail in self.subjects or (fact.tail in self.rejected and fact.tail.id[0] != '"'):
-            return fact.tail in self.subjects
+        if fact.tail in self.subjects:
+            return True
+        if fact.tail in self.rejected and fact.tail.id[0] != '"':  # Mere text has no namesakes.
+            return False
         return any(self._says(bare(name), fact.head) for name in fact.tail.names) or bool(self.acronym_of(fact.tail))
 
     def may_show(self, fact: Fact) -> bool:
@@ -155,8 +167,9 @@ class LinkedClaim:
     def acronym_of(self, entity: Entity) -> str | None:
         """The entity's initials, if the claim has them and they name nothing else."""
         initials = "".join(word.text[0] for word in tokenize(entity.label) if word.is_content).upper()
-        used = (word for word in self._content if word.text == initials and initials[1:])
-        return next((initials for word in used if not any(one.covers(word) for one in self.meant)), None)
+        uses = [word for word in self._content if word.text == initials]
+        is_free = any(not any(one.covers(word) for one in self.meant) for word in uses)
+        return initials if len(initials) > 1 and is_free else None
 
     def _says(self, name: str, owner: Entity) -> bool:
         """Whether the claim has most of a name, and not just inside a longer one: "Tamil" for "Tamil language"."""
@@ -167,16 +180,22 @@ class LinkedClaim:
         # "Brazilians in Japan" among Japan's peoples, and "the grounds of Tarn Abbey" for Tarn Abbey Grounds.
         if set(own) <= set(said) and (len(own) == _SHORT_NAME or set() < set(stems(owner.label)) < set(own)):
             return not any(set(own) < set(stems(bare(name.text))) for name in self.names)
-        is_noun, needs_symbol = bool(words) and words[-1].text.islower(), name.endswith(("+", "#"))
-        shorter = [own[:-1], own[::2]] if len(own) == _SHORT_NAME else [own[:-1]] * is_noun
-        for form, at in product(filter(None, [own, *shorter]), range(len(said))):
-            if said[at : at + len(form)] == form:
-                has_symbol = self.claim.startswith(("+", "#"), self._content[at + len(form) - 1].end)
-                within = [one for one in self.meant if one.covers(self._content[at])]
-                taken = [set(stems(bare(one.text))) for one in within if one.is_name or self.meant[one] == owner]
-                is_another = set(form) in taken and form != own and not is_noun
-                if has_symbol == needs_symbol and not (is_another or any(set(form) < one for one in taken)):
-                    return True
+        is_noun = bool(words) and words[-1].text.islower()
+        forms = [own]
+        if len(own) == _SHORT_NAME:
+            forms += [own[:-1], [own[0], own[-1]]]
+        elif is_noun and len(own) > 1:
+            forms.append(own[:-1])
+        for form, at in product(forms, range(len(said))):
+            if not form or said[at : at + len(form)] != form:
+                continue
+            first, last = self._content[at], self._content[at + len(form) - 1]
+            has_its_sign = self.claim.startswith(("+", "#"), last.end) == name.endswith(("+", "#"))  # C is not C++.
+            around = [one for one in self.meant if one.covers(first) and (one.is_name or self.meant[one] == owner)]
+            names = [set(stems(bare(one.text))) for one in around]
+            is_another_name = set(form) in names and form != own and not is_noun
+            if has_its_sign and not is_another_name and not any(set(form) < longer for longer in names):
+                return True
         return False
 
     def _choose(self, mention: Mention, topics: Sequence[Entity], context: str) -> Entity | None:
@@ -196,15 +215,7 @@ class LinkedClaim:
 
     def _merits(self, mention: Mention, context: str) -> dict[Entity, float]:
         """How well each namesake fits: by what is said of it, and by the facts that join it to the rest."""
-        others = [one for other in self.mentions if other.start != mention.start for one in other.entities[:_FEW]]
-        others += self.topics
-        links = outgoing(self.source, mention.entities)
-        facts = [*self.source.facts(links, _FEW, others)]
-        facts += self.source.facts(outgoing(self.source, others), _NAMESAKES, mention.entities)
-        if self.source.is_remote:  # It takes requests to read a link's values.
-            links = [link for link, fits in self.fits(links).items() if 1.0 in fits]
-        if self.values:
-            facts += [fact for fact in self.source.facts(links, _FEW) if fact.value and self.gives(fact)]
+        facts = self._telling_facts(mention)
         joins: dict[Entity, dict[Entity, float]] = defaultdict(dict)
         fits = self.fits([fact.link for fact in facts])
         for fact in facts:
@@ -219,3 +230,16 @@ class LinkedClaim:
             + _SAID_ANYWHERE * described_by(entity, self.claim)
             for entity in mention.entities
         }
+
+    def _telling_facts(self, mention: Mention) -> list[Fact]:
+        """The facts that join any of the namesakes to another name, a topic or a value of the claim."""
+        others = [one for other in self.mentions if other.start != mention.start for one in other.entities[:_FEW]]
+        others += self.topics
+        links = outgoing(self.source, mention.entities)
+        facts = [*self.source.facts(links, _FEW, others)]
+        facts += self.source.facts(outgoing(self.source, others), _NAMESAKES, mention.entities)
+        if self.source.is_remote:  # It takes requests to read a link's values.
+            links = [link for link, fits in self.fits(links).items() if 1.0 in fits]
+        if self.values:
+            facts += [fact for fact in self.source.facts(links, _FEW) if fact.value and self.gives(fact)]
+        return facts

@@ -21,6 +21,10 @@ _NO_GIVEN_NAMES = word_set(
     "lake mount river port fort cape saint san santa los las air hotel"
 )
 _LONGEST_PERSONAL_NAME = 5  # Words.
+_NAMESAKES, _HITS, _VALUES = 5, 20, 5
+_IN_FULL = 3  # What a namesake's full name counts for, against 1 for a word of its description.
+_PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
+_LOWER_COUNTRY_NAMES = {name.lower(): names for name, names in COUNTRY_NAMES.items() if name != "US"}
 _INITIAL = re.compile(r"\b([A-Z])\.? (?=[A-Z]\b)")
 _SHORT_FORM = re.compile(r"(?i)^(?:(mt)|st)\.? ")
 _QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
@@ -39,7 +43,8 @@ def described_by(entity: Entity, context: str) -> int:
     """How much of a text points to this one of several namesakes: its full name, and words of its description."""
     is_named = f" {name_key(entity.label)} " in f" {name_key(context)} "
     about = set(stems(f"{entity.description} {entity.label.removeprefix(bare(entity.label))}"))
-    return 3 * is_named + len(about.intersection(stems(context)).difference(stems(bare(entity.label))))
+    said = about.intersection(stems(context)).difference(stems(bare(entity.label)))
+    return len(said) + (_IN_FULL if is_named else 0)
 
 
 def bare(name: str) -> str:
@@ -70,18 +75,26 @@ def variants(name: str) -> list[str]:
         *(COUNTRY_NAMES.get(country) or _LOWER_COUNTRY_NAMES.get(country) or ()),
     ]
     if words and " ".join(words)[1:].islower():
-        *rest, last = words
-        endings = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
-        found += [
-            " ".join((*rest, last.removesuffix(old) + new)) for old, new in endings if last[3:] and last.endswith(old)
-        ]
-        if name.islower() and (stem := words[0].removesuffix("ing")) != words[0] and len(stem) > 2:
-            verbs = (stem, stem + "e", stem[:-1] if stem[-1] == stem[-2] else stem)
-            found += [" ".join((verb, *words[1:])) for verb in verbs]
+        found += _singulars(words)
+        if name.islower():
+            found += _infinitives(words)
     return list(dict.fromkeys(found))
 
 
-_LOWER_COUNTRY_NAMES = {name.lower(): names for name, names in COUNTRY_NAMES.items() if name != "US"}
+def _singulars(words: list[str]) -> list[str]:
+    *rest, last = words
+    nouns = [last.removesuffix(old) + new for old, new in _PLURALS if len(last) > 3 and last.endswith(old)]
+    return [" ".join((*rest, noun)) for noun in nouns]
+
+
+def _infinitives(words: list[str]) -> list[str]:
+    """What "reading books", "baking" or "running" may come from."""
+    first, *rest = words
+    stem = first.removesuffix("ing")
+    if stem == first or len(stem) <= 2:
+        return []
+    undoubled = stem[:-1] if stem[-1] == stem[-2] else stem
+    return [" ".join((verb, *rest)) for verb in (stem, stem + "e", undoubled)]
 
 
 def pick(name: str, found: Mapping[str, Sequence[Entity]]) -> list[Entity]:
@@ -105,14 +118,14 @@ def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> l
     words = name_key(name).split()
     if set(words) <= STOP_WORDS:
         return []
-    hits = source.search(" ".join(word for word in words if len(word) > 1), 20)
+    hits = source.search(" ".join(word for word in words if len(word) > 1), _HITS)
     qualified = [one for one in hits if bare(one.label) != one.label and name_key(bare(one.label)).split() == words]
     found = qualified or [entity for entity in hits if shortens(name, entity, source)]
     if found or not loosely:
         return found
-    found = [one for one in hits if 2 * len(words) >= len(stems(bare(one.label))) and one.label[0].isupper()]
-    if found or len(words) != 2:
-        return found
+    halved = [one for one in hits if 2 * len(words) >= len(stems(bare(one.label))) and one.label[0].isupper()]
+    if halved or len(words) != 2:
+        return halved
     return [entity for entity in shortened(words[1], source) if name_key(entity.label)[0] == words[0][0]]
 
 
@@ -123,17 +136,22 @@ def shortens(name: str, entity: Entity, source: KnowledgeSource) -> bool:
         return False
     if full[: len(words)] == words and set(full[len(words) :]) <= _TRADES:
         return True
-    given = iter(full[:-1])
-    is_surname = full[-1:] == words[-1:] and all(any(word in (name, name[0]) for name in given) for word in words[:-1])
+    is_surname = full[-1:] == words[-1:] and _are_among(words[:-1], full[:-1])
     if not is_surname or len(full) > _LONGEST_PERSONAL_NAME or not entity.label[0].isupper():
         return False
     # "A Star Is Born" is nobody's name, and the team in "Tarn Cycling Team" is what it is.
-    if STOP_WORDS.intersection(word for word in full[:-1] if word[1:]) or full[-1] in entity.description.split():
+    if STOP_WORDS.intersection(word for word in full[:-1] if len(word) > 1) or full[-1] in entity.description.split():
         return False
-    if words[1:] and words[0] == full[0]:  # Only a middle name is missing.
+    if len(words) > 1 and words[0] == full[0]:  # Only a middle name is missing.
         return True
     is_place = any(traits(one.relation) & {"within", "holds"} for one in source.links([entity]))
     return not (is_place or set(full) & _NO_GIVEN_NAMES)
+
+
+def _are_among(words: list[str], given_names: list[str]) -> bool:
+    """Whether each word is a given name or its initial, in order."""
+    unused = iter(given_names)
+    return all(any(word in (name, name[0]) for name in unused) for word in words)
 
 
 def _named(name: str, source: KnowledgeSource) -> list[Entity]:
@@ -146,11 +164,11 @@ def _qualified(name: str, source: KnowledgeSource) -> list[Entity]:
     if not (parts := _QUALIFIED.fullmatch(name)):
         return []
     found = []
-    for entity in _named(parts[1], source)[:5]:
+    for entity in _named(parts[1], source)[:_NAMESAKES]:
         telling = [
             one for one in source.links([entity]) if one.outgoing and traits(one.relation) & {"within", "instance"}
         ]
-        about = [name for fact in source.facts(telling, 5) for name in fact.tail.names]
+        about = [name for fact in source.facts(telling, _VALUES) for name in fact.tail.names]
         if set(stems(parts[2] or parts[3])) <= set(stems(" ".join((entity.description, *about)))):
             found.append(entity)
     return found

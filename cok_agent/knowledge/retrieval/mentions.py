@@ -18,8 +18,8 @@ from cok_agent.models import EMBEDDER
 if TYPE_CHECKING:
     from cok_agent.models.lexicon import Lexicon
 
-_LONGEST_NAME = 14
-_SEARCHES = 12
+_LONGEST_NAME = 14  # Words.
+_SEARCHES, _REMOTE_GUESSES = 12, 3
 _EVERYDAY = 0.5  # The rarity of the 800th commonest word.
 _MENDABLE = re.compile(r"[a-z]{5,19}")
 _MOST_WORDS, _MOST_GUESSES = 3, 20  # Of typing mistakes in a text, and of the words that one may be.
@@ -33,12 +33,15 @@ class Mention(NamedTuple):
     end: int
     text: str
     entities: tuple[Entity, ...]
-    """Namesakes, the best known first. None for a name that the source lacks."""
+    """Namesakes, the best known first. Empty for a name that the source lacks."""
     is_name: bool
     """False for words that only may be one: a common noun, an adjective such as "Swiss", or a guess."""
 
     def covers(self, word: Word) -> bool:
         return self.start <= word.start < self.end
+
+    def contains(self, start: int, end: int) -> bool:
+        return self.start <= start and end <= self.end
 
 
 Names = Mapping[str, tuple[Entity, ...]]
@@ -53,29 +56,40 @@ def find_mentions(
     `loosely` suits a carelessly typed question. Its answer may repeat the names that were `asked` about as typed.
     """
     words = tokenize(text)
-    runs, spans = _capitalised_runs(text, words), list(_spans(text, words))
-    guesses = [name for span in spans for name in (*variants(text[slice(*span)]), *_country(text[slice(*span)]))]
+    mentions = _looked_up(text, words, source, asked or {})
+    unknown = [run for run in _capitalised_runs(text, words) if not any(one.contains(*run) for one in mentions)]
+    for start, end in unknown[:_SEARCHES]:
+        name = text[start:end]
+        entities = shortened(name, source, loosely=loosely)
+        holds_a_name = any(start <= one.start < end and one.is_name for one in mentions)
+        if entities or (not holds_a_name and (not _opens(text, start) or " " in name or _is_rare(name))):
+            mentions.append(Mention(start, end, name, tuple(entities), True))
+    if loosely and not any(one.is_name for one in mentions):
+        mentions = _with_guesses(text, words, mentions, source)
+    return _longest(mentions)
+
+
+def _looked_up(text: str, words: Sequence[Word], source: RememberingSource, asked: Names) -> list[Mention]:
+    """Every stretch that is a whole name in the question or the source, or a country's adjective."""
+    spans = [(start, end, text[start:end]) for start, end in _spans(text, words)]
+    guesses = [guess for _, _, name in spans for guess in (*variants(name), *_country(name))]
     found = source.entities(likely_names(text), guesses)
     mentions = []
-    for start, end in spans:
-        name = text[start:end]
-        if asked and name_key(name) in asked:
+    for start, end, name in spans:
+        if name_key(name) in asked:
             mentions.append(Mention(start, end, name, asked[name_key(name)], True))
         elif entities := pick(name, found):
             is_name = any(_is_written_as(name, known) for entity in entities for known in entity.names)
             mentions.append(Mention(start, end, name, tuple(entities), is_name or name.isupper()))
         elif entities := [entity for country in _country(name) for entity in pick(country, found)]:
             mentions.append(Mention(start, end, name, tuple(entities), False))
-    unknown = [run for run in runs if not any(one.start <= run[0] and run[1] <= one.end for one in mentions)]
-    for start, end in unknown[:_SEARCHES]:
-        entities = shortened(text[start:end], source, loosely=loosely)
-        if entities or not any(start <= one.start < end and one.is_name for one in mentions):
-            is_name = bool(entities) or not _opens(text, start) or " " in text[start:end] or _is_rare(text[start:end])
-            mentions += [Mention(start, end, text[start:end], tuple(entities), True)] * is_name
-    if loosely and not any(one.is_name for one in mentions):
-        mentions = _with_guesses(text, words, mentions, source)
+    return mentions
+
+
+def _longest(mentions: Sequence[Mention]) -> list[Mention]:
+    """Of those that overlap, the longest is kept, or else one that the source has."""
     chosen: list[Mention] = []
-    for mention in sorted(mentions, key=lambda one: (one.start - one.end, not one.entities)):
+    for mention in sorted(mentions, key=lambda one: (-len(one.text), not one.entities)):
         if not any(mention.start < other.end and other.start < mention.end for other in chosen):
             chosen.append(mention)
     return sorted(chosen)
@@ -95,7 +109,8 @@ def _with_guesses(
         *others, last = name_key(name).split() or [""]
         if _lexicon().rarity(last) < _EVERYDAY:  # Such a word, like "go", is no surname by itself.
             entities = [entity for entity in entities if others and others[0] in name_key(entity.label)]
-        mentions += [Mention(start, end, name, tuple(entities), False)] * bool(entities)
+        if entities:
+            mentions.append(Mention(start, end, name, tuple(entities), False))
     return mentions
 
 
@@ -127,8 +142,11 @@ def likely_names(text: str) -> list[str]:
     titles: list[Span] = []
     for start, end in _capitalised_runs(text, words):
         between = text[titles[-1][1] : start].split() if titles else []
-        titles.append((titles.pop()[0] if between and set(between) <= _JOINERS else start, end))
-    names = [text[slice(*span)] for span in titles or _stretches(words, [])[:3]]
+        if between and set(between) <= _JOINERS:  # "Bank of England" is one name.
+            titles[-1] = (titles[-1][0], end)
+        else:
+            titles.append((start, end))
+    names = [text[start:end] for start, end in titles or _stretches(words, [])[:_REMOTE_GUESSES]]
     return [next(iter(_country(name)), name) for name in names]
 
 
@@ -139,9 +157,9 @@ def _country(adjective: str) -> list[str]:
 def _spans(text: str, words: Sequence[Word]) -> Iterator[Span]:
     """Every stretch that could be a name. One of only small words must have a capital to show for it."""
     for at, first in enumerate(words):
-        for count, last in enumerate(
-            words[at : at + _LONGEST_NAME] if first.folded[:1] != "'" and first.folded != "the" else (), 1
-        ):
+        if first.folded.startswith("'") or first.folded == "the":
+            continue
+        for count, last in enumerate(words[at : at + _LONGEST_NAME], 1):
             is_marked = last.text[0].isupper() and not _opens(text, last.start)
             if (last.is_content or is_marked or count > 2) and not sole_value(text[first.start : last.end]):
                 yield first.start, _past_symbols(text, first.start, last.end)
@@ -155,12 +173,13 @@ def _stretches(words: Sequence[Word], known: Sequence[Mention]) -> list[Span]:
         for at in reversed(range(len(words) - size + 1))
         if all(word.is_content for word in words[at : at + size])
     ]
-    return [(start, end) for start, end in spans if not any(one.start <= start and end <= one.end for one in known)]
+    return [(start, end) for start, end in spans if not any(one.contains(start, end) for one in known)]
 
 
 def _past_symbols(text: str, start: int, end: int) -> int:
-    end += len(text[end:]) - len(text[end:].lstrip("+#"))
-    return end + (text.startswith(")", end) and "(" in text[start:end])
+    """The end of a name with the signs that belong to it: "C++", "Mercury (planet)"."""
+    end = len(text) - len(text[end:].lstrip("+#"))
+    return end + 1 if text.startswith(")", end) and "(" in text[start:end] else end
 
 
 def _opens(text: str, start: int) -> bool:
@@ -191,11 +210,16 @@ def _capitalised_runs(text: str, words: Sequence[Word]) -> list[Span]:
     """Stretches such as "Basel Street" and "Persona 6", which may be one name whether or not the source knows them."""
     runs: list[Span] = []
     for word in words:
-        gap = text[runs[-1][1] : word.start] if runs else "?"
-        is_initial = gap == ". " and bool(re.search(r"\b[A-Z]$", text[slice(*runs[-1])]))
         is_capital = word.text[0].isupper() and word.folded not in MONTHS
-        if (gap in (" ", "-", "–", "", "'", "’") or is_initial) and (is_capital or word.text[0].isdigit()):
+        if runs and (is_capital or word.text[0].isdigit()) and _adjoins(text, runs[-1], word):
             runs[-1] = (runs[-1][0], _past_symbols(text, runs[-1][0], word.end))
         elif is_capital and word.is_content:
             runs.append((word.start, _past_symbols(text, word.start, word.end)))
     return runs
+
+
+def _adjoins(text: str, run: Span, word: Word) -> bool:
+    start, end = run
+    gap = text[end : word.start]
+    follows_initial = gap == ". " and bool(re.search(r"\b[A-Z]$", text[start:end]))
+    return follows_initial or gap in (" ", "-", "–", "", "'", "’")

@@ -49,7 +49,7 @@ def climb(
         steps = [
             (link, fact)
             for fact in source.facts(links, _BREADTH)
-            for link in (Link(fact.head, fact.predicate, True), Link(fact.tail, fact.predicate, False))
+            for link in (fact.link, fact.link_back)
             if link in links and not fact.has_ended and not fact.caveats
         ]
         counts = Counter(link for link, _ in steps)
@@ -81,6 +81,7 @@ def are_apart(source: KnowledgeSource, stated: Entity, claimed: Sequence[Entity]
             {entity for entity, path in above.items() if path[-1].predicate == relation}
             for above in (above_stated, above_claimed)
         )
+        # They lie in different countries, say, or the claimed place is itself another country.
         if not ours & theirs and (theirs or relation in roles):
             return True
     return _is_town(source, place) and _is_town(source, stated)

@@ -31,6 +31,7 @@ _ASSUMED = {
 _UNSAID = word_set("is are was were has have had a an the")
 _UNRELATED, _ALIKE = 0.15, 0.75  # Cosines that count as a fit of 0 and of 1.
 _BY_MEANING = 0.8  # The most that meaning alone counts for.
+_BY_ROOT = 0.95
 
 
 def _key(name: str) -> tuple[frozenset[str], bool]:
@@ -106,7 +107,7 @@ def _named(stem: str, said: frozenset[str], names: tuple[str, ...]) -> float:
     if stem in label:
         return 1.0
     if any(shares_root(stem, other) for other in label):
-        return 0.95
+        return _BY_ROOT
     return NAMED if any(stem in alias and alias <= said for alias in aliases) else 0.0
 
 

@@ -40,17 +40,15 @@ def runs_forward(wording: str, relation: Entity) -> bool | None:
     words, label = tokenize(plain(wording)), plain(relation.label)
     if plain(wording) in (label, f"{label} of"):
         return True in readings(wording, relation)
-    if (
-        not rooted(words[:1], relation)
-        or len(stems(relation.label)) > 1
-        or not (names_a_doer(relation) or names_a_deed(relation))
-    ):
+    has_an_actor = names_a_doer(relation) or names_a_deed(relation)
+    if not (has_an_actor and rooted(words[:1], relation)) or len(stems(relation.label)) > 1:
         return None
     rest = [word.folded for word in words[1:]]
     if rest == ["by"]:
         return names_a_doer(relation)
-    is_active = not rest and len(tokenize(wording)) == 1 and not _DOER.search(words[0].folded)
-    return names_a_deed(relation) if is_active or (rest == ["of"] and _DOER.search(words[0].folded)) else None
+    # The name before "owner of" or "owns" is the one that acts.
+    acts = rest == ["of"] if _DOER.search(words[0].folded) else not rest and len(tokenize(wording)) == 1
+    return names_a_deed(relation) if acts else None
 
 
 def possessed(claim: str, start: int, end: int) -> list[Word]:
@@ -63,6 +61,6 @@ def possessed(claim: str, start: int, end: int) -> list[Word]:
     small = [word for word in said if word not in (noun.folded for noun in nouns)]
     if not (nouns and before[0].folded in ("a", "an", "the")):
         return []
-    if small == said[-1:] in (["of"], ["to"]):
+    if small in (["of"], ["to"]) and small == said[-1:]:
         return nouns
     return nouns[1:] if small in (["that"], ["which"], ["who"]) else []

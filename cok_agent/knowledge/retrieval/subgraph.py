@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
@@ -12,9 +13,17 @@ from cok_agent.knowledge.retrieval.tallies import COMPARING, Tally
 from cok_agent.language.words import Word, stems, tokenize, word_set
 
 _VALUES, _FEW, _RIVALS = 30, 5, 2
+_FOLLOWED = 3  # Links whose values are looked into.
+_UNNAMED, _BEAM = 2, 4  # The most things that a chain passes through, and the links tried at each step.
 _NOT_UNLIKE = 0.27  # The least fit of a chain's last relation.
-_LEADING = {"instance", "subclass", "place"}
+_IMPLYING = {"instance", "subclass", "place"}
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
+
+
+class _Chain(NamedTuple):
+    facts: FactPath = ()
+    words: tuple[Word, ...] = ()
+    """The claim's word for each fact's relation."""
 
 
 class Subgraph:
@@ -29,13 +38,18 @@ class Subgraph:
     def joining(self) -> list[Fact]:
         """The facts whose two ends the claim names. An end that it names only in part is followed up too."""
         subjects = self.linked.subjects
-        facts = self._joining(subjects)
+        facts = self._claimed_of(subjects)
         if not self._source.is_remote:
-            facts += self._joining([fact.tail for fact in facts if fact.tail not in subjects and not fact.value][:_FEW])
+            partly_named = [fact.tail for fact in facts if fact.tail not in subjects and not fact.value]
+            facts += self._claimed_of(partly_named[:_FEW])
         if self._said & _ALONE:  # One of two owners doesn't bear out "wholly owned by".
             facts = [fact for fact in facts if set(self.values(fact.link)) <= set(facts)]
         allowed = filter(self.linked.allows, dict.fromkeys(facts))
         return [fact for fact in allowed if not any(self._outdoes(other, fact) for other in facts)]
+
+    @property
+    def joining_paths(self) -> list[FactPath]:
+        return [(fact,) for fact in self.joining]
 
     @cached_property
     def implications(self) -> list[FactPath]:
@@ -45,9 +59,11 @@ class Subgraph:
         if self._source.is_remote and not is_open:
             return []
         filled = {fact.link for fact in self.joining}
-        links = [link for link in self.nearest if link.outgoing and link not in filled][:3]
+        links = [link for link in self.nearest if link.outgoing and link not in filled][:_FOLLOWED]
         if is_open and not any(self.linked.fit(link) >= NAMED for link in links):  # "X is in Y" names no relation.
-            links += [link for link in outgoing(self._source, self.main) if traits(link.relation) & _LEADING][:3]
+            links += [link for link in outgoing(self._source, self.main) if traits(link.relation) & _IMPLYING][
+                :_FOLLOWED
+            ]
         stated = [
             {fact.head, fact.tail}
             for fact in self.joining
@@ -65,35 +81,23 @@ class Subgraph:
     def chains(self) -> list[FactPath]:
         """Facts through things that the claim describes but doesn't name: "the owner of X is based in Y"."""
         starts = [entity for entity in self.linked.subjects if entity in self.main or entity not in self._ends]
-        paths: dict[Entity, tuple[FactPath, set[Word]]] = {entity: ((), set()) for entity in starts}
-        for _ in range(2):
-            paths = {
-                far_end(link, fact): ((*paths[link.entity][0], fact), {*paths[link.entity][1], word})
-                for link in self.linked.ranked(self._source.links(list(paths)))[:4][::-1]
-                if (word := self.linked.word_for(link)) in self._loose and word not in paths[link.entity][1]
-                if self.linked.fit(link) >= (SURE if word in self.linked.possessed else NAMED)
-                if len(facts := self.values(link)) <= _FEW or link.outgoing
-                for fact in facts[:_FEW]
-                if not fact.value and far_end(link, fact) not in self.linked.subjects
-            }
-            if found := [
-                (*paths[last.head][0], last)
-                for last in self._joining(list(paths)[:_FEW])
-                if not any(last.tail in (fact.head, fact.tail) for fact in paths[last.head][0])
-                if self.linked.possessed or self.linked.fit(last.link, paths[last.head][1]) >= _NOT_UNLIKE
-            ]:
+        chains = dict.fromkeys(starts, _Chain())
+        for _ in range(_UNNAMED):
+            chains = self._extended(chains)
+            lasts = self._claimed_of(list(chains)[:_FEW])
+            if found := [(*chains[last.head].facts, last) for last in lasts if self._closes(chains[last.head], last)]:
                 return found[:_RIVALS]
         return []
 
     @cached_property
     def derived(self) -> list[Fact]:
         """Descriptions and tallies that bear on the claim."""
-        return [*self._descriptions(), *self._tallies()]
+        return [*self._descriptions(), *self._counts(), *self._comparisons()]
 
     @cached_property
     def unfilled(self) -> list[Link]:
         """The relations that the claim seems to speak of, but with none of their values."""
-        filled = {path[0].link for path in (*zip(self.joining), *self.implications, *self.chains)}
+        filled = {path[0].link for path in (*self.joining_paths, *self.implications, *self.chains)}
         return [link for link in self.nearest if link.outgoing and link not in filled]
 
     @cached_property
@@ -111,28 +115,6 @@ class Subgraph:
         subjects = [entity for entity in self.linked.subjects if not entity.label.islower()] or self.linked.subjects
         return self.linked.ranked(self._source.links(subjects))
 
-    def values(self, link: Link) -> list[Fact]:
-        return usable(self._source.facts([link], self._most), self.linked.claim)
-
-    def speaks_of(self, entities: Sequence[Entity]) -> bool:
-        return not self._ends.isdisjoint(entities)
-
-    def _outdoes(self, one: Fact, other: Fact) -> bool:
-        """Whether two facts join the same things, and the claim has words for the first but none for the second."""
-        if {one.head, one.tail} != {other.head, other.tail} or self.linked.fit(other.link) >= NAMED:
-            return False
-        named = [word for word in self.linked.words if word not in self._unexplained([one])]
-        return self.linked.fit(one.link) >= NAMED and self.linked.fit(other.link, without=named) < NEAR
-
-    def _joining(self, subjects: Sequence[Entity]) -> list[Fact]:
-        links = outgoing(self._source, subjects)
-        facts = list(self._source.facts(links, _VALUES, self.linked.subjects))
-        if self._source.is_remote:  # It takes a request to learn the names of any other values.
-            links = self.linked.ranked(links)[:3] if self._unexplained(facts) or self.linked.values else []
-        facts += filter(self.linked.gives, self._source.facts(links, self._most))
-        facts = [fact for fact in usable(facts, self.linked.claim) if fact.head != fact.tail]
-        return [fact for fact in facts if not fact.is_moment or not fact.value or fact in self.values(fact.link)]
-
     @cached_property
     def main(self) -> list[Entity]:
         """What the claim is about: the name that opens it, or else its topics, or else its first name."""
@@ -142,12 +124,60 @@ class Subgraph:
             return [linked.meant[opening[0]]]
         return linked.topics or linked.subjects[:1]
 
+    def values(self, link: Link) -> list[Fact]:
+        return usable(self._source.facts([link], self._most), self.linked.claim)
+
+    def speaks_of(self, entities: Sequence[Entity]) -> bool:
+        return not self._ends.isdisjoint(entities)
+
+    def _extended(self, chains: dict[Entity, _Chain]) -> dict[Entity, _Chain]:
+        """The chains, by their ends, after one more fact whose relation an unused word of the claim names."""
+        linked = self.linked
+        longer: dict[Entity, _Chain] = {}
+        # The best link comes last, so that it wins where two lead to one thing.
+        for link in reversed(linked.ranked(self._source.links(list(chains)))[:_BEAM]):
+            chain, word = chains[link.entity], linked.word_for(link)
+            least_fit = SURE if word in linked.possessed else NAMED
+            if word not in self._loose or word in chain.words or linked.fit(link) < least_fit:
+                continue
+            facts = self.values(link)
+            if not link.outgoing and len(facts) > _FEW:
+                continue
+            for fact in facts[:_FEW]:
+                if not fact.value and far_end(link, fact) not in linked.subjects:
+                    longer[far_end(link, fact)] = _Chain((*chain.facts, fact), (*chain.words, word))
+        return longer
+
+    def _closes(self, chain: _Chain, last: Fact) -> bool:
+        """Whether a fact ends the chain without turning back, by a relation that the other words may mean."""
+        if any(last.tail in (fact.head, fact.tail) for fact in chain.facts):
+            return False
+        return bool(self.linked.possessed) or self.linked.fit(last.link, without=chain.words) >= _NOT_UNLIKE
+
+    def _outdoes(self, one: Fact, other: Fact) -> bool:
+        """Whether two facts join the same things, and the claim has words for the first but none for the second."""
+        if {one.head, one.tail} != {other.head, other.tail} or self.linked.fit(other.link) >= NAMED:
+            return False
+        named = [word for word in self.linked.words if word not in self._unexplained([one])]
+        return self.linked.fit(one.link) >= NAMED and self.linked.fit(other.link, without=named) < NEAR
+
+    def _claimed_of(self, subjects: Sequence[Entity]) -> list[Fact]:
+        """The facts of these subjects whose objects the claim gives."""
+        links = outgoing(self._source, subjects)
+        facts = list(self._source.facts(links, _VALUES, self.linked.subjects))
+        if self._source.is_remote:  # It takes a request to learn the names of any other values.
+            links = self.linked.ranked(links)[:_FOLLOWED] if self._unexplained(facts) or self.linked.values else []
+        facts += filter(self.linked.gives, self._source.facts(links, self._most))
+        facts = [fact for fact in usable(facts, self.linked.claim) if fact.head != fact.tail]
+        return [fact for fact in facts if not fact.is_moment or not fact.value or fact in self.values(fact.link)]
+
     @cached_property
     def _ends(self) -> set[Entity]:
         return {end for fact in self.joining for end in (fact.head, fact.tail)}
 
     @cached_property
     def _loose(self) -> list[Word]:
+        """The words that the joining facts don't account for."""
         return self._unexplained(self.joining)
 
     def _unexplained(self, facts: Sequence[Fact]) -> list[Word]:
@@ -168,21 +198,33 @@ class Subgraph:
                 covered |= set(stems(entity.description))
                 beside = [fact for fact in self.joining if entity in (fact.head, fact.tail)]
                 beside = beside or list(self._source.facts(self._source.links([entity])[:1], 1))
-                yield from (description_of(entity, fact) for fact in beside[:1])
+                if beside:
+                    yield description_of(entity, beside[0])
 
-    def _tallies(self) -> Iterator[Fact]:
-        """A count where the claim has a bare number, and comparisons where it compares."""
-        is_counting = any(not value.unit and not any(value.date) and value.amount > 1 for value in self.linked.values)
-        claim, subjects = self.linked.claim, self.linked.subjects
-        for link in self.nearest[:_FEW] if is_counting else ():
-            if self.linked.fit(link) >= NAMED and (tally := Tally(link, self._source, claim)).is_countable:
-                yield tally.counted()
-                break
-        others = [entity for entity in dict.fromkeys([*subjects, *self.linked.asked]) if entity not in self.main]
-        theirs = self._source.links(others[:_FEW]) if self._said & COMPARING else []
-        shared = [link for link in self._source.links(self.main[:1]) if any(link[1:] == one[1:] for one in theirs)]
-        for link in sorted(self.linked.fits(shared), key=self.linked.fit, reverse=True)[:_FEW]:
-            own, *rivals = (Tally(one, self._source, claim) for one in (link, *theirs) if one[1:] == link[1:])
-            if own.value or self.linked.fit(link) >= SURE:
-                yield from filter(None, map(own.compared, rivals))
-                break
+    def _counts(self) -> list[Fact]:
+        """The count of the relation that the claim names, if it has a bare number."""
+        linked = self.linked
+        if any(not value.unit and not any(value.date) and value.amount > 1 for value in linked.values):
+            for link in self.nearest[:_FEW]:
+                if linked.fit(link) >= NAMED and (tally := Tally(link, self._source, linked.claim)).is_countable:
+                    return [tally.counted()]
+        return []
+
+    def _comparisons(self) -> list[Fact]:
+        """The main subject against the others, by the best relation that they share, if the claim compares."""
+        if not self._said & COMPARING:
+            return []
+        linked = self.linked
+        others = [entity for entity in dict.fromkeys([*linked.subjects, *linked.asked]) if entity not in self.main]
+        theirs = self._source.links(others[:_FEW])
+        shared = [link for link in self._source.links(self.main[:1]) if _alike(link, theirs)]
+        for link in sorted(linked.fits(shared), key=linked.fit, reverse=True)[:_FEW]:
+            own, *rivals = (Tally(one, self._source, linked.claim) for one in (link, *_alike(link, theirs)))
+            if own.value or linked.fit(link) >= SURE:
+                return [fact for rival in rivals if (fact := own.compared(rival))]
+        return []
+
+
+def _alike(link: Link, others: Sequence[Link]) -> list[Link]:
+    """Those with the same relation and direction."""
+    return [other for other in others if other.relation == link.relation and other.outgoing == link.outgoing]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from operator import eq
 
 from cok_agent.knowledge.asking import RememberingSource
-from cok_agent.knowledge.facts import Entity, Fact, Link
+from cok_agent.knowledge.facts import Entity, Fact, Link, literal
 from cok_agent.knowledge.retrieval.paths import far_end
 from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import traits
@@ -23,8 +23,8 @@ class Tally:
         self.link, self._most = link, _COUNTED_REMOTELY if source.is_remote else _COUNTED
         self.members: dict[Entity, Fact] = {}
         self.is_whole = True
-        both = [link, link._replace(outgoing=not link.outgoing)]
-        for way in both if "symmetric" in traits(link.relation) else both[:1]:
+        ways = [link, link._replace(outgoing=not link.outgoing)] if "symmetric" in traits(link.relation) else [link]
+        for way in ways:
             facts = source.facts([way], self._most + 1)
             self.is_whole &= len(facts) <= self._most
             for fact in at_its_time(facts, text):
@@ -32,42 +32,47 @@ class Tally:
                     self.members.setdefault(far_end(way, fact), fact)
 
     @property
+    def first(self) -> Fact:
+        return next(iter(self.members.values()))
+
+    @property
     def size(self) -> str:
         return str(len(self.members)) if self.is_whole else f"over {min(len(self.members) - 1, self._most)}"
 
     def listed(self) -> Fact:
         """All the members in one fact, which says so if it is cut."""
-        names = "; ".join(
-            end.label + f" ({fact.when})" * bool(fact.when) for end, fact in list(self.members.items())[:LISTED]
-        )
+        shown = list(self.members.items())[:LISTED]
+        names = "; ".join(f"{end.label} ({fact.when})" if fact.when else end.label for end, fact in shown)
         if len(self.members) > LISTED or not self.is_whole:
-            names += f" (only {min(len(self.members), LISTED)} of {self.size} in the graph)"
-        head, tail = (self.link.entity, Entity(f'"{names}', names))[:: 1 if self.link.outgoing else -1]
-        return self._derived(head, tail, self.link.relation.label)
+            names += f" (only {len(shown)} of {self.size} in the graph)"
+        if self.link.outgoing:
+            return self._derived(self.link.entity, self.link.relation.label, literal(names))
+        return self._derived(literal(names), self.link.relation.label, self.link.entity)
 
     def counted(self) -> Fact:
-        size = Entity(f'"{self.size}', self.size)
-        return self._derived(self.link.entity, size, f"number of {self._counts} in the graph")
+        return self._derived(self.link.entity, f"number of {self._members_name} in the graph", literal(self.size))
 
     def compared(self, other: "Tally") -> Fact | None:
         """This against the same relation of another entity: by value if each has one, or else by count."""
-        label, ours, theirs = self.link.relation.label, self.value, other.value
         if not (self.members and other.members):
             return None
+        ours, theirs = self.value, other.value
         if ours and theirs and _scale(ours) == _scale(theirs):
-            scale = ("earlier {} than", "later {} than") if ours.date[0] else ("lower {} than", "higher {} than")
-            shown = [next(iter(tally.members.values())).measure[1] for tally in (self, other)]
+            less, more = ("earlier", "later") if ours.date[0] else ("lower", "higher")
+            label, figures = self.link.relation.label, f"{self.first.measure[1]} against {other.first.measure[1]}"
         elif self.is_whole and other.is_whole and (self.is_countable or other.is_countable) and not (ours or theirs):
-            scale, shown = ("fewer {} than", "more {} than"), [self.size, other.size]
-            label = f"{self._counts} in the graph"
+            less, more = "fewer", "more"
+            label, figures = f"{self._members_name} in the graph", f"{self.size} against {other.size}"
         else:
             return None
-        if self.measure != other.measure and all(map(eq, self.measure, other.measure)):  # 1990 against May 1990
+        if self.measure == other.measure:  # Equal counts are not the same members.
+            relation = f"has the same {label} as" if ours else f"has as many {label} as"
+        elif all(map(eq, self.measure, other.measure)):  # 1990 against May 1990
             return None
-        equal = "the same {} as" if ours else "as many {} as"  # Equal counts are not the same members.
-        wording = equal if self.measure == other.measure else scale[self.measure > other.measure]
-        rival = replace(other.link.entity, label=f"{other.link.entity.label} ({shown[0]} against {shown[1]})")
-        return self._derived(self.link.entity, rival, "has " + wording.replace("{}", label))
+        else:
+            relation = f"has {more if self.measure > other.measure else less} {label} than"
+        rival = replace(other.link.entity, label=f"{other.link.entity.label} ({figures})")
+        return self._derived(self.link.entity, relation, rival)
 
     @property
     def has_values(self) -> bool:
@@ -80,8 +85,10 @@ class Tally:
 
     @property
     def value(self) -> Value | None:
-        facts = list(self.members.values())
-        return facts[0].value if facts and self.link.outgoing and (len(facts) == 1 or facts[0].is_moment) else None
+        """The only value, or the first of a series in time."""
+        if not (self.members and self.link.outgoing):
+            return None
+        return self.first.value if len(self.members) == 1 or self.first.is_moment else None
 
     @property
     def measure(self) -> tuple[float, ...]:
@@ -93,13 +100,15 @@ class Tally:
         return (value.amount * value.unit.factor + value.unit.offset if value.unit else value.amount,)
 
     @property
-    def _counts(self) -> str:
+    def _members_name(self) -> str:
         return self.link.relation.label if self.link.outgoing else f"things with {self.link.relation.label} it"
 
-    def _derived(self, head: Entity, tail: Entity, relation: str) -> Fact:
-        first = next(iter(self.members.values()))
-        return Fact(head, Entity(f'"{relation}', relation), tail, origin=first.origin, credit=first.credit)
+    def _derived(self, head: Entity, relation: str, tail: Entity) -> Fact:
+        return Fact(head, literal(relation), tail, origin=self.first.origin, credit=self.first.credit)
 
 
 def _scale(value: Value) -> object:
-    return value.unit.dimension if value.unit else value.kind == "date" or bool(value.date[0]) or None
+    """What comparable values share: their unit's dimension or, with no unit, whether they are dates."""
+    if value.unit:
+        return value.unit.dimension
+    return value.kind == "date" or bool(value.date[0])

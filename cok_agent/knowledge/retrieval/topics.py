@@ -18,6 +18,7 @@ from cok_agent.language.words import stems, tokenize, word_set
 _PRONOUNS = word_set("he she it they him her them his its their there")
 _DEFINITE = re.compile(r"\b(?i:the|this|that) ((?:(?:current|present) )?[a-z]+)\b( of\b)?")
 _OPENING_WORDS = 7
+_LONGEST_LABEL = 40  # Characters before the colon of an item such as "Born: 1707".
 _AKIN = 0.4  # The least fit of a noun that stands for a relation's object.
 
 
@@ -29,7 +30,7 @@ def find_subgraphs(
     search: Callable[[], Search] | None = None,
 ) -> Iterator[Subgraph]:
     """Go through a text's claims, each with its context. It starts out being about what the question is."""
-    if source.is_remote and claims[1:]:  # A few large requests in place of many small ones.
+    if source.is_remote and len(claims) > 1:  # A few large requests in place of many small ones.
         found = source.entities([name for claim, _ in claims for name in likely_names(claim)])
         source.links([entity for entities in found.values() for entity in entities])
     asked: Names = {}
@@ -50,7 +51,7 @@ def _leans_back(claim: str) -> bool:
     words = tokenize(claim)
     if any(word.folded in _PRONOUNS and not word.text.isupper() for word in words):
         return True
-    return bool(_definite_nouns(claim)) or ":" in claim[:40] or not find_verb(words)
+    return bool(_definite_nouns(claim)) or ":" in claim[:_LONGEST_LABEL] or not find_verb(words)
 
 
 def _definite_nouns(claim: str) -> set[str]:

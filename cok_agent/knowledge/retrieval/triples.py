@@ -1,11 +1,11 @@
 """A triple whose relation is one of the graph's own names for it, which needs no verifier."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from cok_agent.knowledge.facts import Fact, Match
 from cok_agent.knowledge.names import name_key, sole_value, spaced
-from cok_agent.knowledge.retrieval.exclusion import excluding
+from cok_agent.knowledge.retrieval.exclusion import CITED, excluding
 from cok_agent.knowledge.retrieval.linking import is_called, link
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.periods import usable
@@ -27,18 +27,17 @@ def best(matches: Sequence[Match]) -> Match:
 
 def match_names(triple: Triple, source: KnowledgeSource, context: str) -> Match:
     """What the source says under a label or an alias. A date may follow it, as in "mayor until 2017"."""
-    matches: list[Match] = []
-    for is_forward in (True, False):
-        subject, object = triple[:: 2 if is_forward else -2]
-        if not best(matches).facts and (is_forward or not sole_value(subject)):
-            matches += _from_subject(subject, triple.relation, object, is_forward, source, context)
-    return best(matches)
+    subject, wording, object = triple
+    forward = _from_subject(subject, wording, object, source, context, is_forward=True)
+    if forward.facts or sole_value(object):
+        return forward
+    return _from_subject(object, wording, subject, source, context, is_forward=False)
 
 
 def match_labels(triple: Triple, source: KnowledgeSource) -> Match:
     """The paper's check: the same three labels."""
-    subject, relation, object = name_key(triple[0]), name_key(spaced(triple[1])), name_key(triple[2])
-    found = source.entities([triple[0], triple[2]])
+    subject, relation, object = map(name_key, (triple.subject, spaced(triple.relation), triple.object))
+    found = source.entities([triple.subject, triple.object])
     heads = [entity for entity in found.get(subject, ()) if name_key(entity.label) == subject]
     links = [one for one in outgoing(source, heads) if name_key(one.relation.label) == relation]
     facts = [*source.facts(links, _VALUES), *source.facts(links, 1, found.get(object, ()))]
@@ -47,8 +46,8 @@ def match_labels(triple: Triple, source: KnowledgeSource) -> Match:
 
 
 def _from_subject(
-    subject: str, wording: str, object: str, is_forward: bool, source: KnowledgeSource, context: str
-) -> Iterator[Match]:
+    subject: str, wording: str, object: str, source: KnowledgeSource, context: str, *, is_forward: bool
+) -> Match:
     heads, dated = link(subject, source, context), _DATED.search(wording)
     name = wording[: dated.start()] if dated else wording
     links = [
@@ -58,20 +57,20 @@ def _from_subject(
     ]
     values = list(source.facts(links, _VALUES))
     if shown := [fact for fact in values if fact.triple[1:] == (wording, object) and is_forward and not fact.caveats]:
-        yield Match("supported", 1.0, (shown[0],))  # The fact as a model is shown it.
-        return
+        return Match("supported", 1.0, (shown[0],))  # The fact as a model is shown it.
     # Whether a fact held at another date is for the verifier to say.
     stated = [fact for fact in usable(values, wording) if not dated and _ends_at(fact, object)]
     tails = link(object, source, context) if links and not stated and not sole_value(object) else []
     if tails and not dated:
         stated = usable(source.facts(links, 1, tails), wording)
     if stated:
-        yield Match("supported", 1.0, (stated[0],))
-        return
-    rivals = [excluding(source, source.facts([one], _VALUES), wording, object, tails) for one in links]
+        return Match("supported", 1.0, (stated[0],))
+    by_link = (excluding(source, source.facts([one], _VALUES), wording, object, tails) for one in links)
+    rivals = [facts for facts in by_link if facts]
     # A namesake of whom nothing is said may be the one meant.
-    if {facts[0].head for facts in rivals if facts} == set(heads) and any(rivals):
-        yield Match("contradicted", 0.0, tuple(next(filter(None, rivals))[:3]))
+    if rivals and {facts[0].head for facts in rivals} == set(heads):
+        return Match("contradicted", 0.0, tuple(rivals[0][:CITED]))
+    return Match()
 
 
 def _ends_at(fact: Fact, object: str) -> bool:
