@@ -8,7 +8,9 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 
+from cok_agent.knowledge.facts import MOST_QUALIFIERS
 from cok_agent.knowledge.names import NAME_PARTS, local_name, name_key, spaced
 from cok_agent.knowledge.readers.fields import period_of, unit_name
 from cok_agent.knowledge.readers.rows import LOCAL_NAME, OTHER_LABEL, scope
@@ -16,8 +18,8 @@ from cok_agent.knowledge.schema import run, term_id
 from cok_agent.knowledge.vocabulary import RDF_TYPE, described
 
 _DEPTH = 3
-_MOST_QUALIFIERS = 6
-_AMOUNT = re.compile(r"(?:has )?(?:numeric(?:al)? )?(value)|(?:m(?:in|ax) )?(?:value|price|amount)")
+_MOST_OWNERS = 100
+_AMOUNT = re.compile(r"(?:has )?(?:numeric(?:al)? )?(?P<mere>value)|(?:m(?:in|ax) )?(?:value|price|amount)")
 _UNIT = re.compile(r"(?:has )?unit(?: code| text)?|(?:\w+ )?currency")
 _NUMBERED = re.compile(r"(?:[a-z]+[ -]?)?\d[\da-f-]*|[\da-f-]{16,}")
 _TYPE, _FIRST, _REST = (f"<{RDF_TYPE.removesuffix('type')}{name}>" for name in ("type", "first", "rest"))
@@ -79,37 +81,35 @@ class _Staged:
                 AND NOT EXISTS (SELECT 1 FROM new_notes WHERE term = +new_terms.id AND kind < {LOCAL_NAME})
                 AND (text GLOB '_:*' OR is_numbered(text))"""
         ).rowcount
+        if not count:
+            self._db.execute("DROP TABLE nodes")
+            return False
         run(
             self._db,
             """CREATE TEMP TABLE edges AS SELECT * FROM new_facts WHERE s IN (SELECT id FROM nodes)
                 OR o IN (SELECT id FROM nodes);
-            CREATE INDEX temp.edges_out ON edges(s); CREATE INDEX temp.edges_in ON edges(o)"""
-            if count
-            else "DROP TABLE nodes",
+            CREATE INDEX temp.edges_out ON edges(s); CREATE INDEX temp.edges_in ON edges(o)""",
         )
-        return count > 0
+        return True
 
     def folded(self, node: int) -> Iterator[tuple[str, str, str, str]]:
         """The rows that a node gives its owners. One with no owner belongs to the first thing that it links."""
-        incoming = self._db.execute("SELECT s, p FROM edges WHERE o = ? LIMIT 100", (node,)).fetchall()
+        incoming = self._db.execute("SELECT s, p FROM edges WHERE o = ? LIMIT ?", (node, _MOST_OWNERS)).fetchall()
         owners = [(self._term(owner), self._term(relation)) for owner, relation in incoming if not self._is_node(owner)]
         kind, fields = self._fields(node, _DEPTH)
-        if not incoming:
-            if not (first := next((field for field in fields if field[1][0] != '"'), None)):
-                first = next(iter(fields), None)
-            if first and fields[1:]:
-                fields.remove(first)
-                owners = [(first[1], f'"{first[0]} of {kind}'.strip())]
+        if not incoming and len(fields) > 1:
+            role, owner = next((field for field in fields if field[1][0] != '"'), fields[0])
+            fields.remove((role, owner))
+            owners = [(owner, f'"{role} of {kind}'.strip())]
         period, fields = period_of(fields)
-        for owner, relation in owners:
-            for field in fields:
-                words = _joined(self._words(relation), field[0])
-                others = [('"' + name, value) for name, value in fields if name not in ("", field[0])]
-                within = scope(period, others[:_MOST_QUALIFIERS])
-                yield owner, relation if words == self._words(relation) else '"' + words, field[1], within
+        for (owner, relation), (name, value) in product(owners, fields):
+            words = _joined(self._words(relation), name)
+            qualifiers = [('"' + other, term) for other, term in fields if other not in ("", name)]
+            within = scope(period, qualifiers[:MOST_QUALIFIERS])
+            yield owner, relation if words == self._words(relation) else '"' + words, value, within
 
     def _fields(self, node: int, depth: int) -> tuple[str, list[Field]]:
-        """A node's type, and its fields with those of the nodes inside it. An amount is put with its unit."""
+        """A node's type, and its fields with those of the nodes inside it."""
         kind, fields, parts = "", [], [node]
         for part in parts:
             edges = self._db.execute("SELECT p, o FROM edges WHERE s = ? ORDER BY rowid", (part,)).fetchall()
@@ -119,17 +119,24 @@ class _Staged:
                 if term == _TYPE:
                     kind = self._words(self._term(value))
                 elif term == _REST:  # A list's items are fields without a name.
-                    parts += [value] * (value not in parts)
+                    if value not in parts:
+                        parts.append(value)
                 elif not self._is_node(value):
                     fields.append((name, self._term(value)))
                 elif depth:
                     fields += [(_joined(name, inner), term) for inner, term in self._fields(value, depth - 1)[1]]
-        units = [field for field in fields if _UNIT.fullmatch(field[0])][:1]
+        return kind, self._with_units(fields)
+
+    def _with_units(self, fields: list[Field]) -> list[Field]:
+        """The fields with the unit moved to the end of each amount. A mere "value" needs no name."""
         amounts = {name: found for name, value in fields if value[0] == '"' and (found := _AMOUNT.fullmatch(name))}
-        unit = "".join(f" {unit_name(self._label(term))}" for _, term in units)
-        measures = {name: "" if found[1] else name for name, found in amounts.items()}  # A mere "value" needs no name.
-        kept = [field for field in fields if not amounts or field not in units]
-        return kind, [(measures.get(name, name), value + unit * (name in measures)) for name, value in kept]
+        if not amounts:
+            return fields
+        unit = next((field for field in fields if _UNIT.fullmatch(field[0])), None)
+        ending = f" {unit_name(self._label(unit[1]))}" if unit else ""
+        renamed = {name: "" if found["mere"] else name for name, found in amounts.items()}
+        kept = [field for field in fields if field != unit]
+        return [(renamed[name], value + ending) if name in amounts else (name, value) for name, value in kept]
 
     def _is_node(self, id: int) -> bool:
         return bool(self._db.execute("SELECT 1 FROM nodes WHERE id = ?", (id,)).fetchone())

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock
@@ -21,6 +21,7 @@ from cok_agent.knowledge.schema import DERIVED, FROM_FORMAT_1, INDEXES, SCHEMA, 
 from cok_agent.privacy import narrow
 
 _ROWS_AT_ONCE = 5_000
+_MOST_PER_INSERT, _FEWEST_PER_INSERT = 500, 50
 _REMEMBERED_TERMS = 300_000
 _LONGEST_NAME = 200
 
@@ -43,36 +44,45 @@ def writing(store: Path, sources: Sequence[Path] = (), mode: int = 0o666) -> Ite
     """One transaction on a store. A second writer waits its turn. Only those who can read `sources` may read it."""
     store.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{store}.lock"), store_errors(store):
-        if store.exists() and store.stat().st_size:
-            with closing(_connect(store)) as db:
-                is_old = check_format(db, store) == 1
-                db.execute("BEGIN IMMEDIATE")
-                for part in filter(Path.exists, (store, Path(f"{store}-wal"))):
-                    narrow(part, sources)
-                if is_old:
-                    run(db, FROM_FORMAT_1)
-                yield db
-                db.execute("COMMIT")
-                db.execute("PRAGMA busy_timeout = 1000")
-                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            return
-        # A new store needs no journal, which would double the writing: it gets its name only when it is complete.
-        unfinished = Path(f"{store}.partial")
-        for leftover in (unfinished, Path(f"{store}-wal"), Path(f"{store}-shm")):
-            leftover.unlink(missing_ok=True)
-        try:
-            unfinished.touch(mode)
-            narrow(unfinished, sources)
-            with closing(_connect(unfinished)) as db:
-                db.executescript(f"PRAGMA journal_mode = OFF; {SCHEMA} BEGIN;")
-                yield db
-                db.execute("COMMIT")
-                db.execute("PRAGMA journal_mode = WAL")
-            with unfinished.open("r+b") as file:
-                os.fsync(file.fileno())
-            unfinished.replace(store)
-        finally:
-            unfinished.unlink(missing_ok=True)
+        is_new = not (store.exists() and store.stat().st_size)
+        with _creating(store, sources, mode) if is_new else _changing(store, sources) as db:
+            yield db
+
+
+@contextmanager
+def _changing(store: Path, sources: Sequence[Path]) -> Iterator[sqlite3.Connection]:
+    with closing(_connect(store)) as db:
+        is_old = check_format(db, store) == 1
+        db.execute("BEGIN IMMEDIATE")
+        for part in filter(Path.exists, (store, Path(f"{store}-wal"))):
+            narrow(part, sources)
+        if is_old:
+            run(db, FROM_FORMAT_1)
+        yield db
+        db.execute("COMMIT")
+        db.execute("PRAGMA busy_timeout = 1000")
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def _creating(store: Path, sources: Sequence[Path], mode: int) -> Iterator[sqlite3.Connection]:
+    """A new store needs no journal, which would double the writing: it gets its name only when it is complete."""
+    unfinished = Path(f"{store}.partial")
+    for leftover in (unfinished, Path(f"{store}-wal"), Path(f"{store}-shm")):
+        leftover.unlink(missing_ok=True)
+    try:
+        unfinished.touch(mode)
+        narrow(unfinished, sources)
+        with closing(_connect(unfinished)) as db:
+            db.executescript(f"PRAGMA journal_mode = OFF; {SCHEMA} BEGIN;")
+            yield db
+            db.execute("COMMIT")
+            db.execute("PRAGMA journal_mode = WAL")
+        with unfinished.open("r+b") as file:
+            os.fsync(file.fileno())
+        unfinished.replace(store)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -128,8 +138,8 @@ def _stage(db: sqlite3.Connection, file: SourceFile, progress: Progress | None) 
     for table in ("new_terms(id, text)", "new_notes(term, kind, text, key)", "new_facts(s, p, o)"):
         db.execute(f"CREATE TEMP TABLE {table}")
     db.execute("CREATE TEMP TABLE new_qualified(s, p, o, period, weight)")
-    ids, rows, is_empty = _Ids(), read_rows(file), False
-    for batch in count():
+    ids, rows, is_empty = _Ids(), read_rows(file), True
+    while True:
         facts: list[str] = []
         qualified: list[object] = []
         notes: list[object] = []
@@ -142,8 +152,8 @@ def _stage(db: sqlite3.Connection, file: SourceFile, progress: Progress | None) 
             else:
                 facts += (subject, relation, object_)
         if not (facts or qualified or notes):
-            is_empty = batch == 0
             break
+        is_empty = False
         _append(db, "new_facts", 3, list(map(ids.__getitem__, facts)))
         _append(db, "new_qualified", 5, qualified)
         _append(db, "new_notes", 4, notes)
@@ -162,11 +172,11 @@ def _stage(db: sqlite3.Connection, file: SourceFile, progress: Progress | None) 
 
 def _append(db: sqlite3.Connection, table: str, width: int, cells: list[object]) -> None:
     """Insert many rows a statement, which takes half the time of one each."""
-    for start in range(0, len(cells), 500 * width):
-        part = cells[start : start + 500 * width]
+    row = f"({','.join('?' * width)})"
+    for start in range(0, len(cells), _MOST_PER_INSERT * width):
+        part = cells[start : start + _MOST_PER_INSERT * width]
         # A few sizes of statement are compiled once and reused, and the odd rows at the end go in one by one.
-        whole = len(part) // (50 * width) * 50
-        row = f"({','.join('?' * width)})"
+        whole = len(part) // (_FEWEST_PER_INSERT * width) * _FEWEST_PER_INSERT
         if whole:
             db.execute(f"INSERT INTO {table} VALUES {','.join([row] * whole)}", part[: whole * width])
         rest = [part[at : at + width] for at in range(whole * width, len(part), width)]

@@ -12,6 +12,8 @@ _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "
 _PART = re.compile(r"(?:(?<!\S)-(?=\d))?(?:[^\W_]|(?<=\d)\.(?=\d)|[\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])+[+#]*")
 _SILENT = re.compile(r"['ʻʼ]|(?<=\b[a-z])\.(?=[a-z]\b)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_TIME_OF_DAY = re.compile(r"^T[\d:.+Z-]+")
+_LONGEST_VALUE = 80  # Characters.
 _AROUND_A_VALUE = word_set(
     "about around approximately roughly nearly almost circa over under above below before after more less fewer than "
     "at least most up to the in on year people persons inhabitants residents employees staff"
@@ -44,8 +46,9 @@ def local_name(iri: str) -> str:
 @lru_cache(maxsize=4096)
 def sole_value(text: str) -> Value | None:
     """The date or quantity that the text consists of. "Persona 5" is a name."""
-    values = find_values(text) if len(text) < 80 and any(map(str.isdigit, text)) else []
+    values = find_values(text) if len(text) < _LONGEST_VALUE and any(map(str.isdigit, text)) else []
     if len(values) != 1:
         return None
-    rest = re.findall(r"\w+", re.sub(r"^T[\d:.+Z-]+", "", text[values[0].end :]) + " " + text[: values[0].start])
-    return values[0] if {word.lower() for word in rest} <= _AROUND_A_VALUE else None
+    [value] = values
+    rest = text[: value.start] + " " + _TIME_OF_DAY.sub("", text[value.end :])
+    return value if {word.lower() for word in re.findall(r"\w+", rest)} <= _AROUND_A_VALUE else None

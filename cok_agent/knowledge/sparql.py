@@ -32,7 +32,7 @@ from cok_agent.knowledge.web import Service, user_agent
 
 _NAMES = " ".join(f"<{iri}>" for iri, kind in NAMING.items() if kind != DESCRIPTION)
 _WIKIDATA_HOST = re.compile(r"https?://(?:[\w-]+\.)*wikidata\.org(?:[/:?]|$)", re.I)
-_GUESSES = 150
+_GUESSES, _MATCHES = 150, 500
 _ROWS = 5_000
 """The most that one query asks for. Servers commonly cut a result at 10,000 without a word."""
 _IRIS = 400
@@ -81,11 +81,12 @@ class Sparql:
         literals = [_literal(text, tag) for text in sorted(spellings) for tag in (None, self._language, "mul")]
         rows = self._select(
             f"SELECT DISTINCT ?e ?name {{ VALUES ?name {{ {' '.join(literals)} }} ?e ?p ?name "
-            f"FILTER(?p IN ({_NAMES.replace(' ', ', ')})) }} LIMIT 500"
+            f"FILTER(?p IN ({_NAMES.replace(' ', ', ')})) }} LIMIT {_MATCHES}"
         )
         pairs = [(name_key(row["name"]["value"]), term) for row in rows if (term := self._term(row["e"]))]
         loaded = self._load({term for _, term in pairs})
         found = defaultdict(list)
+        # One that has the name as its label comes first, and then the shortest IRI, which is mostly the oldest.
         for key, term in sorted(
             set(pairs), key=lambda pair: (name_key(loaded[pair[1]].label) != pair[0], len(pair[1]), pair)
         ):
@@ -122,8 +123,10 @@ class Sparql:
 
     def facts(self, links: Sequence[Link], limit: int, among: Sequence[Entity] | None = None) -> list[Fact]:
         ends = [end.id for end in among or () if end.id[0] == "<"]
+        if among is not None and not ends:
+            return []
         found = []
-        for outgoing in (True, False) if ends or among is None else ():
+        for outgoing in (True, False):
             pairs = {f"({link.entity.id} {link.relation.id})": link for link in links if link.outgoing == outgoing}
             counts: Counter[str] = Counter()
             query = partial(self._ends_query, outgoing, ends)
@@ -160,11 +163,10 @@ class Sparql:
 
     def _load(self, terms: Collection[str], *, as_relations: bool = False) -> dict[str, Entity]:
         # Wikidata labels a property's entity, not the predicate that stands for it.
-        owners = {term.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY): term for term in terms} | {
-            term: term for term in terms
-        }
+        owners = {term.replace(WIKIDATA_DIRECT, WIKIDATA_ENTITY): term for term in terms}
+        owners |= {term: term for term in terms}
         iris = sorted(term for term in owners if term[0] == "<")
-        predicates = ", ".join(f"<{iri}>" for iri in (*NAMING, *[RDF_TYPE] * as_relations))
+        predicates = ", ".join(f"<{iri}>" for iri in ([*NAMING, RDF_TYPE] if as_relations else NAMING))
         pattern = f"?e ?p ?x FILTER(?p IN ({predicates}) && ({self._spoken}))"
         if as_relations:
             inverse = f"{{ ?e <{INVERSE_OF}> ?other }} UNION {{ ?other <{INVERSE_OF}> ?e }}"
@@ -173,16 +175,20 @@ class Sparql:
         for iri, row in self._for_each(
             iris, lambda values: f"SELECT * {{ VALUES ?e {{ {values} }} {pattern} }}", lambda row: _iri(row["e"])
         ):
-            owner, value = notes[owners[iri]], row.get("x")
-            if "other" in row:
-                owner.append((INVERSE, value["value"] if value else described(f"<{row['other']['value']}>", ()).label))
-            elif value and value["value"] in TRAITS:
-                owner.append((TRAIT, TRAITS[value["value"]]))
-            elif value and row["p"]["value"] in NAMING:
-                owner.append(
-                    (naming(NAMING[row["p"]["value"]], value.get("xml:lang"), self._language) or "", value["value"])
-                )
+            if note := self._note(row):
+                notes[owners[iri]].append(note)
         return {term: described(term, sorted(notes[term]), is_relation=as_relations) for term in terms}
+
+    def _note(self, row: Binding) -> tuple[str, str] | None:
+        """The kind and the text of what a row of `_load` says: an inverse's name, a trait or a name."""
+        node = row.get("x")
+        if "other" in row:
+            return INVERSE, node["value"] if node else described(_iri(row["other"]), ()).label
+        if node and node["value"] in TRAITS:
+            return TRAIT, TRAITS[node["value"]]
+        if node and (kind := NAMING.get(row["p"]["value"])):
+            return naming(kind, node.get("xml:lang"), self._language) or "", node["value"]
+        return None
 
     def _term(self, node: dict[str, str], *, from_wikidata: bool = False) -> str | None:
         """None for a blank node, which no later query could name, and for an IRI that could break out of one."""

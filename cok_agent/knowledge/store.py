@@ -19,10 +19,11 @@ from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.readers.rows import INVERSE, SAME_AS
 from cok_agent.knowledge.schema import check_format, is_store, store_errors, term_id
-from cok_agent.knowledge.vocabulary import described, qualified, qualifier_terms, unit_of
+from cok_agent.knowledge.vocabulary import described, qualified, qualifiers_in, unit_of
 
 _NAMESAKES = 300
 _RETRY_SECONDS = 30
+_WEIGHED = 200  # A link's heaviest facts are chosen among this many, so that a hub's are never all read.
 _ANY = "(SELECT value FROM json_each(?))"
 # Steps from one relation to the next through the index, so an entity's 100,000 edges are never read.
 _RELATIONS = """WITH RECURSIVE step(p) AS (
@@ -31,6 +32,8 @@ _RELATIONS = """WITH RECURSIVE step(p) AS (
 ) SELECT p FROM step WHERE p NOTNULL"""
 
 PathLike = str | os.PathLike[str]
+_Notes = list[tuple[str, str]]
+"""A term's notes, each a kind and a text."""
 
 
 class Store:
@@ -45,7 +48,7 @@ class Store:
             raise InputError(f"{given} {problem}: name a file of triples, or a store made by `cok kb add`.")
         self.name = given.name
         self._local = threading.local()
-        self._unreadable: tuple[object, float, str] = (None, 0.0, "")
+        self._unreadable: tuple[object, float, str] = (None, 0.0, "")  # The file's state, when to try again, and why.
         with store_errors(given):
             self._open(self._state())
 
@@ -53,7 +56,9 @@ class Store:
     def warnings(self) -> list[str]:
         """Rows that a source file lost, and training that is out of date."""
         found = [text for (text,) in self.query("SELECT warning FROM origins") if text and self._is_copy]
-        return found + [f"{self.name} has changed since it was trained: run `cok kb train` again."] * self.is_stale
+        if self.is_stale:
+            found.append(f"{self.name} has changed since it was trained: run `cok kb train` again.")
+        return found
 
     def __len__(self) -> int:
         return int(self.query("SELECT facts FROM about")[0][0])
@@ -71,8 +76,9 @@ class Store:
     def _connection(self) -> sqlite3.Connection:
         """This thread's, to the file as it is now. A file that has gone or broken gives no facts, not its old ones."""
         try:
-            if (state := self._state()) == self._unreadable[0] and time.monotonic() < self._unreadable[1]:
-                raise UnreachableError(self._unreadable[2])
+            state, (broken_state, retry_at, cause) = self._state(), self._unreadable
+            if state == broken_state and time.monotonic() < retry_at:
+                raise UnreachableError(cause)
             if state != getattr(self._local, "state", None):
                 self._open(state)
         except OSError as error:
@@ -172,27 +178,25 @@ class Store:
         rows: list[tuple[Any, ...]] = []
         for link in links:
             near, far = "so" if link.outgoing else "os"
+            only_among = f"AND {far} IN {_ANY}" if ends else ""
             rows += [
                 (link, *row)
                 for own, relation in product(_ids(link.entity), _ids(link.relation))
                 for row in self.query(
                     f"""SELECT {far}, period, weight, name, credit FROM (
-                        SELECT * FROM facts WHERE {near} = ? AND p = ? {f"AND {far} IN {_ANY}" * len(ends)} LIMIT ?
+                        SELECT * FROM facts WHERE {near} = ? AND p = ? {only_among} LIMIT ?
                     ) JOIN origins ON origins.id = origin ORDER BY weight DESC LIMIT ?""",
                     own,
                     relation,
                     *ends,
-                    max(limit, 200),
+                    max(limit, _WEIGHED),
                     limit,
                 )
             ]
-        others = self.load(row[1] for row in rows)
-        terms = [qualifier_terms(row[2]) for row in rows]
-        named = {
-            term: entity
-            for at in (0, 1)
-            for term, entity in self._load_terms({term for own in terms for term in own[at::2]}, at == 0).items()
-        }
+        others = self.load(other for _, other, *_ in rows)
+        pairs = [pair for _, _, scope, *_ in rows for pair in qualifiers_in(scope)]
+        named = self._load_terms({relation for relation, _ in pairs}, as_relations=True)
+        named |= self._load_terms({value for _, value in pairs})
         facts = (
             qualified(link, others[other], scope, named, weight=weight, origin=origin, credit=credit)
             for link, other, scope, weight, origin, credit in rows
@@ -202,15 +206,7 @@ class Store:
     def load(self, ids: Iterable[int], *, as_relations: bool = False) -> dict[int, Entity]:
         """The entities with these ids. Those that `owl:sameAs` joins are one."""
         wanted = set(ids)
-        found, new = dict[int, tuple[str, list[tuple[str, str]]]](), wanted
-        while new:
-            for number, term, kind, text in self.query(
-                f"""SELECT terms.id, terms.text, kind, notes.text FROM terms LEFT JOIN notes ON term = terms.id
-                WHERE terms.id IN {_ANY} ORDER BY terms.id, kind""",
-                json.dumps(list(new)),
-            ):
-                found.setdefault(number, (term, []))[1].append((str(kind), text))
-            new = {id for number in new & found.keys() for id in _twins(found[number][1])} - found.keys() - new
+        found = self._read_with_twins(wanted)
         loaded = {}
         for number in wanted & found.keys():
             group = [number]
@@ -219,15 +215,28 @@ class Store:
             # The one with the best kind of name stands for them all.
             members = sorted((found[id] for id in group), key=lambda member: (member[1][0][0], member[0]))
             entity = self._entity(members[0][0], [note for _, notes in members for note in notes], as_relations)
-            loaded[number] = replace(entity, twins=tuple(term for term, _ in members[1:])) if group[1:] else entity
+            loaded[number] = replace(entity, twins=tuple(term for term, _ in members[1:])) if len(group) > 1 else entity
         return loaded
+
+    def _read_with_twins(self, ids: set[int]) -> dict[int, tuple[str, _Notes]]:
+        """The term and the notes of each id, and of each that `owl:sameAs` leads to."""
+        found: dict[int, tuple[str, _Notes]] = {}
+        while ids:
+            for number, term, kind, text in self.query(
+                f"""SELECT terms.id, terms.text, kind, notes.text FROM terms LEFT JOIN notes ON term = terms.id
+                WHERE terms.id IN {_ANY} ORDER BY terms.id, kind""",
+                json.dumps(list(ids)),
+            ):
+                found.setdefault(number, (term, []))[1].append((str(kind), text))
+            ids = {id for number in ids & found.keys() for id in _twins(found[number][1])} - found.keys() - ids
+        return found
 
     def _load_terms(self, terms: set[str], as_relations: bool = False) -> dict[str, Entity]:
         """A qualifier or a unit is in the table of terms only if the source names it."""
         loaded = self.load(map(term_id, terms), as_relations=as_relations)
         return {term: loaded.get(term_id(term)) or self._entity(term, [], as_relations) for term in terms}
 
-    def _entity(self, term: str, notes: list[tuple[str, str]], is_relation: bool) -> Entity:
+    def _entity(self, term: str, notes: _Notes, is_relation: bool) -> Entity:
         if unit := unit_of(term):  # A dump may name a unit long after it uses it.
             return Entity(term, term[1:].replace(unit, self._load_terms({unit})[unit].label))
         if inverses := [term_id(text) for kind, text in notes if kind == INVERSE]:
@@ -240,5 +249,5 @@ def _ids(entity: Entity) -> list[int]:
     return [term_id(term) for term in (entity.id, *entity.twins)]
 
 
-def _twins(notes: list[tuple[str, str]]) -> list[int]:
+def _twins(notes: _Notes) -> list[int]:
     return [term_id(text) for kind, text in notes if kind == SAME_AS]

@@ -47,6 +47,8 @@ INVERSE_OF, SAME = OWL + "inverseOf", OWL + "sameAs"
 MILLENNIUM, CENTURY, DECADE, YEAR, MONTH, DAY = range(6, 12)
 """Wikidata's precisions."""
 
+_FIRST_GREGORIAN_YEAR = "1583"
+_LONGEST_LABEL = 12  # Words, where a description stands in for one.
 _DATE = re.compile(r"([+-]?\d{1,16})-(0\d|1[0-2])-(\d\d)")
 _QUANTITY = re.compile(r'"(?:about )?\S+ (<http[^ >]+>)')
 
@@ -68,7 +70,7 @@ def literal_text(value: str, datatype: str, *, from_wikidata: bool = False) -> s
     if datatype == XSD + "dateTime" and from_wikidata and _DATE.match(value):
         # Wikidata's plain values pad a year or a month with ones, and move Julian days to the Gregorian calendar.
         precision = MONTH if "-01T" in value else DAY
-        is_year = "-01-01T" in value or value.lstrip("+") < "1583"
+        is_year = "-01-01T" in value or value.lstrip("+") < _FIRST_GREGORIAN_YEAR
         return written_date(value, YEAR if is_year else precision, has_year_zero=True)
     if datatype == XSD + "boolean":
         return "true" if value in ("true", "1") else "false"
@@ -85,7 +87,7 @@ def written_date(time: str, precision: int, *, has_year_zero: bool = False) -> s
         raise ValueError(f"{time!r} is not a date")
     year, month, day = map(int, parts.groups())
     era = " BC" if year <= 0 else ""
-    year = abs(year) + (has_year_zero and year <= 0)
+    year = 1 - year if era and has_year_zero else abs(year)
     if precision in (MILLENNIUM, CENTURY):
         count = (year - 1) // (100 if precision == CENTURY else 1000) + 1
         ending = "th" if count % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(count % 10, "th")
@@ -93,19 +95,20 @@ def written_date(time: str, precision: int, *, has_year_zero: bool = False) -> s
     if precision == DECADE:
         return f"{year // 10 * 10}s{era}"
     if precision < MONTH or not month:
-        return f"{'about ' * (precision < MILLENNIUM)}{year}{era}"
-    return f"{f'{day} ' * (precision > MONTH and day > 0)}{list(MONTHS)[month - 1].title()} {year}{era}"
+        return f"about {year}{era}" if precision < MILLENNIUM else f"{year}{era}"
+    month_and_year = f"{list(MONTHS)[month - 1].title()} {year}{era}"
+    return f"{day} {month_and_year}" if precision > MONTH and day else month_and_year
 
 
 def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool = False) -> Entity:
     """A term with its notes, each a kind and a text. An inverse's note holds that relation's name."""
     texts: dict[str, list[str]] = defaultdict(list)
     for kind, text in notes:
-        texts[kind] += [text] if text else []
-    text = term[1:] if term[0] == '"' else "(unnamed)"
-    fallback = local_name(term[1:-1]) if term[0] == "<" else text
+        if text:
+            texts[kind].append(text)
+    fallback = _own_name(term)
     if is_relation and texts[DESCRIPTION] and re.fullmatch(r"[A-Za-z]*[ _-]?\d+", fallback):  # "P0077" says nothing.
-        fallback = " ".join(texts[DESCRIPTION][0].split(". ")[0].rstrip(".").split()[:12])
+        fallback = " ".join(texts[DESCRIPTION][0].split(". ")[0].rstrip(".").split()[:_LONGEST_LABEL])
     names = [*(texts[LABEL] + texts[OTHER_LABEL] or texts[ALIAS] or [fallback]), *texts[ALIAS]]
     label, *aliases = dict.fromkeys(map(spaced, names) if is_relation else names)
     url = term[1:-1].replace(WIKIDATA_ENTITY, "https://www.wikidata.org/wiki/") if term.startswith("<http") else None
@@ -115,16 +118,22 @@ def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool 
     )
 
 
-def qualifier_terms(scope: str) -> list[str]:
-    """The relations and values of a row's qualifiers, in turn."""
-    return scope.split("\t")[1:]
+def _own_name(term: str) -> str:
+    if term[0] == "<":
+        return local_name(term[1:-1])
+    return term[1:] if term[0] == '"' else "(unnamed)"
+
+
+def qualifiers_in(scope: str) -> list[tuple[str, str]]:
+    """The terms of a row's qualifiers, each a relation and a value."""
+    _, *terms = scope.split("\t")
+    return list(zip(terms[::2], terms[1::2], strict=True))
 
 
 def qualified(link: Link, other: Entity, scope: str, named: Mapping[str, Entity], **about: Any) -> Fact:
-    """The fact at the end of a link. `named` has the entities for its `qualifier_terms`."""
+    """The fact at the end of a link. `named` has the entities for its qualifiers' terms."""
     head, tail = (link.entity, other) if link.outgoing else (other, link.entity)
-    entities = [named[term] for term in qualifier_terms(scope)]
-    qualifiers = tuple(zip(entities[::2], entities[1::2], strict=True))
+    qualifiers = tuple((named[relation], named[value]) for relation, value in qualifiers_in(scope))
     return Fact(head, link.relation, tail, scope.partition("\t")[0], qualifiers=qualifiers, **about)
 
 

@@ -16,8 +16,9 @@ USER_AGENT = f"cok-agent/0.1 python-httpx/{httpx.__version__}"
 MAX_REPLY = 200_000_000
 
 _ATTEMPTS = 3
+_FIRST_PAUSE = 0.2  # Seconds. It doubles with each attempt.
 _REDIRECTS = 5
-_PASSING = (429, 500, 502, 503, 504)
+_TRANSIENT = (429, 500, 502, 503, 504)
 
 
 def user_agent(contact: str) -> str:
@@ -56,7 +57,7 @@ class Service:
         timeout: float | None = None,
         wait_turn: Callable[[float], None] = lambda deadline: None,
     ) -> Any:
-        """The reply's JSON. A passing fault is tried again, no sooner than `Retry-After` says."""
+        """The reply's JSON. A transient fault is tried again, no sooner than `Retry-After` says."""
         deadline = time.monotonic() + (timeout or self.timeout)
         cause = "it asked for a pause in requests"
         for attempt in range(_ATTEMPTS):
@@ -64,7 +65,7 @@ class Service:
                 raise UnreachableError(f"{cause}; try again in {self._not_before - time.monotonic():.0f} seconds")
             time.sleep(max(0.0, self._not_before - time.monotonic()))
             wait_turn(deadline)
-            pause = 0.2 * 2**attempt
+            pause = _FIRST_PAUSE * 2**attempt
             try:
                 response, body = self._send(method, fields, deadline)
                 if response.status_code == httpx.codes.PARTIAL_CONTENT or "X-SQL-State" in response.headers:
@@ -75,7 +76,7 @@ class Service:
                     if not (isinstance(reply, dict) and "error" in reply and "Retry-After" in response.headers):
                         return reply
                 cause = "it is lagging" if response.is_success else self._refusal(response, body)
-                if not response.is_success and response.status_code not in _PASSING:
+                if not response.is_success and response.status_code not in _TRANSIENT:
                     break
                 pause = _seconds(response.headers.get("Retry-After", "")) or pause
             except httpx.TimeoutException as error:
@@ -92,7 +93,8 @@ class Service:
         client = self._clients.get(os.getpid()) or self._clients.setdefault(os.getpid(), httpx.Client())
         url, data = (self._url.copy_merge_params(fields), None) if method == "GET" else (self._url, fields)
         for _ in range(_REDIRECTS):
-            is_own = url.host == self._url.host and url.port == self._url.port and url.scheme >= self._url.scheme
+            is_as_secure = url.scheme in (self._url.scheme, "https")
+            is_own = url.host == self._url.host and url.port == self._url.port and is_as_secure
             headers = {key: text for key, text in self._headers.items() if is_own or key in ("Accept", "User-Agent")}
             auth, left = self._auth if is_own else None, max(deadline - time.monotonic(), 0.01)
             with client.stream(method, url, data=data, headers=headers, auth=auth, timeout=left) as response:
@@ -108,7 +110,7 @@ class Service:
         for secret in {part for text in sent for part in (text, *text.split()[-1:]) if len(part) > 3}:
             words = words.replace(secret, "…")
         words = "".join(filter(str.isprintable, " ".join(re.sub(r"<[^>]*>", " ", words).split())))[:200]
-        return f"it answered HTTP {response.status_code}" + f" ({words})" * bool(words)
+        return f"it answered HTTP {response.status_code}" + (f" ({words})" if words else "")
 
 
 def _body(response: httpx.Response, deadline: float) -> bytearray:

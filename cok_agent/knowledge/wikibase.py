@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, LABEL, Row, note, scope
-from cok_agent.knowledge.vocabulary import WIKIDATA_ENTITY, naming, written_date
+from cok_agent.knowledge.vocabulary import DAY, DECADE, WIKIDATA_ENTITY, naming, written_date
 from cok_agent.language.words import word_set
 
 START, END, MOMENT = "P580", "P582", "P585"
@@ -41,11 +41,11 @@ def quantity(amount: str, unit: str) -> str:
     return '"' + amount.removeprefix("+") + ("" if unit in _NO_UNIT else f" <{unit}>")
 
 
-def boundary(time: str, precision: int = 11) -> str:
+def boundary(time: str, precision: int = DAY) -> str:
     """A qualifier's time as one end of a period."""
     if time.startswith("-"):
         return "0000"
-    parts = time.lstrip("+").partition("T")[0].split("-")[: max(precision - 8, 1)]
+    parts = time.lstrip("+").partition("T")[0].split("-")[: max(precision - DECADE, 1)]
     return "-".join([f"{int(parts[0]):04}", *(part for part in parts[1:] if int(part))])
 
 

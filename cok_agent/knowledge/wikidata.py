@@ -5,15 +5,16 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from typing import NamedTuple
 
 from cok_agent.errors import UnreachableError
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.names import name_key
-from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, LABEL, NOTES, Row
+from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, LABEL, NOTES
 from cok_agent.knowledge.sparql import Sparql
-from cok_agent.knowledge.vocabulary import described, qualified, qualifier_terms, unit_of
+from cok_agent.knowledge.vocabulary import described, qualified, qualifiers_in, unit_of
 from cok_agent.knowledge.wikibase import CREDIT, entity_id, term
-from cok_agent.knowledge.wikidata_api import WikidataApi
+from cok_agent.knowledge.wikidata_api import HITS, WikidataApi
 
 API = "https://www.wikidata.org/w/api.php"
 QUERY_SERVICE = "https://query.wikidata.org/sparql"
@@ -21,6 +22,14 @@ QUERY_SERVICE = "https://query.wikidata.org/sparql"
 _SEARCHES = 6
 _NAMESAKES = 3
 _FEW = 4
+
+
+class _Row(NamedTuple):
+    subject: str
+    relation: str
+    value: str
+    scope: str
+    weight: float
 
 
 class Wikidata:
@@ -60,7 +69,7 @@ class Wikidata:
         found = self._by_title(names) if len(names) > 2 else {}
         for name in [name for name in names if name_key(name) not in found][:_SEARCHES]:
             key = name_key(name)
-            if named := [entity for entity in self.search(name, 7) if key in map(name_key, entity.names)]:
+            if named := [entity for entity in self.search(name, HITS) if key in map(name_key, entity.names)]:
                 found[key] = named[:_NAMESAKES]
         return found
 
@@ -83,11 +92,11 @@ class Wikidata:
 
     def links(self, entities: Sequence[Entity]) -> list[Link]:
         claims = self._claims(entities)
-        relations = self._load({row[1] for rows in claims.values() for row in rows}, claims=False)
+        relations = self._load({row.relation for rows in claims.values() for row in rows}, claims=False)
         return [
             Link(entity, relations[relation], True)
             for entity, rows in claims.items()
-            for relation in dict.fromkeys(row[1] for row in rows)
+            for relation in dict.fromkeys(row.relation for row in rows)
         ]
 
     def facts(self, links: Sequence[Link], limit: int, among: Sequence[Entity] | None = None) -> list[Fact]:
@@ -95,33 +104,36 @@ class Wikidata:
         ends = None if among is None else {entity.id for entity in among}
         chosen = []
         for link in links:
-            rows = [row for row in claims.get(link.entity, ()) if link.outgoing and row[1] == link.relation.id]
-            rows = [row for row in rows if ends is None or row[2] in ends]
-            latest_first = sorted(rows, key=lambda row: (row[4], row[3]), reverse=True)
+            rows = [row for row in claims.get(link.entity, ()) if link.outgoing and row.relation == link.relation.id]
+            rows = [row for row in rows if ends is None or row.value in ends]
+            latest_first = sorted(rows, key=lambda row: (row.weight, row.scope), reverse=True)
             chosen += [(link, row) for row in latest_first[:limit]]
-        values = {row[2] for _, row in chosen}
-        qualifiers = {term for _, row in chosen for term in qualifier_terms(row[3])}
+        values = {row.value for _, row in chosen}
+        qualifiers = {term for _, row in chosen for pair in qualifiers_in(row.scope) for term in pair}
         # A few values are fetched with their own facts, which saves a request if the question goes on from them.
         loaded = self._load(values | qualifiers, claims=len(values) <= _FEW and not qualifiers)
         return [
-            qualified(link, loaded[row[2]], row[3], loaded, weight=row[4], origin=self.name, credit=CREDIT)
+            qualified(link, loaded[row.value], row.scope, loaded, weight=row.weight, origin=self.name, credit=CREDIT)
             for link, row in chosen
         ]
 
-    def _claims(self, entities: Sequence[Entity]) -> dict[Entity, list[Row]]:
+    def _claims(self, entities: Sequence[Entity]) -> dict[Entity, list[_Row]]:
         ids = {entity: id for entity in entities if entity.id[0] == "<" and (id := entity_id(entity.id))}
-        rows = self._api.rows(list(ids.values()), claims=True)
-        return {entity: [row for row in rows[id] if row[1] not in NOTES] for entity, id in ids.items()}
+        rows = self._rows(list(ids.values()), claims=True)
+        return {entity: [row for row in rows[id] if row.relation not in NOTES] for entity, id in ids.items()}
 
     def _load(self, terms: Collection[str], *, claims: bool) -> dict[str, Entity]:
         ids = {text: entity_id(text) for text in sorted(terms)}
-        rows = self._api.rows([id for id in ids.values() if id], claims=claims)
+        rows = self._rows([id for id in ids.values() if id], claims=claims)
         loaded = {}
         for text, id in ids.items():
             found = rows[id] if id else []
-            notes = [(row[1], row[2]) for row in found if row[1] in NOTES]
+            notes = [(row.relation, row.value) for row in found if row.relation in NOTES]
             if unit := unit_of(text):
                 loaded[text] = Entity(text, text[1:].replace(unit, described(unit, notes).label))
             else:  # A redirect's rows are its target's, and so is the address to cite.
-                loaded[text] = replace(described(found[0][0] if found else text, notes), id=text)
+                loaded[text] = replace(described(found[0].subject if found else text, notes), id=text)
         return loaded
+
+    def _rows(self, ids: Sequence[str], *, claims: bool) -> dict[str, list[_Row]]:
+        return {id: [_Row(*row) for row in rows] for id, rows in self._api.rows(ids, claims=claims).items()}

@@ -15,6 +15,7 @@ from cok_agent.knowledge.web import Service, user_agent
 from cok_agent.knowledge.wikibase import entity_rows
 from cok_agent.models.cache import cache_folder
 
+HITS = 7
 _BATCH = 50
 _NAMES = "labels|aliases|descriptions"
 _PER_MINUTE = 200
@@ -36,8 +37,8 @@ class WikidataApi:
         """Items with a label or alias that starts so, the best known first: `id`, `label`, `matched`, `description`."""
         key = f"search {name.casefold()}"
         if (hits := self._recall([key]).get(key)) is None:
-            fields = {"search": name[:250], "language": self._language, "uselang": self._language, "limit": "7"}
-            with self._call("wbsearchentities", fields) as reply:
+            fields = {"search": name[:250], "language": self._language, "uselang": self._language}
+            with self._call("wbsearchentities", {**fields, "limit": str(HITS)}) as reply:
                 hits = [
                     {
                         "id": hit["id"],
@@ -53,9 +54,8 @@ class WikidataApi:
 
     def titled(self, names: Sequence[str]) -> dict[str, str]:
         """The item whose Wikipedia article has each name, if any. One request serves 50, and brings their facts."""
-        found = {
-            key.removeprefix("title "): id for key, id in self._recall([f"title {name}" for name in names]).items()
-        }
+        cached = self._recall([f"title {name}" for name in names])
+        found = {key.removeprefix("title "): id for key, id in cached.items()}
         site = f"{self._language}wiki"
         if batch := [name for name in names if name not in found and "|" not in name][:_BATCH]:
             fields = {"sites": site, "sitefilter": site, "titles": "|".join(batch), "languages": self._languages}
@@ -69,13 +69,13 @@ class WikidataApi:
 
     def rows(self, ids: Sequence[str], *, claims: bool) -> dict[str, list[Row]]:
         """Each entity's names, and its facts if asked. A redirect gives its target's, and a missing one has none."""
-        forms = ["claims"] if claims else ["names", "claims"]
+        forms, props = (["claims"], f"{_NAMES}|claims") if claims else (["names", "claims"], _NAMES)
         cached = self._recall([f"{form} {id}" for form in forms for id in ids])
         found = {key.split()[1]: rows for key, rows in cached.items()}
         missing = [id for id in dict.fromkeys(ids) if id not in found]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
-            fields = {"ids": "|".join(batch), "props": _NAMES + "|claims" * claims, "languages": self._languages}
+            fields = {"ids": "|".join(batch), "props": props, "languages": self._languages}
             with self._call("wbgetentities", fields) as reply:
                 fetched = {id: list(entity_rows(reply["entities"][id], self._language)) for id in batch}
             self._keep({f"{forms[0]} {id}": rows for id, rows in fetched.items()})

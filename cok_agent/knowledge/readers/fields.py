@@ -33,12 +33,13 @@ def period_of(fields: Sequence[tuple[str, str]]) -> tuple[str, list[tuple[str, s
             times[place] = time
         else:
             rest.append((name, term))
-    return "/".join(times[:2]) if any(times[:2]) else times[2], rest
+    start, end, moment = times
+    return f"{start}/{end}" if start or end else moment, rest
 
 
 def _iso(text: str) -> str:
     if re.match(r"\d{4}(?:-\d\d){0,2}(?:$|[T ]\d)", text):
-        return "" if text.startswith("9999") else text[:10]
+        return "" if text.startswith("9999") else text[:10]  # Databases write "no end" as the year 9999.
     values = find_values(text)
     year, month, day = values[0].date if len(values) == 1 else (None, None, None)
     if re.match(r"(?:0?\d|1[0-2])/(?:0?\d|1[0-2])/", text):  # Either number may be the month.

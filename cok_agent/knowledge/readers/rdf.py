@@ -40,6 +40,7 @@ _FORMATS = {
 _LINE_BASED = (".nt", ".nq")
 _SCHEMA_ORG = re.compile(r"https?://(?:www\.)?schema\.org(?:/|/docs/jsonldcontext\.json(?:ld)?)?")
 _SCHEMA_CONTEXT = {"@vocab": "http://schema.org/", "schema": "http://schema.org/", "id": "@id", "type": "@type"}
+_LONGEST_BLANK_LABEL = 24  # The parser gives each `[]` a random label of up to 32 digits.
 _FACT, _TYPE, _SKIPPED = "fact", "type", "skipped"
 
 
@@ -89,7 +90,8 @@ def _check_entities(file: SourceFile) -> None:
 def _quads(file: SourceFile, suffix: str) -> Iterator[Any]:
     has_mark = suffix != ".jsonld" and file.head().startswith(codecs.BOM_UTF8)
     with io.BytesIO(_self_contained(file)) if suffix == ".jsonld" else file.open() as stream:
-        stream.read(len(codecs.BOM_UTF8) * has_mark)
+        if has_mark:
+            stream.read(len(codecs.BOM_UTF8))
         base = None if suffix in _LINE_BASED else f"file:///{file.path.name.replace(' ', '_')}"
         parser = parse(
             cast("IO[bytes]", _Unnested(stream, file)),
@@ -142,7 +144,7 @@ class _BlankNodes:
 
     def term(self, node: BlankNode) -> str:
         label = node.value
-        if len(label) > 24:  # The parser gives each `[]` a random label of up to 32 digits.
+        if len(label) > _LONGEST_BLANK_LABEL:
             label = f"#{self._numbers.setdefault(label, len(self._numbers))}"
         return f"_:{self._scope}-{label}"
 
@@ -166,7 +168,7 @@ def _rows(quads: Iterator[Any], file: SourceFile) -> Iterator[Row]:
         relation, role = roles.get(predicate) or roles.setdefault(predicate, _role(predicate.value, file))
         subject = f"<{node.value}>" if type(node) is NamedNode else blanks.term(node)
         sort = type(value)
-        if sort is NamedNode and role is _FACT:
+        if sort is NamedNode and role is _FACT:  # Most triples are, so they are tested for first.
             yield subject, relation, f"<{value.value}>", "", 1.0
         elif role is _FACT or role is _TYPE:
             if sort is BlankNode:

@@ -15,6 +15,7 @@ from cok_agent.knowledge.readers.things import Record, holds_things, read_things
 from cok_agent.limits import MAX_JSON
 
 _PREVIEW = 50
+_TOP_ROWS = 5  # A header is expected among these. One that comes later may have data above it.
 
 
 def read_table(file: SourceFile) -> Iterator[Row]:
@@ -28,11 +29,11 @@ def read_records(records: Iterator[Record], file: SourceFile) -> Iterator[Row]:
     """One table, of triples or of things. Titles may stand above its header."""
     first = list(islice(records, _PREVIEW))
     rows = [cells for _, cells in first]
-    width = max((sum(map(bool, cells)) for cells in rows[:5]), default=0)
+    width = max((sum(map(bool, cells)) for cells in rows[:_TOP_ROWS]), default=0)
     top = next((at for at, cells in enumerate(rows) if sum(map(bool, cells)) >= min(width, 3)), 0)
     for at, cells in enumerate(rows):
         if columns := find_columns(tuple(cells)) or (at == top and guess_columns(cells)):
-            start = at + 1 if at <= max(top, 4) else 0
+            start = at + 1 if at <= top or at < _TOP_ROWS else 0
             return _triples(cells, columns, chain(first[start:], records), file)
     if rows and holds_things(rows[top], rows[top + 1 :], file):
         return read_things(rows[top], rows[top + 1 :], chain(first[top + 1 :], records), file)
@@ -42,10 +43,10 @@ def read_records(records: Iterator[Record], file: SourceFile) -> Iterator[Row]:
 def _triples(header: list[str], columns: list[int], records: Iterable[Record], file: SourceFile) -> Iterator[Row]:
     width = max(len(header), 3)
     extras = [at for at, heading in enumerate(header) if at not in columns and not is_bookkeeping(heading)]
-    file.readings.append(
-        f"one triple a row, {'from ' + ', '.join(header[at] for at in columns) if header else 'with no header'}"
-        + f", qualified by {', '.join(header[at] for at in extras)}" * bool(extras)
-    )
+    reading = "from " + ", ".join(header[at] for at in columns) if header else "with no header"
+    if extras:
+        reading += ", qualified by " + ", ".join(header[at] for at in extras)
+    file.readings.append(f"one triple a row, {reading}")
     for line, cells in records:
         if len(cells) > width:
             file.reject(line, f"it has {len(cells)} cells, not {width} (quote a cell that holds the delimiter)")

@@ -24,16 +24,21 @@ def holds_things(header: list[str], rows: Sequence[list[str]], file: SourceFile)
     columns = [
         [cells[at] for cells in rows if cells[at:] and cells[at] and cells != header] for at in range(len(header))
     ]
-    is_header = bool(rows) and not any(cell in column for cell, column in zip(header, columns, strict=True))
-    if len(header) != 3:
-        is_ragged = 2 * sum(len(cells) == 3 for cells in (header, *rows)) > len(rows) + 1 and len(header) < 3
-        if not is_ragged and not (is_header and header[1:] and not any(map(_NUMBER.fullmatch, header[:2]))):
-            raise InputError(
-                f"{file.path} has neither three columns of triples nor a header: name each column in the first row."
-            )
-        return not is_ragged
-    if not is_header or any(map(_NUMBER.fullmatch, header[:2])):
-        return False
+    is_repeated = any(cell in column for cell, column in zip(header, columns, strict=True))
+    is_header = bool(rows) and not is_repeated and not any(map(_NUMBER.fullmatch, header[:2]))
+    if len(header) == 3:
+        return is_header and _are_attributes(header, columns, file)
+    if len(header) < 3 and 2 * sum(len(cells) == 3 for cells in rows) > len(rows) + 1:
+        return False  # Triples whose first row is short.
+    if not is_header or len(header) < 2:
+        raise InputError(
+            f"{file.path} has neither three columns of triples nor a header: name each column in the first row."
+        )
+    return True
+
+
+def _are_attributes(header: list[str], columns: list[list[str]], file: SourceFile) -> bool:
+    """Whether three columns under what may be a header describe things, going mostly by the middle one."""
     if _mostly(map(_NUMBER.fullmatch, columns[1])):
         return True
     if header[0][:1].isupper() and header[1][:1].islower():  # Headings are written alike.
@@ -59,7 +64,7 @@ def read_things(
     header: list[str], preview: Sequence[list[str]], records: Iterable[Record], file: SourceFile
 ) -> Iterator[Row]:
     naming = _naming_columns(header, preview)
-    attributes = [at for at, heading in enumerate(header) if heading and (at not in naming or naming[1:])]
+    attributes = [at for at, heading in enumerate(header) if heading and (at not in naming or len(naming) > 1)]
     file.readings.append(
         f"one thing a row, named by {' and '.join(header[at] for at in naming)}, "
         f"with {', '.join(header[at] for at in attributes)}"
@@ -76,9 +81,8 @@ def read_things(
             file.reject(line, f"it has no {header[naming[0]]}")
             continue
         subject = '"' + name
-        if (
-            hash(name) in seen and attributes[1:]
-        ):  # A namesake, or the same thing in another year: its cells belong together.
+        # A namesake, or the same thing in another year: its cells belong together.
+        if hash(name) in seen and len(attributes) > 1:
             subject = f"_:{digest}-{len(file.readings)}-{line}"
             yield note(subject, LABEL, name)
         seen.add(hash(name))

@@ -24,7 +24,8 @@ _ONTOLOGY = "http://wikiba.se/ontology#"
 _PROPERTY = WIKIDATA + "prop/"
 _STATEMENT, _VALUE = WIKIDATA_ENTITY + "statement/", WIKIDATA + "value/"
 _JULIAN = WIKIDATA_ENTITY + "Q1985786"
-_SLOT = len(_VALUE) + 5
+_SLOT = slice(len(_VALUE), len(_VALUE) + 5)  # The first five digits of a value's id.
+_HELD_ENTITIES = 100  # In a dump that doesn't mark where each begins.
 _DETAILS = ("timePrecision", "timeCalendarModel", "quantityUnit")
 
 Node = dict[str, Any]
@@ -46,7 +47,7 @@ def read_wikidata_rdf(quads: Iterator[Any], file: SourceFile) -> Iterator[Row]:
             if isinstance(value, Literal) and (kind := naming(NAMING[predicate], value.language, file.language)):
                 yield note(f"<{subject}>", kind, value.value)
         elif predicate.startswith(_PROPERTY):
-            if dump.claims and subject not in dump.claims and len(dump.claims) > 100:
+            if subject not in dump.claims and len(dump.claims) > _HELD_ENTITIES:
                 yield from dump.finish()
             form, _, property = predicate.removeprefix(_PROPERTY).rpartition("/")
             if form in ("", "direct") and (not file.properties or property in file.properties):
@@ -80,24 +81,26 @@ class _Dump:
         for name, node in self.values.items():
             details = {key: node[key] for key in _DETAILS if key in node}
             shared = self._details.setdefault(tuple(map(node.get, _DETAILS)), details)
-            self._earlier[name[len(_VALUE) : _SLOT]] = hash(name), shared
+            self._earlier[name[_SLOT]] = hash(name), shared
         self.values.clear()
 
     def _value(self, name: str) -> Node:
-        known, details = self._earlier.get(name[len(_VALUE) : _SLOT], (0, {}))
+        known, details = self._earlier.get(name[_SLOT], (0, {}))
         return self.values.get(name) or (details if known == hash(name) else {})
 
     def _statement(self, property: str, node: Node) -> Statement:
         rank = node["rank"].value.removeprefix(_ONTOLOGY).removesuffix("Rank").lower() if "rank" in node else "normal"
         times = [node.get(f"qualifier/{qualifier}") for qualifier in (START, END, MOMENT)]
         start, end, moment = (boundary(time.value) if isinstance(time, Literal) else "" for time in times)
+        if not end and node.get(f"qualifier/{END}"):  # It ended, at an unknown time.
+            end = "?"
         qualifiers = tuple(
             (name, term)
             for form, _, name in (key.rpartition("/") for key in node)
             if form == "qualifier" and name not in (START, END, MOMENT) and (term := self._term(form, name, node))
         )
         value = self._term("statement", property, node)
-        return Statement(property, value, rank, start, end or "?" * bool(times[1]), moment, qualifiers)
+        return Statement(property, value, rank, start, end, moment, qualifiers)
 
     def _term(self, form: str, property: str, node: Node) -> str:
         value, full = node.get(f"{form}/{property}"), node.get(f"{form}/value/{property}")
