@@ -4,26 +4,26 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from cok_agent.knowledge.plausibility.scorer import predict
+from cok_agent.knowledge.plausibility.scorer import predict, standardised
 from cok_agent.knowledge.plausibility.signals import Array
 
 _HIDDEN = 64
 _STEPS = 300
 _FOLDS = 5
-_DECAY = 2.0
+_RATE, _DROPOUT, _DECAY = 0.01, 0.3, 2.0
 
 
 def calibrate(signals: Array, holds: Array) -> dict[str, Array]:
     """The arrays that `predict` reads."""
     torch.manual_seed(0)
     mean, scale = signals.mean(0), signals.std(0) + 1e-3
-    scaled = torch.from_numpy(((signals - mean) / scale).clip(-6, 6)).float()
+    scaled = torch.from_numpy(standardised(signals, mean, scale)).float()
     targets = torch.from_numpy(holds).float()
     hidden, output = torch.nn.Linear(len(mean), _HIDDEN), torch.nn.Linear(len(mean) + _HIDDEN, 1)
-    optimizer = torch.optim.Adam([*hidden.parameters(), *output.parameters()], lr=0.01)
+    optimizer = torch.optim.Adam([*hidden.parameters(), *output.parameters()], lr=_RATE)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, _STEPS)
     for _ in range(_STEPS):
-        logits = output(torch.cat([scaled, functional.dropout(hidden(scaled).relu(), 0.3)], 1))[:, 0]
+        logits = output(torch.cat([scaled, functional.dropout(hidden(scaled).relu(), _DROPOUT)], 1))[:, 0]
         size = hidden.weight.square().sum() + output.weight.square().sum()
         optimizer.zero_grad()
         (functional.binary_cross_entropy_with_logits(logits, targets) + _DECAY * size / len(holds)).backward()  # type: ignore[no-untyped-call]

@@ -17,6 +17,7 @@ from cok_agent.language.words import NEGATIONS, tokenize
 from cok_agent.report import Triple
 
 _NAMESAKES = 4
+_MOST_DEVIATIONS = 6
 _CEILING = 0.99
 """Only a fact that is stated scores 1."""
 
@@ -37,8 +38,8 @@ class Scorer:
         if not (found := self._relation(triple[1])):
             return None
         relation, is_forward = found
-        subjects, objects = map(self._ends, triple[:: 2 if is_forward else -2])
-        if not (pairs := list(product(subjects, objects))):
+        firsts, lasts = self._ends(triple[0]), self._ends(triple[2])
+        if not (pairs := list(product(firsts, lasts) if is_forward else product(lasts, firsts))):
             return None
         energies = self.signals.energies(np.array([one.vector - other.vector for one, other in pairs]), relation)
         subject, object = pairs[int(energies.argmin())]
@@ -52,7 +53,8 @@ class Scorer:
             for is_forward in readings(wording, relation)
         ]
         if named:
-            return min(named)[2], not min(named)[1]
+            _, is_backward, at = min(named)
+            return at, not is_backward
         words = [word for word in tokenize(spaced(wording)) if word.is_content or word.folded in NEGATIONS]
         alike = [at for at, relation in enumerate(self._relations) if all(rooted([word], relation) for word in words)]
         return (alike[0], runs_forward(wording, self._relations[alike[0]]) is not False) if len(alike) == 1 else None
@@ -78,9 +80,14 @@ def reduced(vectors: Array, arrays: Mapping[str, Array]) -> Array:
     return unit
 
 
+def standardised(signals: Array, mean: Array, scale: Array) -> Array:
+    scaled: Array = ((signals - mean) / scale).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    return scaled
+
+
 def predict(arrays: Mapping[str, Array], signals: Array) -> Array:
     """The calibration: a linear part, and one layer of hidden units for the ways in which signals combine."""
-    scaled = ((signals - arrays["mean"]) / arrays["scale"]).clip(-6, 6)
+    scaled = standardised(signals, arrays["mean"], arrays["scale"])
     hidden = np.maximum(scaled @ arrays["hidden"] + arrays["hidden_bias"], 0)
     logits = np.c_[scaled, hidden] @ arrays["weights"] + arrays["bias"]
     probabilities: Array = 1 / (1 + np.exp(-logits.clip(-30, 30)))

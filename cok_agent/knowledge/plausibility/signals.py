@@ -9,7 +9,8 @@ from scipy import sparse
 
 Array = NDArray[Any]
 
-_RIVALS = 300
+_RIVALS, _NEIGHBOURS = 300, 200  # About how many of each are sampled.
+_TOP = 5
 
 
 class End(NamedTuple):
@@ -100,17 +101,17 @@ class Signals:
         return _top(among_peers / (self._counts[traits] + 1))
 
     def _ties(self, subject: int, relation: int, object: int, heads: Array, tails: Array) -> list[float]:
+        """How the graph already joins the two: the other way round, directly, and in two or three steps."""
         if relation not in self._reverse_shares:
             size = len(self._degrees)
-            self._reverse_shares[relation] = np.isin(heads * size + tails, tails * size + heads).sum() / (
-                len(heads) + 1
-            )
+            mutual = np.isin(heads * size + tails, tails * size + heads)
+            self._reverse_shares[relation] = mutual.sum() / (len(heads) + 1)
         is_reversed = ((heads == object) & (tails == subject)).any()
         ours, theirs = _row(self._neighbours, subject), _row(self._neighbours, object)
         common = np.intersect1d(ours, theirs, assume_unique=True)
         share = self._reverse_shares[relation]
         closeness = (1 / np.log1p(self._degrees[common])).sum()
-        three_steps = np.isin(self._neighbours[ours[:200]].indices, theirs).sum() / (len(ours) + 1)
+        three_steps = np.isin(self._neighbours[ours[:_NEIGHBOURS]].indices, theirs).sum() / (len(ours) + 1)
         return [
             share,
             is_reversed,
@@ -133,6 +134,6 @@ def _row(matrix: Any, row: int) -> Array:
 
 
 def _top(scores: Array) -> list[float]:
-    """The highest score, and the mean of the five highest."""
-    best = np.partition(scores, -5)[-5:] if len(scores) > 5 else scores
-    return [best.max(), best.sum() / 5] if len(best) else [0, 0]
+    """The highest score, and the mean of the few highest."""
+    best = np.partition(scores, -_TOP)[-_TOP:] if len(scores) > _TOP else scores
+    return [best.max(), best.sum() / _TOP] if len(best) else [0, 0]

@@ -25,6 +25,10 @@ FEWEST_FACTS, MOST_FACTS = 10, 5_000_000
 
 _ENOUGH_CASES = 200
 _HELD_OUT = 1500
+_SAMPLED_LABELS, _LONGEST_LABEL = 4000, 200
+_MOSTLY_CODES = 0.8  # Past this share, the labels mean nothing and are left out.
+_SAME_RELATION, _FALSE_OBJECT = 0.7, 0.7  # The chances that a false copy's end is from its relation, and is its object.
+_TRIES = 20
 _BLOB = 1 << 26
 _CODE = re.compile(r"\S*\d\S*")
 
@@ -98,11 +102,11 @@ def _numbered(store: Store) -> dict[str, Array]:
 def _embedded_labels(store: Store, entities: Array, embedder: str, progress: Progress) -> dict[str, Array]:
     def labels(ids: Array) -> list[str]:
         loaded = store.load(ids.tolist())
-        return [f"{loaded[id].label} {loaded[id].description}".strip()[:200] for id in ids.tolist()]
+        return [f"{loaded[id].label} {loaded[id].description}".strip()[:_LONGEST_LABEL] for id in ids.tolist()]
 
     # Ids are hashes, so the first entities are a random sample.
-    sample = labels(entities[:4000])
-    if sum(bool(_CODE.fullmatch(label)) for label in sample) > 0.8 * len(sample):
+    sample = labels(entities[:_SAMPLED_LABELS])
+    if sum(bool(_CODE.fullmatch(label)) for label in sample) > _MOSTLY_CODES * len(sample):
         return {"text": np.zeros((len(entities), 0), np.float16)}
     embed = load_embedder(embedder).embed
     vectors = embed(sample)
@@ -123,9 +127,9 @@ def _corrupted(
     for subject, relation, object in facts.tolist():
         yield signals.measure(signals.end(subject), relation, signals.end(object)), True
         alike = edges[edges[:, 1] == relation]
-        for _ in range(20):
-            donor = random.choice(alike if random.random() < 0.7 else edges)
-            false = (subject, int(donor[2])) if random.random() < 0.7 else (int(donor[0]), object)
+        for _ in range(_TRIES):
+            donor = random.choice(alike if random.random() < _SAME_RELATION else edges)
+            false = (subject, int(donor[2])) if random.random() < _FALSE_OBJECT else (int(donor[0]), object)
             if false[0] != false[1] and not (alike[:, ::2] == false).all(1).any():
                 yield signals.measure(signals.end(false[0]), relation, signals.end(false[1])), False
                 break

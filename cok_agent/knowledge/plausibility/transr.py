@@ -1,5 +1,6 @@
 """Training clustered TransR, whose energy is ‖s·M_r + r_c − o·M_r‖² + α‖r_c − r‖². Scoring needs no PyTorch."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,10 +15,14 @@ ALPHA = 0.1
 
 _BATCH = 512
 _RANDOM_NEGATIVES = 256
-_MOST_EPOCHS = 40
+_FEWEST_EPOCHS, _MOST_EPOCHS = 4, 40
 _MOST_STEPS = 3000
 _CLUSTERED_SHARE = 0.25
 _SHARPNESS = 4.0
+_OWN_RATE, _SHARED_RATE = 0.02, 0.004
+_DROPOUT, _OWN_DROPOUT = 0.2, 0.3
+_FEWEST_CLUSTERED, _MOST_CLUSTERED = 10 * CLUSTERS, 2000  # Pairs of one relation.
+_TOWARDS_CENTRE = 0.3
 
 
 class _TransR(torch.nn.Module):
@@ -36,9 +41,10 @@ class _TransR(torch.nn.Module):
     def project(self, entities: torch.Tensor, relation: int) -> torch.Tensor:
         own = functional.embedding(entities, self.own, sparse=True)
         if self.training:  # Without its own vector, an entity must get by on its label, as an unseen one does.
-            own = own * (torch.rand(len(own), 1, device=own.device) > 0.3 * bool(self.text.shape[1]))
+            dropped_share = _OWN_DROPOUT if self.text.shape[1] else 0.0
+            own = own * (torch.rand(len(own), 1, device=own.device) > dropped_share)
         vectors = functional.normalize(own + self.text[entities] @ self.from_text)
-        projected: torch.Tensor = functional.dropout(vectors, 0.2, self.training) @ self.projections[relation]
+        projected: torch.Tensor = functional.dropout(vectors, _DROPOUT, self.training) @ self.projections[relation]
         return projected
 
     def loss(self, pairs: torch.Tensor, relation: int, *, clustered: bool) -> torch.Tensor:
@@ -71,13 +77,13 @@ def fit_transr(
     model = _TransR(text, relations).to(device)
     shared = [parameter for parameter in model.parameters() if parameter is not model.own]
     optimizers: list[torch.optim.Optimizer] = [
-        torch.optim.SparseAdam([model.own], lr=0.02),
-        torch.optim.Adam(shared, lr=0.004),
+        torch.optim.SparseAdam([model.own], lr=_OWN_RATE),
+        torch.optim.Adam(shared, lr=_SHARED_RATE),
     ]
     ordered = edges[np.argsort(edges[:, 1], kind="stable")]
     groups = np.split(ordered[:, ::2].astype(np.int64), np.searchsorted(ordered[:, 1], np.arange(1, relations)))
-    steps = sum(-(-len(pairs) // _BATCH) for pairs in groups)
-    epochs = min(_MOST_EPOCHS, max(4, _MOST_STEPS // steps))
+    steps = sum(math.ceil(len(pairs) / _BATCH) for pairs in groups)
+    epochs = min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, _MOST_STEPS // steps))
     first_clustered = round(epochs * (1 - _CLUSTERED_SHARE))
     for epoch in range(epochs):
         progress(f"Training TransR: epoch {epoch + 1} of {epochs}")
@@ -87,7 +93,7 @@ def fit_transr(
             (relation, batch)
             for relation, pairs in enumerate(groups)
             if len(pairs)
-            for batch in np.array_split(random.permutation(pairs), -(-len(pairs) // _BATCH))
+            for batch in np.array_split(random.permutation(pairs), math.ceil(len(pairs) / _BATCH))
         ]
         for at in random.permutation(len(batches)):
             relation, batch = batches[at]
@@ -114,9 +120,9 @@ def _start_clusters(model: _TransR, groups: list[NDArray[Any]], random: np.rando
     model.eval()
     with torch.no_grad():
         for relation, pairs in enumerate(groups):
-            if len(pairs) >= 10 * CLUSTERS:
-                sample = torch.from_numpy(random.permutation(pairs)[:2000]).to(model.own.device)
+            if len(pairs) >= _FEWEST_CLUSTERED:
+                sample = torch.from_numpy(random.permutation(pairs)[:_MOST_CLUSTERED]).to(model.own.device)
                 offsets = (model.project(sample[:, 1], relation) - model.project(sample[:, 0], relation)).cpu().numpy()
                 centres = KMeans(CLUSTERS, n_init=1, random_state=0).fit(offsets - offsets.mean(0)).cluster_centers_
-                model.clusters[relation].copy_(torch.from_numpy(0.3 * centres))
+                model.clusters[relation].copy_(torch.from_numpy(_TOWARDS_CENTRE * centres))
     model.train()
