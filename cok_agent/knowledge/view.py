@@ -68,6 +68,10 @@ class Knowledge:
             return []
         return list(chain.from_iterable(self._panel.ask(lambda source: self._search(question, source).answers())))
 
+    def likely_list(self, question: str) -> list[Answer]:
+        """For a question that asks for a list, the members of the one that fits it best, however loosely."""
+        return list(chain.from_iterable(self._panel.ask(lambda source: self._search(question, source).likely_list())))
+
     def corrections(self, claim: Triple | str, limit: int) -> list[Fact]:
         """What the sources say in place of a triple or a sentence that failed."""
         text = (claim if isinstance(claim, str) else " ".join(claim))[:_LONGEST]

@@ -20,6 +20,7 @@ CALIBRATION = WEIGHTS / "calibration.json"
 LABELS = ("supported", "unknown", "contradicted", "no_claim")
 SURE = (0.05, 0.8)
 """The first stage settles a claim whose chance of being sound is below the first of these or above the second."""
+_NEVER = -20  # As log-odds.
 _LONGEST_QUESTION = 400  # Characters, taken from the end. The text needs most of the window.
 
 
@@ -126,7 +127,7 @@ class Network:
         tokens = [Tokens.of(pair, encoding) for pair, encoding in zip(pairs, encodings, strict=True)]
         found = []
         for pair, read, row in zip(pairs, tokens, self._encoder.run(tokens), strict=True):
-            faults = np.full(len(pair.hypothesis), -20, np.float32)
+            faults = np.full(len(pair.hypothesis), _NEVER, np.float32)
             for at, (start, end) in read.places.items():
                 faults[start:end] = row[len(LABELS) + at]
             found.append(Logits(row[: len(LABELS)], faults))

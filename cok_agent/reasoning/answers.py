@@ -15,6 +15,7 @@ _MANNER = re.compile(
     r"(?<=[a-z] )\d{1,2}(?= |$)|\b(?:in|into|as) (?:an? )?(?:[A-Z]{3,8}|Markdown|[A-Z][a-z]+(?:ish|ese|an|ch|ic))\b"
     r"|(?i:\b(?:what|which|many)) [A-Z][a-z]+s\b"
 )
+_SLIP = 0.75  # How alike two stems must be for one to be a typing slip of the other.
 _ACRONYM = re.compile(r"[A-Z]{2,4}s?")  # Such as "OK" or "PTO", which the sources may well put in other words.
 
 
@@ -69,7 +70,7 @@ def names_outside(part: str, known: set[str]) -> list[str]:
         return []  # Where every word has a capital, capitals mean nothing.
 
     def is_known(stem: str) -> bool:
-        return stem in known or (stem.isalpha() and len(stem) > 3 and bool(get_close_matches(stem, known, 1, 0.75)))
+        return stem in known or (stem.isalpha() and len(stem) > 3 and bool(get_close_matches(stem, known, 1, _SLIP)))
 
     part = _MANNER.sub(",", part)
     names = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())

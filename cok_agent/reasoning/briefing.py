@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 from operator import itemgetter
 from typing import NotRequired, TypedDict
 
@@ -15,7 +14,7 @@ from cok_agent.language.answers import as_statement
 from cok_agent.reasoning.context import MAY_ANSWER, SURELY_ANSWERED, TurnContext
 from cok_agent.reasoning.conversation import Turn, search_queries
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
-from cok_agent.reasoning.passages import Passages
+from cok_agent.reasoning.passages import Passages, room_for
 from cok_agent.reasoning.prompts import BEWARE, YES_OR_NO, answer_prompt
 from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.reasoning.rethinking import Advice
@@ -24,7 +23,9 @@ from cok_agent.settings import CHAIN, Settings
 
 _NO_ANSWER = "not in the sources"  # Without this hint, a small model answers from memory.
 _FEW_WORDS = 250
+_SAFE_WORDS = 1000  # For a model whose window is not known.
 _MANY_WORDS = 4000
+_CONVERSATION_PART, _SOURCES_PART = 5, 3  # Tokens of the model's window for each word of them.
 _CHUNK_WORDS = 300
 _SOME_ANSWERS = 3
 _TRIED = 4  # Chunks that the verifier may read for one part.
@@ -49,12 +50,11 @@ class Briefer:
         self.is_small = kind in ("cok-embedded", "cok-citing") if settings.small_model is None else settings.small_model
         self._hints = self.is_small and settings.sources_only and settings.facts > 0 and not self._is_adapter
         self._exemplars = None if settings.exemplars is None else load_exemplars(settings.exemplars)
-        tokens = (getattr(model, "profile", None) or {}).get("max_input_tokens")
+        window = (getattr(model, "profile", None) or {}).get("max_input_tokens")
         fixed = settings.prompt_words or (_FEW_WORDS if self.is_small else 0)
-        self.words: int = fixed or min(_MANY_WORDS, (tokens or 5000) // 5)
+        self.words: int = fixed or (min(_MANY_WORDS, window // _CONVERSATION_PART) if window else _SAFE_WORDS)
         """The most words of conversation in a prompt."""
-        chunks = _CHUNK_WORDS * max(settings.chunks, 1)
-        self._source_words: int = fixed or (min(max(chunks, _MANY_WORDS), tokens // 3) if tokens else max(chunks, 1000))
+        self._source_words: int = fixed or _room_for_sources(settings.chunks, window)
 
     def brief(self, turn: Turn, facts: list[list[str]], context: TurnContext) -> Brief:
         passages, queries = context.passages(self._source_words), search_queries(turn)
@@ -66,7 +66,8 @@ class Briefer:
         chance = min((chance for _, chance in readings), default=0)
         if chance < SURELY_ANSWERED or sum(map(size_of, best)) > self._source_words:
             likely = [chunk for chunk, chance in readings if chance >= MAY_ANSWER]
-            best = _fitted([*likely, *passages.best(queries, self._source_words)], self._source_words)
+            best = list(dict.fromkeys([*likely, *passages.best(queries, self._source_words)]))
+            del best[room_for(best, self._source_words) :]
         parts = split_question(turn["question"]) if self._hints else []
         hints = [hint for part in parts if (hint := _hint(part, context.knowledge, has_passages=bool(best)))]
         return Brief(passages=best, facts=facts, hints=hints, answerable=chance >= MAY_ANSWER)
@@ -117,6 +118,12 @@ def fact_texts(brief: Brief) -> list[str]:
     return [str(Triple(*fact)) for fact in brief["facts"]]
 
 
+def _room_for_sources(chunks: int, window: int | None) -> int:
+    """In words."""
+    wanted = _CHUNK_WORDS * chunks
+    return min(max(wanted, _MANY_WORDS), window // _SOURCES_PART) if window else max(wanted, _SAFE_WORDS)
+
+
 def _is_default_layout(settings: Settings) -> bool:
     return settings.sections == CHAIN and settings.exemplars is None and settings.verification != "paper"
 
@@ -129,20 +136,14 @@ def _read(question: str, queries: list[str], passages: Passages, context: TurnCo
     parts, readings = [] if asks_for_summary(question) else split_question(question), []
     for part in parts:
         chances: dict[str, float] = {}
-        for chunk in passages.likeliest([queries[0], passages.respelled(part)] if parts[1:] else queries[:1], _TRIED):
+        searches = [queries[0], passages.respelled(part)] if len(parts) > 1 else queries[:1]
+        for chunk in passages.likeliest(searches, _TRIED):
             chances[chunk] = context.score_passage(chunk, part)
             if chances[chunk] >= SURELY_ANSWERED:
                 break
         if chances:
             readings.append(max(chances.items(), key=itemgetter(1)))
     return readings
-
-
-def _fitted(chunks: list[str], most_words: int) -> list[str]:
-    """The first chunk, and as many more as there is room for."""
-    chunks = list(dict.fromkeys(chunks))
-    sizes = accumulate(map(size_of, chunks))
-    return [chunk for at, (chunk, size) in enumerate(zip(chunks, sizes, strict=True)) if not at or size <= most_words]
 
 
 def _hint(part: str, knowledge: Knowledge, *, has_passages: bool) -> str | None:

@@ -86,7 +86,7 @@ class _Part:
         if not self.answer.is_cited or (self._strangers and not self.found):
             return "open"
         is_given = any(map(self._is_given, self.found))
-        if is_given and self._left_out():
+        if self._is_part_of_a_list():
             return "unsure"
         if self.found and not is_given and not self.answer.cites_documents:  # The graph has another answer.
             return self._doubt(self._chance() >= _OPEN)
@@ -125,7 +125,9 @@ class _Part:
     def _with_each_step(self, text: str) -> Iterator[float]:
         """The chance with each passage that has a name of the part which the text lacks, and is no answer itself."""
         lacking = len(names_outside(self.text, set(stems(text))))
-        for passage in self._passages if lacking else ():
+        if not lacking:
+            return
+        for passage in self._passages:
             joined = f"{text} {passage}"
             if self._passages[passage] < ANSWERED and len(names_outside(self.text, set(stems(joined)))) < lacking:
                 yield self.context.score_answer(joined, self.text)
@@ -145,6 +147,11 @@ class _Part:
         # A name inside the question's own, as Tokyo is in TV Tokyo, shows up in any statement about it.
         names = [name for name in map(stems, found.entity.names) if not self.asked.issuperset(name)]
         return found.path[-1].triple in self.answer.facts or any(map(self.answer.stems.issuperset, names))
+
+    def _is_part_of_a_list(self) -> bool:
+        """Whether a list is asked for, and the answer has only some of the members that the graph has."""
+        members = self.found or ([] if self.is_polar else self.context.knowledge.likely_list(self.as_asked))
+        return any(map(self._is_given, members)) and any(one.is_needed and not self._is_given(one) for one in members)
 
     def _left_out(self) -> list[Answer]:
         """The members of a list that was asked for which the answer lacks."""

@@ -3,8 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate, takewhile
 
 from langchain_core.documents import Document
 
@@ -35,8 +36,10 @@ class Passages:
 
     def best(self, queries: Sequence[str], most_words: int) -> list[str]:
         """Only the chunks that stand out for each query."""
+        if not self._chunks:
+            return []
         rankings = []
-        for query in queries if self._chunks else ():
+        for query in queries:
             first, *rest = self._ranked(query)
             close = [one.position for one in rest if one.score > first.score - _FAR_BEHIND]
             rankings.append([first.position, *self._named_in(first, rest, query), *close])
@@ -85,13 +88,15 @@ class Passages:
 
     def _fitted(self, positions: Sequence[int], most_words: int) -> list[str]:
         """The first chunks that there is room for, in the documents' order."""
-        chosen: list[int] = []
-        for position in dict.fromkeys(positions):
-            most_words -= size_of(self._chunks[position].page_content)
-            if most_words < 0 and chosen:
-                break
-            chosen.append(position)
-        return [_titled(self._chunks[position]) for position in sorted(chosen)]
+        distinct = list(dict.fromkeys(positions))
+        count = room_for((self._chunks[position].page_content for position in distinct), most_words)
+        return [_titled(self._chunks[position]) for position in sorted(distinct[:count])]
+
+
+def room_for(chunks: Iterable[str], most_words: int) -> int:
+    """How many of the first chunks fit. One always does."""
+    totals = takewhile(lambda total: total <= most_words, accumulate(map(size_of, chunks)))
+    return max(len(list(totals)), 1)
 
 
 def _subject(one: Document) -> str:

@@ -191,7 +191,8 @@ def _cells(text: str, offset: int, table: Table, heading: str) -> Iterator[Claim
     for row in table.rows:
         subject = text[slice(*row[0])] if len(row) > 1 else ""
         columns = [*table.header, *[""] * len(row)]
-        for column, (start, end) in list(zip(columns, row, strict=False))[bool(subject) :]:
+        cells = list(zip(columns, row, strict=False))
+        for column, (start, end) in cells[1:] if subject else cells:
             if tokenize(text, start, end) or text[start:end].strip(" -–—"):
                 form: Form = "aside" if split_refusal(text, start, end) else "answer"
                 before = f"{subject}, {column}: ".lstrip(", ")

@@ -84,4 +84,5 @@ def shortened(claim: Claim, rest: list[Term]) -> Claim:
         if ends_phrase and dropped[-1].is_key and _is_member(following.phrase, rest):
             lead = "".join(f" {term.word.text}" for term in takewhile(lambda term: not term.is_content, dropped))
             pieces[following] = lead + ("" if following.word.folded in ("and", "or") else f" {following.word.text}")
-    return replace(claim, text="".join(pieces.values()).lstrip(",;:) ") + "." * (not claim.after), links=[])
+    text = "".join(pieces.values()).lstrip(",;:) ")
+    return replace(claim, text=text if claim.after else f"{text}.", links=[])

@@ -6,6 +6,8 @@ from cok_agent.models.lexicon import Lexicon
 
 WARNING = "Part of the text is not in English, which the models need. It is supported only where it matches a source."
 
+_LAST_LATIN_LETTER = "\u024f"
+_MOSTLY = 0.6
 # Function words of the larger languages in Latin script, less those that are also English words.
 _FUNCTION_WORDS = word_set(
     "der das und ist sind wurde wurden nicht ein eine einen mit von im zu auf fur dem den des "
@@ -18,10 +20,10 @@ _FUNCTION_WORDS = word_set(
 
 def is_foreign(terms: list[Term], lexicon: Lexicon) -> bool:
     words = [term.word for term in terms if term.value is None]
-    if sum(word.folded[:1] > "\u024f" for word in words) > len(words) / 3:
+    if sum(word.folded[:1] > _LAST_LATIN_LETTER for word in words) > len(words) / 3:
         return True
     lower = [word for word in words if word.text.islower()]
     english = sum(word.folded in STOP_WORDS and len(word.folded) > 2 for word in words)
     foreign = sum(word.folded in _FUNCTION_WORDS or not word.text.isascii() for word in lower)
     unknown = sum(not lexicon.knows(word.folded, word.stem) for word in lower)
-    return foreign + unknown >= max(2, len(lower) * 0.6) and (foreign > english or (not english and unknown > 2))
+    return foreign + unknown >= max(2, len(lower) * _MOSTLY) and (foreign > english or (not english and unknown > 2))

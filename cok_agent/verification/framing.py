@@ -91,8 +91,10 @@ def split_refusal(text: str, start: int, end: int) -> list[Range]:
     if not is_refusal(text[start:end]):
         return []
     for turn in _TURN.finditer(text, start, end):
-        sides = (start, turn.start()), (turn.end(), end)
-        for refusal, claim in () if turn["quoted"] else (sides, sides[::-1]):
+        if turn["quoted"]:
+            continue
+        left, right = (start, turn.start()), (turn.end(), end)
+        for refusal, claim in ((left, right), (right, left)):
             is_claim = not is_refusal(text[slice(*claim)]) and find_verb(tokenize(text, *claim))
             if is_claim and is_refusal(text[slice(*refusal)]):
                 return [refusal, claim]

@@ -35,7 +35,9 @@ def _with_conversions(evidence: Evidence) -> str:
         for term in evidence.matches
         if term.value and term.value.bound in ("exact", "about") and (term.value.unit or term.value.kind == "time")
     }
-    for stated in reversed(find_values(premise) if claimed else []):
+    if not claimed:
+        return premise
+    for stated in reversed(find_values(premise)):
         digits = _digits(premise[stated.start : stated.end])
         forms = (text for text, value in claimed.items() if compare(value, stated) == "same")
         if (form := next(forms, None)) and digits and _digits(form) not in ("", digits):
@@ -59,9 +61,9 @@ def _premise_hints(premise: str, evidence: Evidence) -> bytes:
     stems = {term.word.stem for term in evidence.matches if term.value is None}
     values = [term.value for term in evidence.matches if term.value]
     shared = [(word.start, word.end) for word in tokenize(premise) if word.is_content and word.stem in stems]
-    for stated in find_values(premise) if values else ():
-        if any(compare(claimed, stated) == "same" for claimed in values):
-            shared.append((stated.start, stated.end))
+    if values:
+        same = (one for one in find_values(premise) if any(compare(claimed, one) == "same" for claimed in values))
+        shared += [(one.start, one.end) for one in same]
     hints = bytearray(len(premise))
     for start, end in shared:
         _fill(hints, start, end, Hint.SHARED)

@@ -23,6 +23,7 @@ _MOST_PASSED_OVER = 2  # Beyond that, what still fits is short rather than good.
 _FEW = 450  # Candidates with no more characters than this are all shown, so their order needs no embedding.
 # What counts for a statement, against 1 for having all of the claim's words.
 _MEANING, _CONTEXT, _PHRASES, _NEARNESS = 0.5, 0.2, 0.15, 0.08
+_COMMON_WORD, _WIDESPREAD = 0.3, 0.4  # The least weight of a word, and how fast it falls as more statements have it.
 _COVERED = 0.3  # What a word still counts for once it is covered. It is not 0, so that rivals are shown.
 
 
@@ -99,7 +100,9 @@ def _weights(terms: list[Term], matches: Matrix) -> Matrix:
     """How much finding each term says: more if it is rare in English and among the candidates."""
     lexicon = load_lexicon(EMBEDDER)
     rarities = np.array([1.0 if term.is_key else lexicon.rarity(term.word.folded) for term in terms], np.float32)
-    weights: Matrix = (0.3 + rarities) / (1 + 0.4 * np.log(np.maximum(np.count_nonzero(matches, axis=1), 1)))
+    weights: Matrix = (_COMMON_WORD + rarities) / (
+        1 + _WIDESPREAD * np.log(np.maximum(np.count_nonzero(matches, axis=1), 1))
+    )
     weights /= weights.sum()
     return weights
 

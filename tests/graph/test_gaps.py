@@ -233,6 +233,25 @@ def test_a_list_that_lacks_a_member_is_asked_for_again(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("question", "whole", "short"),
+    [
+        ("Which trophies has Night Ferry scooped?", "the Golden Reel and the Tarn Prize", "the Golden Reel"),
+        ("Which awards did both Night Ferry and Salt Road receive?", "the Golden Reel and the Tarn Prize", "the Tarn Prize"),
+    ],
+)
+def test_part_of_a_list_is_not_verified_however_it_is_asked_for(tmp_path, question, whole, short):
+    rows = [(film, award) for film in ("Night Ferry", "Salt Road") for award in ("Golden Reel", "Tarn Prize")]
+    (tmp_path / "facts.tsv").write_text("".join(f"{film}\taward received\t{award}\n" for film, award in rows))
+
+    def status(awards):
+        answer = f"Night Ferry received {awards}. Salt Road received {awards}."
+        graph = create_cok_graph(scripted(reply(answer)), knowledge=[KnowledgeBase(tmp_path / "facts.tsv")])
+        return graph.invoke(asking(question, []))["report"]["status"]
+
+    assert (status(whole), status(short)) == ("verified", "partial")
+
+
+@pytest.mark.parametrize(
     ("added", "is_kept"),
     [("Ask your dealer about insurance for pilots.", False), ("It comes with a warranty of 5 years.", True)],
 )

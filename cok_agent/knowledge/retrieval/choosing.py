@@ -8,8 +8,9 @@ from cok_agent.knowledge.facts import Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.exclusion import find_swaps
 from cok_agent.knowledge.retrieval.linking import link
 from cok_agent.knowledge.retrieval.paths import is_inside, outgoing
-from cok_agent.knowledge.retrieval.questions import Route, Search
+from cok_agent.knowledge.retrieval.questions import Search
 from cok_agent.knowledge.retrieval.relations import MEANT, NAMED
+from cok_agent.knowledge.retrieval.routes import Route
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.retrieval.topics import find_subgraphs
 from cok_agent.language.comparison import compare
@@ -17,10 +18,12 @@ from cok_agent.language.words import stems
 
 _SURE, _LIKELY = 30.0, 20.0
 """Ranks above any route's score."""
-_ROUTES = 6
-_NEAR = 0.3
-_AS_APT = 0.05
+_ROUTES, _REMOTE_ROUTES, _RUNNERS_UP = 6, 3, 4
+_NEAR = 0.3  # A route that scores this near to the best is shown too.
+_JUST_AHEAD = 0.01
+_AS_APT = 0.05  # Links whose fits differ by no more are as good.
 _PER_LINK = 3
+_NAMESAKES = 5
 
 
 class Ranked(NamedTuple):
@@ -43,35 +46,53 @@ def for_question(search: Search, limit: int) -> list[Ranked]:
     if joint := search.joint_answers():
         return [Ranked(_SURE, answer.path) for answer in joint]
     if compared := search.comparisons():
-        counts = [next(iter(one.members.values())) if one.value else one.counted() for one in search.parallel()]
-        return [Ranked(_SURE, (fact,)) for fact in (*compared[: max(limit - len(counts), 1)], *counts)]
-    if (best := search.best()) and not search.names[1:]:
-        ranked = [Ranked(_SURE, path) for route in best for path in _paths(search, route, limit // min(len(best), 2))]
+        measures = [tally.first if tally.value else tally.counted() for tally in search.parallel()]
+        return [Ranked(_SURE, (fact,)) for fact in (*compared[: max(limit - len(measures), 1)], *measures)]
+    if (best := search.best()) and len(search.names) < 2:
+        return _answering(search, best, limit)
+    return [Ranked(_LIKELY, path) for path in _joining(search)] + _nearest(search, limit)
+
+
+def _answering(search: Search, best: list[Route], limit: int) -> list[Ranked]:
+    ranked = [Ranked(_SURE, path) for route in best for path in _paths(search, route, limit // min(len(best), 2))]
+    for route in search.routes[:_RUNNERS_UP]:
         # The question may mean a namesake, or a wider place than the nearest.
-        others = [route for route in search.routes[:4] if route not in best and route.score > best[0].score - _NEAR]
-        others = [route for route in others if route.link.entity != best[0].link.entity or is_inside(route.link)]
-        return ranked + [Ranked(route.score, path) for route in others for path in _paths(search, route, 1)]
-    ranked = [Ranked(_LIKELY, path) for path in _joining(search)]
-    for rank, route in enumerate(search.routes[: 3 if search.source.is_remote else _ROUTES]):
-        room = {0: limit - 2, 1: _PER_LINK}.get(rank, 1)
-        if not rank or route.link.outgoing or route.score > search.routes[0].score - _NEAR:
-            ranked += [Ranked(route.score, path) for path in _paths(search, route, room)]
-    for route in search.routes[:1]:
-        entity, asked = route.link.entity, {word.stem for word in route.fits if route.fits[word] < MEANT}
-        if entity.description and not route.path:
-            bonus = 0.01 if len(asked) == len(route.fits) or asked.intersection(stems(entity.description)) else -_NEAR
-            beside = search.source.facts([route.link], 1)
-            ranked += [Ranked(route.score + bonus, (description_of(entity, fact),)) for fact in beside]
+        is_alternative = route.link.entity != best[0].link.entity or is_inside(route.link)
+        if is_alternative and route not in best and route.score > best[0].score - _NEAR:
+            ranked += [Ranked(route.score, path) for path in _paths(search, route, 1)]
     return ranked
+
+
+def _nearest(search: Search, limit: int) -> list[Ranked]:
+    """Much of the first route, some of the second, and one fact each of the others."""
+    if not search.routes:
+        return []
+    first, *others = search.routes[: _REMOTE_ROUTES if search.source.is_remote else _ROUTES]
+    ranked = [Ranked(first.score, path) for path in _paths(search, first, limit - 2)]
+    for at, route in enumerate(others):
+        if route.link.outgoing or route.score > first.score - _NEAR:
+            ranked += [Ranked(route.score, path) for path in _paths(search, route, _PER_LINK if at == 0 else 1)]
+    return ranked + _description(search, first)
+
+
+def _description(search: Search, route: Route) -> list[Ranked]:
+    """It comes first if the route accounts for no word, or if it has one that the route misses."""
+    entity = route.link.entity
+    if route.path or not entity.description:
+        return []
+    missed = {word.stem for word, fit in route.fits.items() if fit < MEANT}
+    is_first = len(missed) == len(route.fits) or not missed.isdisjoint(stems(entity.description))
+    score = route.score + _JUST_AHEAD if is_first else route.score - _NEAR
+    return [Ranked(score, (description_of(entity, fact),)) for fact in search.source.facts([route.link], 1)]
 
 
 def for_claim(subgraph: Subgraph) -> list[Ranked]:
     """What rules a claim out; else the values of the relation that it speaks of, and how its names are joined."""
     if swap := next(find_swaps(subgraph), None):
         return [Ranked(_SURE, swap.cited)]
-    linked, links = subgraph.linked, subgraph.nearest[:2]
-    links = [link for link in links if linked.fit(link) >= linked.fit(links[0]) - _AS_APT]
-    if (linked.values and not linked.names[1:]) or not links or linked.fit(links[0]) < NAMED:
+    linked, nearest = subgraph.linked, subgraph.nearest[:2]
+    links = [link for link in nearest if linked.fit(link) >= linked.fit(nearest[0]) - _AS_APT]
+    if (linked.values and len(linked.names) < 2) or not links or linked.fit(links[0]) < NAMED:
         links = _with_such_values(subgraph)[:2] or links
     values = [fact for link in links for fact in subgraph.values(link)[:_PER_LINK]]
     return [Ranked(1.0, (fact,)) for fact in (*values, *subgraph.joining)]
@@ -90,7 +111,7 @@ def _with_such_values(subgraph: Subgraph) -> list[Link]:
 
 
 def for_name(name: str, source: RememberingSource, limit: int) -> list[Ranked]:
-    entities = (link(name, source) or source.search(name, 5))[:5]
+    entities = (link(name, source) or source.search(name, _NAMESAKES))[:_NAMESAKES]
     links = sorted(source.links(entities), key=lambda one: (entities.index(one.entity), not one.outgoing))[:limit]
     return [Ranked(1.0, (fact,)) for fact in source.facts(links, max(_PER_LINK, limit // max(len(links), 1)))]
 
@@ -99,7 +120,9 @@ def _paths(search: Search, route: Route, room: int) -> list[FactPath]:
     """Where a route leads. A list that would not fit is one fact, so that no part of it passes for the whole."""
     tally = search.tally(route)
     facts = list(tally.members.values())
-    if len(facts) > max(room - len(route.path) - search.question.is_count, 1):
+    if search.question.is_count:
+        room -= 1
+    if len(facts) > max(room - len(route.path), 1):
         facts = [tally.listed()]
     if facts and search.question.is_count and not tally.has_values:
         facts.insert(0, tally.counted())
@@ -112,5 +135,6 @@ def _joining(search: Search) -> list[FactPath]:
         return []
     text = search.question.text
     [subgraph] = find_subgraphs([(text, "")], search.source, search.meanings, text, lambda: search)
-    is_open = search.question.asks and search.names
-    return [*subgraph.implications, *zip([] if is_open else subgraph.joining[:_PER_LINK])]
+    if search.question.asks and search.names:
+        return subgraph.implications
+    return subgraph.implications + subgraph.joining_paths[:_PER_LINK]
