@@ -5,9 +5,8 @@ from itertools import pairwise
 
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.verbs import is_participle
-from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, Word, tokenize, word_set
+from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, QUESTION_WORDS, Word, tokenize, word_set
 
-_ASKING = word_set("who whom whose what which when where why how")
 _DO = word_set("do does did")
 _STRANDED = PREPOSITIONS | word_set("after over under against")
 _POLITE = re.compile(
@@ -39,13 +38,14 @@ def frame_answer(question: str, answer: str) -> tuple[str, str]:
     """The words that go before and after a short answer to make it a statement."""
     question = main_question(question)
     words = tokenize(question)
-    at = next((index for index, word in enumerate(words) if word.folded in _ASKING), None)
-    if at is None:
+    places = [index for index, word in enumerate(words) if word.folded in QUESTION_WORDS]
+    if not places:
         return f"{question}: ", ""
+    at = places[0]
     asking, rest = words[at], words[at + 1 :]
     if at > 1 and not (rest and rest[0].folded in AUXILIARIES):  # "The bridge was designed by whom?"
-        at, asking = next((i, word) for i, word in reversed(list(enumerate(words))) if word.folded in _ASKING)
-        return question[: asking.start], re.sub(r"^ (?:many|much|year)\b", "", question[asking.end :])
+        last = words[places[-1]]
+        return question[: last.start], re.sub(r"^ (?:many|much|year)\b", "", question[last.end :])
     verb = next((i for i, word in enumerate(rest) if word.folded in AUXILIARIES or is_participle(word)), None)
     if asking.folded == "who" and verb != 0:
         verb = None
@@ -58,15 +58,23 @@ def frame_answer(question: str, answer: str) -> tuple[str, str]:
         return "", question[asking.end :].removeprefix(" many")
     if rest[verb].folded not in AUXILIARIES or is_participle(rest[verb + 1]) or rest[verb + 1].folded in PREPOSITIONS:
         return "", f"{tail} {question[rest[verb].start :]}"  # The answer is the subject.
-    link = words[0].folded if at == 1 and words[0].folded in PREPOSITIONS else ""
-    if not topic or topic == ["year"]:
-        link = link or _LINKS.get("when" if topic else asking.folded, "")
-    if rest[-1].folded in _STRANDED or answer.split()[0].lower() in PREPOSITIONS | {"because"}:
-        link = ""
+    link = _link(words, at, topic, answer)
     if asking.folded == "how" and len(topic) == 1 and rest[verb].folded not in _DO and not counted:
         tail = "" if topic[0] in answer else f" {topic[0]}"  # "410 metres long"
     statement = _uninverted(question, rest[verb], rest[verb + 1 :], closed=False)
-    return f"{question[: asking.start] if at > 1 else ''}{statement} {link}".rstrip() + " ", tail
+    opening = question[: asking.start] if at > 1 else ""
+    return f"{opening}{statement} {link}".rstrip() + " ", tail
+
+
+def _link(words: list[Word], at: int, topic: list[str], answer: str) -> str:
+    """The word that leads to the answer, as "in" does for "when". The question word is `words[at]`."""
+    if words[-1].folded in _STRANDED or answer.split()[0].lower() in PREPOSITIONS | {"because"}:
+        return ""
+    if at == 1 and words[0].folded in PREPOSITIONS:
+        return words[0].folded
+    if topic == ["year"]:
+        return _LINKS["when"]
+    return "" if topic else _LINKS.get(words[at].folded, "")
 
 
 def _uninverted(question: str, auxiliary: Word, rest: list[Word], *, closed: bool = True) -> str:

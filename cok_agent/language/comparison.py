@@ -8,6 +8,12 @@ from cok_agent.language.values import Value
 
 Comparison = Literal["same", "different", "unrelated"]
 
+_DECADE = 10
+# How far a claimed number may be off, as a share of the stated one.
+_ABOUT, _ROUNDED, _CONVERTED = 0.1, 0.03, 0.01
+# How many times the truth may exceed a claimed bound. A bound far from the truth is true, but misleads.
+_PAST_FIGURE, _PAST_BOUND = 2, 1.1
+
 
 def compare(claimed: Value, stated: Value) -> Comparison:
     """Whether the stated value bears out the claimed one, differs from it, or is another sort of thing.
@@ -63,8 +69,8 @@ def _compare_dates(claimed: Value, stated: Value) -> Comparison:
     if not shared:
         return "unrelated"
     ours, theirs = zip(*shared, strict=True)
-    if claimed.step == 10:
-        return "same" if 0 <= theirs[0] - ours[0] < 10 else "different"
+    if claimed.step == _DECADE:
+        return "same" if 0 <= theirs[0] - ours[0] < _DECADE else "different"
     if claimed.bound in ("above", "below") and claimed.bound != stated.bound:
         is_beyond = theirs > ours if claimed.bound == "above" else theirs < ours
         return "same" if is_beyond else "different"
@@ -80,13 +86,15 @@ def _follows(claimed: Value, stated: Value, amount: float, *, converted: bool) -
         return False
     if math.isclose(claimed.amount, amount, rel_tol=1e-9):
         return True
-    slack = 2 if stated.bound in ("exact", "about") else 1.1  # A bound far from the truth is true, but misleads.
+    slack = _PAST_FIGURE if stated.bound in ("exact", "about") else _PAST_BOUND
     if claimed.bound in rising:
         return claimed.amount < amount <= slack * claimed.amount
     if claimed.bound in falling:
         return claimed.amount / slack <= amount < claimed.amount
-    gap = abs(claimed.amount - amount)
+    gap, size = abs(claimed.amount - amount), abs(amount)
     if claimed.bound == "about":
-        return gap <= 0.1 * abs(amount)
-    is_rounded = gap <= claimed.step / 2 and gap <= 0.03 * abs(amount)
-    return is_rounded or (converted and gap <= max(0.01 * abs(amount), min(claimed.step / 2, 0.1 * abs(amount))))
+        return gap <= _ABOUT * size
+    is_rounded = gap <= claimed.step / 2
+    if converted:
+        return gap <= _CONVERTED * size or (is_rounded and gap <= _ABOUT * size)
+    return is_rounded and gap <= _ROUNDED * size

@@ -16,6 +16,8 @@ _BOUNDARY = re.compile(
 )
 _LAST_WORD = re.compile(r"[\w.]*$")
 _NEXT_WORD = re.compile(r"[^\w\n]{0,20}(\w*)(\.?)")
+SHORTEST_WRAPPED = 40
+"""Characters. A shorter line was broken on purpose."""
 
 
 def split_sentences(text: str) -> list[tuple[int, int]]:
@@ -52,7 +54,7 @@ def cut_long(text: str, start: int, end: int, limit: int) -> list[tuple[int, int
 
 
 def _ends_sentence(text: str, boundary: re.Match[str]) -> bool:
-    before = text[max(0, boundary.start() - 40) : boundary.start()]
+    before = text[max(0, boundary.start() - SHORTEST_WRAPPED) : boundary.start()]
     if boundary[0] == "\n":
         return not _is_wrapped(before, text[boundary.end() : boundary.end() + 20])
     last_word, next_word = _LAST_WORD.search(before), _NEXT_WORD.match(text, boundary.end())
@@ -68,7 +70,9 @@ def _ends_sentence(text: str, boundary: re.Match[str]) -> bool:
 
 
 def _is_wrapped(before: str, after: str) -> bool:
-    if len(before) < 40 or "\n" in before or not after.strip(" \t")[:1].isalnum() or re.match(r"\s*\w+[.):]\s", after):
+    if len(before) < SHORTEST_WRAPPED or "\n" in before:
+        return False
+    if not after.strip(" \t")[:1].isalnum() or re.match(r"\s*\w+[.):]\s", after):
         return False
     last = before.split()[-1] if before.strip() else ""
     return last in STOP_WORDS or last.endswith(",") or (last[-1:].isalnum() and after.lstrip()[0].islower())

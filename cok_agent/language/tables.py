@@ -20,6 +20,8 @@ class Table(NamedTuple):
 
 
 def find_tables(text: str) -> Iterator[Table]:
+    if "|" not in text:  # Far quicker than the pattern.
+        return
     for table in _TABLE.finditer(text):
         lines = [trim(text, *line.span()) for line in re.compile(r".+").finditer(text, *table.span())]
         header, _, *rows = ([trim(text, *cell.span()) for cell in _CELL.finditer(text, *line)] for line in lines)
@@ -34,7 +36,8 @@ def find_sections(rows: Sequence[Sequence[str]]) -> list[int | None]:
     """
     is_bare = [len(row) > 1 and bool(row[0]) and not any(row[1:]) for row in rows]
     names = [row[0] for row in rows if row and row[0]]
-    has_sections = (any(is_bare[:1]) and len(rows[0]) > 2) or len(set(names)) < len(names)
+    opens_with_section = bool(rows) and is_bare[0] and len(rows[0]) > 2
+    has_sections = opens_with_section or len(set(names)) < len(names)
     has_subtotals = sum(bool(_TOTAL.match(name)) for name in names) > 1
     sections: list[int | None] = []
     section = None
@@ -43,7 +46,8 @@ def find_sections(rows: Sequence[Sequence[str]]) -> list[int | None]:
             section = index if has_sections or row[0].endswith(":") else None
         is_total = bool(row and _TOTAL.match(row[0]))
         sections.append(None if is_bare[index] or (is_total and not has_subtotals) else section)
-        section = None if is_total else section
+        if is_total:
+            section = None
     return sections
 
 

@@ -43,19 +43,24 @@ def read_terms(text: str) -> list[Term]:
         terms.append(Term(word, value, is_figure=not _is_idiom(text, value)))
         position = value.end
     terms += map(Term, tokenize(text, position))
+    _mark_phrases_and_names(text, terms)
+    return terms
+
+
+def _mark_phrases_and_names(text: str, terms: list[Term]) -> None:
     openers = [0] if terms else []
     for index, (before, term) in enumerate(pairwise(terms), 1):
         gap = text[before.word.end : term.word.start]
-        term.phrase = before.phrase + bool(term.word.folded in _PHRASE_WORDS or _PHRASE_MARK.search(gap))
+        opens_phrase = term.word.folded in _PHRASE_WORDS or _PHRASE_MARK.search(gap)
+        term.phrase = before.phrase + 1 if opens_phrase else before.phrase
         term.name = _is_capitalised(term)
         if any(mark in gap for mark in ':"“|\n'):
             openers.append(index)
     for index in openers:  # Here any word has a capital, so it takes a second to make a name.
-        term, following = terms[index], terms[index + 1 : index + 2]
-        joins_name = any(other.name and other.phrase == term.phrase for other in following)
-        is_plain = term.word.text.istitle() and not (joins_name and not term.word.folded.endswith("ing"))
-        term.name = _is_capitalised(term) and not is_plain
-    return terms
+        term = terms[index]
+        name_follows = index + 1 < len(terms) and terms[index + 1].name and terms[index + 1].phrase == term.phrase
+        joins_name = name_follows and not term.word.folded.endswith("ing")
+        term.name = _is_capitalised(term) and (joins_name or not term.word.text.istitle())
 
 
 def _is_idiom(text: str, value: Value) -> bool:

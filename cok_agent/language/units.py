@@ -76,7 +76,8 @@ _OPEN_NAMES = {
     "pound": (_SYMBOLS["lb"], _SYMBOLS["£"]),
     "degree": (_SYMBOLS["°C"], _SYMBOLS["°F"]),
 }
-_HOUR_IN_KILOMETRES = 3.6  # A metre a second, in the base unit of speed.
+_METRE_PER_SECOND = 3.6  # In km/h, the base unit of speed.
+_HOUR = 3600  # In seconds, the base unit of duration.
 
 
 def unit_named(name: str) -> Unit | None:
@@ -91,8 +92,8 @@ def unit_named(name: str) -> Unit | None:
 
 def per(unit: Unit, divisor: Unit) -> Unit | None:
     """The unit of a speed, dose or concentration. Other rates are worded too freely to be compared by rule."""
-    if (unit.dimension, divisor.dimension) == ("length", "duration") and divisor.factor <= 3600:
-        return Unit("speed", _HOUR_IN_KILOMETRES * unit.factor / divisor.factor)
+    if (unit.dimension, divisor.dimension) == ("length", "duration") and divisor.factor <= _HOUR:
+        return Unit("speed", _METRE_PER_SECOND * unit.factor / divisor.factor)
     if unit.dimension in ("mass", "volume", "substance") and divisor.dimension in ("mass", "volume", "area"):
         return Unit(f"{unit.dimension} per {divisor.dimension}", unit.factor / divisor.factor)
     return None

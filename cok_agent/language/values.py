@@ -49,8 +49,10 @@ _ORDINALS = _numbered(
 _SMALL = _ONES | _TEENS | _TENS | _ORDINALS
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9}
 _SCALES |= {"trillion": 1e12, "bn": 1e9, "mn": 1e6}
+_NOON = 12 * 60
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}
 _FRACTIONS = {"½": 1 / 2, "¼": 1 / 4, "¾": 3 / 4, "⅓": 1 / 3, "⅔": 2 / 3}
+_FRACTION_STEP = 0.01  # A fraction is as precise as two decimals.
 _BOUND_WORDS: dict[Bound, str] = {
     "about": "about|around|approximately|approx\\.?|roughly|nearly|almost|circa|close to|estimated|~",
     "at most": "at most|up to|no more than|not more than|as many as|as much as|maximum of|≤",
@@ -125,11 +127,16 @@ def _read(match: re.Match[str]) -> Value:
         times = ("once", "twice", "thrice").index(match["times"].lower()) + 1
         return Value(start, end, "number", times, unit=UNITS["times"], bound=bound, spelled=True)
     if match["noon"]:
-        return Value(start, end, "time", 720 * (match["noon"].lower() == "noon"), spelled=True)
+        return Value(start, end, "time", _NOON if match["noon"].lower() == "noon" else 0, spelled=True)
     if match["hour"]:
-        hour = int(match["hour"]) % 12 + 12 * (match["half"] in "pP") if match["half"] else int(match["hour"]) % 24
-        return Value(start, end, "time", 60 * hour + int(match["minute"] or match["minute24"] or 0), bound=bound)
+        return Value(start, end, "time", _minutes_after_midnight(match), bound=bound)
     return _number(match, before, "at least" if match["plus"] else bound)
+
+
+def _minutes_after_midnight(match: re.Match[str]) -> int:
+    hour = int(match["hour"]) % (12 if match["half"] else 24)
+    minutes = 60 * hour + int(match["minute"] or match["minute24"] or 0)
+    return minutes + _NOON if match["half"] in ("p", "P") else minutes
 
 
 def _number(match: re.Match[str], before: str, bound: Bound) -> Value:
@@ -147,11 +154,12 @@ def _number(match: re.Match[str], before: str, bound: Bound) -> Value:
     is_bracketed = _BEFORE_LOSS.search(before) and match.string.startswith(")", end)
     is_bare = unit is None and match[0] == match["digits"]
     is_year = unit is None and re.fullmatch(r"[12]\d{3}(?:['’]?s)?", match[0])
+    is_negative = match["sign"] or match["owed"] or (is_bracketed and not is_year)
     return Value(
         match.start(),
         end,
         "number",
-        amount * scale * (-1 if match["sign"] or match["owed"] or (is_bracketed and not is_year) else 1),
+        amount * scale * (-1 if is_negative else 1),
         step * scale,
         unit,
         bound,
@@ -199,24 +207,30 @@ def _date(match: re.Match[str]) -> tuple[int | None, int | None, int | None]:
 def _amount(match: re.Match[str]) -> tuple[float, float]:
     """The number before its scale, and its step."""
     if match["lone"]:
-        return _FRACTIONS[match["lone"]], 0.01
+        return _FRACTIONS[match["lone"]], _FRACTION_STEP
     if match["words"]:
-        total, group, step = 0.0, 0.0, 1.0
-        for word in re.findall(r"\w+", match["words"].lower()):
-            step = _SCALES.get(word, 1)
-            if step >= 1000:
-                total, group = total + (group or 1) * step, 0
-            else:
-                group = (group or 1) * step if step > 1 else group + _SMALL.get(word, 0)
-        return total + group, step
+        return _spelled_amount(match["words"])
     digits = _plain_digits(match["digits"])
     if match["divisor"]:
-        return float(digits) / int(match["divisor"]), 0.01
+        return float(digits) / int(match["divisor"]), _FRACTION_STEP
     if match["fraction"] or match["mixed"]:
         part = _FRACTIONS.get(match["fraction"]) or int(match["mixed"][0]) / int(match["mixed"][2])
-        return float(digits) + part, 0.01
+        return float(digits) + part, _FRACTION_STEP
     is_decade = len(digits) == 4 and digits.endswith("0") and match[0].endswith("s")
     return float(digits), 10 if is_decade else 10.0 ** -len(digits.partition(".")[2])
+
+
+def _spelled_amount(words: str) -> tuple[float, float]:
+    total, group, step = 0.0, 0.0, 1.0
+    for word in re.findall(r"\w+", words.lower()):
+        step = _SCALES.get(word, 1)
+        if step >= _SCALES["thousand"]:
+            total, group = total + (group or 1) * step, 0
+        elif step > 1:
+            group = (group or 1) * step
+        else:
+            group += _SMALL.get(word, 0)
+    return total + group, step
 
 
 def _plain_digits(written: str) -> str:
@@ -240,8 +254,8 @@ def _as_range(low: Value, high: Value, text: str) -> tuple[Value, Value]:
     if high.kind == "date" and high.date[2] and low.unit is None and low.amount < high.date[2]:
         return replace(low, kind="date", date=(*high.date[:2], int(low.amount))), high
     if high.kind == "time" and low.unit is None and 1 <= low.amount <= 12:
-        later = low.amount % 12 * 60 + 720
-        return replace(low, kind="time", amount=later if later < high.amount else later - 720), high
+        later = low.amount % 12 * 60 + _NOON
+        return replace(low, kind="time", amount=later if later < high.amount else later - _NOON), high
     scale = _SCALES.get(next((word for word in text[high.start : high.end].split() if word in _SCALES), ""), 1)
     if low.amount * scale < high.amount:
         low = replace(low, amount=low.amount * scale, step=low.step * scale)

@@ -41,8 +41,8 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
     opens_object = (after in DETERMINERS and after != "that") or after[:1].isdigit()
     follows_subject = before is not None and before.folded in _SUBJECTS
     # "The clerk signs permits": a plural seldom stands between a noun and another bare word.
-    is_between = index > 1 and words[0].folded in DETERMINERS and words[index - 1].is_content
-    is_between = is_between and after.isalpha() and after not in _AFTER_NOUNS and not is_verb(words, index + 1)
+    follows_noun = index > 1 and words[0].folded in DETERMINERS and words[index - 1].is_content
+    is_between = follows_noun and after.isalpha() and after not in _AFTER_NOUNS and not is_verb(words, index + 1)
     return word.is_content and word.folded.endswith("s") and (opens_object or follows_subject or is_between)
 
 

@@ -24,6 +24,7 @@ DETERMINERS = word_set("a an the this that these those each any some such anothe
 PRONOUNS = word_set(
     "i me we us you he him she it they them itself himself herself themselves yourself who whom whose which what"
 )
+QUESTION_WORDS = word_set("who whom whose what which when where why how")
 NEGATIONS = word_set("no not never none neither nor cannot without nobody nothing nowhere n't")
 STOP_WORDS = (
     AUXILIARIES
