@@ -95,13 +95,19 @@ def _read_line(line: re.Match[str], words: str) -> Block:
         block.start, block.end, block.indent = start + tab.start(1), start + tab.end(1), block.margin
         return block
     if line["bullet"] or line["number"] or line["box"]:
-        block.indent, block.number = len(line["indent"]), line["number"] or ""
+        block.indent, block.number = block.margin, line["number"] or ""
     if line["box"] and re.search(rf"[{TICKED}{UNTICKED}]|\[[ xX]\] ", words):  # One of several on the line.
         block.start = line.start("box")
     elif line["box"]:
         block.is_ticked = line["box"][0] not in UNTICKED and " " not in line["box"]
-    if words.endswith(("wrote:", "writes:")):
-        return block
+    if not words.endswith(("wrote:", "writes:")):
+        _read_label(block, line, words)
+    return block
+
+
+def _read_label(block: Block, line: re.Match[str], words: str) -> None:
+    """Give the block the speaker or key that opens its line, and a chat message's date."""
+    start = line.start("words")
     if not block.level and (label := _LABEL.match(words)) and _is_label(label["label"].split()):
         block.label, block.label_end = label["label"] + (label["role"] or ""), start + label.end()
     elif re.match(r"[QA]\d*\. +[A-Z]", words) and (words[0] == "Q" or _follows_question(line)):
@@ -112,7 +118,6 @@ def _read_line(line: re.Match[str], words: str) -> Block:
         block.date = message["date"]
         if sender := message["sender"] or message["nick"]:
             block.label, block.label_end = sender.lstrip("~").strip(), start + message.end()
-    return block
 
 
 def _follows_question(line: re.Match[str]) -> bool:

@@ -34,11 +34,17 @@ def find_table(node: Node) -> Tabulated | None:
         for child in children:
             if records := _named(child.children, names):
                 return Tabulated([child], replace(child, children=records))
+    return _from_parallel_lists(children)
+
+
+def _from_parallel_lists(children: list[Node]) -> Tabulated | None:
     lists = [child for child in children if child.children and _is_flat(child)]
     held = list(lists)
-    for child in children if len(lists) == 1 else ():
-        if series := _series(child):
-            held, lists = [*held, child], [*lists, *series]
+    if len(lists) == 1:  # It may be the axis of a chart.
+        for child in children:
+            if series := _series(child):
+                held.append(child)
+                lists += series
     if not _are_parallel(lists):
         return None
     records = [

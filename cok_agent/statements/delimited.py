@@ -8,6 +8,7 @@ from cok_agent.plain import plain_text
 from cok_agent.statements.grids import Cell
 from cok_agent.statements.measures import is_number
 
+_HEADER_WORDS = 4  # To a cell, on average.
 _CELLS = {
     delimiter: re.compile(
         rf' *+(?:"(?P<quoted>(?:[^"]|""){{0,20000}}+)" *+|(?P<bare>[^{delimiter}\r\n]*+))(?P<next>{delimiter}|\r?\n|\Z)'
@@ -33,22 +34,20 @@ def find_delimited(text: str, start: int, end: int) -> list[list[Cell]]:
         is_spaced = delimiter in ",;" and f"{delimiter} " in first
         has_numbers = any(all(is_number(cell.text) for cell in column[1:]) for column in zip(*rows, strict=True))
         if len(rows) > 1 and (not is_spaced or (len(rows) > 2 and has_numbers)):
-            return _whole(text, start, end, delimiter, len(header))
+            return _rows_of_width(text, start, end, delimiter, len(header))
     return []
 
 
-def _whole(text: str, start: int, end: int, delimiter: str, width: int) -> list[list[Cell]]:
+def _rows_of_width(text: str, start: int, end: int, delimiter: str, width: int) -> list[list[Cell]]:
     return list(takewhile(lambda row: len(row) == width, _rows(text, start, end, delimiter)))
 
 
 def _is_header(cells: list[Cell], line: str, delimiter: str) -> bool:
-    if (
-        len(cells) < 2
-        or line.rstrip().endswith((delimiter, ":"))
-        or (delimiter == "," and re.search(r"\d,\d{3}\b", line))
-    ):
+    if len(cells) < 2 or line.rstrip().endswith((delimiter, ":")):
         return False
-    is_short = line.count(" ") < 4 * len(cells) and ": " not in line
+    if delimiter == "," and re.search(r"\d,\d{3}\b", line):  # The comma groups thousands.
+        return False
+    is_short = line.count(" ") < _HEADER_WORDS * len(cells) and ": " not in line
     is_list_item = re.fullmatch(r"[-*•]|\(?\w{1,3}[.)]|[\d.]+", cells[0].text)
     return is_short and not is_list_item and not re.search(r"\w{4}[.!]$", cells[-1].text)
 

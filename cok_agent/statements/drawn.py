@@ -59,13 +59,12 @@ def _lined_up(text: str, position: int, end: int) -> tuple[list[list[Cell]], int
                 break
             rows, is_ruled = _as_header(rows), True
         else:
-            is_boxed = is_boxed if rows else line[0].lstrip().startswith(("|", "│", "┃"))
+            if not rows:
+                is_boxed = line[0].lstrip().startswith(("|", "│", "┃"))
             if not (is_boxed or "  " in line[0].strip()):
                 break
-            row = [
-                Cell(clean(cell[1]), *cell.span(1))
-                for cell in (_BOXED if is_boxed else _SPACED).finditer(text, *line.span())
-            ]
+            cells = (_BOXED if is_boxed else _SPACED).finditer(text, *line.span())
+            row = [Cell(clean(cell[1]), *cell.span(1)) for cell in cells]
             margins.append([(cell.start - position, cell.end - position) for cell in row])
             if len(row) < 2 or (rows and len(row) != len(rows[0])) or not (is_boxed or _is_lined_up(row, margins[-2:])):
                 break
@@ -80,5 +79,7 @@ def _is_lined_up(row: list[Cell], margins: list[list[tuple[int, int]]]) -> bool:
     if re.fullmatch(r"[-*•]|\(?\w{1,3}[.)]|.*:", row[0].text) or any(cell.text.count(" ") > _MAX_WORDS for cell in row):
         return False
     return all(
-        a == c or b == d for above, below in pairwise(margins) for (a, b), (c, d) in zip(above, below, strict=True)
+        start == next_start or end == next_end
+        for above, below in pairwise(margins)
+        for (start, end), (next_start, next_end) in zip(above, below, strict=True)
     )

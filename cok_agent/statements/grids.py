@@ -10,6 +10,8 @@ from cok_agent.limits import MAX_CELLS
 from cok_agent.statements.measures import is_number, split_header
 
 _MAX_HEADER_ROWS = 4
+_SAMPLED_ROWS = 20
+"""Enough to tell a table's layout from."""
 _LONGEST_AMOUNT = 14
 """Characters, with its unit. A longer cell is an amount only if all of it is a number."""
 _LONGEST_FORM = 8
@@ -77,18 +79,18 @@ def arrange(rows: Sequence[Sequence[Cell]], *, expects_header: bool = False) -> 
     """
     used = [index for index, column in enumerate(zip(*rows, strict=True)) if any(cell.text for cell in column)]
     filled = {number: [row[index] for index in used] for number, row in enumerate(rows) if distinct(row)}
-    body, widest = list(filled.values()), max(map(len, map(distinct, filled.values())), default=0)
+    body = list(filled.values())
+    widest = max((len(distinct(row)) for row in body), default=0)
     first = next((index for index, row in enumerate(body) if not _is_caption(row, widest)), 0)
-    top = body[first : first + 20]
+    top = body[first : first + _SAMPLED_ROWS]
     if _is_form(top, expects_header):
         filled, last = {number: _with_colons(row) for number, row in filled.items()}, first
     else:
         last = first + _count_header_rows(top, expects_header)
-    header = _join_headers([[cell.text for cell in row] for row in body[first:last]], len(used))
     heads = [[cell.text for cell in row] for row in body[first:last]]
     return Grid(
         [" ".join(cell.text for cell in distinct(row)) for row in body[:first]],
-        header,
+        _join_headers(heads, len(used)),
         {
             number: _as_group(row)
             for number, row in list(filled.items())[last:]
@@ -99,10 +101,14 @@ def arrange(rows: Sequence[Sequence[Cell]], *, expects_header: bool = False) -> 
 
 def _join_headers(rows: list[list[str]], width: int) -> list[str]:
     """Stacked headers as one. Where the lowest repeat, a label above covers the blanks to its right, as in CSV."""
-    lowest = [text for row in rows[-1:] for text in row if text]
-    for row in rows[:-1] if len(set(lowest)) < len(lowest) else ():
-        for column in range(1, width):
-            row[column] = row[column] or (row[column - 1] if rows[-1][column - 1] and rows[-1][column] else "")
+    rows = [list(row) for row in rows]
+    lowest = rows[-1] if rows else []
+    names = [text for text in lowest if text]
+    if len(set(names)) < len(names):
+        for row in rows[:-1]:
+            for column in range(1, width):
+                if not row[column] and lowest[column - 1] and lowest[column]:
+                    row[column] = row[column - 1]
     return [" ".join(dict.fromkeys(row[column] for row in rows if row[column])) for column in range(width)]
 
 
@@ -118,7 +124,7 @@ def distinct(row: Sequence[Cell]) -> list[Cell]:
 def _is_caption(row: list[Cell], widest: int) -> bool:
     cells = distinct(row)
     if len(cells) == 1:
-        return widest > 1 and (bool(row[0].text) or cells[0].columns == 1) and (widest > 2 or bool(row[0].text))
+        return widest > 1 if row[0].text else (widest > 2 and cells[0].columns == 1)
     filled = sum(bool(cell.text) for cell in row)
     return all(cell.text for cell in row[:filled]) and (
         2 * filled < widest or (row[0].text.endswith(":") and filled < widest)
@@ -134,10 +140,11 @@ def _is_form(rows: list[list[Cell]], expects_header: bool) -> bool:
     """Whether labels and their values take turns along each row, two pairs or more."""
     if not rows or len(rows[0]) < 4 or len(rows[0]) % 2 or not all(cell.text for cell in rows[0]):
         return False
-    labels, values = ([cell for row in rows for cell in row[side::2] if cell.text] for side in (0, 1))
+    labels = [cell for row in rows for cell in row[::2] if cell.text]
+    values = [cell for row in rows for cell in row[1::2] if cell.text]
     if all(map(_is_label, labels)) and not any(map(_is_label, values)):
         return True
-    if expects_header or _is_marked(rows[0]) or any(_kind(cell.text) != "words" for cell in labels):
+    if expects_header or is_marked(rows[0]) or any(_kind(cell.text) != "words" for cell in labels):
         return False
     if _are_fields(rows):
         return True
@@ -152,7 +159,7 @@ def _is_form(rows: list[list[Cell]], expects_header: bool) -> bool:
 
 def _are_fields(rows: list[list[Cell]]) -> bool:
     """Whether the first column opens with names of fields, where a table would have one and then its values."""
-    return sum(bool(_NAMES_FIELD.fullmatch(row[0].text)) for row in rows[:2]) == 2
+    return len(rows) > 1 and all(_NAMES_FIELD.fullmatch(row[0].text) for row in rows[:2])
 
 
 def _is_label(cell: Cell) -> bool:
@@ -185,7 +192,7 @@ def _count_header_rows(rows: list[list[Cell]], expects_header: bool) -> int:
     if len(rows) < 2:
         return 0
     # If every row is marked, the marks say nothing.
-    marked = [_is_marked(row) and not all(map(_is_marked, rows)) for row in rows]
+    marked = [is_marked(row) and not all(map(is_marked, rows)) for row in rows]
     if not marked[0] and _has_no_header(rows, expects_header):
         return 0
     count = 1
@@ -199,7 +206,7 @@ def _has_no_header(rows: list[list[Cell]], expects_header: bool) -> bool:
     if len(first) == 2:  # Keys and their values.
         if all(cell.text.endswith(":") for cell in first):
             return False
-        has_keys = all(row[0].is_header for row in rows[:3]) and not _is_marked(first)
+        has_keys = all(row[0].is_header for row in rows[:3]) and not is_marked(first)
         if has_keys or first[0].text.endswith(":") or _has_amounts(first):
             return True
         return not expects_header and not _heads_pairs(rows)
@@ -223,7 +230,7 @@ def _heads_pairs(rows: list[list[Cell]]) -> bool:
     )
 
 
-def _goes_on(rows: list[list[Cell]], is_marked: bool) -> bool:
+def _goes_on(rows: list[list[Cell]], has_marks: bool) -> bool:
     """Whether the second of three rows is more of the header that the first is part of."""
     above, row, below = rows
     if len(distinct(row)) < 2:
@@ -233,12 +240,13 @@ def _goes_on(rows: list[list[Cell]], is_marked: bool) -> bool:
         for column, (left, right) in enumerate(pairwise(above))
     )
     if _has_amounts(row):
-        return is_marked and divides
+        return has_marks and divides
     fills_gaps = not all(cell.text for cell in above[1:]) or not row[0].text or row[0] is above[0]
-    return is_marked or divides or (fills_gaps and _has_amounts(below))
+    return has_marks or divides or (fills_gaps and _has_amounts(below))
 
 
-def _is_marked(row: list[Cell]) -> bool:
+def is_marked(row: Sequence[Cell]) -> bool:
+    """Whether each cell that holds something is marked as a header."""
     return all(cell.is_header for cell in distinct(row))
 
 

@@ -57,15 +57,9 @@ def blank_unseen(text: str) -> str:
     unclosed: set[str] = set()
     while opening := _OPENING.search(text, position):
         position = opening.end()
-        if opening["comment"]:
-            position = text.find("-->", position) + 3 if "-->" not in unclosed else 2
-            if position == 2:
-                position = opening.end()
-                unclosed.add("-->")
-                continue
-        elif tag := (opening["tag"] or opening["styled"] or "").lower():
-            if tag in unclosed or (end := _element_end(text, tag, position)) is None:
-                unclosed.add(tag)
+        if name := (opening["comment"] or opening["tag"] or opening["styled"] or "").lower():
+            if name in unclosed or (end := _element_end(text, name, position)) is None:
+                unclosed.add(name)
                 continue
             position = end
         elif not opening["struck"]:
@@ -76,6 +70,10 @@ def blank_unseen(text: str) -> str:
 
 
 def _element_end(text: str, name: str, position: int) -> int | None:
+    """Where an open element ends, if it does. The name of a comment is "<!--"."""
+    if name == "<!--":
+        closing = text.find("-->", position)
+        return closing + len("-->") if closing >= 0 else None
     depth = 1
     for tag in re.compile(rf"<(/?){name}(?:\s[^<>]*+)?>", re.I).finditer(text, position):
         depth += -1 if tag[1] else 1

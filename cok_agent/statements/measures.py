@@ -86,8 +86,8 @@ def split_header(header: str) -> tuple[str, Measure]:
         label = (header[: part.start()] + header[part.end() :]).strip()
         if any(measure) and (not rest or rest.startswith(("/", "per ")) or _is_unit(rest)):
             return label, measure._replace(unit=rest)
-        if not any(measure) and _is_unit(re.split(r"/| per ", words.removeprefix("in "))[0]):
-            unit = words.removeprefix("in ")
+        unit = words.removeprefix("in ")
+        if not any(measure) and _is_unit(re.split(r"/| per ", unit)[0]):
             return label, Measure(unit={"s": "seconds", "in": "inches"}.get(unit, unit))
     return header, NO_MEASURE
 

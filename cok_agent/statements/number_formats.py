@@ -4,12 +4,14 @@ import operator
 import re
 from datetime import datetime, time, timedelta
 
+from cok_agent.language.values import MONTHS
 from cok_agent.statements.markup import one_line
 
 _SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+')
 _CONDITION = re.compile(r"\[([<>]=?|=|<>)(-?\d+\.?\d*)\]")
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "<>": operator.ne}
-_MONTHS = "January February March April May June July August September October November December"
+_MONTH_NAMES = {number: name.title() for name, number in MONTHS.items()}
+_UNPRINTED = re.compile(r"\[[^\]]*\]|[_*].|\\")  # Colours and conditions, padding, and the mark of a literal.
 
 
 def show(value: object, form: str) -> str:
@@ -28,20 +30,21 @@ def show(value: object, form: str) -> str:
 def _date(value: datetime, form: str) -> str:
     """Without a day or a year that the format hides, since the program made it up when "Mar 2024" was typed."""
     parts = set(re.sub(r'"[^"]*"|\[[^\]]*\]|\\.|AM/PM', "", form).lower()) & set("ymdh")
-    month = _MONTHS.split()[value.month - 1]
     if parts in ({"y", "m"}, {"y"}, {"m"}, {"d", "m"}):
-        return " ".join(
-            str(shown) for part, shown in zip("dmy", (value.day, month, value.year), strict=True) if part in parts
-        )
+        shown = {"d": str(value.day), "m": _MONTH_NAMES[value.month], "y": str(value.year)}
+        return " ".join(shown[part] for part in "dmy" if part in parts)
     return value.date().isoformat() if value.time() == time() else f"{value.date()} {show(value.time(), form)}"
 
 
 def _duration(value: timedelta) -> str:
     minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-    clock = f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}"
+    sign = "-" if value.days < 0 else ""
+    clock = f"{sign}{minutes // 60}:{minutes % 60:02}"
     if seconds:
         return f"{clock}:{seconds:02}"
-    return f"{clock} hours" if minutes % 3 else f"{clock} ({value.total_seconds() / 3600:g} hours)"
+    if minutes % 3:  # As a decimal, the hours would never end.
+        return f"{clock} hours"
+    return f"{clock} ({value.total_seconds() / 3600:g} hours)"
 
 
 def _section(value: float, form: str) -> tuple[str, bool]:
@@ -52,24 +55,22 @@ def _section(value: float, form: str) -> tuple[str, bool]:
         return next((one for one, test in tests if not test or _TESTS[test[1]](value, float(test[2]))), ""), False
     if value >= 0 or len(sections) == 1:
         return sections[0], False
-    positive, negative = (
-        set(re.findall(r"[^\W\d_]+", re.sub(r"\[[^\]]*\]|[_*].|\\", "", one))) for one in sections[:2]
-    )
+    positive, negative = (set(re.findall(r"[^\W\d_]+", _UNPRINTED.sub("", one))) for one in sections[:2])
     return (sections[1], True) if negative - positive else (sections[0], False)
 
 
 def _number(value: float, form: str) -> str:
     form, says_sign = _section(value, form)
     form = re.sub(r"\[\$([^\]-]*)[^\]]*\]", r'"\1"', form)
-    form = re.sub(r"\[[^\]]*\]|[_*].|\\", "", form)
+    form = _UNPRINTED.sub("", form)
     parts = re.fullmatch(r'((?:"[^"]*"|[^"#0?])*+)([#0?][#0?,.]*+)([^#0?]*+)', form)
     before, digits, after = parts.groups() if parts else ("", "", "")
-    number = (
-        abs(value)
-        * (100 if "%" in re.sub('"[^"]*"', "", after) else 1)
-        / 1000 ** (len(digits) - len(digits.rstrip(",")))
-    )
-    shown = f"{number:{',' if ',' in digits.rstrip(',') else ''}.15g}"
-    shown = shown.zfill(len(digits)) if set(digits) == {"0"} else shown
+    is_percent = "%" in re.sub('"[^"]*"', "", after)
+    places = digits.rstrip(",")  # Each comma after them divides by a thousand.
+    number = abs(value) * (100 if is_percent else 1) / 1000 ** (len(digits) - len(places))
+    shown = f"{number:,.15g}" if "," in places else f"{number:.15g}"
+    if set(digits) == {"0"}:
+        shown = shown.zfill(len(digits))
     before, after = (re.sub(r"([A-Za-z]+)", r" \1 ", part.replace('"', "")) for part in (before, after))
-    return one_line(f"{'-' * (value < 0 and not (says_sign and parts is not None))}{before}{shown}{after}")
+    sign = "-" if value < 0 and not (says_sign and parts) else ""
+    return one_line(f"{sign}{before}{shown}{after}")

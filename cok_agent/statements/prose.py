@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from cok_agent.language.sentences import cut_long, split_sentences
-from cok_agent.language.words import AUXILIARIES, word_set
+from cok_agent.language.sentences import SHORTEST_WRAPPED, cut_long, split_sentences
+from cok_agent.language.words import AUXILIARIES, QUESTION_WORDS
 from cok_agent.statements.blocks import Block, split_blocks
 from cok_agent.statements.fields import say_boxes, say_field
 from cok_agent.statements.markup import clean
@@ -18,7 +18,9 @@ from cok_agent.statements.statement import MAX_WORDS, Statement, join_context
 _TITLE_PREFIX = re.compile(r"\s*([^\W_][^:.?!\n|]{1,80}): (?=[^\n]*[.!?] )")
 _QUESTION_LABEL = re.compile(r"(?:Q|A|Question|Answer) ?\d*")
 _REMARK = re.compile(r"\([^()]{1,60}\)\.?")
-_ASKING = AUXILIARIES | word_set("who whom whose which what when where why how")
+_ASKING = AUXILIARIES | QUESTION_WORDS
+_ABOVE_LISTS = -1
+"""The indent at which a line that leads in to a whole list is kept."""
 _UNMARKED = 7
 """The level of a heading that only stands on a line by itself."""
 _SHORT_BLOCK = 400
@@ -29,7 +31,6 @@ _KEY_AND_VALUE_WORDS = 8
 _SHORT_QUESTION_WORDS = 5
 _WRAPPING_WIDTHS = range(50, 131)
 """The widths at which editors and mail programs wrap text."""
-_SHORTEST_WRAPPED = 40
 _FULL_LINE = 0.9
 """Of the paragraph's width."""
 
@@ -41,19 +42,15 @@ class ProseReader:
         self._text, self._title = text, clean(title)
         self._headings: dict[int, str] = {}
         self._lead_ins: dict[int, str] = {}
-        """Of the open lists, by indent. The line above them all has -1."""
+        """Of the open lists, by indent."""
         self._speakers = Speakers()
-        self._subject = ""
+        self._subject = _opening_subject(text)
         self._openers = Counter(re.findall(r"(?:\A|\n\r?\n)(\w[\w ]{0,30}): [^\n]++\n\w[\w ]{0,30}: ", text))
         self.note = NO_MEASURE
         """The scale that the source has given for its amounts."""
         self._note_covers_prose = False
         self._note_level = 0
         """Of the section in which the note holds."""
-        prefix = _TITLE_PREFIX.match(text[:2000])
-        is_only_label = prefix and not re.search(r"\n[^:\n]{1,40}: ", text[:5000])
-        if prefix and is_only_label and not FIRST_PERSON.search(text[prefix.end() : prefix.end() + 100]):
-            self._subject = clean(prefix[1])
 
     @property
     def context(self) -> str:
@@ -63,7 +60,7 @@ class ProseReader:
 
     def table_context(self, start: int) -> str:
         """The context of a table at `start`. It ends any list above it, unless an item holds it or leads in to it."""
-        items = [lead for indent, lead in self._lead_ins.items() if indent >= 0]
+        items = [lead for indent, lead in self._lead_ins.items() if indent != _ABOVE_LISTS]
         line = self._text.rfind("\n", 0, start) + 1
         if items and not items[-1].endswith(":") and not self._text.startswith(("  ", "\t"), line):
             self._lead_ins = {}
@@ -77,25 +74,12 @@ class ProseReader:
     def _read_block(self, block: Block) -> Iterator[Statement]:
         raw = self._text[block.start : block.end]
         words = _words_of(block, raw) if len(raw) < _SHORT_BLOCK else ""
-        note = find_note(words)
-        if any(note):
-            self.note, self._note_covers_prose = note, bool(re.match(r"\W*(?:All )?(?:amounts|figures)", words, re.I))
-            self._note_level = block.level or max([0, *self._headings])
-        level = block.level or (_UNMARKED if _looks_like_heading(block, raw, words) and not any(note) else 0)
-        if level:
-            if not any(note) and not self._note_covers_prose and level <= min(self._note_level, _UNMARKED - 1):
-                self.note = NO_MEASURE
-            self._headings = {above: heading for above, heading in self._headings.items() if above < level}
+        level = self._enter_section(block, raw, words)
         opens_record = self._opens_record(block, words)
         if opens_record:
             self._lead_ins = {}
-        elif block.indent is not None:
-            self._lead_ins = {indent: lead for indent, lead in self._lead_ins.items() if indent < block.indent}
-        elif level or block.follows_gap or words.endswith(":"):
-            is_held = not level and any(0 <= indent < block.margin for indent in self._lead_ins)
-            self._lead_ins = {
-                indent: lead for indent, lead in self._lead_ins.items() if is_held and indent < block.margin
-            }
+        else:
+            self._close_lists(block, words, level)
 
         speaker, context = self._speakers.follow(block, raw), self.context
         if block.date and block.label:
@@ -107,7 +91,7 @@ class ProseReader:
             yield Statement(block.line_start, block.end, said, context, "field")
             return
         if opens_record:
-            self._lead_ins = {-1: words.replace(":", "", 1)}
+            self._lead_ins = {_ABOVE_LISTS: words.replace(":", "", 1)}
             context = self.context
         last = ""
         for start, end, last in self._sentences(block):
@@ -118,14 +102,42 @@ class ProseReader:
 
         if level:
             self._headings[level] = words
-        elif block.indent is not None:
+        else:
+            self._keep_lead_in(block, words, last)
+
+    def _enter_section(self, block: Block, raw: str, words: str) -> int:
+        """Take up a note on scale, and leave the sections that a heading ends. Gives the heading's level, or 0."""
+        level = block.level
+        if any(note := find_note(words)):
+            self.note, self._note_covers_prose = note, bool(re.match(r"\W*(?:All )?(?:amounts|figures)", words, re.I))
+            self._note_level = level or max([0, *self._headings])
+        elif not level and _looks_like_heading(block, raw, words):
+            level = _UNMARKED
+        elif level and level <= self._note_level and not self._note_covers_prose:
+            self.note = NO_MEASURE
+        if level:
+            self._headings = {above: heading for above, heading in self._headings.items() if above < level}
+        return level
+
+    def _close_lists(self, block: Block, words: str, level: int) -> None:
+        """Drop the lead-ins that the block does not stand under."""
+        if block.indent is not None:
+            self._lead_ins = {indent: lead for indent, lead in self._lead_ins.items() if indent < block.indent}
+        elif level or block.follows_gap or words.endswith(":"):
+            outer = {indent: lead for indent, lead in self._lead_ins.items() if indent < block.margin}
+            is_in_item = not level and any(indent != _ABOVE_LISTS for indent in outer)
+            self._lead_ins = outer if is_in_item else {}
+
+    def _keep_lead_in(self, block: Block, words: str, last: str) -> None:
+        """Remember the block if it may lead in to what follows. `last` is its last sentence."""
+        if block.indent is not None:
             self._lead_ins[block.indent] = last if len(last) < _LONGEST_LEAD_IN else ""
         elif last.endswith(":") and not last.endswith("wrote:"):
-            self._lead_ins = {-1: last.rstrip(":")}
+            self._lead_ins = {_ABOVE_LISTS: last.rstrip(":")}
         elif re.match(r"Table \d", words):
-            self._lead_ins = {-1: words.rstrip(".")}
+            self._lead_ins = {_ABOVE_LISTS: words.rstrip(".")}
         elif block.label and block.label_end >= block.end:
-            self._lead_ins = {-1: block.label}
+            self._lead_ins = {_ABOVE_LISTS: block.label}
 
     def _opens_record(self, block: Block, words: str) -> bool:
         """Whether a line such as "Name: Ann" says whose the lines below it are, because its key opens others too."""
@@ -144,7 +156,16 @@ class ProseReader:
             for start, end in cut_long(text, *sentence, MAX_WORDS):
                 words = _words_of(block, text[start:end])
                 if any(map(str.isalnum, say_boxes(words))):
-                    yield (block.start if not index and start == sentence[0] else offset + start), offset + end, words
+                    is_first = index == 0 and start == sentence[0]
+                    yield (block.start if is_first else offset + start), offset + end, words
+
+
+def _opening_subject(text: str) -> str:
+    """The title in "Title: Some sentences. …", unless the label may be a speaker's or one of several keys."""
+    prefix = _TITLE_PREFIX.match(text[:2000])
+    if not prefix or re.search(r"\n[^:\n]{1,40}: ", text[:5000]):
+        return ""
+    return "" if FIRST_PERSON.search(text[prefix.end() : prefix.end() + 100]) else clean(prefix[1])
 
 
 def _words_of(block: Block, raw: str) -> str:
@@ -155,7 +176,10 @@ def _with_remarks(text: str, sentences: list[tuple[int, int]]) -> list[tuple[int
     """A remark in brackets, such as "(Default: 5)", stays with the sentence that it follows."""
     joined: list[tuple[int, int]] = []
     for start, end in sentences:
-        joined.append((joined.pop()[0] if joined and _REMARK.fullmatch(text, start, end) else start, end))
+        if joined and _REMARK.fullmatch(text, start, end):
+            joined[-1] = joined[-1][0], end
+        else:
+            joined.append((start, end))
     return joined
 
 
@@ -166,7 +190,7 @@ def _unwrapped(paragraph: str) -> str:
     is_filled = width in _WRAPPING_WIDTHS and paragraph.endswith((".", ":", "!", "?"))
     parts = []
     for line, following in pairwise(lines):
-        goes_on = following.lstrip()[:1].islower() and (len(line) >= _SHORTEST_WRAPPED or line.rstrip().endswith("-"))
+        goes_on = following.lstrip()[:1].islower() and (len(line) >= SHORTEST_WRAPPED or line.rstrip().endswith("-"))
         is_full = is_filled and len(line) + len(following.lstrip().partition(" ")[0]) >= _FULL_LINE * width
         parts += [line, " " if goes_on or is_full else "\n"]
     return "".join([*parts, lines[-1]])

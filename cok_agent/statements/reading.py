@@ -80,8 +80,10 @@ class _Source:
                 yield Statement(first, last, plain_text(self._raw[first:last]), context, "code")
 
     def _html_tables(self, position: int, end: int) -> Iterator[Statement]:
-        is_record = OPENS_RECORD.match(self._raw, position, end)
-        for start, stop, rows in () if is_record else find_html_tables(self._text, position, end):
+        if OPENS_RECORD.match(self._raw, position, end):  # Any tags are within its strings.
+            yield from self._markdown_tables(position, end)
+            return
+        for start, stop, rows in find_html_tables(self._text, position, end):
             yield from self._markdown_tables(position, start)
             position = stop
             if sum(cell.rows * cell.columns for row in rows for cell in row) > stop - start:
@@ -101,7 +103,7 @@ class _Source:
 
     def _markdown_tables(self, start: int, end: int) -> Iterator[Statement]:
         text, position = self._text[start:end], start
-        for table in find_tables(text) if "|" in text else ():
+        for table in find_tables(text):
             yield from self._lines(position, start + table.start)
             rows = [[Cell(clean(text[a:b]), start + a, start + b) for a, b in row] for row in table.rows]
             yield from self._grid(Grid([], [*map(clean, table.header)], dict(enumerate(rows))), start + table.start)

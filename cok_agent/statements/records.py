@@ -19,6 +19,7 @@ _NAME = re.compile(r"(?i)(?:.* )?(?:name|title|label|subject)")
 _IDENTIFIER = re.compile(r"(?i)(?:.* )?(?:id|sku|symbol|ticker|key)")
 _SECOND_SENTENCE = re.compile(r"[a-z]{3}[.!?] [A-Z]\w* [a-z]")
 _LONGEST_NAME = 120
+_KEY_WORDS, _NAME_WORDS, _UNIT_WORDS = 20, 10, 3  # Past these they are cut.
 _NO_NAMES = ("null", "true", "false")
 _MONEY = re.compile(
     r"(?i)(?!.*\b(?:rate|items?|count|number|quantity|percent|id|code)\b)"
@@ -54,7 +55,7 @@ class RecordReader:
         context, shared = join_context(*about), _shared_measure(node)
         shapes = Counter(_shape(child) for child in node.children)
         for child in with_records(node):
-            label, measure = split_key(shorten(child.key, 20))
+            label, measure = _split_key(child.key)
             if _is_plain(child):
                 applies = _MONEY.match(label) if shared.currency else label.lower() in ("value", "amount", "quantity")
                 yield from self._field(child, context, path, measure.within(shared) if applies else measure)
@@ -77,8 +78,9 @@ class RecordReader:
 
     def _field(self, node: Node, context: str, path: tuple[str, ...], measure: Measure) -> Iterator[Statement]:
         values = [item.value for item in node.children or [node] if item.value]
-        label = split_key(shorten(node.key, 20))[0] if all(map(is_number, values)) else _words(node.key)
-        label = "" if label == "value" and path else label
+        label = _split_key(node.key)[0] if all(map(is_number, values)) else _words(node.key)
+        if label == "value" and path:
+            label = ""
         label = " ".join(dict.fromkeys(filter(None, [*path, label])))
         if node.value and (len(node.value) > LONG_VALUE or _SECOND_SENTENCE.search(node.value)):
             yield from self._long_string(node, node.value, join_context(context, label))
@@ -91,12 +93,10 @@ class RecordReader:
                 yield Statement(node.start, node.end, say_field(label, said[start:end] or "none"), context, "field")
 
     def _long_string(self, node: Node, value: str, about: str) -> Iterator[Statement]:
-        origins = find_origins(self.text, node) if node.is_escaped else None
-        if (
-            not origins
-            and self.text.startswith(value[:20], node.value_start)
-            and len(value) <= node.end - node.value_start
-        ):
+        origins = None
+        if node.is_escaped:
+            origins = find_origins(self.text, node)
+        elif self.text.startswith(value[:20], node.value_start) and len(value) <= node.end - node.value_start:
             origins = list(range(node.value_start, node.value_start + len(value) + 1))
         for statement in self.read_prose(value, about):
             start, end = (origins[statement.start], origins[statement.end]) if origins else (node.start, node.end)
@@ -108,8 +108,12 @@ def name_record(node: Node) -> str:
     return ", ".join(filter(None, [_words(node.key), *_identity(node, anything=not node.key)]))
 
 
+def _split_key(key: str) -> tuple[str, Measure]:
+    return split_key(shorten(key, _KEY_WORDS))
+
+
 def _words(key: str) -> str:
-    label, measure = split_key(shorten(key, 20))
+    label, measure = _split_key(key)
     return clean(key.replace("_", " ") if any(measure) else label)
 
 
@@ -133,11 +137,13 @@ def _identity(record: Node, *, anything: bool = False) -> list[str]:
     """A record's id and name as one text, if it has either. With `anything`, an early field of words will do."""
     fields = _short_fields(record)
     names = [field for field in fields if _NAME.fullmatch(field[0])]
-    best = names[: 2 if names and names[0][0].lower().startswith(("first", "given")) else 1]
+    has_first_name = names and names[0][0].lower().startswith(("first", "given"))
+    best = names[:2] if has_first_name else names[:1]
     best += [field for field in fields if _IDENTIFIER.fullmatch(field[0])][:1]
     if anything:
         # "customer_name" and "customer_id" may name something else, so an opening word stays beside them.
-        best += [field for field in fields[: 1 if best else 3] if re.match(r"\W*[^\W\d]", field[1])][:1]
+        early = fields[:1] if best else fields[:3]
+        best += [field for field in early if re.match(r"\W*[^\W\d]", field[1])][:1]
     return [", ".join(_named(*field) for field in fields if field in best)] if best else []
 
 
@@ -148,7 +154,7 @@ def _first_fields(record: Node) -> list[str]:
 
 
 def _named(key: str, value: str) -> str:
-    value = shorten(clean(blank_unseen(value)), 10)
+    value = shorten(clean(blank_unseen(value)), _NAME_WORDS)
     return value if key.lower() in ("name", "title") else f"{key} {value}"
 
 
@@ -158,5 +164,5 @@ def _shared_measure(record: Node) -> Measure:
         if child.value and "currency" in child.key.lower() and child.value.upper() in CURRENCY_CODES:
             return Measure(currency=child.value.upper())
         if child.value and child.key.lower() in ("unit", "units") and not is_number(child.value):
-            return Measure(unit=shorten(clean(child.value), 3))
+            return Measure(unit=shorten(clean(child.value), _UNIT_WORDS))
     return NO_MEASURE

@@ -37,9 +37,8 @@ class Speakers:
             return ""
         header = block.label.lower()
         if header == "from":
-            self._sender = re.sub(
-                r"(?<=\S) ?[<\[].*|\"", "", words[block.label_end - block.start :][:80].split("\n")[0]
-            )
+            sender = words[block.label_end - block.start :][:80].split("\n")[0]
+            self._sender = re.sub(r"(?<=\S) ?[<\[].*|\"", "", sender)  # Without the address and quotation marks.
         elif header == "subject" or (header == "to" and "@" in words):  # A journey has "From" and "To" too.
             self.writers[block.quotes] = self._sender.strip() or self.writers.get(block.quotes, "")
         if block.level or header in _MAIL_HEADERS or (block.date and not block.label):

@@ -6,6 +6,7 @@ from typing import Literal
 MAX_WORDS = 80
 """A longer sentence is cut."""
 CONTEXT_WORDS = 15
+_CHARACTERS_PER_WORD = 12  # At most, on average, so that text without spaces is shortened too.
 
 
 @dataclass(frozen=True)
@@ -33,4 +34,4 @@ def join_context(*parts: str) -> str:
 
 
 def shorten(text: str, words: int) -> str:
-    return " ".join(text[: 12 * words].split()[:words])
+    return " ".join(text[: _CHARACTERS_PER_WORD * words].split()[:words])

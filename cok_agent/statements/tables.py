@@ -8,20 +8,15 @@ from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import find_sections
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
 from cok_agent.statements.grids import Cell, is_amount
-from cok_agent.statements.measures import (
-    NO_MEASURE,
-    Measure,
-    find_note,
-    is_count,
-    is_number,
-    is_scaled,
-    split_header,
-    split_key,
-)
+from cok_agent.statements.measures import Measure, find_note, is_count, is_number, is_scaled, split_header, split_key
 from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
 
-_LONG_ROW = 400
+_LONG_ROW = 400  # Characters. In a longer row, a cell quotes only itself.
 _FEW_PAIRS = 8
+_KEY_COLUMNS = 6  # A row's key is sought among so many.
+# In words. Past these they are cut.
+_LONGEST_HEADER, _LONGEST_NAME, _LONGEST_SECTION = 30, 20, 8
+_LONGEST_KEY_LABEL, _LONGEST_KEY_VALUE = 4, 12
 # Such a header does not say what its values are, so the row's name has to.
 _NAMES_NOTHING = re.compile(
     r"(?i)|values?|amount|details?|(?:\w+ ){0,4}(?:FY ?)?(?:19|20)\d\d(?:[-/–]\d+)?|[QH][1-4]|FY ?\d\d"
@@ -33,7 +28,7 @@ def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Meas
     """`about` is the table's title or heading, and `note` the scale that the text above it gives."""
     rows = [row for row in rows if any(cell.text for cell in row)]
     header = [*header, *[""] * (max(map(len, rows), default=0) - len(header))]
-    columns = [split_key(shorten(name, 30)) for name in header]
+    columns = [split_key(shorten(name, _LONGEST_HEADER)) for name in header]
     if header and any(corner := find_note(header[0])):
         note = corner
     sections = _sections(header, rows)
@@ -55,25 +50,42 @@ def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Meas
         context = join_context(about, keys[number])
         filled = [cell for cell in row if cell.text]
         whole = Cell("", min(cell.start for cell in filled), max(cell.end for cell in filled))
-        name, row_measure = split_header(shorten(row[0].text, 20))
-        if any(header) and uses[row[0].text] > 1 and not is_number(name):
-            name = f"{sections[number]} {name}".strip()
-        row_measure = row_measure if any(row_measure) else _unit_column(columns, row)
-        for index, (cell, (label, measure)) in enumerate(zip(row, columns, strict=False)):
-            if not cell.text or not (index or label or len(row) == 1 or not row[1].text):  # Or it labels the next.
-                continue
-            if index:
-                measure = measure.within(row_measure) if is_amount(cell.text) else measure
-                counts = note.currency and (is_count(header[index]) or is_count(row[0].text))
-                if is_scaled(f"{header[index]} {row[0].text}") and not counts:
-                    measure = measure.within(note)
-                if _NAMES_NOTHING.fullmatch(label) and not is_number(name):
-                    label = f"{name.rstrip(':')} {label}".strip()
-            if not is_number(cell.text) and measure != NO_MEASURE and any(columns[index][1]):
-                label = header[index]
+        is_ambiguous = any(header) and uses[row[0].text] > 1
+        for cell, said in _say_cells(header, columns, row, sections[number] if is_ambiguous else "", note):
             quoted = cell if whole.end - whole.start > _LONG_ROW else whole
-            for value in _pieces(say_value(cell.text, measure)):
-                yield Statement(quoted.start, quoted.end, say_field(label, value), context, "field")
+            yield Statement(quoted.start, quoted.end, said, context, "field")
+
+
+def _say_cells(
+    header: list[str], columns: list[tuple[str, Measure]], row: list[Cell], section: str, note: Measure
+) -> Iterator[tuple[Cell, str]]:
+    """Each cell of a row with its wording, which comes in pieces if it is long. `section` qualifies the row's name."""
+    name, row_measure = split_header(shorten(row[0].text, _LONGEST_NAME))
+    if section and not is_number(name):
+        name = f"{section} {name}".strip()
+    if not any(row_measure):
+        row_measure = _unit_column(columns, row)
+    for index, (cell, (label, column_measure)) in enumerate(zip(row, columns, strict=False)):
+        labels_next = index == 0 and not label and len(row) > 1 and row[1].text
+        if not cell.text or labels_next:
+            continue
+        measure = column_measure
+        if index > 0:
+            if is_amount(cell.text):
+                measure = measure.within(row_measure)
+            if _note_applies(note, header[index], row[0].text):
+                measure = measure.within(note)
+            if _NAMES_NOTHING.fullmatch(label) and not is_number(name):
+                label = f"{name.rstrip(':')} {label}".strip()
+        if any(column_measure) and not is_number(cell.text):  # Words take no unit, so it stays in the label.
+            label = header[index]
+        for value in _pieces(say_value(cell.text, measure)):
+            yield cell, say_field(label, value)
+
+
+def _note_applies(note: Measure, column: str, row: str) -> bool:
+    is_no_money = note.currency and (is_count(column) or is_count(row))
+    return is_scaled(f"{column} {row}") and not is_no_money
 
 
 def _is_bare(header: list[str], row: list[Cell]) -> bool:
@@ -86,10 +98,13 @@ def _sections(header: list[str], rows: list[list[Cell]]) -> list[str]:
     if len(header) == 2 and not any(header):
         if 1 < len(rows) <= _FEW_PAIRS and all(len(row) == 2 and row[1] for row in texts):
             # The first pair may be a header or may name the record, and is true beside the others either way.
-            first = " ".join(texts[0])
-            return ["", *["" if re.search(r"[\d:]", first) else shorten(": ".join(texts[0]), 8)] * (len(rows) - 1)]
+            first = "" if re.search(r"[\d:]", "".join(texts[0])) else shorten(": ".join(texts[0]), _LONGEST_SECTION)
+            return [""] + [first] * (len(rows) - 1)
         texts = [[*row, ""] for row in texts]
-    return ["" if index is None else shorten(texts[index][0].rstrip(":"), 8) for index in find_sections(texts)]
+    return [
+        "" if index is None else shorten(texts[index][0].rstrip(":"), _LONGEST_SECTION)
+        for index in find_sections(texts)
+    ]
 
 
 def _with_colons(row: list[Cell]) -> list[list[Cell]]:
@@ -123,22 +138,23 @@ def _pieces(value: str) -> list[str]:
 
 def _row_keys(labels: list[str], rows: list[list[Cell]], sections: list[str]) -> list[str]:
     """For each row, its section and the cells that tell it from the others, among them the first that is a name."""
+    if not rows:
+        return []
     named = [index for index, label in enumerate(labels) if _NAMES_ROW.fullmatch(label)][:2]
-    worded = next((index for index, cell in enumerate(rows[0] if rows else []) if re.search(r"[^\W\d]", cell.text)), 0)
+    worded = next((index for index, cell in enumerate(rows[0]) if re.search(r"[^\W\d]", cell.text)), 0)
     always = list(dict.fromkeys([0, *(named or [worded])]))
-    order = [*always, *(index for index in range(min(len(labels), 6)) if index not in always)]
-    cells = [
-        [
-            f"{shorten(labels[i], 4)} {shorten(row[i].text.rstrip(':'), 12)}".strip() if row[i].text else ""
-            for i in order
-            if i < len(row)
-        ]
-        for row in rows
-    ]
-    cells = [
-        [", ".join(filter(None, [section, row[0]])), *row[1:]] for section, row in zip(sections, cells, strict=True)
-    ]
+    order = [*always, *(index for index in range(min(len(labels), _KEY_COLUMNS)) if index not in always)]
+    cells = []
+    for section, row in zip(sections, rows, strict=True):
+        first, *others = (_key_part(labels[index], row[index].text) for index in order if index < len(row))
+        cells.append([", ".join(filter(None, [section, first])), *others])
     count = max(len(always), count_to_tell_apart(cells) or 2)
     keys = [", ".join(filter(None, row[:count])) for row in cells]
     uses = Counter(keys)
     return [key if uses[key] == 1 else f"{key}, row {number}" for number, key in enumerate(keys, 1)]
+
+
+def _key_part(label: str, text: str) -> str:
+    if not text:
+        return ""
+    return f"{shorten(label, _LONGEST_KEY_LABEL)} {shorten(text.rstrip(':'), _LONGEST_KEY_VALUE)}".strip()

@@ -38,21 +38,29 @@ def find_html_tables(text: str, start: int, end: int) -> Iterator[tuple[int, int
     depth, cell = 0, None
     for tag in _TABLE_TAG.finditer(text, start, end):
         name, opens = tag["name"].lower(), not tag["closes"]
-        if name == "table" and opens and (depth := depth + 1) == 1:
-            start, rows = tag.start(), [[]]
+        if name == "table" and opens:
+            depth += 1
+            if depth == 1:
+                start, rows = tag.start(), [[]]
         if depth == 1:
             if cell:
-                attributes = cell["attributes"] or ""
-                spans = read_span(attributes, "rowspan"), read_span(attributes, "colspan")
-                words = clean(text[cell.end() : tag.start()])
-                rows[-1].append(Cell(words, cell.end(), tag.start(), *spans, cell["name"].lower() == "th"))
+                rows[-1].append(_cell(cell, tag.start()))
             cell = tag if opens and name not in ("table", "tr") else None
             if opens and name == "tr":
                 rows.append([])
-        if name == "table" and not opens and depth and not (depth := depth - 1):
-            yield start, tag.end(), rows
+        if name == "table" and not opens and depth:
+            depth -= 1
+            if not depth:
+                yield start, tag.end(), rows
 
 
-def read_span(attributes: str, name: str) -> int:
+def _cell(opening: re.Match[str], end: int) -> Cell:
+    attributes = opening["attributes"] or ""
+    rows, columns = _span(attributes, "rowspan"), _span(attributes, "colspan")
+    words = clean(opening.string[opening.end() : end])
+    return Cell(words, opening.end(), end, rows, columns, is_header=opening["name"].lower() == "th")
+
+
+def _span(attributes: str, name: str) -> int:
     found = re.search(rf"{name}\W{{1,4}}(\d{{1,3}})", attributes, re.I)
     return max(1, int(found[1])) if found else 1

@@ -64,21 +64,28 @@ def parse_json(text: str, start: int, end: int) -> tuple[Node | None, int]:
         if kind == "close":
             open_nodes.pop().end = token.end("close")
         else:
-            node = Node("", token.start(kind), token.end(kind), value_start=token.start(kind) + (kind == "string"))
-            if key:
-                node.key, node.start = _value(key), max(map(key.start, ("string", "bare", "call", "open")))
+            node = _node(token, kind, key)
             if kind != "bare" or position < end:  # A number at the very end may have lost digits.
                 open_nodes[-1].children.append(node)
             if kind == "open":
                 open_nodes.append(node)
-            else:
-                node.value, node.is_escaped = _value(token), kind == "string"
         key = None
         if len(open_nodes) <= 1:
             return next(iter(root.children), None), position
     is_closed = re.search(r"[}\]]\s*$", text[max(position, end - 20) : end])
     is_cut = not is_closed and text.find("\n", position + _CUT_NOTICE, end) < 0
     return (root.children[0] if is_cut and root.children else None), position
+
+
+def _node(token: re.Match[str], kind: str, key: re.Match[str] | None) -> Node:
+    node = Node("", *token.span(kind), value_start=token.start(kind))
+    if key:
+        node.key, node.start = _value(key), max(map(key.start, ("string", "bare", "call", "open")))
+    if kind != "open":
+        node.value = _value(token)
+    if kind == "string":
+        node.value_start, node.is_escaped = node.value_start + 1, True
+    return node
 
 
 def _value(token: re.Match[str]) -> str:

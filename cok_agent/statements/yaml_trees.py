@@ -17,6 +17,8 @@ _PROSE = re.compile(r"^[^\s#:-][^:\n]*+$|\A(?![\s\S]*?\n[ \t-])[\s\S]*?[a-z]{2}[
 """A line without a key, or sentences under keys that nest nothing."""
 _MAX_MERGED = 50
 """Fields that an alias brings along. It brings no records, so that aliases of aliases cannot multiply."""
+_LONGEST_ALIASED = 1000
+"""Characters of a value that an alias brings along."""
 
 
 def looks_like_yaml(text: str) -> bool:
@@ -60,7 +62,7 @@ def _node(event: yaml.NodeEvent, start: int, end: int, anchors: dict[str, Node])
     if isinstance(event, yaml.AliasEvent):
         named = anchors.get(event.anchor or "", Node("", start, end, ""))
         fields = [replace(one, start=start, end=end) for one in named.children[:_MAX_MERGED] if one.value is not None]
-        return Node("", start, end, named.value and named.value[:1000], fields)
+        return Node("", start, end, named.value and named.value[:_LONGEST_ALIASED], fields)
     node = Node("", start, end, value_start=start)
     if isinstance(event, yaml.ScalarEvent):
         node.value = "null" if event.value == "~" else event.value.strip()
@@ -72,8 +74,10 @@ def _node(event: yaml.NodeEvent, start: int, end: int, anchors: dict[str, Node])
 def _close(node: Node, bracket_end: int | None) -> None:
     node.end = bracket_end or max([node.end, *(child.end for child in node.children)])
     own = {child.key for child in node.children}
-    node.children = [
-        field
-        for child in node.children
-        for field in ([one for one in child.children if one.key not in own] if child.key == "<<" else [child])
-    ]
+    fields: list[Node] = []
+    for child in node.children:
+        if child.key == "<<":  # It merges another record's fields into this one.
+            fields += [one for one in child.children if one.key not in own]
+        else:
+            fields.append(child)
+    node.children = fields
