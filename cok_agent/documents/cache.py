@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from cok_agent.documents.store import FORMAT_VERSION, Store, is_index, open_copy, open_store
@@ -13,7 +13,7 @@ from cok_agent.models.cache import cache_folder
 
 @contextmanager
 def open_cached(root: Path, embedder: str) -> Iterator[Store]:
-    """The index of a file or folder. If the cache is read-only, changes are made to a copy in memory."""
+    """The index of a file or folder."""
     key = hashlib.sha256(b"\0".join([bytes(root.resolve()), embedder.encode()])).hexdigest()[:24]
     path = cache_folder() / "indexes" / f"{key}-{FORMAT_VERSION}.index"
     with suppress(OSError):  # An index holds the documents' text, so it is its owner's alone.
@@ -22,8 +22,13 @@ def open_cached(root: Path, embedder: str) -> Iterator[Store]:
             path.touch(0o600, exist_ok=False)
         elif path.stat().st_mode & 0o077:
             path.chmod(path.stat().st_mode & 0o700)
-    with (open_store if is_writable(path) else open_copy)(path, embedder) as store:
+    with open_or_copy(path, embedder) as store:
         yield store
+
+
+def open_or_copy(index: Path, embedder: str | None) -> AbstractContextManager[Store]:
+    """The index itself or, if it is read-only, a copy in memory."""
+    return open_store(index, embedder) if is_writable(index) else open_copy(index, embedder)
 
 
 def is_writable(index: Path) -> bool:

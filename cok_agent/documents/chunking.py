@@ -22,6 +22,8 @@ MAX_WORDS = 160
 _LONG_WORD = 12  # Text with few spaces is measured as if each run of this many characters were a word.
 _LONG_ROW = 10  # A row is kept whole up to this many times a chunk's size, since half a row has shifted columns.
 _LONGEST_LEAD_IN = 300  # Characters.
+_LONGEST_HEADING = 200  # Characters.
+_BRACKET_WORDS = 3  # What a part of a data file may gain from the brackets that are put around it.
 _UNDERLINE_LEVELS = {"=": 1, "-": 2}
 
 _HEADING = re.compile(
@@ -61,23 +63,27 @@ def chunk(documents: Iterable[Document | str], *, max_words: int = MAX_WORDS) ->
     chunks = []
     for given in documents:
         document = Document(given) if isinstance(given, str) else given
-        cutter = _Cutter(document.page_content, max_words)
-        shared = dict(document.metadata)
-        above = shared.get("headings")
-        opens_under = dict(shared.pop("opens_under", ()))  # A page goes on under the headings of those before it.
-        line = position = 0
-        for stretch, headings in cutter.cut_data() if "syntax" in shared else cutter.cut(opens_under):
-            start, end = stretch
-            opening, closing = cutter.frame(start, end)
-            line, position = line + document.page_content.count("\n", position, start), start
-            body = document.page_content[start:end]
-            metadata: dict[str, Any] = {**shared, "start": start, "end": end}
-            metadata["headings"] = list(dict.fromkeys([*map(str, above if isinstance(above, list) else []), *headings]))
-            for key in (key for key in NUMBERED if isinstance(metadata.get(key), list)):
-                metadata[key] = [None] * opening.count("\n") + metadata[key][line : line + body.count("\n") + 1]
-            identifier = f"{document.id}:{start}" if document.id else None
-            chunks.append(Document(opening + body + closing, id=identifier, metadata=metadata))
+        chunks += _chunks_of(document, max_words)
     return chunks
+
+
+def _chunks_of(document: Document, max_words: int) -> Iterator[Document]:
+    text, shared = document.page_content, dict(document.metadata)
+    cutter = _Cutter(text, max_words)
+    above = [*map(str, shared["headings"])] if isinstance(shared.get("headings"), list) else []
+    opens_under = dict(shared.pop("opens_under", ()))  # A page goes on under the headings of those before it.
+    numbered = [key for key in NUMBERED if isinstance(shared.get(key), list)]
+    line = position = 0
+    for (start, end), headings in cutter.cut_data() if "syntax" in shared else cutter.cut(opens_under):
+        opening, closing = cutter.frame(start, end)
+        line, position = line + text.count("\n", position, start), start
+        body = text[start:end]
+        metadata: dict[str, Any] = {**shared, "start": start, "end": end}
+        metadata["headings"] = list(dict.fromkeys([*above, *headings]))
+        for key in numbered:
+            metadata[key] = [None] * opening.count("\n") + shared[key][line : line + body.count("\n") + 1]
+        identifier = f"{document.id}:{start}" if document.id else None
+        yield Document(opening + body + closing, id=identifier, metadata=metadata)
 
 
 def size_of(text: str) -> int:
@@ -113,15 +119,21 @@ class _Cutter:
     def cut_data(self) -> Iterator[tuple[Stretch, list[str]]]:
         """Data has no headings, and its readers cut it to the usual size, brackets aside."""
         whole = (0, len(self._raw))
-        fits = self._size(whole) <= self._max_words + 3
-        return ((stretch, []) for stretch in ([whole] if fits else self._pack(self._fitted(whole, _LINE, _WORD))))
+        fits = self._size(whole) <= self._max_words + _BRACKET_WORDS
+        stretches: Iterable[Stretch] = [whole] if fits else self._pack(self._fitted(whole, _LINE, _WORD))
+        return ((stretch, []) for stretch in stretches)
 
     def frame(self, start: int, end: int) -> tuple[str, str]:
-        first, last = (self._frames[bisect(self._frames, (at,)) - 1] if self._frames else None for at in (start, end))
-        return (
-            first.opening if first and first.start < start < first.end else "",
-            last.closing if last and last.start < end < last.end else "",
-        )
+        """What goes before and after the chunk of this stretch."""
+        return self._frame_at(start).opening, self._frame_at(end).closing
+
+    def _frame_at(self, position: int) -> _Frame:
+        """The frame that a cut here falls within, or a blank one."""
+        if self._frames:
+            frame = self._frames[bisect(self._frames, (position,)) - 1]
+            if frame.start < position < frame.end:
+                return frame
+        return _Frame(position, position, "")
 
     def _sections(self, headings: dict[int, str]) -> Iterator[tuple[Stretch, list[str]]]:
         """Each section with the headings above it. A heading with no text of its own opens the section below it."""
@@ -134,7 +146,8 @@ class _Cutter:
                 yield (start, found.start()), list(headings.values())
                 start = found.start()
             headings = {above: title for above, title in headings.items() if above < level}
-            headings[level] = (found["title"] or found["underlined"]).strip().removesuffix(" " + "#" * level)[:200]
+            written = (found["title"] or found["underlined"]).strip()
+            headings[level] = written.removesuffix(" " + "#" * level)[:_LONGEST_HEADING]
             body = found.end()
         yield (start, len(self._text)), list(headings.values())
 
@@ -155,14 +168,9 @@ class _Cutter:
         note = lead_in = ""
         for block in _LIST_OR_PARAGRAPH.finditer(self._text, position, end):
             start, stop = block.span()
-            if tables := list(find_tables(block[0])) if "|" in block[0] else []:
+            if tables := list(find_tables(block[0])):
                 for table in tables:
-                    header = _HEADER.match(block[0], table.start)
-                    scale = f"{note}\n\n" if note else ""
-                    above = scale + (lead_in + "\n" if lead_in and lead_in.strip() != note else "")
-                    if scale:
-                        self._frames.append(_Frame(start + table.start - 1, start + table.start + 1, scale))
-                    self._frames += _table_frames(block[0], table, start, above + (header[0] if header else ""))
+                    self._frame_table(block, table, note, lead_in)
                 yield from self._rows((start, stop))
             elif block["list"]:
                 self._frames.append(_Frame(start - 1, stop, lead_in))
@@ -170,8 +178,21 @@ class _Cutter:
             else:
                 yield from self._paragraph(start, stop)
             words = " ".join(block[0].split()) if stop - start < _LONGEST_LEAD_IN else ""
-            note = words if any(find_note(words)) and not tables else note
+            if not tables and any(find_note(words)):
+                note = words
             lead_in = f"{words}\n" if re.match(r"Table \d|.*:$", words) else ""
+
+    def _frame_table(self, block: re.Match[str], table: Table, note: str, lead_in: str) -> None:
+        """Each part of a table repeats the note on scale, the lead-in and the header."""
+        opening = ""
+        if note:
+            opening, start = f"{note}\n\n", block.start() + table.start
+            self._frames.append(_Frame(start - 1, start + 1, opening))  # For a chunk that opens with the table.
+        if lead_in and lead_in.strip() != note:
+            opening += f"{lead_in}\n"
+        if header := _HEADER.match(block[0], table.start):
+            opening += header[0]
+        self._frames += _table_frames(block[0], table, block.start(), opening)
 
     def _rows(self, table: Stretch) -> Iterator[Stretch]:
         if self._size(table) <= self._max_words:
@@ -179,7 +200,10 @@ class _Cutter:
             return
         rows = [line.span() for line in _LINE.finditer(self._text, *table)]
         for row in [(rows[0][0], rows[:3][-1][1]), *rows[3:]]:  # A header stays with its first row.
-            yield from [row] if self._size(row) <= _LONG_ROW * self._max_words else self._fitted(row, _LINE, _WORD)
+            if self._size(row) <= _LONG_ROW * self._max_words:
+                yield row
+            else:
+                yield from self._fitted(row, _LINE, _WORD)
 
     def _paragraph(self, start: int, end: int) -> Iterator[Stretch]:
         # Longer ones are split even if they fit, or chunks would be half empty.
@@ -202,11 +226,10 @@ class _Cutter:
         if not cuts or self._size(stretch) <= self._max_words:
             yield stretch
             return
-        parts = (
-            [part.span() for part in cuts[0].finditer(self._text, *stretch)] if cuts[0] else self._sentences(stretch)
-        )
+        cut, *finer = cuts
+        parts = [part.span() for part in cut.finditer(self._text, *stretch)] if cut else self._sentences(stretch)
         for part in parts:
-            yield from self._fitted(part, *cuts[1:])
+            yield from self._fitted(part, *finer)
 
     def _glued(self, pieces: Iterable[Stretch]) -> Iterator[Stretch]:
         """A question, a lead-in or a heading stays with what follows it, if they fit together."""

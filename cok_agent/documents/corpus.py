@@ -12,13 +12,13 @@ import numpy as np
 from langchain_core.documents import Document
 from numpy.typing import NDArray
 
-from cok_agent.documents.cache import forget_deleted, is_writable, open_cached
+from cok_agent.documents.cache import forget_deleted, open_cached, open_or_copy
 from cok_agent.documents.chunking import chunk
 from cok_agent.documents.filters import Filter, compile_filter
 from cok_agent.documents.indexing import Progress, encode, keywords, read_again, serialise, stamp_of, update
 from cok_agent.documents.loading import find_files, report_skipped, require_documents
 from cok_agent.documents.spelling import respelled
-from cok_agent.documents.store import StoredChunk, is_index, open_copy, open_store
+from cok_agent.documents.store import StoredChunk, is_index, open_store
 from cok_agent.language.sentences import split_sentences
 from cok_agent.models import EMBEDDER
 from cok_agent.models.embedder import load_embedder
@@ -27,8 +27,8 @@ Stamps = dict[Path, str | None]
 
 _K1, _B = 1.2, 0.75  # BM25's usual constants.
 _CANDIDATES = 50  # From each kind of search.
-_SMALL = 32
-_PER_SENTENCE = 3
+_SMALL = 32  # Chunks. A text is checked against all of such a corpus.
+_PER_SENTENCE = 3  # The chunks of a larger one that each sentence is checked against.
 _MEANING = 0.5  # The weight of cosine similarity; BM25, as a share of its best score, has the rest.
 
 
@@ -61,7 +61,7 @@ class Corpus:
         live = [require_documents(path) for path in given if path not in saved]
         entries, warnings, origins = [], [], {}
         for path in saved:
-            with (open_store if is_writable(path) else open_copy)(path, embedder) as store:
+            with open_or_copy(path, embedder) as store:
                 read_again(store, progress)
                 embedder, origins[path.absolute()] = store.embedder, _stamps(path.absolute())
                 entries += store.entries()
@@ -88,13 +88,15 @@ class Corpus:
         """A corpus without the documents that have one of the ids, if any are given, and pass all the filters."""
         dropped = self._allowed(filters)
         if ids is not None:
-            wanted = set(ids)
-            # A chunk's id is its document's, and then its offset.
-            named = (_document(entry).id or "" for entry in self._entries) if wanted else [""] * len(self)
-            dropped &= np.array(
-                [bool(name) and not wanted.isdisjoint([name, name.rpartition(":")[0]]) for name in named], bool
-            )
+            dropped &= self._having_id(set(ids))
         return self._keeping(~dropped)
+
+    def _having_id(self, ids: set[str]) -> NDArray[np.bool_]:
+        """A chunk's id is its document's, and then its offset. Either will do."""
+        if not ids:
+            return np.zeros(len(self), bool)
+        names = (_document(entry).id or "" for entry in self._entries)
+        return np.array([bool(name) and (name in ids or name.rpartition(":")[0] in ids) for name in names], bool)
 
     def only(self, where: Filter) -> Self:
         return self._keeping(self._allowed([where]))

@@ -16,14 +16,16 @@ def compile_filter(where: Filter) -> Callable[[Mapping[str, Any]], bool]:
     """
     # As an index stores metadata: a UUID or a date is a string there.
     wanted = {key: _listed(value) for key, value in plain(where).items()} if isinstance(where, Mapping) else None
-    if wanted is None or any(
-        key.startswith("$") or any(isinstance(value, dict | list) for value in values) for key, values in wanted.items()
-    ):
+    if wanted is None or any(_is_operator(key, values) for key, values in wanted.items()):
         raise InputError(f"A filter maps metadata keys to a value or a list of values, unlike {where!r}.")
     return lambda metadata: all(
         key in metadata and any(value in values for value in _listed(plain(metadata[key])))
         for key, values in wanted.items()
     )
+
+
+def _is_operator(key: str, values: list[Any]) -> bool:
+    return key.startswith("$") or any(isinstance(value, dict | list) for value in values)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -126,8 +126,10 @@ def _url_of(source: str, urls: dict[str, str] | Callable[[str], str | None]) -> 
     if callable(urls):
         return urls(source)
     folder = max((folder for folder in urls if PurePath(source).is_relative_to(folder)), key=len, default=None)
-    if folder is None or PurePath(source) == PurePath(folder):
-        return None if folder is None else urls[folder]
+    if folder is None:
+        return None
+    if PurePath(source) == PurePath(folder):
+        return urls[folder]
     return f"{urls[folder].rstrip('/')}/{quote(PurePath(source).relative_to(folder).as_posix())}"
 
 

@@ -92,17 +92,20 @@ def _refresh(store: Store, files: dict[bytes, str], stored: dict[bytes, StoredFi
         stamp = stamp_of(path)
         if before and before.stamp == stamp:
             file = before._replace(source=source)
-            renamed += [(key, file, None)] if file != before else []
+            if file != before:
+                renamed.append((key, file, None))
         else:
             progress(f"Indexing {source} ({number} of {len(files)})")
             chunks, warning = _read(path)
             file = StoredFile(source, stamp, warning)
             waiting.append((key, file, chunks))
-            changes.read, size = changes.read + 1, size + len(chunks)
+            changes.read += 1
+            size += len(chunks)
         if file.warning:
             changes.warnings.append(f"{source} {file.warning}")
         if size >= _BATCH:
-            changes.embedded, size = changes.embedded + _commit(store, waiting), 0
+            changes.embedded += _commit(store, waiting)
+            waiting, size = [], 0
     changes.embedded += _commit(store, waiting)
     if renamed:
         store.put(renamed)
@@ -145,13 +148,12 @@ def _condensed(text: str) -> str:
 
 
 def _commit(store: Store, waiting: list[tuple[bytes, StoredFile, list[Document]]]) -> int:
-    """Store the waiting files, and empty the list."""
+    """Store the waiting files. Gives how many chunks had to be embedded."""
     if not waiting:
         return 0
     entries, embedded = encode([one for *_, chunks in waiting for one in chunks], store.embedder, store)
     remaining = iter(entries)
     store.put((key, file, list(islice(remaining, len(chunks)))) for key, file, chunks in waiting)
-    waiting.clear()
     return embedded
 
 

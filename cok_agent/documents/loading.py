@@ -40,7 +40,8 @@ def load_documents(*paths: str | Path) -> list[Document]:
         except InputError as error:
             found, warning = [], str(error)
         documents += found
-        warnings += [f"{file} {warning}"] if warning else []
+        if warning:
+            warnings.append(f"{file} {warning}")
     report_skipped([*warnings, *count_passed_over(passed_over)], paths, any_text=bool(documents))
     return documents
 
@@ -66,12 +67,14 @@ def report_skipped(warnings: Sequence[str], paths: Sequence[str | Path], *, any_
 
 def count_passed_over(paths: Sequence[Path]) -> list[str]:
     """One warning for all of these, if there are any."""
+    if not paths:
+        return []
     kinds = Counter(
         source_name(Path(path.name if path.is_dir() else path.suffix.lower() or path.name)) for path in paths
     )
     counts = listed([f"{kind}: {count}" for kind, count in kinds.most_common()])
     what = "1 file or folder that is" if len(paths) == 1 else f"{len(paths):,} files or folders that are"
-    return [f"Passed over {what} generated or in an unknown format ({counts})."] if paths else []
+    return [f"Passed over {what} generated or in an unknown format ({counts})."]
 
 
 def find_files(path: Path, passed_over: list[Path]) -> list[Path]:

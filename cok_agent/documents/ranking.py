@@ -18,7 +18,7 @@ RERANKED = 16
 """How many chunks the reranker reads for one query."""
 
 _RELEVANT = 0.0  # Above this score a chunk more likely than not bears on the query.
-_HEAD_START = 0.5
+_HEAD_START = 0.5  # The weight of a chunk's place in the quick search, beside the reranker's score.
 _NAMED = 0.5  # A query with this share of a heading's words names it.
 _LONGEST_QUERY = 400  # Characters, taken from the end. The chunk needs most of the reranker's window.
 _LONGEST_HEADING = 120

@@ -16,6 +16,7 @@ from cok_agent.privacy import narrow
 FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"CoKi")
+_PATIENCE = 60  # Seconds to wait for another writer.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS embedder (name TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS roots (path BLOB PRIMARY KEY, given BLOB NOT NULL);
@@ -139,7 +140,7 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, embedder: str | None, *, patience: float = 60) -> Iterator[Store]:
+def open_store(path: Path, embedder: str | None, *, patience: float = _PATIENCE) -> Iterator[Store]:
     """Open an index, or create it. With no embedder named, it keeps its own or gets the default.
 
     `patience` is how many seconds to wait for another writer.
@@ -157,7 +158,8 @@ def open_copy(path: Path, embedder: str | None) -> Iterator[Store]:
     """An index in memory, which starts as a copy of the one at `path` if that can be read."""
     with _explained(path), closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         if os.access(path, os.R_OK) and is_index(path):
-            with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", timeout=60, uri=True)) as original:
+            read_only = f"{path.resolve().as_uri()}?mode=ro"
+            with closing(sqlite3.connect(read_only, timeout=_PATIENCE, uri=True)) as original:
                 original.backup(connection)
         yield _checked(path, connection, embedder, is_copy=True)
 

@@ -26,19 +26,20 @@ class _Passage:
     speaker: str
     parts: list[str]
 
+    def __str__(self) -> str:
+        words = " ".join(self.parts)
+        return f"{self.speaker}: {words}" if self.speaker else words
+
 
 def read_captions(data: bytes) -> Reading:
     text = decode(data)
     passages: list[_Passage] = []
     speaker = ""
     for number, line in _spoken_lines(text):
-        voice = _VOICE.match(line if line.startswith("<v") else html.unescape(_STYLING.sub("", line)))
-        assert voice
-        words = one_line(
-            html.unescape(_STYLING.sub("", voice.string[voice.end() :]))
-            if voice["tagged"]
-            else voice.string[voice.end() :]
-        )
+        voice = _VOICE.match(line if line.startswith("<v") else _unstyled(line))
+        assert voice  # The pattern matches the empty string.
+        rest = voice.string[voice.end() :]
+        words = one_line(_unstyled(rest) if voice["tagged"] else rest)
         name = one_line(html.unescape(voice["tagged"] or voice["named"] or "")).replace(",", "")
         speaker = name or ("Someone" if voice["change"] else speaker)
         last = passages[-1] if passages else None
@@ -51,8 +52,12 @@ def read_captions(data: bytes) -> Reading:
             passages.append(_Passage(number, speaker, [words]))
     if not passages and text.strip():
         raise InputError("has no captions with their times: save it as .txt if it is plain text.")
-    lines = [f"{one.speaker}: " * bool(one.speaker) + " ".join(one.parts) for one in passages]
-    return Reading([Document("\n".join(lines), metadata={"line_numbers": [one.line for one in passages]})])
+    numbers = [one.line for one in passages]
+    return Reading([Document("\n".join(map(str, passages)), metadata={"line_numbers": numbers})])
+
+
+def _unstyled(line: str) -> str:
+    return html.unescape(_STYLING.sub("", line))
 
 
 def _spoken_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
+from typing import NamedTuple
 
 from cok_agent.language.words import word_set
 from cok_agent.limits import MAX_NESTING
@@ -28,6 +29,7 @@ _HIDING = re.compile(UNSEEN_STYLE, re.I)
 _SHOWING = re.compile(r"display:\s*+(?!none)|visibility:\s*visible", re.I)
 _SELECTOR = re.compile(r"(?:[\w.#-]++[\s>]*+){1,6}")
 _RULES_PER_NAME = 20
+_ID_SPECIFICITY = 10  # A class has 1.
 
 
 @dataclass
@@ -88,16 +90,25 @@ class _Parser(HTMLParser):
         for depth in range(len(self._open) - 1, 0, -1):
             if self._open[depth].tag in closed:
                 del self._open[depth:]
-            elif self._open[depth].tag not in bounding:
-                continue
-            return
+                return
+            if self._open[depth].tag in bounding:
+                return
+
+
+class _Rule(NamedTuple):
+    rank: tuple[int, int]
+    """Its specificity, and then its place in the sheet. The highest wins."""
+    hides: bool
+    own: set[str]
+    outer: set[str]
+    """The names that the element must have, and those that its ancestors must."""
 
 
 class _StyleSheet:
     """The page's own rules that hide or show elements by tag, class and id."""
 
     def __init__(self, css: str) -> None:
-        self._rules: dict[str, list[tuple[tuple[int, int], set[str], set[str], bool]]] = defaultdict(list)
+        self._rules: dict[str, list[_Rule]] = defaultdict(list)
         depth, selectors = 0, ""
         for order, part in enumerate(re.finditer(r"([^{}]*+)([{}]|\Z)", re.sub(r"(?s)/\*.*?(?:\*/|\Z)", "", css))):
             if part[2] == "}" and depth == 1 and (_HIDING.search(part[1]) or _SHOWING.search(part[1])):
@@ -110,19 +121,21 @@ class _StyleSheet:
         if not _SELECTOR.fullmatch(selector):
             return
         *outer, own = (set(re.findall(r"[.#]?[\w-]+", part)) for part in re.split(r"[\s>]+", selector))
-        weight = 10 * selector.count("#") + selector.count(".")
+        specificity = _ID_SPECIFICITY * selector.count("#") + selector.count(".")
         # A page that hides its whole body shows it by a script.
         if own - {"body", "html"} and len(rules := self._rules[min(own)]) < _RULES_PER_NAME:
-            rules.append(((weight, order), own, set().union(*outer), hides))
+            rules.append(_Rule((specificity, order), hides, own, set().union(*outer)))
 
     def prune(self, element: Element, around: set[str]) -> None:
-        around = around | element.names() if self._rules else around
+        if self._rules:
+            around = around | element.names()
         kept: list[Element | str] = []
         for child in element.children:
             if isinstance(child, str):
                 kept.append(child)
             elif not self._hides(child, around):
-                child.children = [] if child.tag == "svg" else child.children  # Only its label is read.
+                if child.tag == "svg":  # Only its label is read.
+                    child.children = []
                 self.prune(child, around)
                 kept.append(child)
             elif child.tag in ("td", "th") and not self._is_undisplayed(child):
@@ -134,19 +147,13 @@ class _StyleSheet:
 
     def _hides(self, element: Element, around: set[str]) -> bool:
         style = element.attributes.get("style", "")
-        if element.attributes.get("role") in ("navigation", "search"):
+        if element.tag in _UNSEEN or element.attributes.get("role") in ("navigation", "search"):
             return True
-        if (
-            element.tag in _UNSEEN
-            or element.attributes.get("hidden") in ("", "hidden", "true")
-            or _HIDING.search(style)
-        ):
+        if element.attributes.get("hidden") in ("", "hidden", "true") or _HIDING.search(style):
             return True
         if not self._rules or _SHOWING.search(style):
             return False
         names = element.names()
         rules = (rule for name in names for rule in self._rules.get(name, ()))
-        return max(
-            ((rank, hides) for rank, own, outer, hides in rules if own <= names and outer <= around),
-            default=((0, 0), False),
-        )[1]
+        matching = [rule for rule in rules if rule.own <= names and rule.outer <= around]
+        return bool(matching) and max(matching, key=lambda rule: rule.rank).hides

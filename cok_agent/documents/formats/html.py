@@ -8,14 +8,7 @@ from charset_normalizer.utils import any_specified_encoding
 
 from cok_agent.documents.formats.elements import BLOCKS, Element, parse_html
 from cok_agent.documents.formats.icons import name_icons
-from cok_agent.documents.formats.markdown import (
-    Reading,
-    as_document,
-    fenced,
-    join_blocks,
-    raised,
-    write_table,
-)
+from cok_agent.documents.formats.markdown import Reading, as_document, fenced, join_blocks, raised, write_table
 from cok_agent.documents.formats.text import decode
 from cok_agent.errors import InputError
 from cok_agent.statements.grids import Cell, spread
@@ -26,6 +19,7 @@ _HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
 _BREAK = "\0"
 _BOXES = ("span", "a", "label", "button", "time")
 _CENTS = {".cents", ".decimals"}
+_WIDEST_SPAN = 1000  # HTML's own limit on colspan.
 
 
 def read_html(data: bytes) -> Reading:
@@ -65,7 +59,8 @@ def _block(element: Element) -> Iterator[str]:
     elif element.tag == "table":
         yield from _table(element)
     elif element.tag == "blockquote":
-        yield re.sub("(?m)^", "> ", quoted) if (quoted := join_blocks(_blocks(element))) else ""
+        if quoted := join_blocks(_blocks(element)):
+            yield re.sub("(?m)^", "> ", quoted)
     elif element.tag == "dt":
         yield re.sub(r"(?<=[\w)])$", ":", _words(element))
     elif element.tag == "dl":
@@ -79,7 +74,8 @@ def _list(element: Element) -> Iterator[str]:
     for item in element.children:
         if isinstance(item, Element) and item.tag == "li":
             number = _number(item, "value", number)
-            marker, number = f"{number}. " if element.tag == "ol" else "- ", number + 1
+            marker = f"{number}. " if element.tag == "ol" else "- "
+            number += 1
             text = join_blocks(_blocks(item))
             is_simple = not re.search(r"(?m)^(?:#|\||```)", text)
             yield marker + re.sub(r"\n+", "\n  ", text) if text and is_simple else text
@@ -102,7 +98,7 @@ def _table(table: Element) -> Iterator[str]:
 def _cell(cell: Element, is_in_head: bool) -> Cell:
     words = _words(cell)
     is_bold = words == " ".join(map(_words, _below(cell, ("b", "strong"))))
-    rows, columns = (min(max(1, _number(cell, name, 1)), 1000) for name in ("rowspan", "colspan"))
+    rows, columns = (min(max(1, _number(cell, name, 1)), _WIDEST_SPAN) for name in ("rowspan", "colspan"))
     return Cell(words, rows=rows, columns=columns, is_header=is_in_head or is_bold or cell.tag == "th")
 
 
@@ -133,10 +129,10 @@ def _text(node: Element | str) -> str:
 def _joined(parent: Element, nodes: list[Element | str]) -> str:
     """Inline text. Style sheets set neighbouring spans apart, but in running text editors cut words into spans."""
     texts = [_inline(node) for node in nodes]
-    is_running = parent.tag in ("p", "code", "kbd", *_HEADINGS) or any(
-        isinstance(node, str) and node.strip() for node in nodes
-    )
-    for index, pair in enumerate(() if is_running else pairwise(nodes)):
+    has_own_text = any(isinstance(node, str) and node.strip() for node in nodes)
+    if has_own_text or parent.tag in ("p", "code", "kbd", *_HEADINGS):
+        return "".join(texts)
+    for index, pair in enumerate(pairwise(nodes)):
         if all(isinstance(node, Element) and node.tag in _BOXES for node in pair):
             seam = texts[index][-1:] + texts[index + 1][:1]
             if re.fullmatch(r"\d\d", seam):

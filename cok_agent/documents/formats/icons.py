@@ -14,6 +14,7 @@ _NO = re.compile(
 _CLASS = re.compile(
     r"(?:fa|bi|icon|glyphicon|mdi|lucide)-(?:(?P<yes>check|tick)|times|x|xmark|cross)(?:-circle|-lg)?(?:-fill)?"
 )
+_LABEL_WORDS = 4  # A longer label describes a picture.
 
 
 def name_icons(element: Element, is_in_item: bool = False) -> None:
@@ -26,8 +27,8 @@ def name_icons(element: Element, is_in_item: bool = False) -> None:
             child.children = [f" {sign} "]
             continue
         name_icons(child, is_inside)
-        if child.tag in ("td", "th") and _is_blank(child) and (label := _first_label(child)).count(" ") < 4:
-            child.children = [label]  # A longer one describes a picture.
+        if child.tag in ("td", "th") and _is_blank(child) and (label := _first_label(child)).count(" ") < _LABEL_WORDS:
+            child.children = [label]
 
 
 def _sign(icon: Element) -> str:

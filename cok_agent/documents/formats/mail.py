@@ -67,10 +67,13 @@ def _by_writer(text: str, headers: dict[str, str]) -> Iterator[Document]:
     for block in split_blocks(text, 0, len(text)):
         speakers.follow(block, text[block.start : block.end])
         writer = speakers.writers.get(block.quotes, "")
-        if writer != starts[-1][1]:
-            start = text.rfind("\n", 0, block.line_start) + 1
-            # The headers are read before they have named their writer.
-            starts[-1:] = [starts[-1], (start, writer)] if starts[-1][1] or block.quotes else [(starts[-1][0], writer)]
+        last_start, last_writer = starts[-1]
+        if writer == last_writer:
+            continue
+        if last_writer or block.quotes:
+            starts.append((text.rfind("\n", 0, block.line_start) + 1, writer))
+        else:  # The headers are read before they have named their writer.
+            starts[-1] = last_start, writer
     for (start, writer), (end, _) in pairwise([*starts, (len(text), "")]):
         headings = [f"Written by {writer}"] if writer else []
         yield Document(text[start:end].strip(), metadata={**title, "headings": headings})

@@ -8,8 +8,10 @@ from langchain_core.documents import Document
 
 from cok_agent.statements.grids import Cell, Grid, arrange, distinct, is_amount
 
+LOWEST_HEADING = 6
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _LONGEST_ADDRESS = 8  # Lines.
+_MOST_LISTED = 10
 
 
 class Reading(NamedTuple):
@@ -56,7 +58,8 @@ def table_lines(grid: Grid) -> list[tuple[str, int | None]]:
     """Each line, and the place of the row that it shows. A single row or column is written as text."""
     lines: list[tuple[str, int | None]] = [(line, None) for caption in grid.captions for line in (caption, "")]
     if len(grid.header) == 1 or (len(grid.rows) == 1 and not any(grid.header)):
-        lines += [(grid.header[0], None)] if grid.header[0] else []
+        if grid.header[0]:
+            lines.append((grid.header[0], None))
         return lines + [(" | ".join(cell.text for cell in distinct(row)), place) for place, row in grid.rows.items()]
     if _are_lists(grid):
         columns = zip(grid.header, *([cell.text for cell in row] for row in grid.rows.values()), strict=True)
@@ -79,4 +82,4 @@ def _row(texts: Iterable[str]) -> str:
 
 def listed(names: Sequence[object]) -> str:
     """The first few of some names, for a warning."""
-    return ", ".join(map(str, names[:10])) + (" and more" if names[10:] else "")
+    return ", ".join(map(str, names[:_MOST_LISTED])) + (" and more" if len(names) > _MOST_LISTED else "")

@@ -38,7 +38,8 @@ class Numbering:
         def number(place: re.Match[str]) -> str:
             shown = self._level(list_id, int(place[1]) - 1)
             count = counts.get(int(place[1]) - 1, int(value(shown, "start") or 1))
-            return _spell(count, (level.find("isLgl") is None and value(shown, "numFmt")) or "decimal")
+            is_legal = level.find("isLgl") is not None  # Then every level is shown in digits.
+            return str(count) if is_legal else _spell(count, value(shown, "numFmt") or "decimal")
 
         return re.sub(r"%([1-9])", number, (value(level, "lvlText") or "")[:60])
 

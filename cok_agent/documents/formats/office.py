@@ -10,6 +10,9 @@ from xml.etree.ElementTree import Element, fromstring
 from cok_agent.errors import InputError
 from cok_agent.limits import MAX_TEXT_FILE, refuse_large
 
+DEEPEST_LEVEL = 8
+"""Of a list, counted from 0."""
+
 
 class Package:
     def __init__(self, archive: zipfile.ZipFile) -> None:
@@ -27,16 +30,17 @@ class Package:
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]
             if element.attrib:
-                element.attrib = {
-                    "r:" * ("relationships}" in key) + key.rpartition("}")[2]: value for key, value in element.items()
-                }
+                element.attrib = {_attribute_name(key): value for key, value in element.items()}
         return root
 
     def related(self, name: str) -> dict[str, str]:
         """The parts that a part points to, by the relation's id and by its type. The package itself is ""."""
         folder, file = posixpath.split(name)
-        relations, parts = posixpath.join(folder, "_rels", f"{file}.rels"), {}
-        for relation in self.parse(relations) if relations in self._names else ():
+        relations = posixpath.join(folder, "_rels", f"{file}.rels")
+        if relations not in self._names:
+            return {}
+        parts: dict[str, str] = {}
+        for relation in self.parse(relations):
             target = posixpath.normpath(posixpath.join(folder, relation.get("Target", ""))).lstrip("/")
             if target in self._names:
                 parts[relation.get("Id", "")] = parts[relation.get("Type", "").rpartition("/")[2]] = target
@@ -45,6 +49,11 @@ class Package:
     @property
     def main(self) -> str:
         return self.related("")["officeDocument"]
+
+
+def _attribute_name(qualified: str) -> str:
+    name = qualified.rpartition("}")[2]
+    return f"r:{name}" if "relationships}" in qualified else name
 
 
 @contextmanager

@@ -83,9 +83,8 @@ class _Cutter:
         """`headings` names the records around the node's children."""
         run: list[Node] = []
         node, held = with_units(node), set[int]()
-        if (table := find_table(node)) and all(
-            one.value is not None for row in table.records.children for one in row.children
-        ):
+        table = find_table(node)
+        if table and all(one.value is not None for row in table.records.children for one in row.children):
             held = set(map(id, table.lists))
             yield self._table(table.records, headings)
         for child in node.children:
@@ -101,11 +100,14 @@ class _Cutter:
             if child.value is None:
                 yield from self._cut(child, inner)
             else:
-                value = clean(child.value) if self.syntax == "xml" else plain_text(child.value)
-                numbers = [self._line(child.start)] * (value.count("\n") + 1)
-                yield Document(value, metadata={"headings": inner, "line_numbers": numbers})
+                yield self._long_value(child.value, child.start, inner)
         if run:
             yield self._part(run, headings)
+
+    def _long_value(self, value: str, start: int, headings: list[str]) -> Document:
+        text = clean(value) if self.syntax == "xml" else plain_text(value)
+        numbers = [self._line(start)] * (text.count("\n") + 1)
+        return Document(text, metadata={"headings": headings, "line_numbers": numbers})
 
     def _table(self, records: Node, headings: list[str]) -> Document:
         """Cut as they are written, long lists would lose the names of their rows or columns."""
@@ -122,12 +124,11 @@ class _Cutter:
         """Some neighbours, with what they need to be read by themselves."""
         start, end = min(node.start for node in run), max(node.end for node in run)
         text = self.text[start:end]
-        if (
-            self.syntax == "json"
-            and (len(run) > 1 or run[0].key)
-            and (run[0].key or "," in self.text[run[0].end : run[1].start])
-        ):
-            text = f"{{{text}}}" if run[0].key else f"[{text}]"
+        if self.syntax == "json":
+            if run[0].key:
+                text = f"{{{text}}}"
+            elif len(run) > 1 and "," in self.text[run[0].end : run[1].start]:  # JSON Lines have no commas.
+                text = f"[{text}]"
         elif self.syntax == "yaml":
             margin = self.text[self._breaks[self._line(start) - 1] : start][-200:]
             text = (re.sub(r"\S", " ", margin) if run[0].key else margin) + text

@@ -3,7 +3,7 @@
 import re
 from textwrap import dedent
 
-from cok_agent.documents.formats.markdown import Reading, as_document, fenced, join_blocks, write_table
+from cok_agent.documents.formats.markdown import LOWEST_HEADING, Reading, as_document, fenced, join_blocks, write_table
 from cok_agent.documents.formats.text import decode
 from cok_agent.statements.drawn import find_drawn
 from cok_agent.statements.grids import Cell, spread
@@ -28,13 +28,13 @@ def _list_table(title: str, body: str) -> str:
 
 
 def read_rst(data: bytes) -> Reading:
-    signs: list[str] = []  # A heading's level is the order in which its underline first appears.
+    levels: dict[tuple[str, bool], int] = {}  # A heading's level is the order in which its underline first appears.
 
     def as_markdown(block: re.Match[str]) -> str:
         if block["title"]:
-            sign = block["sign"] + "over" * (block.start("title") > block.start())
-            signs.extend({sign} - set(signs))
-            return f"{'#' * min(signs.index(sign) + 1, 6)} {block['title']}"
+            has_overline = block.start("title") > block.start()
+            level = levels.setdefault((block["sign"], has_overline), len(levels) + 1)
+            return f"{'#' * min(level, LOWEST_HEADING)} {block['title']}"
         if block["table"]:
             rows, end = find_drawn(block[0], 0, len(block[0]))
             return write_table(rows) if rows and end == len(block[0]) else block[0]

@@ -13,7 +13,7 @@ from langchain_core.documents import Document
 from cok_agent.documents.formats.markdown import Reading, listed, table_lines
 from cok_agent.documents.formats.text import decode_data
 from cok_agent.errors import InputError
-from cok_agent.statements.grids import EMPTY, Cell, arrange, distinct, is_amount, refuse_cells
+from cok_agent.statements.grids import EMPTY, Cell, arrange, distinct, is_amount, is_marked, refuse_cells
 from cok_agent.statements.markup import one_line
 
 Sheet = Mapping[int, list[Cell]]
@@ -41,7 +41,7 @@ def read_delimited(data: bytes) -> Reading:
             rows[number] = list(map(one_line, row))
     except csv.Error as error:
         raise InputError(f"is no sound CSV file ({error}): save it again.") from error
-    # "1,250" and "1.250" can be read in two ways, so the numbers that can't decide for the whole file.
+    # "1,250" and "1.250" can each be read in two ways, so the unambiguous numbers decide for the whole file.
     has_comma, has_point = (any(form.fullmatch(cell) for row in rows.values() for cell in row) for form in _DECIMALS)
     spell = _with_point if has_comma and not has_point else str
     overfull = set(_overfull(rows))
@@ -61,9 +61,10 @@ def _overfull(rows: dict[int, list[str]]) -> Iterator[int]:
         if not widths:
             continue
         width = mode(widths)
-        first, last = widths.index(width), len(widths) - widths[::-1].index(width)
-        # Several wider rows at the end are a table of their own.
-        yield from (number for number in numbers[first : last + (len(widths) == last + 1)] if any(rows[number][width:]))
+        first, end = widths.index(width), len(widths) - widths[::-1].index(width)
+        if end == len(widths) - 1:  # One wider row at the end is a stray, but several are a table of their own.
+            end += 1
+        yield from (number for number in numbers[first:end] if any(rows[number][width:]))
 
 
 def _split(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -89,7 +90,7 @@ def write_sheet(sheet: Sheet, name: str = "", *, expects_header: bool = False) -
             grid = arrange(part, expects_header=expects_header)
             lines += [(line, None if place is None else numbers[place]) for line, place in table_lines(grid)]
             lines.append(("", None))
-    headings = [] if re.fullmatch(r"Sheet ?\d*", name or "") else [name]
+    headings = [] if re.fullmatch(r"Sheet ?\d*", name) else [name]
     named = {"sheet": name, "headings": headings} if name else {}
     text = "\n".join(line for line, _ in lines[:-1])
     return Document(text, metadata={**named, "row_numbers": [number for _, number in lines[:-1]]})
@@ -119,9 +120,8 @@ def _starts_table(before: list[list[Cell]], after: list[list[Cell]]) -> bool:
         return len(before) > 1 and len(after) == 1 and after[0][0].text.endswith(".")  # A note under the table.
     if len(rows) < 2 or any(is_amount(cell.text) for cell in rows[0]):
         return False
-    is_marked = all(cell.is_header for cell in distinct(rows[0]))
     has_amounts = any(is_amount(cell.text) for cell in [*before[-1], *rows[1]])
-    return is_marked or has_amounts or len(distinct(rows[0])) > max(len(distinct(row)) for row in before)
+    return is_marked(rows[0]) or has_amounts or len(distinct(rows[0])) > max(len(distinct(row)) for row in before)
 
 
 def _side_by_side(rows: list[list[Cell]]) -> list[list[list[Cell]]]:

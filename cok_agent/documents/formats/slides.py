@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from langchain_core.documents import Document
 
 from cok_agent.documents.formats.markdown import Reading, join_blocks, raised, write_table
-from cok_agent.documents.formats.office import Package, open_package, value
+from cok_agent.documents.formats.office import DEEPEST_LEVEL, Package, open_package, value
 from cok_agent.documents.formats.tiles import Box, Spans, tie_boxes
 from cok_agent.statements.grids import EMPTY, Cell, spread
 from cok_agent.statements.markup import one_line
@@ -69,10 +69,8 @@ def _shapes(parent: Element) -> Iterator[tuple[Element, Spans]]:
 def _spans(shape: Element, corner: str, size: str) -> Spans:
     spans = []
     for axis in "xy":
-        start, length = (
-            int(value(shape, f"{shape.tag}Pr/xfrm/{name}", key) or 0)
-            for name, key in [(corner, axis), (size, f"c{axis}")]
-        )
+        start = int(value(shape, f"{shape.tag}Pr/xfrm/{corner}", axis) or 0)
+        length = int(value(shape, f"{shape.tag}Pr/xfrm/{size}", f"c{axis}") or 0)
         spans.append((start, start + length))
     return tuple(spans) if all(start < end for start, end in spans) else ()
 
@@ -95,10 +93,11 @@ def _text_box(shape: Element, has_bullets: bool) -> str:
     blocks, counts = [], dict[int, int]()
     for paragraph in shape.iter("p"):
         if text := _paragraph(paragraph):
-            depth, numbered = min(int(value(paragraph, "pPr", "lvl") or 0), 8), paragraph.find("pPr/buAutoNum")
-            counts = {level: count for level, count in counts.items() if level < depth + (numbered is not None)}
-            if numbered is not None:
-                counts[depth] = counts.get(depth, int(numbered.get("startAt", 1)) - 1) + 1
+            depth = min(int(value(paragraph, "pPr", "lvl") or 0), DEEPEST_LEVEL)
+            count = counts.get(depth)
+            counts = {level: above for level, above in counts.items() if level < depth}
+            if (numbered := paragraph.find("pPr/buAutoNum")) is not None:
+                counts[depth] = int(numbered.get("startAt", 1)) if count is None else count + 1
                 text = f"{counts[depth]}. {text}"
             elif paragraph.find("pPr/buChar") is not None or (has_bullets and paragraph.find("pPr/buNone") is None):
                 text = f"- {text}"
@@ -139,7 +138,8 @@ def _chart(chart: Element) -> Iterator[str]:
     names = [Cell(one_line(one.findtext("tx//v", "")), is_header=True) for one in series]
     categories = _points(series[0], "cat") if series else {}
     rows = [[name, *(column.get(index, EMPTY) for column in columns)] for index, name in categories.items()]
-    yield write_table([[Cell("Category", is_header=True), *names], *rows]) if rows else ""
+    if rows:
+        yield write_table([[Cell("Category", is_header=True), *names], *rows])
 
 
 def _points(series: Element, axis: str) -> dict[str | None, Cell]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cok_agent.statements.grids import is_amount
 
 _INCH = 914_400
+_FARTHEST_ACROSS, _FARTHEST_DOWN = 3 * _INCH, _INCH  # From a box to its neighbour.
 _MAX_BOXES = 100
 _BANNER = 2.5  # Times the width of a box below it.
 
@@ -37,6 +38,13 @@ class Box:
 def tie_boxes(boxes: Sequence[Box]) -> list[str]:
     """Their texts, with each figure after its label and each of several columns under its heading."""
     placed = [box for box in boxes if box.spans and box.text][:_MAX_BOXES]
+    has_figures = _label_figures(placed)
+    _head_columns([box for box in placed if box.text], has_figures)
+    return [box.text for box in boxes]
+
+
+def _label_figures(placed: list[Box]) -> bool:
+    """Move each label into its figure's box. Gives whether any label had a box of its own."""
     for box in placed:
         halves = [Box(line) for line in box.text.split("\n\n", 2)]
         if len(halves) == 2 and halves[0].is_figure and halves[1].is_label:
@@ -48,17 +56,22 @@ def tie_boxes(boxes: Sequence[Box]) -> list[str]:
         figure.spans = tuple(
             (min(*one, *other), max(*one, *other)) for one, other in zip(figure.spans, label.spans, strict=True)
         )
+    return bool(pairs)
 
-    rest = [box for box in placed if box.text]
+
+def _head_columns(rest: list[Box], has_figures: bool) -> None:
+    """Move the boxes of each column into its heading's, as a list, if there are several columns."""
     columns = _best_pairs(
         rest, (_BELOW, _RIGHT), lambda one, other: one.is_label and not (other.is_label or other.is_figure)
     )
-    if len(columns) < 2 and not pairs:
+    if len(columns) < 2 and not has_figures:
         columns = _best_pairs(
             rest, (_BELOW,), lambda one, other: one.is_label and other.is_label and _heads_column(one, rest)
         )
+    if len(columns) < 2:
+        return
     taken = {box for pair in columns for box in pair}
-    for heading, body in columns if len(columns) > 1 else ():
+    for heading, body in columns:
         parts = [body]
         while (below := _nearest(parts[-1], rest, _BELOW)) and below not in taken:
             parts.append(below)
@@ -66,10 +79,10 @@ def tie_boxes(boxes: Sequence[Box]) -> list[str]:
         lines = (line for part in parts for line in part.text.splitlines() if line)
         items = (line if re.match(r" *(?:-|\d+\.) ", line) else f"- {line.strip()}" for line in lines)
         name, has_figure, _ = heading.text.rstrip(":").partition(": ")
-        heading.text = f"{heading.text}\n\n" * bool(has_figure) + "\n".join([f"{name}:", *items])
+        column = "\n".join([f"{name}:", *items])
+        heading.text = f"{heading.text}\n\n{column}" if has_figure else column
         for part in parts:
             part.text = ""
-    return [box.text for box in boxes]
 
 
 def _labelled(label: Box, figure: Box) -> str:
@@ -112,7 +125,7 @@ def _nearest(box: Box, boxes: list[Box], direction: Direction) -> Box | None:
         for other in boxes
         if sign * (sum(other.spans[axis]) - sum(box.spans[axis])) > 0
         and _overlap(box, other, 1 - axis)
-        and _gap(box, other, direction) < (_INCH if axis else 3 * _INCH)
+        and _gap(box, other, direction) < (_FARTHEST_DOWN if axis else _FARTHEST_ACROSS)
     )
     return min(ahead, key=lambda other: _gap(box, other, direction), default=None)
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from cok_agent.documents.formats.markdown import Reading, as_document, join_blocks, raised, write_table
+from cok_agent.documents.formats.markdown import LOWEST_HEADING, Reading, as_document, join_blocks, raised, write_table
 from cok_agent.documents.formats.numbering import Numbering
-from cok_agent.documents.formats.office import Package, open_package, value
+from cok_agent.documents.formats.office import DEEPEST_LEVEL, Package, open_package, value
 from cok_agent.statements.grids import EMPTY, Cell, refuse_cells
 from cok_agent.statements.markup import one_line
 
@@ -21,7 +21,8 @@ _SYMBOLS = {
 _PAGE_NUMBER = re.compile(r"(?i)[ ,|–-]*\bpage(?: \d+)?(?: (?:of|/)(?: \d+)?)?$|\bpage \d+(?: (?:of|/) \d+)?")
 _OFF = ("0", "false", "off")
 _MAX_STYLES = 10  # Styles can be based on each other in a circle.
-_LOWEST_HEADING = 6  # Markdown has no lower one.
+_MAX_COLUMNS = 63  # Word's own limit.
+_BODY_TEXT = 9  # The outline level of a paragraph that is no heading.
 
 
 def read_docx(data: bytes) -> Reading:
@@ -66,12 +67,14 @@ class _Reader:
 
     def blocks(self, parent: Element) -> Iterator[str]:
         for child in _below(parent, "p", "tbl"):
-            yield from [self._paragraph(child)] if child.tag == "p" else self._table(child)
-            asides, self._asides = self._asides, []
-            for aside in asides if parent.tag != "tc" else ():
-                yield from self.blocks(aside)
-            if parent.tag == "tc":
-                self._asides = asides
+            if child.tag == "p":
+                yield self._paragraph(child)
+            else:
+                yield from self._table(child)
+            if parent.tag != "tc":  # Those of a cell wait for the end of its table.
+                asides, self._asides = self._asides, []
+                for aside in asides:
+                    yield from self.blocks(aside)
 
     def _inherited(self, style_id: str | None) -> list[Element]:
         """A style and those that it is based on."""
@@ -83,11 +86,10 @@ class _Reader:
 
     def _paragraph(self, paragraph: Element) -> str:
         styles = self._inherited(value(paragraph, "pPr/pStyle"))
-        pieces = groupby(self._pieces(paragraph, styles), lambda piece: piece[1])
-        text = "".join((raised if is_raised else str)("".join(text for text, _ in run)) for is_raised, run in pieces)
-        text = "\n".join(filter(None, map(_tidied, text.split("\n"))))
+        text = self._paragraph_text(paragraph, styles)
         holders = [paragraph, *styles]
-        list_id, depth = _first(holders, "pPr/numPr/numId"), min(int(_first(holders, "pPr/numPr/ilvl") or 0), 8)
+        list_id = _first(holders, "pPr/numPr/numId")
+        depth = min(int(_first(holders, "pPr/numPr/ilvl") or 0), DEEPEST_LEVEL)
         is_gone = not text and any(
             paragraph.find(f"pPr/rPr/{mark}") is not None for mark in ("del", "moveFrom", "vanish")
         )
@@ -98,24 +100,31 @@ class _Reader:
             return one_line(f"{'#' * level} {label.strip('-')} {text}")
         return f"{'  ' * depth}{label} {text}" if label else text
 
+    def _paragraph_text(self, paragraph: Element, styles: list[Element]) -> str:
+        parts = []
+        for is_raised, pieces in groupby(self._pieces(paragraph, styles), lambda piece: piece[1]):
+            part = "".join(text for text, _ in pieces)
+            parts.append(raised(part) if is_raised else part)
+        return "\n".join(filter(None, map(_tidied, "".join(parts).split("\n"))))
+
     def _pieces(self, parent: Element, styles: list[Element], is_raised: bool = False) -> Iterator[tuple[str, bool]]:
         """The visible text, and whether each piece is superscript."""
         for child in parent:
             if child.tag == "r":
                 holders = [child, *self._inherited(value(child, "rPr/rStyle")), *styles]
                 if not any(_is_on(holders, f"rPr/{mark}") for mark in ("strike", "dstrike", "vanish")):
-                    yield from self._pieces(
-                        child, styles, is_raised or _first(holders, "rPr/vertAlign") == "superscript"
-                    )
+                    is_superscript = _first(holders, "rPr/vertAlign") == "superscript"
+                    yield from self._pieces(child, styles, is_raised or is_superscript)
             elif (text := _text(child)) is not None:
                 yield text, is_raised
             elif child.tag in ("footnoteReference", "endnoteReference"):
                 note = self._notes.pop((child.tag.removesuffix("Reference"), child.get("id")), None)
-                self._asides += [] if note is None else [note]
+                if note is not None:
+                    self._asides.append(note)
             elif child.tag == "txbxContent":
                 self._asides.append(child)
             elif child.tag not in _UNSEEN:
-                yield "/" * (child.tag == "den"), is_raised
+                yield ("/" if child.tag == "den" else ""), is_raised  # "den" is a fraction's denominator.
                 yield from self._pieces(child, styles, is_raised or child.tag == "sup")
 
     def _table(self, table: Element) -> Iterator[str]:
@@ -131,20 +140,29 @@ class _Reader:
             for style in self._inherited(value(table, "tblPr/tblStyle"))
         )
         for row in rows:
-            cells = [EMPTY] * min(int(value(row, "trPr/gridBefore") or 0), 63)
-            for element in _below(row, "tc"):
-                cell = self._cell(element, is_in_head=_is_on([row], "trPr/tblHeader"))
-                above = grid[-1][len(cells) :][:1] if grid and _goes_on(element, "vMerge") else []
-                cells += (above or [cells[-1] if cells and _goes_on(element, "hMerge") else cell]) * cell.columns
-            grid.append(cells)
-            refuse_cells(len(grid) * (width := max(width, len(cells))))
+            grid.append(self._row(row, grid[-1] if grid else []))
+            width = max(width, len(grid[-1]))
+            refuse_cells(len(grid) * width)
         yield write_table([[*cells, *[EMPTY] * (width - len(cells))] for cells in grid], expects_header=has_head)
+
+    def _row(self, row: Element, above: list[Cell]) -> list[Cell]:
+        """A merged cell stands in each place that it covers."""
+        cells = [EMPTY] * min(int(value(row, "trPr/gridBefore") or 0), _MAX_COLUMNS)
+        for element in _below(row, "tc"):
+            cell = self._cell(element, is_in_head=_is_on([row], "trPr/tblHeader"))
+            columns = cell.columns
+            if len(cells) < len(above) and _goes_on(element, "vMerge"):
+                cell = above[len(cells)]
+            elif cells and _goes_on(element, "hMerge"):
+                cell = cells[-1]
+            cells += [cell] * columns
+        return cells
 
     def _cell(self, cell: Element, is_in_head: bool) -> Cell:
         runs = [run for run in cell.iter("r") if run.findtext("t", "").strip()]
         return Cell(
             one_line(" ".join(block.lstrip("#") for block in self.blocks(cell))),
-            columns=min(int(value(cell, "tcPr/gridSpan") or 1), 63),
+            columns=min(int(value(cell, "tcPr/gridSpan") or 1), _MAX_COLUMNS),
             is_header=is_in_head or all(_is_on([run], "rPr/b") for run in runs),
         )
 
@@ -166,8 +184,10 @@ def _with_tabbed_tables(blocks: Iterator[str]) -> Iterator[str]:
 def _below(parent: Element, *tags: str) -> Iterator[Element]:
     """The outermost elements with these tags, within whatever controls or revisions wrap them."""
     for child in parent:
-        if child.tag not in _UNSEEN:
-            yield from [child] if child.tag in tags else _below(child, *tags)
+        if child.tag in tags:
+            yield child
+        elif child.tag not in _UNSEEN:
+            yield from _below(child, *tags)
 
 
 def _text(element: Element) -> str | None:
@@ -202,6 +222,6 @@ def _goes_on(cell: Element, merge: str) -> bool:
 def _heading_level(holders: list[Element]) -> int:
     name = (_first(holders, "name") or "").lower()
     if named := re.fullmatch(r"title|heading ([1-9])", name):
-        return min(int(named[1] or 1), _LOWEST_HEADING)
-    outline = int(_first(holders, "pPr/outlineLvl") or 9)
-    return outline + 1 if outline < _LOWEST_HEADING else 0
+        return min(int(named[1] or 1), LOWEST_HEADING)
+    outline = int(_first(holders, "pPr/outlineLvl") or _BODY_TEXT)
+    return outline + 1 if outline < LOWEST_HEADING else 0

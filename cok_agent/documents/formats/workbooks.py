@@ -31,7 +31,8 @@ def read_xlsx(data: bytes) -> Reading:
             if entry.get("state", "visible") == "visible" and "chartsheets/" not in part:
                 xml = package.read(part)
                 documents.append(write_sheet(_shown(_merged(_rows(workbook[name]), xml), xml), name))
-                uncalculated += [name] if _UNCALCULATED.search(xml) else []
+                if _UNCALCULATED.search(xml):
+                    uncalculated.append(name)
     warning = f"has formulas without results, which are left out ({listed(uncalculated)}): save it in Excel first."
     return Reading(documents, warning if uncalculated else None)
 
@@ -40,7 +41,8 @@ def _rows(sheet: Any) -> dict[int, list[Cell]]:
     sheet.reset_dimensions()  # Some programs write wrong ones.
     rows, size = {}, 0
     for number, row in enumerate(sheet.iter_rows(), 1):
-        refuse_cells(size := size + max(1, len(row)))
+        size += max(1, len(row))
+        refuse_cells(size)
         rows[number] = [
             EMPTY
             if cell.value is None or cell.font.strike
@@ -58,7 +60,8 @@ def _merged(rows: dict[int, list[Cell]], xml: bytes) -> dict[int, list[Cell]]:
         if first := rows.get(area.min_row, [])[area.min_col - 1 : area.min_col]:
             cell = first[0]._replace(columns=area.max_col - area.min_col + 1)
             covered = range(area.min_row, min(area.max_row, len(rows)) + 1)
-            refuse_cells(size := size + len(covered) * area.max_col)
+            size += len(covered) * area.max_col
+            refuse_cells(size)
             for number in covered:
                 rows[number] += [EMPTY] * (area.max_col - len(rows[number]))
                 rows[number][area.min_col - 1 : area.max_col] = [cell] * cell.columns

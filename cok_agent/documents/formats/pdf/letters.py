@@ -25,6 +25,8 @@ _LIGATURES = {0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "
 _MAX_PATHS = 5000
 _MAX_SEGMENTS = 1000  # A longer path is a drawing.
 _THIN = 2.5  # Points.
+_SAMPLED_WORDS = 30  # Enough to tell which way a page's text runs.
+_RULES_NEAR_WORD = 50  # No more are tried as its strike.
 
 # These are in ems.
 _ON_BASELINE, _OFF_BASELINE = 0.1, 0.15
@@ -71,8 +73,9 @@ class _Letters:
         self._matrix, self._box, self._font = raw.FS_MATRIX(), raw.FS_RECTF(), ctypes.create_string_buffer(128)
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._found = list(_WORD.finditer(self._text))
-        sample = self._found[:: len(self._found) // 30 + 1]
-        self.turns = max(range(4), key=Counter(self._letter(word.start())[0] for word in sample).__getitem__)
+        sample = self._found[:: len(self._found) // _SAMPLED_WORDS + 1]
+        directions = Counter(self._letter(word.start())[0] for word in sample)
+        self.turns = max(range(4), key=lambda turns: directions[turns])
 
     def words(self) -> Iterator[tuple[int, Run]]:
         """Each word with its direction. A change of size or baseline within one cuts it."""
@@ -80,9 +83,9 @@ class _Letters:
             turns, word = self._letter(found.start())
             last = len(found[0].rstrip("\x02\ufffe")) - 1
             # Asking for every letter would take twice as long, and it is digits that must not run together.
-            places = range(1, last + 1) if re.search(r"\d", found[0]) else [last] * (last > 0)
+            first = 1 if re.search(r"\d", found[0]) else max(1, last)
             done = 0
-            for place in places:
+            for place in range(first, last + 1):
                 letter = self._letter(found.start() + place)[1]
                 if (
                     abs(letter.y - word.y) > _OFF_BASELINE * word.size
@@ -115,11 +118,9 @@ def _direction(across: float, up: float) -> int:
 
 
 def _spelled(word: str) -> str:
-    return (
-        word
-        if word.isascii() and word.isprintable()
-        else plain_text(re.sub("[\x02\ufffe]", SOFT_HYPHEN, word).translate(_LIGATURES))
-    )
+    if word.isascii() and word.isprintable():
+        return word
+    return plain_text(re.sub("[\x02\ufffe]", SOFT_HYPHEN, word).translate(_LIGATURES))
 
 
 @lru_cache(maxsize=256)
@@ -149,8 +150,10 @@ def _strokes(path: pdfium.PdfObject) -> Iterator[tuple[tuple[float, float], tupl
     fill, stroke, x, y = ctypes.c_int(), ctypes.c_int(), ctypes.c_float(), ctypes.c_float()
     raw.FPDFPath_GetDrawMode(path, fill, stroke)
     count, matrix = raw.FPDFPath_CountSegments(path), path.get_matrix()
+    if count >= _MAX_SEGMENTS:
+        return
     shapes: list[list[tuple[float, float]]] = [[]]
-    for index in range(count if count < _MAX_SEGMENTS else 0):
+    for index in range(count):
         segment = raw.FPDFPath_GetPathSegment(path, index)
         raw.FPDFPathSegment_GetPoint(segment, x, y)
         if raw.FPDFPathSegment_GetType(segment) != raw.FPDF_SEGMENT_LINETO:
@@ -170,7 +173,7 @@ def _is_struck(word: Run, across: list[Rule]) -> bool:
         rule.at < word.y - _LOWEST_STRIKE * word.size
         and rule.start < word.left + 1
         and word.right - _UNSTRUCK_END * word.size < rule.end
-        for rule in across[first : first + 50]
+        for rule in across[first : first + _RULES_NEAR_WORD]
     )
 
 
@@ -182,27 +185,38 @@ def _join(words: list[Run], across: list[Rule], down: list[Rule]) -> list[Run]:
             if run and _goes_on(run, word, down):
                 run.right = word.right - _SPACE * word.size  # It leaves a space, and no gap.
             continue
-        if not run or not _goes_on(run, word, down):
+        if run and _goes_on(run, word, down):
+            _extend(run, word, words[index - 1], words[index + 1] if index + 1 < len(words) else None)
+        else:
             runs.append(replace(word))
-            continue
-        before, text = words[index - 1], word.text
-        space = " " * (word.left - run.right > _LEAST_SPACE * word.size)
-        if _is_raised(word, run):
-            is_numerator = any(_is_denominator(after, word, run) for after in words[index + 1 : index + 2])
-            space, text = (" ", f"{text}/") if is_numerator else (space, raised(text))
-        elif _is_raised(before, run) and _is_denominator(word, before, run):
-            space, text = "", text.lstrip("⁄/")
-        elif run.text.endswith("/") and text[0].isdigit() and word.size < _DENOMINATOR_TYPE * run.size:
-            space = ""
-        elif word.size > _LARGER_TYPE * run.size and word.y > run.y + _OFF_BASELINE * word.size:
-            # The line opens with a note's number.
-            run.text, run.y, run.size, space = raised(run.text), word.y, word.size, " "
-        if _MARKER.fullmatch(run.text):
-            run.style, run.size, space = word.style, word.size, "" if run.text in "$€£" else space
-        run.text, run.right = run.text + space + text, max(run.right, word.right)
-        run.size = max(run.size, word.size) if abs(word.y - run.y) < _ON_BASELINE * word.size else run.size
-        run.style = run.style if word.style == run.style or not word.text[0].isalpha() else "mixed"
     return runs
+
+
+def _extend(run: Run, word: Run, before: Run, after: Run | None) -> None:
+    """Add a word to its run. Its neighbours tell a power from a part of a fraction."""
+    text = word.text
+    space = " " if word.left - run.right > _LEAST_SPACE * word.size else ""
+    if _is_raised(word, run):
+        if after and _is_denominator(after, word, run):
+            space, text = " ", f"{text}/"
+        else:
+            text = raised(text)
+    elif _is_raised(before, run) and _is_denominator(word, before, run):
+        space, text = "", text.lstrip("⁄/")
+    elif run.text.endswith("/") and text[0].isdigit() and word.size < _DENOMINATOR_TYPE * run.size:
+        space = ""
+    elif word.size > _LARGER_TYPE * run.size and word.y > run.y + _OFF_BASELINE * word.size:
+        # The line opens with a note's number.
+        run.text, run.y, run.size, space = raised(run.text), word.y, word.size, " "
+    if _MARKER.fullmatch(run.text):
+        run.style, run.size = word.style, word.size
+        if run.text in "$€£":
+            space = ""
+    run.text, run.right = run.text + space + text, max(run.right, word.right)
+    if abs(word.y - run.y) < _ON_BASELINE * word.size:
+        run.size = max(run.size, word.size)
+    if word.style != run.style and word.text[0].isalpha():
+        run.style = "mixed"
 
 
 def _goes_on(run: Run, word: Run, down: list[Rule]) -> bool:

@@ -9,6 +9,7 @@ _MARGIN = 0.12
 """Of a page's height."""
 _FEW_PAGES = 5
 _CELL_WORDS = 5
+_MOST_RUNS = 12  # In one margin.
 _PAGE_NUMBER = re.compile(r"(?i)(?:page |[-–] ?)?(?:\d{1,5}|[ivx]{1,5}|\d\d?-\d{1,3})(?: ?(?:of|/) ?\d+| ?[-–])?")
 
 
@@ -19,14 +20,17 @@ def lift_margins(pages: list[Page]) -> None:
     for page, run in candidates:
         for form in _forms(run, page):
             seen[form].add(page.number)
+    fewest_repeats = 2 if len(pages) < _FEW_PAGES else 3
     lifted: set[Run] = set()
     first: list[tuple[Page, Run]] = []
     for page, run in candidates:
         numbers = max((seen[form] for form in _forms(run, page)), key=len)
-        is_number = _PAGE_NUMBER.fullmatch(run.text) and run not in page.asides
-        if is_number or len(numbers) >= (2 if len(pages) < _FEW_PAGES else 3):
+        if _PAGE_NUMBER.fullmatch(run.text) and run not in page.asides:
             lifted.add(run)
-            first += [(page, run)] if page.number == min(numbers) and not is_number else []
+        elif len(numbers) >= fewest_repeats:
+            lifted.add(run)
+            if page.number == min(numbers):
+                first.append((page, run))
     for page in pages:
         page.runs, page.asides = ([run for run in runs if run not in lifted] for runs in (page.runs, page.asides))
     for page, run in first:
@@ -39,7 +43,7 @@ def _in_margins(page: Page) -> list[Run]:
     found = []
     for edge in (page.top, page.bottom):
         runs = sorted(page.runs, key=lambda run: abs(run.y - edge))
-        near = [run for run in runs[:12] if abs(run.y - edge) < margin]
+        near = [run for run in runs[:_MOST_RUNS] if abs(run.y - edge) < margin]
         gaps = (
             count
             for count in range(min(len(near), len(runs) - 1), 0, -1)

@@ -81,6 +81,6 @@ def join_lines(first: str, second: str) -> str:
     """Two lines of one paragraph. A hyphen that ends the first was a real one beside a capital or a digit."""
     if first.endswith(SOFT_HYPHEN):
         is_real = not (second[:1].islower() and first[-2:-1].islower()) or "-" in first.rpartition(" ")[2]
-        return first[:-1] + "-" * is_real + second
+        return first[:-1] + ("-" if is_real else "") + second
     is_joined = first.endswith(("-", "–", "/")) and first[-2:-1] != " "
     return first + second if is_joined or not first else f"{first} {second}"

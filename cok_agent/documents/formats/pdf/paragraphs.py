@@ -10,6 +10,7 @@ from statistics import median
 from langchain_core.documents import Document
 
 from cok_agent.documents.formats.markdown import fenced, join_blocks, write_table
+from cok_agent.documents.formats.pdf.continued import repeat_headers
 from cok_agent.documents.formats.pdf.pages import (
     FIXED_PITCH,
     SAME_LINE,
@@ -22,7 +23,6 @@ from cok_agent.documents.formats.pdf.pages import (
     join_lines,
 )
 from cok_agent.language.sentences import split_sentences
-from cok_agent.statements.grids import Cell, is_amount
 
 _ITEM = re.compile(
     r"[•◦▪■●○☐☒*–-] |\d{1,2}[.)] [^a-z]|\(\w{1,2}\) [A-Z]|\d{1,2}(?:\.\d{1,2})+\.? [A-Z]|[A-Z][\w ]{1,25}: "
@@ -31,12 +31,13 @@ _ENDED = re.compile(r"""[.!?:]["'”’)]*[⁰¹²³⁴-⁹]*$""")
 
 _HEADING_LINES, _HEADING_WORDS = 3, 16
 _SHORT_LINE, _SHORT_BLOCK = 20, 40  # Characters.
-_SAME_TYPE, _LINED_UP = 0.3, 3  # Points.
+_SAME_TYPE = 0.3  # Points.
 _PARAGRAPH_GAP = 1.25  # Times the spacing of the lines.
 
 # These are in ems.
 _USUAL_SPACING = 1.5
 _INDENT = 0.8
+_SAME_COLUMN, _RAGGED, _ENDS_SHORT = 3, 2, 3  # How far lines' starts may differ, and their ends.
 _OTHER_TYPE = 0.12
 _CAPTION_TYPE, _HEADING_TYPE, _TITLE_TYPE = 0.85, 1.12, 1.5
 
@@ -45,16 +46,13 @@ _CAPTION_TYPE, _HEADING_TYPE, _TITLE_TYPE = 0.85, 1.12, 1.5
 class _Block:
     text: str
     lines: list[Run] = field(default_factory=list)
-    """None for a table or code."""
+    """Empty for a table or code."""
     level: int = 0
 
 
 def write_pages(pages: list[Page]) -> list[Document]:
-    weights: Counter[tuple[float, Style]] = Counter()
-    for run in (run for page in pages for run in page.runs):
-        weights[round(run.size * 2) / 2, run.style] += len(run.text)
-    size, style = max(weights, key=weights.__getitem__, default=(10.0, "plain"))
-    _repeat_headers(pages)
+    size, style = _body_type(pages)
+    repeat_headers(pages)
     blocks = [list(_blocks(page, size, style)) for page in pages]
     for before, after in pairwise(blocks):
         _finish_sentence(before, after)
@@ -70,50 +68,13 @@ def write_pages(pages: list[Page]) -> list[Document]:
     return documents
 
 
-def _repeat_headers(pages: list[Page]) -> None:
-    """Give a table that goes on from the page before that one's header."""
-    for before, after in pairwise(pages):
-        if not (before.runs and after.tables and after.runs[0] in after.tables[0].runs):
-            continue
-        table, bottom = after.tables[0], max(run.y for run in before.runs)
-        last_line = [run for run in before.runs if bottom - run.y < run.size / 2]
-        if before.tables and _goes_on(before.tables[-1], table, last_line[0] in before.tables[-1].runs):
-            table.rows[:0] = _header(before.tables[-1].rows)
-        elif (
-            _is_lined_up([run.left for run in last_line], table)
-            and not any(last_line[0] in one.runs for one in before.tables)
-            and not _is_marked(table.rows[0])
-        ):
-            table.rows.insert(0, [Cell(run.text, is_header=True) for run in last_line])  # Left alone by the break.
-            before.runs = [run for run in before.runs if run not in last_line]
-
-
-def _goes_on(earlier: Table, table: Table, ends_page: bool) -> bool:
-    first = table.rows[0]
-    if len(earlier.columns) != len(table.columns) or first == earlier.rows[0]:
-        return False
-    return _has_amounts(first) or (
-        ends_page and not _is_marked(first) and _is_lined_up([left for left, _ in earlier.columns], table)
-    )
-
-
-def _is_lined_up(lefts: list[float], table: Table) -> bool:
-    """Whether the table's columns start at these places. Facing pages have different margins."""
-    shifts = [left - start for left, (start, _) in zip(lefts, table.columns, strict=False)]
-    return len(lefts) == len(table.columns) and max(shifts) - min(shifts) < _LINED_UP
-
-
-def _header(rows: list[list[Cell]]) -> list[list[Cell]]:
-    count = next((index for index, row in enumerate(rows[:5]) if _has_amounts(row)), 1)
-    return list(takewhile(_is_marked, rows[:4])) if _is_marked(rows[0]) and count == 1 else rows[:count]
-
-
-def _is_marked(row: list[Cell]) -> bool:
-    return all(cell.is_header for cell in row if cell.text)
-
-
-def _has_amounts(row: list[Cell]) -> bool:
-    return any(is_amount(cell.text) for cell in row)
+def _body_type(pages: list[Page]) -> tuple[float, Style]:
+    """The size, to half a point, and the style that most of the text has."""
+    weights: Counter[tuple[float, Style]] = Counter()
+    for page in pages:
+        for run in page.runs:
+            weights[round(run.size * 2) / 2, run.style] += len(run.text)
+    return max(weights, key=weights.__getitem__, default=(10.0, "plain"))
 
 
 def _blocks(page: Page, size: float, style: Style) -> Iterator[_Block]:
@@ -122,11 +83,11 @@ def _blocks(page: Page, size: float, style: Style) -> Iterator[_Block]:
     waiting: dict[int, Table] = dict(enumerate(page.tables))
     for index, runs in groupby(_in_order(page, tables, size), tables.get):
         if index is None:
-            for is_code, lines in groupby(
-                _whole_lines(list(runs)), lambda line: line.style == "code" != style and line.text[0] != "•"
-            ):
-                found = list(lines)
-                yield from _code(found) if is_code else _paragraphs(found, size, style)
+            for is_code, lines in groupby(_whole_lines(list(runs)), lambda line: _is_code(line, style)):
+                if is_code:
+                    yield _code(list(lines))
+                else:
+                    yield from _paragraphs(list(lines), size, style)
         elif table := waiting.pop(index, None):
             yield _Block(write_table(table.rows))
 
@@ -151,10 +112,14 @@ def _whole_lines(runs: list[Run]) -> list[Run]:
     return lines
 
 
-def _code(lines: list[Run]) -> Iterator[_Block]:
+def _is_code(line: Run, body: Style) -> bool:
+    return line.style == "code" and body != "code" and line.text[0] != "•"
+
+
+def _code(lines: list[Run]) -> _Block:
     margin = min(line.left for line in lines)
     indents = (min(80, round((line.left - margin) / (FIXED_PITCH * line.size))) for line in lines)
-    yield _Block(fenced("\n".join(" " * indent + line.text for indent, line in zip(indents, lines, strict=True))))
+    return _Block(fenced("\n".join(" " * indent + line.text for indent, line in zip(indents, lines, strict=True))))
 
 
 def _paragraphs(lines: list[Run], size: float, style: Style) -> Iterator[_Block]:
@@ -167,15 +132,15 @@ def _paragraphs(lines: list[Run], size: float, style: Style) -> Iterator[_Block]
         if not blocks or _starts_paragraph(above, line, spacing, style):
             blocks.append(_Block(text, [line]))
             continue
-        column = [
-            other for other in lines[max(0, index - 6) : index + 5] if abs(other.left - above.left) < 3 * line.size
-        ]
+        near = lines[max(0, index - 6) : index + 5]
+        column = [other for other in near if abs(other.left - above.left) < _SAME_COLUMN * line.size]
         is_wrapped = _is_wrapped(above, line, max(other.right for other in column))
         blocks[-1].text = join_lines(blocks[-1].text, text) if is_wrapped else f"{blocks[-1].text}\n{text}"
         blocks[-1].lines.append(line)
     for block in blocks:
         block.level = _heading_level(block, size, style)
-        block.text = block.text.replace("\n", " ") if block.level else block.text
+        if block.level:
+            block.text = block.text.replace("\n", " ")
         yield block
 
 
@@ -187,13 +152,15 @@ def _starts_paragraph(above: Run, line: Run, spacing: float, style: Style) -> bo
     if not above.is_above(line) or line.y - above.y > _PARAGRAPH_GAP * spacing * above.size:
         return True
     if above.style != line.style and not line.text[0].islower():
-        starts = line.style in ("bold", "italic") and line.style != style and _ENDED.search(above.text)
-        return bool(
-            starts
-            or (above.style == "bold" != style)
-            or (above.style == "italic" and above.right < line.right - 3 * line.size)
-        )
+        opens_marked = _is_marked(line, style) and bool(_ENDED.search(above.text))
+        follows_bold = above.style == "bold" and style != "bold"
+        follows_short_italic = above.style == "italic" and above.right < line.right - _ENDS_SHORT * line.size
+        return opens_marked or follows_bold or follows_short_italic
     return line.left - above.left > _INDENT * line.size and bool(_ENDED.search(above.text))
+
+
+def _is_marked(line: Run, body: Style) -> bool:
+    return line.style in ("bold", "italic") and line.style != body
 
 
 def _reads_on(above: Run, line: Run) -> bool:
@@ -211,7 +178,7 @@ def _is_wrapped(above: Run, line: Run, edge: float) -> bool:
     if _ITEM.match(line.text) or (_is_row(above.text) and _is_row(line.text) and above.text[-1].isdigit()):
         return False
     first_word = (line.right - line.left) * (len(line.text.partition(" ")[0]) + 2) / len(line.text)
-    return line.y < above.y or (len(above.text) > _SHORT_LINE and above.right + first_word > edge - 2 * line.size)
+    return line.y < above.y or (len(above.text) > _SHORT_LINE and above.right + first_word > edge - _RAGGED * line.size)
 
 
 def _is_row(line: str) -> bool:
@@ -234,7 +201,7 @@ def _heading_level(block: _Block, size: float, style: Style) -> int:
         return 0
     if first.size > _HEADING_TYPE * size:
         return 1 if first.size > _TITLE_TYPE * size else 2
-    is_marked = all(line.style in ("bold", "italic") and line.style != style for line in block.lines)
+    is_marked = all(_is_marked(line, style) for line in block.lines)
     return 3 if is_marked and first.size > _CAPTION_TYPE * size else 0
 
 

@@ -16,9 +16,12 @@ MAX_COLUMNS = 100
 _PROSE_WORDS, _LONE_LINE_WORDS, _SHORT_STACK_WORDS = 4.5, 6, 7
 _SHORT_STACK, _TALL_STACK = 3, 7  # Lines.
 _UNEVEN_STEP = 1.3  # Times the usual step between rows.
+_RECENT_LINES = 12  # Those of a region that the next line is compared with.
+_FLUSH = 2  # Points between the ends of justified lines.
 
 # These are in ems.
 _FARTHEST_ROW = 3.2
+_CELL_PADDING, _STRETCHED_SPACE = 1.5, 3
 _SAME_TYPE, _HEADER_TYPE = 1.03, 1.25
 
 
@@ -26,9 +29,8 @@ def find_regions(page: Page) -> Iterator[list[Line]]:
     is_typewritten = all(run.style == "code" for run in page.runs)
     for region in _regions(_lines(_outside_prose(page))):
         is_code = all(run.style == "code" for line in region for run in line)
-        if sum(len(line) > 1 for line in region) > 1 and (
-            is_typewritten or not is_code or is_underlined(page, *region[:2])
-        ):
+        rows = [line for line in region if len(line) > 1]
+        if len(rows) > 1 and (is_typewritten or not is_code or is_underlined(page, *region[:2])):
             yield region
 
 
@@ -70,7 +72,7 @@ def _is_column_of_prose(page: Page, stack: list[Run]) -> bool:
     if len(stack) >= _TALL_STACK:
         return is_prose(stack)
     inner = stack[len(stack) // 2]
-    is_boxed = page.rules_between(inner.left - 1.5 * inner.size, inner.left, inner.y)
+    is_boxed = page.rules_between(inner.left - _CELL_PADDING * inner.size, inner.left, inner.y)
     return len(stack) >= _SHORT_STACK and is_prose(stack, _SHORT_STACK_WORDS) and not is_boxed
 
 
@@ -79,14 +81,11 @@ def _outside_justified(runs: list[Run]) -> Iterator[Run]:
     lines = [list(line) for _, line in groupby(runs, lambda run: round(run.y))]
     for index, line in enumerate(lines):
         beside = [one[0] for one in lines[max(0, index - 1) : index + 2] if len(one) == 1 and is_prose(one)]
-        is_close = all(right.left - left.right < 3 * left.size for left, right in pairwise(line))
-        if (
-            len(line) == 1
-            or not is_close
-            or not any(
-                abs(run.right - line[-1].right) < 2 and abs(run.y - line[0].y) < NEXT_LINE * run.size for run in beside
-            )
-        ):
+        is_close = all(right.left - left.right < _STRETCHED_SPACE * left.size for left, right in pairwise(line))
+        is_flush = any(
+            abs(run.right - line[-1].right) < _FLUSH and abs(run.y - line[0].y) < NEXT_LINE * run.size for run in beside
+        )
+        if not (len(line) > 1 and is_close and is_flush):
             yield from line
 
 
@@ -103,7 +102,7 @@ def _lines(runs: list[Run]) -> list[Line]:
 def _regions(lines: list[Line]) -> Iterator[list[Line]]:
     region: list[Line] = []
     for above, line in pairwise([[], *lines]):
-        if region and not _belongs(line, region[-12:]):
+        if region and not _belongs(line, region[-_RECENT_LINES:]):
             yield region
             region = []
         if len(line) > 1 and not region and len(above) == 1 and _opens_header(above[0], line):
@@ -125,11 +124,9 @@ def _belongs(line: Line, region: list[Line]) -> bool:
     if len(rows) < 2 or (follows_row and step < _UNEVEN_STEP * median(steps)):
         return True
     # After a gap or a label, other columns or a new header start another table.
-    is_shifted = not all(_fits_under(run, fullest) for run in line) or not all(
-        _fits_under(run, line) for run in fullest
-    )
+    is_aligned = all(_fits_under(run, fullest) for run in line) and all(_fits_under(run, line) for run in fullest)
     is_header = len(line) > 2 and _has_amounts(rows[-1]) and not _has_amounts(line) and step > NEXT_LINE * line[0].size
-    return not (is_shifted or (is_header and all(run.style == "bold" for run in line)))
+    return is_aligned and not (is_header and all(run.style == "bold" for run in line))
 
 
 def _has_amounts(line: Line) -> bool:

@@ -1,5 +1,6 @@
 """Tables on a page, from how their text lines up and from any rules between it."""
 
+import math
 import re
 from bisect import bisect
 from dataclasses import replace
@@ -11,6 +12,10 @@ from cok_agent.documents.formats.pdf.regions import MAX_COLUMNS, Line, find_regi
 from cok_agent.statements.grids import EMPTY, Cell, is_amount
 
 Column = tuple[float, float]
+Row = dict[range, list[Run]]
+"""The runs of each cell, by the columns that it covers."""
+
+_OUTER_RULE = 20  # Points from a table's text to its frame, at most.
 
 # These are in ems.
 _PITCH_SLACK = 0.01
@@ -42,12 +47,14 @@ def _columns(lines: list[Line]) -> list[Column]:
     columns: list[Column] = []
     fullest = max(map(len, lines))
     for line in sorted(lines, key=lambda line: (-len(line), -line[0].y)):
+        if 2 * len(line) <= fullest:
+            break
         for run in line:
             hits = [index for index, column in enumerate(columns) if run.overlaps(*column)]
-            if len(hits) == 1 and 2 * len(line) > fullest:
+            if len(hits) == 1:
                 left, right = columns[hits[0]]
                 columns[hits[0]] = min(left, run.left), max(right, run.right)
-            elif not hits and 2 * len(line) > fullest and len(columns) < MAX_COLUMNS:
+            elif not hits and len(columns) < MAX_COLUMNS:
                 columns = sorted([*columns, (run.left, run.right)])
     # A header set to the left and its numbers set to the right are one column.
     users = [{index for index, line in enumerate(lines) for run in line if run.overlaps(*column)} for column in columns]
@@ -94,9 +101,9 @@ def _span(page: Page, run: Run, line: Line, columns: list[Column], is_ruled: boo
     """The columns that a run stands for."""
     middles = [(left + right) / 2 for left, right in columns]
     if is_ruled and len(line) < len(columns):
-        rules = page.rules_between(columns[0][0] - 20, columns[-1][1] + 20, run.y - run.size / 3)
+        rules = page.rules_between(columns[0][0] - _OUTER_RULE, columns[-1][1] + _OUTER_RULE, run.y - run.size / 3)
         index = bisect(rules, run.middle)
-        bounds = [-1e9, *rules, 1e9][index : index + 2]
+        bounds = [-math.inf, *rules, math.inf][index : index + 2]
         span = range(bisect(middles, bounds[0]), bisect(middles, bounds[1]))
         if rules and span and sum(bounds[0] < other.middle < bounds[1] for other in line) == 1:
             return span
@@ -114,13 +121,15 @@ def _span(page: Page, run: Run, line: Line, columns: list[Column], is_ruled: boo
 def _rows(page: Page, lines: list[Line], columns: list[Column], is_ruled: bool) -> list[list[Cell]]:
     underlined = [False, *(is_underlined(page, *pair) for pair in pairwise(lines))]
     is_grid = sum(underlined) > (0 if is_ruled else 2)
-    rows: list[dict[range, list[Run]]] = []
+    rows: list[Row] = []
     for number, line in enumerate(lines):
-        cells: dict[range, list[Run]] = {}
-        for run in (part for whole in line for part in _parts(whole, columns)) if number else line:
-            cells.setdefault(_span(page, run, line, columns, is_ruled, not number), []).append(run)
+        cells: Row = {}
+        is_top = number == 0
+        parts = line if is_top else [part for run in line for part in _parts(run, columns)]
+        for run in parts:
+            cells.setdefault(_span(page, run, line, columns, is_ruled, is_top), []).append(run)
         step = (line[0].y - lines[number - 1][0].y) / line[0].size
-        is_close = number and step < NEXT_LINE and not underlined[number]
+        is_close = not is_top and step < NEXT_LINE and not underlined[number]
         if is_close and _goes_on(rows[-1], cells, is_grid, is_staggered=step < _STAGGERED):
             for span, runs in cells.items():
                 rows[-1].setdefault(span, []).extend(runs)
@@ -135,7 +144,7 @@ def _rows(page: Page, lines: list[Line], columns: list[Column], is_ruled: bool) 
     return grid
 
 
-def _goes_on(row: dict[range, list[Run]], line: dict[range, list[Run]], is_grid: bool, is_staggered: bool) -> bool:
+def _goes_on(row: Row, line: Row, is_grid: bool, is_staggered: bool) -> bool:
     """Whether a line holds more of the cells of the row above it."""
     if any(span != other and set(span) & set(other) for span in line for other in row):
         return False
@@ -143,19 +152,18 @@ def _goes_on(row: dict[range, list[Run]], line: dict[range, list[Run]], is_grid:
     if any(is_amount(above) and is_amount(below) for above, below in shared):
         return False
     first = next((runs[0].text for span, runs in line.items() if span.start == 0), "")
-    has_amounts = [any(is_amount(runs[0].text) for runs in cells.values()) for cells in (row, line)]
-    is_cut = any(above.endswith((SOFT_HYPHEN, ",")) for above, _ in shared) or (
-        first[:1].islower() and len(line) < len(row)
-    )
-    return (
-        is_staggered
-        or not first
-        or is_cut
-        or (is_grid and not has_amounts[1] and (len(line) < len(row) or not has_amounts[0]))
-    )
+    is_shorter = len(line) < len(row)
+    is_cut = any(above.endswith((SOFT_HYPHEN, ",")) for above, _ in shared) or (first[:1].islower() and is_shorter)
+    if is_staggered or not first or is_cut:
+        return True
+    return is_grid and not _has_amounts(line) and (is_shorter or not _has_amounts(row))
 
 
-def _cells(row: dict[range, list[Run]], width: int) -> list[Cell]:
+def _has_amounts(row: Row) -> bool:
+    return any(is_amount(runs[0].text) for runs in row.values())
+
+
+def _cells(row: Row, width: int) -> list[Cell]:
     cells = [EMPTY] * width
     for span, runs in row.items():
         text = reduce(join_lines, (re.sub(r" ?(?:\. ?){2,}$", "", run.text) for run in runs)).replace(SOFT_HYPHEN, "-")
@@ -164,7 +172,7 @@ def _cells(row: dict[range, list[Run]], width: int) -> list[Cell]:
     return cells
 
 
-def _fill_merged(page: Page, grid: list[list[Cell]], rows: list[dict[range, list[Run]]], columns: list[Column]) -> None:
+def _fill_merged(page: Page, grid: list[list[Cell]], rows: list[Row], columns: list[Column]) -> None:
     """Where the rule between two rows leaves out a column, one cell covers both."""
     heights = [[run.y for runs in row.values() for run in runs] for row in rows]
     pairs = []
