@@ -60,7 +60,7 @@ def chunk(documents: Iterable[Document | str], *, max_words: int = MAX_WORDS) ->
     """
     if max_words < 1:
         raise InputError(f"max_words must be at least 1, not {max_words!r}.")
-    chunks = []
+    chunks: list[Document] = []
     for given in documents:
         document = Document(given) if isinstance(given, str) else given
         chunks += _chunks_of(document, max_words)

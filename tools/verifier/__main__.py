@@ -17,8 +17,8 @@ from tools.verifier.labels import Example
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.verifier")
     steps = parser.add_subparsers(dest="step", required=True)
-    training = steps.add_parser("train", help="train, review and calibrate the verifier, and put it in the package")
-    reviewing = steps.add_parser("review", help="only review and calibrate it, starting from its present weights")
+    training = steps.add_parser("train", help="train and calibrate the verifier, and put it in the package")
+    reviewing = steps.add_parser("review", help="train it further from its present weights, and calibrate it")
     measuring = steps.add_parser("measure", help="measure the check on the cases that were set aside")
     for step in (training, reviewing, measuring):
         step.add_argument("data", type=Path, help="the folder of data sets")
@@ -41,10 +41,9 @@ def _train(data: Path, work: Path, *, afresh: bool) -> None:
     training, aside = ([one for one in examples if one.part == part] for part in ("train", "calibrate"))
     if afresh:
         train(FIRST, samples.for_first_stage(training), work / "first.pt", afresh=True)
-        train(SECOND, samples.for_second_stage(training), work / "second.pt", afresh=True)
-    review = _kept(work / "review.pickle", lambda: samples.for_review(training))
-    train(FIRST, samples.without_questions(review), work / "first-review.pt", afresh=False)
-    train(SECOND, review, work / "second-review.pt", afresh=False)
+    training = _kept(work / "hard.pickle", lambda: samples.with_hard_twins(training))
+    train(FIRST, samples.for_review(training), work / "review.pt", afresh=False)
+    train(SECOND, samples.for_second_stage(training), work / "second.pt", afresh=afresh)
     calibrate(aside)
 
 

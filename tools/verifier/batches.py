@@ -12,9 +12,9 @@ from cok_agent.models.hints import Hint
 from cok_agent.models.verifier import LABELS, Tokens
 from tools.verifier.labels import FLAWED, SOUND, Example, draw
 
-SIZE = 4
+SIZE = 8
 WITHOUT_HINTS = 0.1  # So that the verifier can't lean on them alone, and works as a plain entailer too.
-_POOL = 64 * SIZE  # Examples that are sorted by length together, so that little time goes on padding.
+_POOL = 48 * SIZE  # Examples that are sorted by length together, so that little time goes on padding.
 
 
 class Batch(NamedTuple):

@@ -9,7 +9,7 @@ from cok_agent.verification.pairs import make_pair
 from tools.verifier import altered, generated, public
 from tools.verifier.answering import answering
 from tools.verifier.cases import Labelled, evidence_for
-from tools.verifier.labels import Example
+from tools.verifier.labels import Example, even_weight
 from tools.verifier.twins import twins
 
 
@@ -42,7 +42,6 @@ PUBLIC = {
     "tasks/boolq": Share(public.yes_or_no, 600),
 }
 _RECORDS, _OFF_TOPIC = 700, 700
-_MOST_WEIGHT = 2.0
 
 
 def make_examples(data: Path) -> Iterator[Example]:
@@ -88,9 +87,9 @@ def _balanced(name: str, claims: list[Labelled], share: Share) -> Iterator[Examp
     sides = ([one for one in claims if one.is_sound == side] for side in (True, False))
     scarce, common = sorted((random.Random(0).sample(side, min(len(side), share.most)) for side in sides), key=len)
     scarce = (scarce * share.times)[: len(common)]
-    for side in (scarce, common):
-        weight = min((len(scarce) + len(common)) / (2 * len(side)), _MOST_WEIGHT) if scarce else 1.0
-        yield from _examples(name, sorted(side, key=_identity), weight)  # Sources that repeat are read once.
+    for side, other in ((scarce, common), (common, scarce)):
+        in_order = sorted(side, key=_identity)  # Sources that repeat are read once.
+        yield from _examples(name, in_order, even_weight(side, other))
 
 
 def _examples(name: str, claims: Iterable[Labelled], weight: float = 1.0) -> Iterator[Example]:

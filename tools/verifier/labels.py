@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sized
 from typing import Literal, NamedTuple
 
 from cok_agent.language.prose import Range
@@ -10,6 +11,7 @@ from cok_agent.models.verifier import Pair
 Part = Literal["train", "calibrate", "test"]
 
 SOUND, FLAWED = ("supported", "no_claim"), ("unknown", "contradicted")
+_MOST_WEIGHT = 2.0
 
 
 class Example(NamedTuple):
@@ -31,3 +33,8 @@ class Example(NamedTuple):
 def draw(key: object) -> float:
     """A number from 0 to 1 that looks random, and is always the same for one key."""
     return int(hashlib.sha256(json.dumps(key).encode()).hexdigest()[:8], 16) / 16**8
+
+
+def even_weight(side: Sized, other: Sized) -> float:
+    """For each of a set's sound examples, or of its flawed ones, so that the two sides weigh about the same."""
+    return min((len(side) + len(other)) / (2 * len(side)), _MOST_WEIGHT) if len(side) and len(other) else 1.0

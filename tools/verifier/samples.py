@@ -6,57 +6,65 @@ from collections.abc import Sequence
 
 from cok_agent.models.verifier import Outcome, Pair, TrainedVerifier
 from tools.verifier.answering import QUESTIONS
-from tools.verifier.labels import Example, draw
+from tools.verifier.labels import Example, draw, even_weight
 
 _FIRST_STAGE = 20_000
 _SHARES = {
-    "support/ragtruth_qa": (160, 80),
-    "support/ragtruth_summary": (130, 60),
-    "support/ragtruth_data2txt": (130, 50),
-    "support/bump": (140, 60),
-    "support/wice": (85, 40),
-    "support/summedits": (70, 30),
-    "faithfulness/refchecker": (25, 10),
-    "attribution/quotesum": (40, 30),
-    "training/infotabs": (110, 90),
-    "training/factcg": (20, 0),
-    "training/redocred": (30, 15),
-    "twins": (400, 400),
-    "overstated": (0, 450),
-    "generated": (40, 20),
-    "rewired": (50, 30),
-    "turned round": (20, 10),
-    "listed": (15, 10),
-    "questions/everyday": (260, 170),
-    "questions/premises": (80, 200),
-    "questions/facts": (40, 110),
-    "questions/squad2": (70, 50),
+    "support/ragtruth_qa": (420, 130),
+    "support/ragtruth_summary": (320, 100),
+    "support/ragtruth_data2txt": (420, 100),
+    "support/bump": (250, 100),
+    "support/wice": (170, 80),
+    "support/summedits": (130, 40),
+    "support/infotabs": (100, 0),
+    "faithfulness/refchecker": (80, 20),
+    "attribution/quotesum": (145, 80),
+    "training/infotabs": (500, 120),
+    "training/factcg": (200, 20),
+    "training/fool_me_twice": (150, 0),
+    "training/begin": (50, 0),
+    "training/redocred": (130, 20),
+    "tasks/boolq": (60, 0),
+    "borrowed": (280, 60),
+    "cut short": (100, 30),
+    "twins": (1000, 100),
+    "hard twins": (900, 550),
+    "overstated": (450, 450),
+    "generated": (80, 30),
+    "rewired": (330, 100),
+    "turned round": (120, 30),
+    "listed": (50, 15),
+    "questions/everyday": (750, 0),
+    "questions/premises": (250, 0),
+    "questions/facts": (150, 0),
+    "questions/squad2": (70, 0),
 }
-"""How many of a set's sound examples, and of its flawed ones, go to the second stage's first pass and to the review."""
-_TRIED = 0.2  # The share of the twins among which hard ones are sought.
+"""The most sound examples of a set, and flawed ones, that go to the second stage and to the first one's review."""
+_TRIED = 0.35  # The share of the twins among which hard ones are sought.
 _EASY = 0.8  # From this chance of the right side, a twin has little left to teach.
 
 
 def for_first_stage(examples: Sequence[Example]) -> list[Example]:
-    claims = without_questions(examples)
+    claims = [example for example in examples if not example.name.startswith(QUESTIONS)]
     return random.Random(0).sample(claims, min(len(claims), _FIRST_STAGE))
 
 
 def for_second_stage(examples: Sequence[Example]) -> list[Example]:
-    """A small sample, mostly of real answers, since the large network learns fast and runs slowly."""
+    """A sample with a greater share of real answers, since the large network learns fast and runs slowly."""
     return _sample(examples, 0)
 
 
 def for_review(examples: Sequence[Example]) -> list[Example]:
-    """Twins that the present first stage gets wrong or is unsure of, and enough of the rest that none is forgotten."""
-    twins = [one for one in examples if one.name == "twins" and draw(one.pair.hypothesis) > 1 - _TRIED]
-    outcomes = TrainedVerifier().verify([one.pair._replace(quick=True) for one in twins])
-    hard = [one for one, outcome in zip(twins, outcomes, strict=True) if _chance_of_right(one, outcome) < _EASY]
-    return _sample([*hard, *(one for one in examples if one.name != "twins")], 1)
+    """Hard twins for the first stage, and enough of the rest that none is forgotten."""
+    return _sample(examples, 1)
 
 
-def without_questions(examples: Sequence[Example]) -> list[Example]:
-    return [example for example in examples if not example.name.startswith(QUESTIONS)]
+def with_hard_twins(examples: Sequence[Example]) -> list[Example]:
+    """The same examples. Twins that the present first stage gets wrong or is unsure of become a set of their own."""
+    tried = [one for one in examples if one.name == "twins" and draw(one.pair.hypothesis) > 1 - _TRIED]
+    outcomes = TrainedVerifier().verify([one.pair._replace(quick=True) for one in tried])
+    hard = {one.pair for one, outcome in zip(tried, outcomes, strict=True) if _chance_of_right(one, outcome) < _EASY}
+    return [one._replace(name="hard twins") if one.pair in hard else one for one in examples]
 
 
 def _chance_of_right(example: Example, outcome: Outcome) -> float:
@@ -69,7 +77,13 @@ def _sample(examples: Sequence[Example], column: int) -> list[Example]:
     for example in examples:
         if example.name in _SHARES:
             sides[example.name, example.is_sound][example.pair] = example
-    chance, sample = random.Random(column), []
-    for (name, _), side in sorted(sides.items()):
-        sample += chance.sample(list(side.values()), min(len(side), _SHARES[name][column]))
-    return [example._replace(pair=example.pair.sufficient, weight=1.0) for example in sample]
+    chance = random.Random(column)
+    taken = {
+        (name, is_sound): chance.sample(list(side.values()), min(len(side), _SHARES[name][column]))
+        for (name, is_sound), side in sorted(sides.items())
+    }
+    return [
+        example._replace(pair=example.pair.sufficient, weight=even_weight(side, taken.get((name, not is_sound), [])))
+        for (name, is_sound), side in taken.items()
+        for example in side
+    ]

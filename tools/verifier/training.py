@@ -25,6 +25,8 @@ FINE_LABEL = 0.4  # The weight of the exact label, against the rest of 1 for sou
 FAULT_WEIGHT = 2.0  # Words at fault are rare.
 SAVE_EVERY = 25
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+# Products in 16 bits are over twice as fast where the processor has them, and far slower where it doesn't.
+HAS_BFLOAT16 = DEVICE == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def train(stage: Stage, examples: Sequence[Example], checkpoint: Path, *, afresh: bool) -> None:
@@ -96,7 +98,8 @@ def _rate(name: str) -> float:
 
 def _losses(network: VerifierNetwork, batch: Batch) -> Tensor:
     """Of the labels, and of the words at fault."""
-    rows = network(batch.ids, batch.mask, batch.hints)
+    with torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_BFLOAT16):
+        rows = network(batch.ids, batch.mask, batch.hints).float()
     chances, faults = rows[:, : len(LABELS)].log_softmax(1), rows[:, len(LABELS) :][:, : batch.ids.shape[1]]
     coarse, fine = (-chances.masked_fill(~right, -torch.inf).logsumexp(1) for right in (batch.coarse, batch.fine))
     by_token = binary_cross_entropy_with_logits(
