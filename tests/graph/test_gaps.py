@@ -236,7 +236,11 @@ def test_a_list_that_lacks_a_member_is_asked_for_again(tmp_path):
     ("question", "whole", "short"),
     [
         ("Which trophies has Night Ferry scooped?", "the Golden Reel and the Tarn Prize", "the Golden Reel"),
-        ("Which awards did both Night Ferry and Salt Road receive?", "the Golden Reel and the Tarn Prize", "the Tarn Prize"),
+        (
+            "Which awards did both Night Ferry and Salt Road receive?",
+            "the Golden Reel and the Tarn Prize",
+            "the Tarn Prize",
+        ),
     ],
 )
 def test_part_of_a_list_is_not_verified_however_it_is_asked_for(tmp_path, question, whole, short):
