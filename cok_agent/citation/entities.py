@@ -7,7 +7,7 @@ from cok_agent.citation.marks import Mark
 from cok_agent.citation.stretches import key_stretches
 from cok_agent.language.prose import Range
 from cok_agent.language.terms import read_terms
-from cok_agent.verification.claims import Reading
+from cok_agent.verification.claims import AnswerReading
 
 
 def find_entities(
@@ -22,7 +22,7 @@ def find_entities(
     return [(match.span(), names[(match.lastindex or 1) - 1]) for match in matches]
 
 
-def mark_refusals(reading: Reading, unknown: Sequence[str]) -> Iterator[Mark]:
+def mark_refusals(reading: AnswerReading, unknown: Sequence[str]) -> Iterator[Mark]:
     """A refusal makes no claim, but an unknown entity that it names carries `[?]`."""
     for refusal in reading.refusals:
         for (start, end), _ in find_entities(reading.prose.text, unknown, *refusal):

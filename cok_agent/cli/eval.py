@@ -25,7 +25,7 @@ from cok_agent.errors import CokError, InputError
 
 if TYPE_CHECKING:
     from cok_agent.evaluation.cases import Case
-    from cok_agent.evaluation.runner import Outcome, Summary
+    from cok_agent.evaluation.runner import CaseResult, Summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -162,7 +162,7 @@ def _compare(files: dict[Path, list[Case]], args: argparse.Namespace) -> Iterato
                 yield summarise(path.stem, method, results)
 
 
-def _record(case: Case, result: Outcome | CokError) -> dict[str, Any]:
+def _record(case: Case, result: CaseResult | CokError) -> dict[str, Any]:
     asked = {"id": case.id, "question": case.question, "answers": case.answers, "answerable": case.answerable}
     if isinstance(result, CokError):
         return {**asked, "error": str(result)}

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from cok_agent.documents.store import FORMAT_VERSION, Store, is_index, open_copy, open_store
+from cok_agent.documents.store import FORMAT_VERSION, IndexStore, is_index, open_copy, open_store
 from cok_agent.errors import CokError
 from cok_agent.models.cache import cache_folder
 
 
 @contextmanager
-def open_cached(root: Path, embedder: str) -> Iterator[Store]:
+def open_cached(root: Path, embedder: str) -> Iterator[IndexStore]:
     """The index of a file or folder."""
     key = hashlib.sha256(b"\0".join([bytes(root.resolve()), embedder.encode()])).hexdigest()[:24]
     path = cache_folder() / "indexes" / f"{key}-{FORMAT_VERSION}.index"
@@ -26,7 +26,7 @@ def open_cached(root: Path, embedder: str) -> Iterator[Store]:
         yield store
 
 
-def open_or_copy(index: Path, embedder: str | None) -> AbstractContextManager[Store]:
+def open_or_copy(index: Path, embedder: str | None) -> AbstractContextManager[IndexStore]:
     """The index itself or, if it is read-only, a copy in memory."""
     return open_store(index, embedder) if is_writable(index) else open_copy(index, embedder)
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from cok_agent.documents.chunking import chunk
 from cok_agent.documents.formats import READING_VERSION
 from cok_agent.documents.loading import count_passed_over, find_files, read_file, require_documents, source_name
-from cok_agent.documents.store import Store, StoredChunk, StoredFile
+from cok_agent.documents.store import IndexStore, StoredChunk, StoredFile
 from cok_agent.errors import InputError
 from cok_agent.language.words import NEGATIONS, STOP_WORDS, stems
 from cok_agent.models.embedder import load_embedder
@@ -42,7 +42,7 @@ class Changes:
     warnings: list[str] = field(default_factory=list)
 
 
-def update(store: Store, paths: Sequence[Path], progress: Progress = lambda message: None) -> Changes:
+def update(store: IndexStore, paths: Sequence[Path], progress: Progress = lambda message: None) -> Changes:
     """Add `paths` to those that the index follows, read the files that changed, and forget those that are gone."""
     given = {bytes(path.resolve()): bytes(path) for path in map(require_documents, paths)}
     for root, name in given.items() - store.contents()[0].items():
@@ -68,7 +68,7 @@ def update(store: Store, paths: Sequence[Path], progress: Progress = lambda mess
     return changes
 
 
-def find_outdated(store: Store) -> dict[bytes, str]:
+def find_outdated(store: IndexStore) -> dict[bytes, str]:
     """The files that an earlier release read and that are still there, with their names in references."""
     return {
         key: file.source
@@ -77,12 +77,14 @@ def find_outdated(store: Store) -> dict[bytes, str]:
     }
 
 
-def read_again(store: Store, progress: Progress) -> None:
+def read_again(store: IndexStore, progress: Progress) -> None:
     """Read the outdated files as this release does. Nothing is added or forgotten."""
     _refresh(store, find_outdated(store), store.contents()[1], progress)
 
 
-def _refresh(store: Store, files: dict[bytes, str], stored: dict[bytes, StoredFile], progress: Progress) -> Changes:
+def _refresh(
+    store: IndexStore, files: dict[bytes, str], stored: dict[bytes, StoredFile], progress: Progress
+) -> Changes:
     store.keep_as_private_as(map(_path, files))
     changes = Changes(files=len(files))
     waiting: list[tuple[bytes, StoredFile, list[Document]]] = []
@@ -112,7 +114,7 @@ def _refresh(store: Store, files: dict[bytes, str], stored: dict[bytes, StoredFi
     return changes
 
 
-def encode(chunks: Sequence[Document], embedder: str, store: Store | None = None) -> tuple[list[StoredChunk], int]:
+def encode(chunks: Sequence[Document], embedder: str, store: IndexStore | None = None) -> tuple[list[StoredChunk], int]:
     """An entry for each chunk, and how many had to be embedded because `store` lacked their text."""
     texts = [_searchable(one) for one in chunks]
     digests = [hashlib.sha256(text.encode()).digest()[:16] for text in texts]
@@ -147,7 +149,7 @@ def _condensed(text: str) -> str:
     return " ".join(word for word in text.split() if word.lower() not in _FILLERS or word.isupper())
 
 
-def _commit(store: Store, waiting: list[tuple[bytes, StoredFile, list[Document]]]) -> int:
+def _commit(store: IndexStore, waiting: list[tuple[bytes, StoredFile, list[Document]]]) -> int:
     """Store the waiting files. Gives how many chunks had to be embedded."""
     if not waiting:
         return 0

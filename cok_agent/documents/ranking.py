@@ -24,17 +24,19 @@ _LONGEST_QUERY = 400  # Characters, taken from the end. The chunk needs most of 
 _LONGEST_HEADING = 120
 
 
-class Ranked(NamedTuple):
+class RankedChunk(NamedTuple):
     position: int
     """Where the chunk stood before."""
     score: float
 
 
-def rerank(query: str, chunks: Sequence[Document], reranker: str) -> list[Ranked]:
+def rerank(query: str, chunks: Sequence[Document], reranker: str) -> list[RankedChunk]:
     """The first `RERANKED` chunks, the best first. Their order so far counts a little, and settles near ties."""
     texts = [f"{title_of(chunk)}\n{chunk.page_content}".strip() for chunk in chunks[:RERANKED]]
     scores = load_reranker(reranker).score(query[-_LONGEST_QUERY:], texts)
-    ranked = [Ranked(position, score - _HEAD_START * math.log1p(position)) for position, score in enumerate(scores)]
+    ranked = [
+        RankedChunk(position, score - _HEAD_START * math.log1p(position)) for position, score in enumerate(scores)
+    ]
     return sorted(ranked, key=lambda one: -one.score)
 
 

@@ -49,7 +49,7 @@ def is_index(path: Path) -> bool:
     return application_of(path) == _APPLICATION_ID
 
 
-class Store:
+class IndexStore:
     """An open index. Each write is one transaction, so an interrupted one leaves the earlier data whole."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection, is_copy: bool) -> None:
@@ -140,7 +140,7 @@ class Store:
 
 
 @contextmanager
-def open_store(path: Path, embedder: str | None, *, patience: float = _PATIENCE) -> Iterator[Store]:
+def open_store(path: Path, embedder: str | None, *, patience: float = _PATIENCE) -> Iterator[IndexStore]:
     """Open an index, or create it. With no embedder named, it keeps its own or gets the default.
 
     `patience` is how many seconds to wait for another writer.
@@ -154,7 +154,7 @@ def open_store(path: Path, embedder: str | None, *, patience: float = _PATIENCE)
 
 
 @contextmanager
-def open_copy(path: Path, embedder: str | None) -> Iterator[Store]:
+def open_copy(path: Path, embedder: str | None) -> Iterator[IndexStore]:
     """An index in memory, which starts as a copy of the one at `path` if that can be read."""
     with _explained(path), closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         if os.access(path, os.R_OK) and is_index(path):
@@ -164,8 +164,8 @@ def open_copy(path: Path, embedder: str | None) -> Iterator[Store]:
         yield _checked(path, connection, embedder, is_copy=True)
 
 
-def _checked(path: Path, connection: sqlite3.Connection, embedder: str | None, *, is_copy: bool = False) -> Store:
-    store = Store(path, connection, is_copy)
+def _checked(path: Path, connection: sqlite3.Connection, embedder: str | None, *, is_copy: bool = False) -> IndexStore:
+    store = IndexStore(path, connection, is_copy)
     version = connection.execute("PRAGMA user_version").fetchone()[0]
     if version == 0:
         store._create(embedder or EMBEDDER)

@@ -17,7 +17,7 @@ from cok_agent.report import Report
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CaseResult:
     case: Case
     answer: str
     right: bool
@@ -51,38 +51,36 @@ class Summary(TypedDict):
 
 def evaluate(
     cases: Sequence[Case], method: Method, model: BaseChatModel, sources: Sources, store: ReplyStore, workers: int
-) -> list[Outcome | CokError]:
-    """Each case's outcome, or the error that kept it from being answered."""
+) -> list[CaseResult | CokError]:
+    """Each case's result, or the error that kept it from being answered."""
 
-    def attempt(case: Case) -> Outcome:
+    def attempt(case: Case) -> CaseResult:
         cached = CachedModel.around(model, store)
         answer, report = method.answer(case, cached, sources)
         usage = [reply.usage_metadata for reply in cached.replies if reply.usage_metadata]
         read, written = sum(used["input_tokens"] for used in usage), sum(used["output_tokens"] for used in usage)
-        return Outcome(case, answer, is_right(answer, case), report, [r.text for r in cached.replies], read, written)
+        return CaseResult(case, answer, is_right(answer, case), report, [r.text for r in cached.replies], read, written)
 
     return work_through(cases, attempt, workers, str(method))
 
 
-def summarise(file: str, method: Method, results: Sequence[Outcome | CokError]) -> Summary:
-    outcomes = [result for result in results if isinstance(result, Outcome)]
-    rounds = [outcome.report["rounds"] for outcome in outcomes if outcome.report]
+def summarise(file: str, method: Method, results: Sequence[CaseResult | CokError]) -> Summary:
+    answered = [result for result in results if isinstance(result, CaseResult)]
+    rounds = [result.report["rounds"] for result in answered if result.report]
     # A task's answer is a letter or a number, so whether the sources bear it out says little.
-    checked = [outcome for outcome in outcomes if outcome.report and outcome.case.form == "text"]
+    checked = [result for result in answered if result.report and result.case.form == "text"]
     return Summary(
         file=file,
         method=method.name,
         swept=dict(method.swept),
-        cases=len(outcomes),
-        failed=len(results) - len(outcomes),
-        right=share([outcome.right for outcome in outcomes if outcome.case.answerable]),
-        right_of_verified=share([outcome.right for outcome in checked if outcome.verified]),
-        right_and_verified=share(
-            [outcome.right and outcome.verified for outcome in checked if outcome.case.answerable]
-        ),
-        unanswerable_verified=share([outcome.verified for outcome in checked if not outcome.case.answerable]),
+        cases=len(answered),
+        failed=len(results) - len(answered),
+        right=share([result.right for result in answered if result.case.answerable]),
+        right_of_verified=share([result.right for result in checked if result.verified]),
+        right_and_verified=share([result.right and result.verified for result in checked if result.case.answerable]),
+        unanswerable_verified=share([result.verified for result in checked if not result.case.answerable]),
         rounds=fmean(rounds) if rounds else None,
-        calls=fmean(len(outcome.replies) for outcome in outcomes),
-        input_tokens=fmean(outcome.input_tokens for outcome in outcomes),
-        output_tokens=fmean(outcome.output_tokens for outcome in outcomes),
+        calls=fmean(len(result.replies) for result in answered),
+        input_tokens=fmean(result.input_tokens for result in answered),
+        output_tokens=fmean(result.output_tokens for result in answered),
     )

@@ -23,7 +23,7 @@ _YES_OR_NO = {True: "yes", False: "no"}
 _WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unknown", "supported")
 
 
-class Field(NamedTuple):
+class OutputField(NamedTuple):
     path: Path
     label: str
     """Words that say whose value this is, and of what."""
@@ -53,7 +53,7 @@ def check_fields(
     return response, {**quoting_only(inert_report(report, context.checker.sources)), "fields": named}
 
 
-def _checked(fields: list[Field], context: TurnContext) -> tuple[Report, list[Verdict]]:
+def _checked(fields: list[OutputField], context: TurnContext) -> tuple[Report, list[Verdict]]:
     lines = [f"- {field.label}{field.value}" for field in fields]
     answer = "\n".join(lines)
     read_claimed(answer, None, None, None)  # Refuses one that is too long.
@@ -68,7 +68,7 @@ def _checked(fields: list[Field], context: TurnContext) -> tuple[Report, list[Ve
     return report, verdicts
 
 
-def _fields(data: Any, path: Path, subject: str) -> Iterator[Field]:
+def _fields(data: Any, path: Path, subject: str) -> Iterator[OutputField]:
     if isinstance(data, Mapping):
         # A record's first field mostly names it, and a value is only right or wrong for what it belongs to.
         first = next(iter(data.values()), None)
@@ -83,7 +83,7 @@ def _fields(data: Any, path: Path, subject: str) -> Iterator[Field]:
         keys = " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", key).lower() for key in path if isinstance(key, str))
         label = ", ".join(filter(None, [subject, keys.strip()]))
         is_sentence = value.endswith(".") and len(value.split()) >= _SHORTEST_SENTENCE
-        yield Field(path, "" if is_sentence or not label else f"{label}: ", value)
+        yield OutputField(path, "" if is_sentence or not label else f"{label}: ", value)
 
 
 def _without(data: Any, doubted: set[Path], path: Path) -> Any:

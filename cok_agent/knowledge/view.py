@@ -76,7 +76,7 @@ class Knowledge:
         """What the sources say in place of a triple or a sentence that failed."""
         text = (claim if isinstance(claim, str) else " ".join(claim))[:_LONGEST]
 
-        def work(source: RememberingSource) -> list[choosing.Ranked]:
+        def work(source: RememberingSource) -> list[choosing.RankedPath]:
             [subgraph] = find_subgraphs([(text, "")], source, self._meanings)
             return choosing.for_claim(subgraph)
 
@@ -125,7 +125,7 @@ class Knowledge:
         return self._searches[question, source]
 
     def _choose(
-        self, name: str, about: str, limit: int, work: Callable[[RememberingSource], list[choosing.Ranked]]
+        self, name: str, about: str, limit: int, work: Callable[[RememberingSource], list[choosing.RankedPath]]
     ) -> list[Fact]:
         if not self or limit < 1:
             return []

@@ -20,7 +20,7 @@ _TEXT_TYPES = ("string", "url")
 _NO_UNIT = ("1", WIKIDATA_ENTITY + "Q199")
 
 
-class Statement(NamedTuple):
+class WikibaseStatement(NamedTuple):
     property: str
     value: str
     """A term, as in a `Row`."""
@@ -49,7 +49,7 @@ def boundary(time: str, precision: int = DAY) -> str:
     return "-".join([f"{int(parts[0]):04}", *(part for part in parts[1:] if int(part))])
 
 
-def statement_rows(subject: str, statements: Sequence[Statement]) -> Iterator[Row]:
+def statement_rows(subject: str, statements: Sequence[WikibaseStatement]) -> Iterator[Row]:
     """The statements that hold or held, each with its period."""
     has_preferred = {statement.property for statement in statements if statement.rank == "preferred"}
     for property, value, rank, start, end, moment, qualifiers in statements:
@@ -74,7 +74,9 @@ def entity_rows(entity: dict[str, Any], language: str, properties: frozenset[str
             for name in found if isinstance(found, list) else [found]:
                 yield note(subject, naming(kind, tag, language) or kind, name["value"])
     statements = [
-        Statement(property, value, claim.get("rank", "normal"), *_qualifiers(claim.get("qualifiers") or {}, language))
+        WikibaseStatement(
+            property, value, claim.get("rank", "normal"), *_qualifiers(claim.get("qualifiers") or {}, language)
+        )
         for property, claims in (entity.get("claims") or {}).items()
         if not properties or property in properties
         for claim in claims

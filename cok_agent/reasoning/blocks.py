@@ -18,7 +18,7 @@ _KINDS: dict[str, Kind] = {
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").disable(["reference", "inline"])
 
 
-class Block(NamedTuple):
+class ReplyBlock(NamedTuple):
     """Whole lines, with the marks of any list or quotation that holds them."""
 
     kind: Kind
@@ -26,11 +26,11 @@ class Block(NamedTuple):
     end: int
 
 
-def read_blocks(text: str) -> list[Block]:
+def read_blocks(text: str) -> list[ReplyBlock]:
     starts = [0, *(line_end.end() for line_end in re.finditer(r"\r\n?|\n", text)), len(text)]
     blocks = []
     for token in _PARSER.parse(text):
         if token.type in _KINDS and token.map:
             start, end = (starts[line] for line in token.map)
-            blocks.append(Block(_KINDS[token.type], start, start + len(text[start:end].rstrip())))
+            blocks.append(ReplyBlock(_KINDS[token.type], start, start + len(text[start:end].rstrip())))
     return blocks

@@ -10,7 +10,7 @@ from itertools import accumulate, takewhile
 from langchain_core.documents import Document
 
 from cok_agent.documents.chunking import MAX_WORDS, chunk, size_of
-from cok_agent.documents.ranking import RERANKED, Ranked, interleaved, rerank, title_of
+from cok_agent.documents.ranking import RERANKED, RankedChunk, interleaved, rerank, title_of
 from cok_agent.documents.spelling import respelled
 from cok_agent.language.words import stems
 
@@ -25,7 +25,7 @@ class Passages:
 
     def __init__(self, documents: Sequence[Document], reranker: str, most_words: int = MAX_WORDS) -> None:
         self._documents, self._reranker, self._chunk_words = documents, reranker, min(most_words, MAX_WORDS)
-        self._rankings: dict[str, list[Ranked]] = {}
+        self._rankings: dict[str, list[RankedChunk]] = {}
 
     def within(self, queries: Sequence[str], most_words: int) -> list[str]:
         """The documents as they were written, or as many of their best chunks as there is room for."""
@@ -66,11 +66,11 @@ class Passages:
     def _stems(self) -> list[set[str]]:
         return [set(stems(f"{title_of(one)} {one.page_content}")) for one in self._chunks]
 
-    def _ranked(self, query: str) -> list[Ranked]:
+    def _ranked(self, query: str) -> list[RankedChunk]:
         if query not in self._rankings:
             likely = self._by_words(query)[:RERANKED]
             ranked = rerank(query, [self._chunks[position] for position in likely], self._reranker)
-            self._rankings[query] = [Ranked(likely[one.position], one.score) for one in ranked]
+            self._rankings[query] = [RankedChunk(likely[one.position], one.score) for one in ranked]
         return self._rankings[query]
 
     def _by_words(self, query: str) -> list[int]:
@@ -79,7 +79,7 @@ class Passages:
         fits = [sum(rarity[stem] for stem in own & rarity.keys()) for own in self._stems]
         return sorted(range(len(fits)), key=lambda position: -fits[position])
 
-    def _named_in(self, first: Ranked, rest: Sequence[Ranked], query: str) -> list[int]:
+    def _named_in(self, first: RankedChunk, rest: Sequence[RankedChunk], query: str) -> list[int]:
         """The chunks about other things that the first one names. "When was the author of X born?" needs two."""
         text, own = f"{query} {self._chunks[first.position].page_content}", _subject(self._chunks[first.position])
         subjects = {one.position: _subject(self._chunks[one.position]) for one in rest}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from cok_agent.language.sentences import split_sentences
-from cok_agent.reasoning.blocks import Block, read_blocks
+from cok_agent.reasoning.blocks import ReplyBlock, read_blocks
 
 Range = tuple[int, int]
 
@@ -30,12 +30,12 @@ def without_sentences(answer: str, doubts: Sequence[Range]) -> str:
     texts = [_kept(answer, block, list(filter(is_sound, _sentences(answer, block)))) for block in blocks]
     for at in reversed(range(len(blocks) - 1)):
         if not texts[at + 1] and _LEADS_IN.fullmatch(texts[at]) and not _goes_on(texts[at], texts[at + 2 :]):
-            last = _sentences(texts[at], Block("prose", 0, len(texts[at])))[-1]
+            last = _sentences(texts[at], ReplyBlock("prose", 0, len(texts[at])))[-1]
             texts[at] = texts[at][: last[0]].rstrip()
     return _rejoined(answer, blocks, texts)
 
 
-def _rejoined(answer: str, blocks: Sequence[Block], texts: Sequence[str]) -> str:
+def _rejoined(answer: str, blocks: Sequence[ReplyBlock], texts: Sequence[str]) -> str:
     """What is left of each block. Between two stands the widest of the gaps that lay between them in the answer."""
     pieces, gap, position = [], "", 0
     for block, text in zip(blocks, texts, strict=True):
@@ -58,7 +58,7 @@ def carrying_on(sent: str, answer: str) -> str:
     return sent + (" " if is_one_paragraph else "\n\n") + rest
 
 
-def _sentences(answer: str, block: Block) -> list[Range]:
+def _sentences(answer: str, block: ReplyBlock) -> list[Range]:
     if block.kind == "code":
         return [(block.start, block.end)]
     if block.kind == "table":  # The header and its rule make one.
@@ -68,7 +68,7 @@ def _sentences(answer: str, block: Block) -> list[Range]:
     return list(_prose(answer, block)) or [(block.start, block.end)]
 
 
-def _prose(answer: str, block: Block) -> Iterator[Range]:
+def _prose(answer: str, block: ReplyBlock) -> Iterator[Range]:
     offset, opened = block.start + len(_opening(answer, block.start)), block.start
     sentences = [(offset + start, offset + end) for start, end in split_sentences(answer[offset : block.end])]
     unclosed: set[str] = set()
@@ -83,7 +83,7 @@ def _prose(answer: str, block: Block) -> Iterator[Range]:
             opened = sentences[following][0]
 
 
-def _kept(answer: str, block: Block, sentences: Sequence[Range]) -> str:
+def _kept(answer: str, block: ReplyBlock, sentences: Sequence[Range]) -> str:
     if not sentences or (block.kind == "table" and (len(sentences) == 1 or sentences[0][0] != block.start)):
         return ""
     text = "" if sentences[0][0] == block.start else _opening(answer, block.start)

@@ -74,7 +74,7 @@ class Claim:
 
 
 @dataclass
-class Reading:
+class AnswerReading:
     """What an answer claims, and where it declines to."""
 
     prose: Prose
@@ -82,7 +82,7 @@ class Reading:
     refusals: list[Range] = field(default_factory=list)
 
 
-def read_answer(answer: str, question: str = "", skipped: Iterable[Range] = ()) -> Reading:
+def read_answer(answer: str, question: str = "", skipped: Iterable[Range] = ()) -> AnswerReading:
     """Find the claims of an answer, leaving out the `skipped` ranges."""
     prose = read_prose(answer, skipped)
     prose = prose.without(find_frames(prose.text), sparing=find_code(prose.text))
@@ -101,7 +101,7 @@ class _Reader:
     """Walks through an answer, and keeps track of what its next sentence takes for granted."""
 
     def __init__(self, answer: str, question: str, prose: Prose) -> None:
-        self.answer, self.question, self.reading = answer, question, Reading(prose)
+        self.answer, self.question, self.reading = answer, question, AnswerReading(prose)
         self.heading = self.lead_in = ""
         self.antecedent = main_question(question) + "?" if question.strip() else ""
         self.is_opening = True
@@ -200,7 +200,7 @@ def _cells(text: str, offset: int, table: Table, heading: str) -> Iterator[Claim
                 yield Claim(text[start:end], offset + start, before, after, form, heading)
 
 
-def _attach_links(reading: Reading, answer: str) -> None:
+def _attach_links(reading: AnswerReading, answer: str) -> None:
     """Give each claim the addresses that its words lead to."""
     claims = iter(sorted(reading.claims, key=lambda claim: claim.start))
     claim = next(claims, None)

@@ -28,7 +28,7 @@ _ISO_DAY = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-\d\d")
 _SWAPS = 2
 
 
-class Field(NamedTuple):
+class FactField(NamedTuple):
     record: str
     text: str
     facts: FactPath
@@ -38,10 +38,10 @@ class Field(NamedTuple):
 class Found(NamedTuple):
     """What one source has for one claim."""
 
-    fields: list[Field]
+    fields: list[FactField]
     exact: FactPath = ()
     """The facts that state the claim in the source's own words, if it is no more than that."""
-    swaps: Sequence[tuple[str, Field]] = ()
+    swaps: Sequence[tuple[str, FactField]] = ()
     """The claim with the source's only value in place of its own, and that value. If one holds, the claim can't."""
     unjoined: Sequence[tuple[int, int]] = ()
     """Where the claim has a name or a count that is in none of the fields."""
@@ -69,7 +69,7 @@ def find_fields(subgraph: Subgraph) -> Found:
     return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), is_name)
 
 
-def _unjoined(linked: LinkedClaim, fields: Sequence[Field]) -> list[tuple[int, int]]:
+def _unjoined(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:
     """A name that the source knows must be whole in one field. Of any other, each capitalised word must be in one."""
     values = [set(stems(field.text)) for field in fields]
     ends = {end for field in fields for fact in field.facts for end in (fact.head, fact.tail)}
@@ -93,7 +93,7 @@ def _unjoined(linked: LinkedClaim, fields: Sequence[Field]) -> list[tuple[int, i
     return spans
 
 
-def _miscounted(linked: LinkedClaim, fields: Sequence[Field]) -> list[tuple[int, int]]:
+def _miscounted(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:
     """A number in words must be one that a fact gives, or be followed by that many names."""
     stated = [fact.value for field in fields for fact in field.facts if fact.value]
     return [
@@ -138,7 +138,7 @@ def _is_exact(linked: LinkedClaim, path: FactPath) -> bool:
     return False
 
 
-def _stating(subgraph: Subgraph) -> list[Field]:
+def _stating(subgraph: Subgraph) -> list[FactField]:
     linked = subgraph.linked
     # A step cites itself first, since the marker leads there, and then the steps that led to it.
     fields = [_field(fact, linked, path[at::-1]) for path in subgraph.chains for at, fact in enumerate(path)]
@@ -147,7 +147,7 @@ def _stating(subgraph: Subgraph) -> list[Field]:
     return fields + [_field(fact, linked, (fact,)) for fact in subgraph.derived]
 
 
-def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | None = None) -> Field:
+def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | None = None) -> FactField:
     """`implied` is a second value that follows from the fact's own: Switzerland, after Basel."""
     relation, value = fact.measure
     if _ISO_DAY.fullmatch(value):
@@ -157,7 +157,7 @@ def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | N
         values += f", {_called(implied, linked, implied.label)}"
     text = f"{_worded(relation, fact.predicate.aliases, linked.claim)}: {values.removesuffix('.')}"
     remarks = "; ".join(filter(None, (_period(fact, linked.claim), fact.remarks)))
-    return Field(_called(fact.head, linked, fact.subject), f"{text} ({remarks})." if remarks else f"{text}.", cited)
+    return FactField(_called(fact.head, linked, fact.subject), f"{text} ({remarks})." if remarks else f"{text}.", cited)
 
 
 def _worded(relation: str, aliases: Sequence[str], claim: str) -> str:

@@ -11,7 +11,7 @@ from cok_agent.statements import Statement
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.evidence import find_evidence
-from cok_agent.verification.fact_fields import Field, Found, find_fields
+from cok_agent.verification.fact_fields import FactField, Found, find_fields
 from cok_agent.verification.pairs import make_pair
 
 _SURE = 0.6  # The support that a rival version needs to rule a claim out.
@@ -58,7 +58,7 @@ def quote_facts(facts: Iterable[Fact]) -> list[Quote]:
     return [Quote(source=source, start=0, end=len(text)) for text, source in sources.items()]
 
 
-def _candidates(fields: Sequence[Field]) -> list[Candidate]:
+def _candidates(fields: Sequence[FactField]) -> list[Candidate]:
     """The fields of one record stand together."""
     records = list(dict.fromkeys(one.record for one in fields))
     return [
@@ -79,7 +79,7 @@ def _unjoined(claim: Claim, by_source: Sequence[Found]) -> frozenset[Term]:
     )
 
 
-def _support(claim: Claim, fields: Sequence[Field], verifier: Verifier) -> float:
+def _support(claim: Claim, fields: Sequence[FactField], verifier: Verifier) -> float:
     return verifier.verify([make_pair(find_evidence(claim, _candidates(fields)))])[0].supported
 
 

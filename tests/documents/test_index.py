@@ -13,7 +13,7 @@ from langchain_core.runnables import RunnableLambda
 from cok_agent import DocumentIndex
 from cok_agent.cli import main
 from cok_agent.documents import cache, indexing
-from cok_agent.documents.store import Store
+from cok_agent.documents.store import IndexStore
 from cok_agent.errors import InputError
 from tests.documents.files import write_folder, write_pdf
 
@@ -256,7 +256,7 @@ def test_a_read_only_cache_is_used_and_left_as_it_is(folder, private_indexes, mo
 
 def test_another_spelling_of_a_folder_costs_one_write(folder, monkeypatch):
     DocumentIndex(folder)
-    writes, put = [], Store.put
-    monkeypatch.setattr(Store, "put", lambda store, files: writes.append(put(store, files)))
+    writes, put = [], IndexStore.put
+    monkeypatch.setattr(IndexStore, "put", lambda store, files: writes.append(put(store, files)))
     monkeypatch.chdir(folder)
     assert len(everything(DocumentIndex("."))) == 4 and len(writes) == 1

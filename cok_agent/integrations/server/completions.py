@@ -8,7 +8,7 @@ from cok_agent.errors import InputError
 from cok_agent.integrations.server.attending import event
 from cok_agent.integrations.server.conversation import Conversation, read_conversation
 from cok_agent.integrations.server.guard import error_body
-from cok_agent.integrations.server.replying import MODEL, Reply, require_text
+from cok_agent.integrations.server.replying import MODEL, ServedReply, require_text
 
 _FINISH_REASONS = {"complete": "stop", "cut_off": "length", "declined": "content_filter"}
 
@@ -25,7 +25,7 @@ class CompletionExchange:
         require_text("response_format", self.fields.get("response_format"), self.fields.get("tool_choice"))
         return read_conversation(self.fields.get("messages"))
 
-    def whole(self, reply: Reply) -> dict[str, Any]:
+    def whole(self, reply: ServedReply) -> dict[str, Any]:
         message = {"role": "assistant", "content": reply.text}
         choice = {"index": 0, "message": message, "finish_reason": _FINISH_REASONS[reply.ending]}
         body = {"object": "chat.completion", "choices": [choice], "usage": _usage(reply), "report": reply.report}
@@ -35,7 +35,7 @@ class CompletionExchange:
         delta, self._role = {**self._role, "content": text}, {}
         return self._chunk(choices=[{"index": 0, "delta": delta, "finish_reason": None}])
 
-    def ending(self, reply: Reply) -> str:
+    def ending(self, reply: ServedReply) -> str:
         choice = {"index": 0, "delta": {}, "finish_reason": _FINISH_REASONS[reply.ending]}
         events = self._chunk(choices=[choice], report=reply.report)
         if isinstance(options := self.fields.get("stream_options"), dict) and options.get("include_usage"):
@@ -49,6 +49,6 @@ class CompletionExchange:
         return event({**self._head, "object": "chat.completion.chunk", **fields})
 
 
-def _usage(reply: Reply) -> dict[str, int]:
+def _usage(reply: ServedReply) -> dict[str, int]:
     read, written = reply.input_tokens, reply.output_tokens
     return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}

@@ -18,7 +18,7 @@ from cok_agent.report import Report
 MODEL = "cok-agent"
 
 
-class Reply(NamedTuple):
+class ServedReply(NamedTuple):
     text: str
     report: Report | None = None
     input_tokens: int = 0
@@ -37,11 +37,11 @@ class Exchange(Protocol):
 
     def conversation(self) -> Conversation: ...
 
-    def whole(self, reply: Reply) -> dict[str, Any]: ...
+    def whole(self, reply: ServedReply) -> dict[str, Any]: ...
 
     def delta(self, text: str) -> str: ...
 
-    def ending(self, reply: Reply) -> str: ...
+    def ending(self, reply: ServedReply) -> str: ...
 
     def failure(self, status: int, message: str) -> str: ...
 
@@ -56,7 +56,7 @@ def require_text(key: str, form: object, tool_choice: object) -> None:
     raise InputError('This server answers in text, and calls no tools: leave out "tool_choice".')
 
 
-async def reply_to(exchange: Exchange, assistant: Assistant, send: Send | None = None) -> Reply:
+async def reply_to(exchange: Exchange, assistant: Assistant, send: Send | None = None) -> ServedReply:
     """With `send`, each sentence goes out once it is checked, and the list of sources last."""
     conversation, counter = await asyncio.to_thread(exchange.conversation), UsageMetadataCallbackHandler()
     number, sent = webui.numbering(conversation.sources), 0
@@ -75,14 +75,14 @@ async def reply_to(exchange: Exchange, assistant: Assistant, send: Send | None =
         extend(render_answer(report, number))
 
     if conversation.messages and (chore := webui.do_chore(conversation.messages[-1][1])):
-        reply = Reply(chore)
+        reply = ServedReply(chore)
     else:
         sources = [*read_record(exchange.fields).sources, *conversation.sources]
         report = await assistant.answer(conversation.messages, sources, show, write if send else None, [counter])
         report = {**report, "warnings": [*report["warnings"], *conversation.warnings]}
         usage = counter.usage_metadata.values()
         read, written = sum(one["input_tokens"] for one in usage), sum(one["output_tokens"] for one in usage)
-        reply = Reply(render_markdown(report, number), report, read, written)
+        reply = ServedReply(render_markdown(report, number), report, read, written)
     if send:
         extend(reply.text)
         send(exchange.ending(reply))

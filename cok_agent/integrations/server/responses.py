@@ -8,7 +8,7 @@ from cok_agent.errors import InputError
 from cok_agent.integrations.server.attending import event
 from cok_agent.integrations.server.conversation import Conversation, read_conversation
 from cok_agent.integrations.server.guard import error_body
-from cok_agent.integrations.server.replying import MODEL, Reply, require_text
+from cok_agent.integrations.server.replying import MODEL, ServedReply, require_text
 
 _INCOMPLETE = {"cut_off": {"reason": "max_output_tokens"}, "declined": {"reason": "content_filter"}}
 
@@ -32,7 +32,7 @@ class ResponseExchange:
             items = [{"role": "system", "content": instructions}, *items]
         return read_conversation(items, "input")
 
-    def whole(self, reply: Reply) -> dict[str, Any]:
+    def whole(self, reply: ServedReply) -> dict[str, Any]:
         usage = {
             "input_tokens": reply.input_tokens,
             "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
@@ -48,7 +48,7 @@ class ResponseExchange:
     def delta(self, text: str) -> str:
         return self._opening() + self._event("response.output_text.delta", **self._place, delta=text, logprobs=[])
 
-    def ending(self, reply: Reply) -> str:
+    def ending(self, reply: ServedReply) -> str:
         part, response = _part(reply.text), self.whole(reply)
         return (
             self._opening()

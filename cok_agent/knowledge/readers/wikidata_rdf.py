@@ -18,7 +18,16 @@ from cok_agent.knowledge.vocabulary import (
     speaks,
     written_date,
 )
-from cok_agent.knowledge.wikibase import CREDIT, END, MOMENT, START, Statement, boundary, quantity, statement_rows
+from cok_agent.knowledge.wikibase import (
+    CREDIT,
+    END,
+    MOMENT,
+    START,
+    WikibaseStatement,
+    boundary,
+    quantity,
+    statement_rows,
+)
 
 _ONTOLOGY = "http://wikiba.se/ontology#"
 _PROPERTY = WIKIDATA + "prop/"
@@ -88,7 +97,7 @@ class _Dump:
         known, details = self._earlier.get(name[_SLOT], (0, {}))
         return self.values.get(name) or (details if known == hash(name) else {})
 
-    def _statement(self, property: str, node: Node) -> Statement:
+    def _statement(self, property: str, node: Node) -> WikibaseStatement:
         rank = node["rank"].value.removeprefix(_ONTOLOGY).removesuffix("Rank").lower() if "rank" in node else "normal"
         times = [node.get(f"qualifier/{qualifier}") for qualifier in (START, END, MOMENT)]
         start, end, moment = (boundary(time.value) if isinstance(time, Literal) else "" for time in times)
@@ -100,7 +109,7 @@ class _Dump:
             if form == "qualifier" and name not in (START, END, MOMENT) and (term := self._term(form, name, node))
         )
         value = self._term("statement", property, node)
-        return Statement(property, value, rank, start, end, moment, qualifiers)
+        return WikibaseStatement(property, value, rank, start, end, moment, qualifiers)
 
     def _term(self, form: str, property: str, node: Node) -> str:
         value, full = node.get(f"{form}/{property}"), node.get(f"{form}/value/{property}")

@@ -26,12 +26,12 @@ _PER_LINK = 3
 _NAMESAKES = 5
 
 
-class Ranked(NamedTuple):
+class RankedPath(NamedTuple):
     score: float
     path: FactPath
 
 
-def flatten(ranked: Iterable[Ranked], limit: int) -> list[Fact]:
+def flatten(ranked: Iterable[RankedPath], limit: int) -> list[Fact]:
     """The best paths' facts, each once. A path goes in whole or not at all."""
     facts: dict[str, Fact] = {}
     for _, path in sorted(ranked, key=lambda ranked: -ranked.score):
@@ -41,41 +41,41 @@ def flatten(ranked: Iterable[Ranked], limit: int) -> list[Fact]:
     return list(facts.values())
 
 
-def for_question(search: Search, limit: int) -> list[Ranked]:
+def for_question(search: Search, limit: int) -> list[RankedPath]:
     """The paths that answer the question or, where none accounts for all of it, those nearest to its words."""
     if joint := search.joint_answers():
-        return [Ranked(_SURE, answer.path) for answer in joint]
+        return [RankedPath(_SURE, answer.path) for answer in joint]
     if compared := search.comparisons():
         measures = [tally.first if tally.value else tally.counted() for tally in search.parallel()]
-        return [Ranked(_SURE, (fact,)) for fact in (*compared[: max(limit - len(measures), 1)], *measures)]
+        return [RankedPath(_SURE, (fact,)) for fact in (*compared[: max(limit - len(measures), 1)], *measures)]
     if (best := search.best()) and len(search.names) < 2:
         return _answering(search, best, limit)
-    return [Ranked(_LIKELY, path) for path in _joining(search)] + _nearest(search, limit)
+    return [RankedPath(_LIKELY, path) for path in _joining(search)] + _nearest(search, limit)
 
 
-def _answering(search: Search, best: list[Route], limit: int) -> list[Ranked]:
-    ranked = [Ranked(_SURE, path) for route in best for path in _paths(search, route, limit // min(len(best), 2))]
+def _answering(search: Search, best: list[Route], limit: int) -> list[RankedPath]:
+    ranked = [RankedPath(_SURE, path) for route in best for path in _paths(search, route, limit // min(len(best), 2))]
     for route in search.routes[:_RUNNERS_UP]:
         # The question may mean a namesake, or a wider place than the nearest.
         is_alternative = route.link.entity != best[0].link.entity or is_inside(route.link)
         if is_alternative and route not in best and route.score > best[0].score - _NEAR:
-            ranked += [Ranked(route.score, path) for path in _paths(search, route, 1)]
+            ranked += [RankedPath(route.score, path) for path in _paths(search, route, 1)]
     return ranked
 
 
-def _nearest(search: Search, limit: int) -> list[Ranked]:
+def _nearest(search: Search, limit: int) -> list[RankedPath]:
     """Much of the first route, some of the second, and one fact each of the others."""
     if not search.routes:
         return []
     first, *others = search.routes[: _REMOTE_ROUTES if search.source.is_remote else _ROUTES]
-    ranked = [Ranked(first.score, path) for path in _paths(search, first, limit - 2)]
+    ranked = [RankedPath(first.score, path) for path in _paths(search, first, limit - 2)]
     for at, route in enumerate(others):
         if route.link.outgoing or route.score > first.score - _NEAR:
-            ranked += [Ranked(route.score, path) for path in _paths(search, route, _PER_LINK if at == 0 else 1)]
+            ranked += [RankedPath(route.score, path) for path in _paths(search, route, _PER_LINK if at == 0 else 1)]
     return ranked + _description(search, first)
 
 
-def _description(search: Search, route: Route) -> list[Ranked]:
+def _description(search: Search, route: Route) -> list[RankedPath]:
     """It comes first if the route accounts for no word, or if it has one that the route misses."""
     entity = route.link.entity
     if route.path or not entity.description:
@@ -83,19 +83,19 @@ def _description(search: Search, route: Route) -> list[Ranked]:
     missed = {word.stem for word, fit in route.fits.items() if fit < MEANT}
     is_first = len(missed) == len(route.fits) or not missed.isdisjoint(stems(entity.description))
     score = route.score + _JUST_AHEAD if is_first else route.score - _NEAR
-    return [Ranked(score, (description_of(entity, fact),)) for fact in search.source.facts([route.link], 1)]
+    return [RankedPath(score, (description_of(entity, fact),)) for fact in search.source.facts([route.link], 1)]
 
 
-def for_claim(subgraph: Subgraph) -> list[Ranked]:
+def for_claim(subgraph: Subgraph) -> list[RankedPath]:
     """What rules a claim out; else the values of the relation that it speaks of, and how its names are joined."""
     if swap := next(find_swaps(subgraph), None):
-        return [Ranked(_SURE, swap.cited)]
+        return [RankedPath(_SURE, swap.cited)]
     linked, nearest = subgraph.linked, subgraph.nearest[:2]
     links = [link for link in nearest if linked.fit(link) >= linked.fit(nearest[0]) - _AS_APT]
     if (linked.values and len(linked.names) < 2) or not links or linked.fit(links[0]) < NAMED:
         links = _with_such_values(subgraph)[:2] or links
     values = [fact for link in links for fact in subgraph.values(link)[:_PER_LINK]]
-    return [Ranked(1.0, (fact,)) for fact in (*values, *subgraph.joining)]
+    return [RankedPath(1.0, (fact,)) for fact in (*values, *subgraph.joining)]
 
 
 def _with_such_values(subgraph: Subgraph) -> list[Link]:
@@ -110,10 +110,10 @@ def _with_such_values(subgraph: Subgraph) -> list[Link]:
     return [link for link, value in stated if value and compare(linked.values[0], value) != "unrelated"]
 
 
-def for_name(name: str, source: RememberingSource, limit: int) -> list[Ranked]:
+def for_name(name: str, source: RememberingSource, limit: int) -> list[RankedPath]:
     entities = (link(name, source) or source.search(name, _NAMESAKES))[:_NAMESAKES]
     links = sorted(source.links(entities), key=lambda one: (entities.index(one.entity), not one.outgoing))[:limit]
-    return [Ranked(1.0, (fact,)) for fact in source.facts(links, max(_PER_LINK, limit // max(len(links), 1)))]
+    return [RankedPath(1.0, (fact,)) for fact in source.facts(links, max(_PER_LINK, limit // max(len(links), 1)))]
 
 
 def _paths(search: Search, route: Route, room: int) -> list[FactPath]:

@@ -2,7 +2,7 @@
 
 from itertools import pairwise, takewhile
 
-from cok_agent.documents.formats.pdf.pages import Page, Table
+from cok_agent.documents.formats.pdf.pages import Page, PdfTable
 from cok_agent.statements.grids import Cell, is_amount, is_marked
 
 _LINED_UP = 3  # Points.
@@ -26,7 +26,7 @@ def repeat_headers(pages: list[Page]) -> None:
             before.runs = [run for run in before.runs if run not in last_line]
 
 
-def _goes_on(earlier: Table, table: Table, ends_page: bool) -> bool:
+def _goes_on(earlier: PdfTable, table: PdfTable, ends_page: bool) -> bool:
     first = table.rows[0]
     if len(earlier.columns) != len(table.columns) or first == earlier.rows[0]:
         return False
@@ -35,7 +35,7 @@ def _goes_on(earlier: Table, table: Table, ends_page: bool) -> bool:
     )
 
 
-def _is_lined_up(lefts: list[float], table: Table) -> bool:
+def _is_lined_up(lefts: list[float], table: PdfTable) -> bool:
     """Whether the table's columns start at these places. Facing pages have different margins."""
     shifts = [left - start for left, (start, _) in zip(lefts, table.columns, strict=False)]
     return len(lefts) == len(table.columns) and max(shifts) - min(shifts) < _LINED_UP

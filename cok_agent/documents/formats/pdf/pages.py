@@ -50,7 +50,7 @@ class Rule(NamedTuple):
     end: float
 
 
-class Table(NamedTuple):
+class PdfTable(NamedTuple):
     runs: list[Run]
     rows: list[list[Cell]]
     columns: list[tuple[float, float]]
@@ -69,7 +69,7 @@ class Page:
     """Both kinds of rule are sorted."""
     asides: list[Run]
     """Text that is turned, or stands in a margin."""
-    tables: list[Table] = field(default_factory=list)
+    tables: list[PdfTable] = field(default_factory=list)
 
     def rules_between(self, left: float, right: float, y: float) -> list[float]:
         """Where rules run down past a height."""

@@ -17,9 +17,9 @@ from cok_agent.documents.formats.pdf.pages import (
     SMALL_TYPE,
     SOFT_HYPHEN,
     Page,
+    PdfTable,
     Run,
     Style,
-    Table,
     join_lines,
 )
 from cok_agent.language.sentences import split_sentences
@@ -80,7 +80,7 @@ def _body_type(pages: list[Page]) -> tuple[float, Style]:
 def _blocks(page: Page, size: float, style: Style) -> Iterator[_Block]:
     """`size` and `style` are those of the document's body."""
     tables = {run: index for index, table in enumerate(page.tables) for run in table.runs}
-    waiting: dict[int, Table] = dict(enumerate(page.tables))
+    waiting: dict[int, PdfTable] = dict(enumerate(page.tables))
     for index, runs in groupby(_in_order(page, tables, size), tables.get):
         if index is None:
             for is_code, lines in groupby(_whole_lines(list(runs)), lambda line: _is_code(line, style)):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 
-from cok_agent.documents.formats.pdf.pages import FIXED_PITCH, NEXT_LINE, SOFT_HYPHEN, Page, Run, Table, join_lines
+from cok_agent.documents.formats.pdf.pages import FIXED_PITCH, NEXT_LINE, SOFT_HYPHEN, Page, PdfTable, Run, join_lines
 from cok_agent.documents.formats.pdf.regions import MAX_COLUMNS, Line, find_regions, is_prose, is_underlined
 from cok_agent.statements.grids import EMPTY, Cell, is_amount
 
@@ -22,7 +22,7 @@ _PITCH_SLACK = 0.01
 _STAGGERED = 0.9  # Lines that are closer belong to cells that are centred beside each other.
 
 
-def find_tables(page: Page) -> list[Table]:
+def find_tables(page: Page) -> list[PdfTable]:
     tables = []
     for lines in list(find_regions(page)):
         columns = _columns(lines)
@@ -34,7 +34,7 @@ def find_tables(page: Page) -> list[Table]:
         fullest = max(lines, key=len)
         is_ruled = any(_is_divided(page, *pair) for pair in pairwise(fullest))
         if is_ruled or not all(is_prose([run for run in runs if run.overlaps(*column)]) for column in columns):
-            tables.append(Table(runs, _rows(page, lines, columns, is_ruled), columns))
+            tables.append(PdfTable(runs, _rows(page, lines, columns, is_ruled), columns))
         else:  # Columns of prose that were drawn a line of each at a time.
             first, members = min(map(page.runs.index, runs)), set(runs)
             page.runs = [run for run in page.runs if run not in members]
