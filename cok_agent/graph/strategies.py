@@ -60,12 +60,12 @@ class Strategy:
     def elect(self, chains: Sequence[Draft], question: str) -> Draft:
         """The winner among one round's chains. Those that were accepted vote, or all if none was."""
         accepted = [draft for draft in chains if self.accepts(draft)]
-        voters: list[Draft] = sorted(accepted or chains, key=self.merit, reverse=True)
+        voters = sorted(accepted or chains, key=self.merit, reverse=True)
         return voters[vote([draft["answer"] for draft in voters], question)]
 
     def best(self, drafts: Sequence[Draft]) -> Draft:
         """The best of the rounds. Of equals the later wins, since it was told more."""
-        return max(reversed(drafts), key=self.merit)
+        return max(drafts[::-1], key=self.merit)
 
 
 class Paper(Strategy):
