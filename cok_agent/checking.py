@@ -11,7 +11,7 @@ from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.limits import MAX_ANSWER, MAX_TRIPLE, refuse_past
 from cok_agent.plain import plain_text
 from cok_agent.report import CheckedTriple, Report, ReportedTriple, Span, Status, Triple
-from cok_agent.settings import Settings
+from cok_agent.settings import Settings, or_default
 from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import read_answer
 from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
@@ -37,7 +37,7 @@ def check(
     `sources` are strings or LangChain documents. With `triples`, the report also says whether the sources state each
     one, and whether the answer and the `explanation` follow from them. Raises `InputError` for unusable input.
     """
-    settings = settings or Settings()
+    settings = or_default(settings)
     stated = read_claimed(answer, question, triples, explanation)
     view = Knowledge(knowledge, settings.embedder)
     checker = Checker(as_sources(sources), view, question or "", settings)

@@ -88,3 +88,9 @@ class Settings:
 def _require(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def or_default(settings: Settings | None) -> Settings:
+    if not isinstance(settings, Settings | None):
+        raise InputError(f"settings must be a cok_agent.Settings, not a {type(settings).__name__}.")
+    return settings or Settings()

@@ -12,7 +12,7 @@ import cok_agent
 PACKAGE = Path(cok_agent.__file__).parent
 MODULES = {str(file) for file in PACKAGE.rglob("*.py")}
 LAYERS = [
-    "errors lazy databases privacy",
+    "charsets errors lazy databases privacy",
     "limits",
     "plain report",
     "language models",

@@ -7,18 +7,41 @@ from cok_agent.language.verbs import is_verb
 from cok_agent.language.words import DETERMINERS, word_set
 
 _NAME_JOINERS = word_set("of the de del la van von da al 's")
+_OPEN_ENDS = word_set("more less fewer older younger later earlier above below over under higher lower newer")
 _MEASURES = word_set("long wide high tall deep thick old away")
 
 
 def key_stretches(terms: Sequence[Term]) -> list[list[Term]]:
     """The terms, cut after each name or value. The last stretch may end without one."""
     stretches: list[list[Term]] = [[]]
+    held_until = 0
     for index, term in enumerate(terms):
         stretches[-1].append(term)
+        held_until = max(held_until, index + _words_of_value(terms, index))
         is_open = any(earlier.is_key for earlier in stretches[-1])
-        if is_open and not _goes_on(terms, index):
+        if is_open and index >= held_until and not _goes_on(terms, index):
             stretches.append([])
     return [stretch for stretch in stretches if stretch]
+
+
+def _words_of_value(terms: Sequence[Term], at: int) -> int:
+    """How many more terms it takes to finish a value: "9–4", "1 in 10", "12 or older", "10 working days"."""
+    value, following = terms[at].value, terms[at + 1 : at + 3]
+    if value is None or not following:
+        return 0
+    first, last = following[0], following[-1]
+    is_count = value.kind == "number" and not value.unit and not any(value.date)
+    if first.value and first.word.start == value.end + 1 and first.phrase != terms[at].phrase:
+        return 1
+    if first.word.folded == "or" and last.word.folded in _OPEN_ENDS:
+        return 2
+    if is_count and first.word.folded in ("in", "of") and last.value and not any(last.value.date):
+        return 2
+    are_words = all(term.is_content and not term.value and term.phrase == terms[at].phrase for term in following)
+    if is_count and are_words and last.word.folded.endswith("s") and not first.word.folded.endswith("s"):
+        return 0 if is_verb([terms[at].word, *(term.word for term in terms[at + 1 : at + 4])], len(following)) else 2
+    is_adjective = value.unit and "-" in terms[at].word.text  # "A two-year warranty"
+    return int(bool(is_adjective) and first.is_content and first.phrase == terms[at].phrase)
 
 
 def _goes_on(terms: Sequence[Term], at: int) -> bool:

@@ -17,7 +17,7 @@ from cok_agent.graph.streaming import Audience
 from cok_agent.knowledge import KnowledgeSources
 from cok_agent.models.chat import resolve_model
 from cok_agent.reasoning.conversation import recent
-from cok_agent.settings import Settings
+from cok_agent.settings import Settings, or_default
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
@@ -40,7 +40,7 @@ def create_cok_graph(
     LangSmith as feedback when tracing is on. Inside a parent, leave `checkpointer` out: the parent's applies.
     """
     nodes = Nodes(
-        resolve_model(model), retriever, knowledge, settings or Settings(), response_format, report_key, feedback
+        resolve_model(model), retriever, knowledge, or_default(settings), response_format, report_key, feedback
     )
     output = output_of(Input, report_key, is_structured=response_format is not None)
     graph = StateGraph(State, input_schema=Input, output_schema=output)

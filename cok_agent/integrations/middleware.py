@@ -34,7 +34,7 @@ from cok_agent.reasoning.outcome import ended
 from cok_agent.reasoning.parser import without_thoughts
 from cok_agent.reasoning.sentences import carrying_on
 from cok_agent.report import Report
-from cok_agent.settings import Settings
+from cok_agent.settings import Settings, or_default
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -72,7 +72,7 @@ class CitationMiddleware(AgentMiddleware[CitedState, Any]):
         feedback: bool = False,
     ) -> None:
         self.source_tools, self.knowledge, self.feedback = source_tools, knowledge, feedback
-        self.settings = settings or Settings()
+        self.settings = or_default(settings)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]

@@ -11,7 +11,7 @@ from cok_agent.errors import InputError
 from cok_agent.graph.retrieval import Scope
 from cok_agent.knowledge import Knowledge, KnowledgeSources
 from cok_agent.report import Report
-from cok_agent.settings import Settings
+from cok_agent.settings import Settings, or_default
 from cok_agent.verification.wording import triple_sentence
 
 TOOL_NAMES = ("check_claim", "look_up_facts")
@@ -29,7 +29,7 @@ def create_tools(
     has_knowledge = bool(Knowledge(knowledge))
     if retriever is None and not has_knowledge:
         raise InputError("The tools need a source: pass retriever= or knowledge=.")
-    chosen = settings or Settings()
+    chosen = or_default(settings)
 
     @tool(response_format="content_and_artifact")
     def check_claim(claim: str) -> tuple[str, list[Document]]:

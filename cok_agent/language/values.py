@@ -60,6 +60,7 @@ _BOUND_WORDS: dict[Bound, str] = {
     "above": "more than|greater than|higher than|longer than|older than|over|above|exceed(?:s|ed|ing)?|after|>",
     "below": "less than|fewer than|lower than|shorter than|younger than|under|below|before|<",
 }
+BOUND_WORDS = frozenset(re.findall(r"[a-z]{2,}", " ".join(_BOUND_WORDS.values())))
 _BOUNDS = {bound: re.compile(rf"(?<![a-z])(?:{words}) ?$", re.I) for bound, words in _BOUND_WORDS.items()}
 
 _MONTH = rf"(?=(?-i:[A-Z]))(?:{_any(_MONTH_FORMS)})\b"
@@ -74,7 +75,7 @@ _DIGITS = r"""
     | \d{1,30}(?:\.\d{1,20})? | (?<![\w.])\.\d{1,20}
 """
 _VALUE = re.compile(
-    rf"""(?<![a-z\d])(?:
+    rf"""(?:(?<![a-z\d])|(?<=-\d\dT))(?:
       (?P<iso>\d{{4}}[-/](?:1[0-2]|0?[1-9])[-/]{_DAY}|\d{{4}}-\d\d-\d\d(?=T))
     | (?P<numeric>\d\d?(?P<separator>[./-])\d\d?(?P=separator)\d{{4}}\b)
     | (?P<named>(?:{_DAY}\ (?:of\ )?{_MONTH}|{_MONTH}\.?\ (?:the\ )?{_DAY})(?:\ ?,?\ ?\d{{4}}\b)?

@@ -3,6 +3,8 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -18,7 +20,7 @@ from cok_agent.plain import plain_text
 Matrix = NDArray[np.float32]
 Kind = Literal["embedder", "classifier", "reranker"]
 
-# One run fills the cores. Many at once would crowd out the threads that have requests to send.
+# Many runs at once would crowd out the threads that have requests to send.
 _RUNNING = threading.BoundedSemaphore(CORES)
 
 
@@ -68,19 +70,25 @@ class Encoder:
 
     def run(self, encodings: Sequence[Encoded]) -> Matrix:
         """The network's output for one or more encodings, in their order."""
-        rows: dict[int, Matrix] = {}
-        for batch in self._batches([len(encoding) for encoding in encodings]):
-            shape = (len(batch), len(encodings[batch[-1]]))
-            ids, mask, types = (np.full(shape, fill, np.int64) for fill in (self.config["pad_id"], 0, 0))
-            for row, index in enumerate(batch):
-                length = len(encodings[index])
-                ids[row, :length], types[row, :length] = encodings[index].ids, encodings[index].type_ids
-                mask[row, :length] = 1
-            with _RUNNING:
-                stop_if_cancelled()
-                output = self._infer({"input_ids": ids, "attention_mask": mask, "token_type_ids": types})
-            rows.update(zip(batch, output, strict=True))
-        return np.stack([rows[index] for index in range(len(encodings))])
+        batches = list(self._batches([len(encoding) for encoding in encodings]))
+        # One run leaves cores idle between its many small steps, and a second run fills them.
+        pool = ThreadPoolExecutor(2)
+        try:
+            runs = [pool.submit(copy_context().run, self._run_batch, [encodings[at] for at in one]) for one in batches]
+            rows = np.concatenate([run.result() for run in runs])
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return rows[np.argsort(np.concatenate(batches))]
+
+    def _run_batch(self, encodings: Sequence[Encoded]) -> Matrix:
+        shape = (len(encodings), max(map(len, encodings)))
+        ids, mask, types = (np.full(shape, fill, np.int64) for fill in (self.config["pad_id"], 0, 0))
+        for row, encoding in enumerate(encodings):
+            length = len(encoding)
+            ids[row, :length], types[row, :length], mask[row, :length] = encoding.ids, encoding.type_ids, 1
+        with _RUNNING:
+            stop_if_cancelled()
+            return self._infer({"input_ids": ids, "attention_mask": mask, "token_type_ids": types})
 
     def _infer(self, inputs: dict[str, Any]) -> Matrix:
         rows: Matrix = self._session.run(None, {node.name: inputs[node.name] for node in self._session.get_inputs()})[0]

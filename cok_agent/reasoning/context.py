@@ -24,7 +24,7 @@ from cok_agent.verification.sources import as_sources
 from cok_agent.verification.written import find_written
 
 MAY_ANSWER, ANSWERED, SURELY_ANSWERED = 0.4, 0.6, 0.85
-"""Chances that a text answers a question. The last is asked of one among several tries, each of which may err."""
+"""Chances that a text answers a question. At the last, no further text is read."""
 
 SYSTEM_MESSAGE = "system-message"
 """Its id as a source."""

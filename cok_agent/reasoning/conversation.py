@@ -33,6 +33,8 @@ _DOUBT = re.compile(
     r"|is (?:that|this|it) (?:really )?(?:right|true|correct|so)|how do you know|says who|(?:double )?check again"
     r"|what(?:'s| is) (?:the|your) source|please|that|hmm) )+"
 )
+# A "yes" to "Are you sure?" would be checked as an answer to the question itself.
+_LOOK_AGAIN = "The user doubts you. Read the sources again and give the answer, without saying how sure you are."
 _OVERVIEW = re.compile(
     r"(?:(?:hi|hello|so|ok(?:ay)?) )?(?:what|which) (?:else )?"
     r"(?:(?:(?:kinds?|sorts?) of )?(?:topics|things|questions|subjects|documents|sources) )?"
@@ -90,7 +92,8 @@ def read_turn(given: Any, most_words: int) -> Turn:
     elif questions := _questions(earlier):
         if _asks_again(request):
             previous, is_rewritten = questions[-1]
-            turn["question"], turn["request"] = previous, f"{previous} {request}"
+            instruction = _LOOK_AGAIN if _consists_of(_DOUBT, request) else request
+            turn["question"], turn["request"] = previous, f"{previous} {instruction}"
             # Where the history is only text, the last question is still in the user's own words.
             if len(questions) > 1 and not is_rewritten and _leans_back(previous):
                 turn["kind"] = "follow_up"

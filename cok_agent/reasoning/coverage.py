@@ -7,20 +7,23 @@ from typing import Literal, NotRequired, TypedDict
 
 from cok_agent.knowledge.retrieval.questions import Answer
 from cok_agent.language.answers import as_statement
+from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
-from cok_agent.reasoning.context import ANSWERED, MAY_ANSWER, SURELY_ANSWERED, TurnContext
+from cok_agent.reasoning.context import ANSWERED, MAY_ANSWER, TurnContext
 from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.report import Report
 from cok_agent.verification import foreign
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.premise import write_premise
+from cok_agent.verification.wording import triple_sentence
 
 Finding = Literal["answered", "unsure", "open"]
 _OPEN = 0.2  # From here up to `ANSWERED` an answer is shown, but not `verified`: denying a right one is worse.
 _BASELESS = 0.1  # The same for the evidence of an answer that itself fits the question.
 _LONG_QUESTION = 8  # Content words. The verifier is too often wrong about a longer one to deny its answer.
+_LONG_ANSWER = 2  # Supported claims. More are worth reading, even if they may be beside the question.
 _FILLERS = frozenset(stems("name list give tell say state describe explain summarise compare much many exactly kind"))
 _YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
 
@@ -54,6 +57,12 @@ def find_gaps(report: Report, context: TurnContext) -> list[Gap]:
 def is_beside(gaps: Sequence[Gap], question: str) -> bool:
     """Whether nothing in the answer that is supported bears on any part of the question."""
     return bool(gaps) and sum(gap.get("beside", False) for gap in gaps) == len(split_question(question))
+
+
+def _joins(passage: str, text: str, other: str) -> bool:
+    """Whether the passage has a name of the text that the other text lacks."""
+    names = {term.word.stem for term in read_terms(text) if term.name}
+    return not names.difference(stems(other)).isdisjoint(stems(passage))
 
 
 class _Part:
@@ -95,8 +104,8 @@ class _Part:
         chance = 1.0 if self._is_bare else self._chance()
         if chance >= ANSWERED:
             # An answer that echoes its question can pass the check on evidence that is only close.
-            grounds = 1.0 if self.answer.facts else self._chance_of_evidence()
-            return "answered" if grounds >= MAY_ANSWER else self._doubt(grounds >= _BASELESS)
+            grounds = 1.0 if is_given else self._chance_of_evidence()
+            return "answered" if grounds >= MAY_ANSWER else self._doubt(grounds >= _BASELESS or not self._echoes())
         # Where the answer cites what the sources give for the part, the verifier need only not be against it.
         cited = 1.0 if is_given else self._best_cited()
         if chance >= _OPEN and cited >= ANSWERED:
@@ -104,7 +113,16 @@ class _Part:
         return self._doubt(chance >= _OPEN or cited >= MAY_ANSWER)
 
     def _doubt(self, is_possible: bool) -> Finding:
-        return "unsure" if is_possible or len(self.asked) > _LONG_QUESTION else "open"
+        is_long = len(self.asked) > _LONG_QUESTION or self._supported_claims() > _LONG_ANSWER
+        return "unsure" if is_possible or is_long else "open"
+
+    def _supported_claims(self) -> int:
+        """Of an answer to this part alone. In an answer to several, they may all speak of another."""
+        return sum(judgement.verdict == "supported" for judgement in self._judgements) if self.is_sole else 0
+
+    def _echoes(self) -> bool:
+        """Whether the answer has words of the question that its evidence lacks."""
+        return bool(self.asked & self.answer.stems - set(stems(write_premise(self._cited))))
 
     def _chance(self) -> float:
         """That the answer settles the part: by itself or, where the question takes two steps, with the other step."""
@@ -113,24 +131,24 @@ class _Part:
         text = f"{topic}: {self.answer.undoubted}" if topic else self.answer.undoubted
         if (alone := self.context.score_answer(text, self.text)) >= ANSWERED:
             return alone
-        return next((chance for chance in self._with_each_step(text) if chance >= SURELY_ANSWERED), alone)
+        return next((chance for chance in self._with_each_step(text) if chance >= ANSWERED), alone)
 
     def _chance_of_evidence(self) -> float:
-        """That what the answer cites, or a passage near to the question, settles the part."""
+        """That what the answer cites, or the passage around it, settles the part in the case that was described."""
         evidence = write_premise(sorted(self._cited, key=lambda one: one.place))
-        if (alone := self.context.score_answer(evidence, self.text)) >= MAY_ANSWER:
+        if (alone := self.context.score_passage(evidence, self.text)) >= MAY_ANSWER:
             return alone
-        return max([alone, *self._passages.values(), *self._with_each_step(evidence)])
+        return max(alone, self._best_cited(), *self._with_each_step(evidence))
 
     def _with_each_step(self, text: str) -> Iterator[float]:
-        """The chance with each passage that has a name of the part which the text lacks, and is no answer itself."""
-        lacking = len(names_outside(self.text, set(stems(text))))
-        if not lacking:
-            return
-        for passage in self._passages:
-            joined = f"{text} {passage}"
-            if self._passages[passage] < ANSWERED and len(names_outside(self.text, set(stems(joined)))) < lacking:
-                yield self.context.score_answer(joined, self.text)
+        """The chance after the graph's earlier steps, and with each passage that only joins the text to the part."""
+        for found in filter(self._is_given, self.found[:1]):
+            if steps := " ".join(triple_sentence(fact.triple) for fact in found.path[:-1]):
+                yield self.context.score_answer(f"{steps} {text}", self.text)
+        if names_outside(self.text, set(stems(text))):
+            for passage, chance in self._passages.items():
+                if chance < ANSWERED and _joins(passage, self.text, text) and _joins(passage, text, self.text):
+                    yield self.context.score_answer(f"{text} {passage}", self.text)
 
     def _best_cited(self) -> float:
         """The chance that a passage which the answer cites answers the part."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 
 from cok_agent.language.terms import Term
+from cok_agent.language.values import BOUND_WORDS
 from cok_agent.models.encoder import Matrix
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.evidence import Evidence
@@ -39,6 +40,7 @@ def find_rest(evidence: Evidence, doubted: frozenset[Term]) -> list[Term]:
     """The other terms, if they say something by themselves. A bare subject does not."""
     terms = evidence.claim.own_terms
     phrases = [list(phrase) for _, phrase in groupby(terms, lambda term: term.phrase)]
+    phrases = [phrase for phrase in phrases if not _hangs_on_doubt(phrase, terms, doubted)]
     whole = [phrase for phrase in phrases if doubted.isdisjoint(phrase)]
     stumps = [_before(phrase, doubted) for phrase in phrases if phrase not in whole]
     kept = {term for phrase in whole for term in phrase}
@@ -49,10 +51,21 @@ def find_rest(evidence: Evidence, doubted: frozenset[Term]) -> list[Term]:
     return rest if is_stated and (opens_claim or _says_something(rest) or len(whole) > 1) else []
 
 
+def _hangs_on_doubt(phrase: list[Term], terms: list[Term], doubted: frozenset[Term]) -> bool:
+    """Whether a phrase speaks of what is in doubt: "which…" of the word before it, or "affecting…" of the subject."""
+    earlier = [term for term in terms[: terms.index(phrase[0])] if term.is_content]
+    opening = phrase[0].word
+    if earlier and opening.folded in ("which", "who", "whose"):
+        return earlier[-1] in doubted
+    return bool(earlier) and opening.text.islower() and opening.text.endswith("ing") and earlier[0] in doubted
+
+
 def _before(phrase: list[Term], doubted: frozenset[Term]) -> list[Term]:
     """A phrase up to its last content word before the first doubt, since what follows a doubt hangs on it."""
     first = next(index for index, term in enumerate(phrase) if term in doubted)
-    while first and not phrase[first - 1].is_content:
+    value = phrase[first].value
+    its_own = BOUND_WORDS if value and value.bound != "exact" else ()  # "Up to" goes with its figure.
+    while first and (not phrase[first - 1].is_content or phrase[first - 1].word.folded in its_own):
         first -= 1
     return phrase[:first]
 

@@ -55,7 +55,7 @@ class Evidence:
         """The best of these statements, as many as fit."""
         if not (self.chosen and self.matches):
             return self
-        kept = fill(room.of(self.claim), self.chosen, list(self.matches), np.array(list(self.matches.values())))
+        kept = fill(room, self.claim, self.chosen, list(self.matches), np.array(list(self.matches.values())))
         matches = {term: row[kept] for term, row in self.matches.items()}
         return replace(self, chosen=[self.chosen[position] for position in kept], matches=matches)
 
@@ -87,7 +87,12 @@ class Evidence:
             return None
         values = [term.value for term in doubted if term.value]
         differs = [any(compare(a, b) == "different" for a in values for b in one.said.values) for one in self.chosen]
-        best = self.chosen[int((self._merits(rest or self.claim.terms) + _RIVAL_MERIT * np.array(differs)).argmax())]
+        merits = self._merits(rest or self.claim.terms)
+        is_rival = np.array(differs) & (sum(self.matches[term] for term in rest or self.matches) > 0)
+        # The word before a value mostly says what it is the value of: "seat 14C".
+        labels = [a for a, b in pairwise(self.claim.terms) if a in rest and not a.is_key and b in doubted and b.is_key]
+        merits = merits + _RIVAL_MERIT * is_rival + _KEY_MERIT * sum(self.matches[term] for term in labels)
+        best = self.chosen[int(merits.argmax())]
         return best if best.place[0] >= 0 else None
 
     def _merits(self, terms: Sequence[Term]) -> Matrix:

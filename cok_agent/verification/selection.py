@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cok_agent.language.prose import find_inline_code
 from cok_agent.language.terms import Term
 from cok_agent.language.words import stems
 from cok_agent.models import EMBEDDER
@@ -46,7 +47,7 @@ def rank(claim: Claim, candidates: Sequence[Candidate], terms: list[Term], match
     appeal = _appeal(claim, candidates, question)
     if sum(len(candidate.statement.text) for candidate in candidates) > _FEW:
         appeal += _MEANING * _similarities(claim, candidates)
-    weights, names = _weights(terms, matches), _name_matches(terms, candidates)
+    weights, names = _weights(terms, matches), _name_matches(claim, terms, candidates)
     matches = np.concatenate([matches, names])
     weights = np.pad(weights, (0, len(names)), constant_values=weights.mean())
     # Once a word is covered, it speaks for the statements that say it, and for a record that few others share.
@@ -65,9 +66,10 @@ def rank(claim: Claim, candidates: Sequence[Candidate], terms: list[Term], match
         is_covered |= matches[:, rest[0]] > 0
 
 
-def fill(room: float, ranked: Sequence[Candidate], terms: list[Term], matches: Matrix) -> list[int]:
+def fill(room: Room, claim: Claim, ranked: Sequence[Candidate], terms: list[Term], matches: Matrix) -> list[int]:
     """The best statements that fit the room. What has been said once is never said again, nor counted."""
-    keys = np.concatenate([matches[[term.is_key for term in terms]], _name_matches(terms, ranked)]) > 0
+    keys = np.concatenate([matches[[term.is_key for term in terms]], _name_matches(claim, terms, ranked)]) > 0
+    size = room.of(claim)
     said: set[Hashable] = set()
     chosen: list[int] = []
     used = too_long = 0
@@ -77,9 +79,9 @@ def fill(room: float, ranked: Sequence[Candidate], terms: list[Term], matches: M
         if candidate.antecedent:
             parts[candidate.antecedent] = candidate.antecedent.statement.text
         cost = sum(len(text) for part, text in parts.items() if part not in said)
-        too_long += used + cost > room
-        fits = used + cost <= room and too_long < _MOST_PASSED_OVER
-        fits = fits or (used + cost <= room + _KEY_ROOM and bool(keys[:, position].any()))
+        too_long += used + cost > size
+        fits = used + cost <= size and too_long < _MOST_PASSED_OVER
+        fits = fits or (used + cost <= size + _KEY_ROOM and bool(keys[:, position].any()))
         if not chosen or (fits and (statement.context, statement.text) not in said):
             chosen.append(position)
             said.update(parts, [(statement.context, statement.text)])
@@ -88,12 +90,14 @@ def fill(room: float, ranked: Sequence[Candidate], terms: list[Term], matches: M
     return chosen
 
 
-def _name_matches(terms: list[Term], candidates: Sequence[Candidate]) -> Matrix:
-    """A row for each two words of a name, which must be found together, and not one here and one there."""
+def _name_matches(claim: Claim, terms: list[Term], candidates: Sequence[Candidate]) -> Matrix:
+    """A row for each two words of a name and each piece of code. They must be found whole, and not here and there."""
     pairs = [(a, b) for a, b in pairwise(terms) if a.is_key and b.is_key and a.phrase == b.phrase]
     keys = [f"{first.word.stem} {second.word.stem}" for first, second in pairs]
     rows = [1 if key in one.said.keys else IMPLIED * (key in one.implied.keys) for key in keys for one in candidates]
-    return np.array(rows, np.float32).reshape(len(keys), len(candidates))
+    code = [claim.statement[start:end].strip("`") for start, end in find_inline_code(claim.statement)]
+    rows += [piece in one.statement.text for piece in code for one in candidates]
+    return np.array(rows, np.float32).reshape(len(keys) + len(code), len(candidates))
 
 
 def _weights(terms: list[Term], matches: Matrix) -> Matrix:

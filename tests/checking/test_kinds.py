@@ -10,8 +10,7 @@ from cok_agent.evaluation.checks import check_case, marker_faults
 from tests.checking.kinds import ANSWERS, KINDS, MANUAL, NEAR_COPIES, REWORDED, SOUND, as_case
 
 # What the verifier is known to get wrong. They stay, to show whether the next training mends them.
-MISJUDGED = ("{It houses a 61 cm", "{Ilse Vargas}", "Its founder was", "**Founder:**", "open on Mondays? {Yes}")
-MISJUDGED += ("{8 am to 5 pm from Monday to Wednesday}",)
+MISJUDGED = ("{It houses a 61 cm", "{Ilse Vargas}", "Its founder was", "**Founder:**", "{8 am to 5 pm from Monday")
 WRITTEN = [written for cases in KINDS.values() for written in cases]
 MARKER_CASES = [json.loads(line) for line in Path(__file__).with_name("marker_cases.jsonl").read_bytes().splitlines()]
 

@@ -1,17 +1,23 @@
 """The verifier's evidence and its two stages, with the real models."""
 
+from contextvars import copy_context
+
+import numpy as np
 import pytest
 from scipy.special import expit
 
 from cok_agent import check
-from cok_agent.errors import ModelError
-from cok_agent.models import ENTAILER
+from cok_agent.errors import InputError, ModelError
+from cok_agent.models import EMBEDDER, ENTAILER
+from cok_agent.models.cancelling import Cancelled, cancellable
+from cok_agent.models.embedder import load_embedder
 from cok_agent.models.entailment import load_entailer, load_verifier
+from cok_agent.models.hints import Hint
 from cok_agent.models.stages import FIRST, SECOND
 from cok_agent.models.verifier import Network, Pair, TrainedVerifier
 from cok_agent.verification.candidates import SourceIndex
 from cok_agent.verification.claims import Claim
-from cok_agent.verification.doubts import shortened
+from cok_agent.verification.doubts import find_rest, shortened
 from cok_agent.verification.evidence import find_evidence
 from cok_agent.verification.pairs import make_pair
 from cok_agent.verification.sources import as_sources
@@ -46,11 +52,45 @@ def test_no_name_is_left_out_for_want_of_room():
     assert all(name in pair.brief.premise for name in names)
 
 
+def test_inline_code_finds_the_statement_that_has_it_whole():
+    about = " ".join(f"You can turn off the timeout for step {number} by setting it." for number in range(40))
+    pair = pair_for("Turn off the timeout by setting `timeout=None`.", f"{about}\n\n```\nrun(timeout=None)\n```")
+    assert "run(timeout=None)" in pair.brief.premise
+
+
+def misled():
+    """A sound claim whose best evidence is about something else, and has none of its words."""
+    sound, _, unstated = PAIRS
+    absent = bytes([Hint.ELSEWHERE] * len(sound.hypothesis))
+    return sound._replace(brief=Pair.plain(unstated.premise, sound.hypothesis)._replace(hypothesis_hints=absent))
+
+
 def test_second_stage_settles_what_the_first_leaves_open(monkeypatch):
-    verifier, (sound, _, unstated) = load_entailer(ENTAILER), PAIRS
-    misled = sound._replace(brief=Pair.plain(unstated.premise, sound.hypothesis))
+    verifier, pair = load_entailer(ENTAILER), misled()
     monkeypatch.setattr("cok_agent.models.verifier.SURE", (0, 1))
-    assert verifier.verify([misled])[0].supported > 0.5 > verifier.verify([misled.brief])[0].supported
+    assert verifier.verify([pair])[0].supported > 0.5 > verifier.verify([pair.brief])[0].supported
+
+
+def test_quick_pair_never_reaches_the_second_stage(monkeypatch):
+    monkeypatch.setattr("cok_agent.models.verifier.SURE", (0, 1))
+    assert load_entailer(ENTAILER).verify([misled()._replace(quick=True)])[0].supported < 0.5
+
+
+def test_second_stage_reads_no_more_evidence_than_has_the_claims_words():
+    pair = pair_for("The museum has a roof terrace.", f"{FILLER} Its terrace is on the roof.")
+    assert pair.sufficient is pair.brief
+    lacking = pair._replace(brief=Pair.plain("The museum shows pottery.", pair.hypothesis))
+    assert lacking.sufficient is lacking
+
+
+def test_batches_that_run_side_by_side_keep_their_order_and_stop_when_cancelled():
+    embed = load_embedder(EMBEDDER).embed
+    texts = [FILLER[:length] for length in (900, 70, 400, 150)]
+    assert embed(texts) == pytest.approx(np.array([embed([text])[0] for text in texts]), abs=1e-3)
+    with cancellable():
+        abandoned = copy_context()
+    with pytest.raises(Cancelled):
+        abandoned.run(embed, texts)
 
 
 @pytest.mark.parametrize("stage", [FIRST, SECOND], ids=lambda stage: stage.name)
@@ -133,3 +173,54 @@ def test_yes_or_no_follows_from_the_cited_sentence_after_it(reply, status):
 def test_short_sentence_is_not_taken_for_a_bare_answer():
     sentence = "The treasurer approves all loans."
     assert check(sentence, sentence, question="Who signs off on a loan?")["status"] == "verified"
+
+
+def test_time_follows_from_a_timestamp():
+    source = '{"flight": "TA12", "departure": "2026-05-14T07:35"}'
+    assert check("Flight TA12 leaves at 7:35 am.", source)["status"] == "verified"
+    assert check("Flight TA12 leaves at 7:35 pm.", source)["status"] != "verified"
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"),
+    [
+        ("The board passed it in a 7–2 vote.", "7–2 vote [1]"),
+        ("Delivery takes 12 working days by sea.", "12 working days [1]"),
+        ("Riders must be 14 or older to hire a bike.", "14 or older [1]"),
+        ("It affects 1 in 20 people each winter.", "1 in 20 people [1]"),
+        ("It comes with a three-year warranty for parts.", "three-year warranty [1]"),
+        ("In the end, 14 cranes lift the cargo.", "14 cranes [1] lift"),
+    ],
+)
+def test_marker_follows_the_whole_value(text, whole):
+    assert whole in check(text, text)["text"]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubted", "rest"),
+    [
+        ("Raise the delay, which sets how long a message stays hidden from other readers.", "delay", ""),
+        ("Fainting is a common effect, affecting 1 in 10 people.", "Fainting", ""),
+        (
+            "The fare includes one checked bag weighing up to 23 lb.",
+            "23 lb",
+            "The fare includes one checked bag weighing",
+        ),
+    ],
+)
+def test_words_that_hang_on_a_doubt_are_not_cited(text, doubted, rest):
+    claim = Claim(text)
+    evidence = find_evidence(claim, SourceIndex(as_sources([text])).candidates(claim))
+    found = find_rest(evidence, frozenset(term for term in claim.terms if term.word.text == doubted))
+    assert " ".join(term.word.text for term in found) == rest
+
+
+def test_contradiction_quotes_the_field_that_differs():
+    legs = '[{"flight": "TA12", "to": "Orlen", "seat": "14F"}, {"flight": "TA77", "to": "Sella", "seat": "22D"}]'
+    spans = check("You are in seat 14F on flight TA77 to Sella.", legs)["spans"]
+    assert ["22D" in span["evidence"][0]["quote"] for span in spans if span["verdict"] == "contradicted"] == [True]
+
+
+def test_settings_of_the_wrong_type_are_named():
+    with pytest.raises(InputError, match="not a dict"):
+        check("It is red.", "It is red.", settings={"markers": "sentence"})

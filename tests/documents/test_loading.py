@@ -30,6 +30,14 @@ def test_short_or_odd_utf8_is_not_taken_for_another_encoding(text):
     assert loading.decode(text.encode()) == text
 
 
+@pytest.mark.parametrize("sign", "€£°é")
+@pytest.mark.parametrize("rows", [1, 3, 30])
+def test_table_full_of_signs_stays_utf8(sign, rows):
+    text = "| Model | Tank (L) | Noise (dB) | Price |\n|---|---|---|---|\n"
+    text += f"| Mini | 2.0 | 36 | {sign}149 |\n" * rows
+    assert loading.decode(text.encode()) == text
+
+
 def test_pdf_keeps_page_numbers_and_joins_wrapped_lines(tmp_path):
     sentence = "The bridge across the river Orlen was designed by Mira Tovald and Jonas Reit and opened in May 1932."
     pages = load_documents(write_pdf(tmp_path / "a.pdf", "Contents", "", f"History\n{sentence}"))

@@ -82,15 +82,17 @@ def test_a_fact_in_the_system_message_is_cited_and_the_rest_stays_private():
     assert "swordfish" not in repr(result)
 
 
-@pytest.mark.parametrize("again", ["Say that more briefly.", "Are you sure?"])
-def test_asking_again_keeps_the_subject_when_the_history_is_only_text(again):
+@pytest.mark.parametrize(
+    ("again", "told"), [("Say that more briefly.", "Say that more briefly."), ("Are you sure?", "The user doubts you.")]
+)
+def test_asking_again_keeps_the_subject_when_the_history_is_only_text(again, told):
     model, queries = scripted("Who designed the Orlen Bridge?", reply(DESIGNED)), []
     graph = create_cok_graph(model, retriever=RunnableLambda(lambda query: queries.append(query) or [DESIGNED]))
     history = [("user", "When did the bridge open?"), ("ai", OPENED), ("user", "Who designed it?"), ("ai", "Tovald.")]
     assert graph.invoke({"messages": [*history, ("user", again)]})["report"]["status"] == "verified"
     assert queries == ["Who designed the Orlen Bridge?"]
     assert model.prompts[0][-1].text.endswith("Last question: Who designed it?")
-    assert model.prompts[1][-1].text.endswith(f"Who designed the Orlen Bridge? {again}")
+    assert f"Who designed the Orlen Bridge? {told}" in model.prompts[1][-1].text
 
 
 def test_a_bare_why_asks_about_the_last_answer():

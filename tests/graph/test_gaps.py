@@ -295,3 +295,21 @@ def test_a_word_in_capitals_is_no_name_that_the_sources_lack():
 def test_the_sort_that_is_asked_for_is_no_name_that_the_sources_lack():
     answer = "Night Ferry won the Antoinette Perry Award for Best Play."
     assert from_documents("Which Tonys did Night Ferry win?", answer, documents=[answer])["answer"] == answer
+
+
+def test_supported_answer_in_the_sources_own_words_is_never_denied():
+    roles = "| Role | View jobs | Replay jobs |\n|---|---|---|\n| Viewer | Yes | No |\n| Operator | Yes | Yes |"
+    report = from_documents("Who is allowed to resend jobs?", "Operators can replay jobs.", documents=[roles])
+    assert report["answer"].startswith("Operators can replay jobs.")
+
+
+def test_long_supported_answer_is_shown_though_the_question_has_another_word():
+    steps = "Each request has a signature header. Compare it with your own digest. Reject the request if they differ."
+    report = from_documents("How do I verify a callback?", steps, documents=[steps])
+    assert report["answer"].startswith(steps)
+
+
+def test_answer_for_another_case_than_the_one_described_is_not_verified():
+    jury = "Staff who are called for jury service can take ten days off."
+    report = from_documents("I am moving house next month. How many days can I take off?", jury, documents=[jury])
+    assert report["status"] != "verified"

@@ -2,18 +2,15 @@
 
 import re
 
-from charset_normalizer import from_bytes
-
+from cok_agent.charsets import match_charset
 from cok_agent.documents.formats.markdown import Reading, as_document
 from cok_agent.errors import InputError
 from cok_agent.statements.markup import FENCE
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """Text as editors save it, with line feeds. `declared` is the encoding that the file names for itself."""
-    match = from_bytes(data, cp_isolation=["utf_8", declared] if declared else _ENCODINGS).best()
+    match = match_charset(data, declared)
     if match is None or "\0" in str(match)[:100]:
         raise InputError("is not text in a known encoding: save it as UTF-8.")
     return re.sub(r"\r\n?", "\n", str(match))

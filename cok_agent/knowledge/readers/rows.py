@@ -14,8 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
-
+from cok_agent.charsets import match_charset
 from cok_agent.errors import InputError
 from cok_agent.limits import MAX_LINE
 
@@ -101,7 +100,7 @@ class SourceFile:
         with self.open() as stream:
             sample = stream.read(_SAMPLE)
             sample = sample.rstrip(_PARTS_OF_CHARACTERS) if stream.read(1) else sample
-        found = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"]).best()
+        found = match_charset(sample)
         return self.lines(encoding=found.encoding if found else None)
 
     def lines(self, most: float = math.inf, encoding: str | None = None) -> Iterator[str]:
