@@ -32,7 +32,7 @@ def cited_share(report: Report) -> float:
 def require_cited(shares: Sequence[float], least: float) -> None:
     if short := [cited for cited in shares if cited < least]:
         raise ThresholdError(
-            f"In {len(short)} of {len(shares)} answers, less than {least:g} of the claims are cited. "
+            f"In {len(short)} of {len(shares)} answers, the share of claims cited is under {least:g}. "
             f"The lowest share is {min(short):.2f}."
         )
 

@@ -18,7 +18,7 @@ from cok_agent.graph.message import report_message
 from cok_agent.graph.release import release
 from cok_agent.graph.retrieval import Scope
 from cok_agent.graph.sources import as_documents
-from cok_agent.graph.state import State
+from cok_agent.graph.state import State, without_history
 from cok_agent.graph.strategies import choose_strategy
 from cok_agent.graph.streaming import Audience, SentenceStream
 from cok_agent.graph.tracing import announce, record
@@ -71,9 +71,9 @@ class Nodes:
 
     def retrieve(self, state: State) -> Steps:
         turn, scope = read_turn(state.get("messages"), self.briefer.words), Scope(self.settings)
-        # A checkpointer carries the last turn's keys over, and would store the history again at every step.
-        fresh: Update = {key: [] for key in ("messages", "chunks", "advice", "chains", "drafts", "warnings")}
-        fresh |= {"sent": None, "usage": None}
+        # A checkpointer carries the last turn's keys over.
+        fresh: Update = {key: [] for key in ("chunks", "advice", "chains", "drafts", "warnings")}
+        fresh |= {"sent": None, "usage": None, **without_history(state["messages"])}
         if turn["kind"] == "small_talk":
             return {**fresh, "turn": turn}
         chunks, knowledge = as_documents(state.get("documents")), self.new_knowledge()

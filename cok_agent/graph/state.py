@@ -60,3 +60,10 @@ def output_of(schema: type, report_key: str | None, *, is_structured: bool) -> A
     if is_structured:
         keys["structured_response"] = Any
     return TypedDict("Output", keys)  # type: ignore[operator]
+
+
+def without_history(messages: Any) -> dict[str, Any]:
+    """An update that keeps only the last message, or a checkpointer would store them all again at every step."""
+    # One with no id would be streamed as if the graph had written it.
+    has_id = isinstance(messages, list) and getattr(messages[-1], "id", None)
+    return {"messages": messages[-1:]} if has_id else {}

@@ -19,6 +19,7 @@ _PRESENT = word_set(
 )
 _BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s"}
 _AFTER_NOUNS = PREPOSITIONS | word_set("and or that which who whose where")
+_BEFORE_PHRASES = word_set("after before over under above below behind beside near against inside outside plus")
 _SUBJECTS = word_set("he she it they who which")
 
 
@@ -39,6 +40,9 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
         return True
     after = words[index + 1].folded if index + 1 < len(words) else ""
     opens_object = (after in DETERMINERS and after != "that") or after[:1].isdigit()
+    # "Members get a discount"
+    if before and before.is_content and before.folded.endswith("s") and after in ("a", "an", "the"):
+        return word.is_content and not word.folded.endswith(("ing", "ly")) and word.folded not in _BEFORE_PHRASES
     follows_subject = before is not None and before.folded in _SUBJECTS
     # "The clerk signs permits": a plural seldom stands between a noun and another bare word.
     follows_noun = index > 1 and words[0].folded in DETERMINERS and words[index - 1].is_content

@@ -16,6 +16,7 @@ from cok_agent.verification.premise import write_premise
 from cok_agent.verification.selection import IMPLIED, WIDE, Room, fill, rank
 
 _KEY_MERIT, _REST_MERIT = 3, 0.4  # In a citation, against 1 for a plain word that its marker speaks for.
+_RIVAL_SHARE = 0.4  # Of the best merit. A statement with less is about something else, whatever values it has.
 _RIVAL_MERIT = 20  # For having another value of the doubted one's kind, which outweighs shared words.
 
 
@@ -88,11 +89,12 @@ class Evidence:
         values = [term.value for term in doubted if term.value]
         differs = [any(compare(a, b) == "different" for a in values for b in one.said.values) for one in self.chosen]
         merits = self._merits(rest or self.claim.terms)
-        is_rival = np.array(differs) & (sum(self.matches[term] for term in rest or self.matches) > 0)
+        is_rival = np.array(differs) & (merits >= _RIVAL_SHARE * merits.max())
         # The word before a value mostly says what it is the value of: "seat 14C".
         labels = [a for a, b in pairwise(self.claim.terms) if a in rest and not a.is_key and b in doubted and b.is_key]
         merits = merits + _RIVAL_MERIT * is_rival + _KEY_MERIT * sum(self.matches[term] for term in labels)
-        best = self.chosen[int(merits.argmax())]
+        is_heading = [one.statement.context.endswith(one.statement.text) for one in self.chosen]
+        best = self.chosen[int(np.where(is_heading, -1, merits).argmax())]
         return best if best.place[0] >= 0 else None
 
     def _merits(self, terms: Sequence[Term]) -> Matrix:

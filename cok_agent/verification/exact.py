@@ -18,6 +18,7 @@ from cok_agent.verification.claims import Claim
 from cok_agent.verification.code import find_names
 from cok_agent.verification.evidence import Evidence
 
+_TELLING_WORDS = 2
 _UNBOUNDED = ("exact", "about")
 _OTHER_SIDE: dict[Bound, Bound] = {"above": "at most", "at most": "above", "below": "at least", "at least": "below"}
 _PLACEHOLDER = re.compile(r"(?:api\.)?example\.(?:com|org|net)|(?:localhost|127\.0\.0\.1)(?:[:/].*)?")
@@ -52,6 +53,7 @@ def find_vetoed(evidence: Evidence, literals: Literals) -> frozenset[Term]:
         for span, address in [*addresses, *claim.links]
         if not _has_address(texts, address) and not (_within(span, code) and _PLACEHOLDER.fullmatch(_bare(address)))
     ]
+    wrong += [span for span, address in addresses if _is_borrowed(address, span, evidence)]
     asked = content_of(literals.question if claim.form in ("heading", "aside") else "")
     verbatim = code + [span for span, _ in addresses]
     unstated = (
@@ -94,6 +96,16 @@ def _has_address(texts: list[str], address: str) -> bool:
     goes_on = r"/?[\w-]|\.\w" if "/" in bare else r"[\w-]|\.\w"
     pattern = re.compile(rf"(?:(?<![\w.-])|(?<=www\.)){re.escape(bare)}(?!{goes_on})", re.I)
     return any(pattern.search(text) for text in texts)
+
+
+def _is_borrowed(address: str, span: Range, evidence: Evidence) -> bool:
+    """Whether the claim's other words are all missing where the address is given, and found beside another one."""
+    rows = [row for term, row in evidence.matches.items() if not _within((term.word.start, term.word.end), [span])]
+    shared: dict[bool, list[int]] = {True: [], False: []}
+    for at, candidate in enumerate(evidence.chosen):
+        if ADDRESS.search(text := candidate.statement.text):
+            shared[_has_address([text], address)].append(sum(row[at] == 1 for row in rows))
+    return max(shared[True], default=1) == 0 and max(shared[False], default=0) >= _TELLING_WORDS
 
 
 def _is_unstated_value(term: Term, evidence: Evidence) -> bool:

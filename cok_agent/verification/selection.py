@@ -39,7 +39,7 @@ class Room(NamedTuple):
         return min(self.most, self.least + self.per_character * len(claim.statement))
 
 
-WIDE, NARROW = Room(560, 5, 1500), Room(200, 2, 600)
+WIDE, NARROW, BEST_ONLY = Room(560, 5, 1500), Room(200, 2, 600), Room(0, 0, 0)
 
 
 def rank(claim: Claim, candidates: Sequence[Candidate], terms: list[Term], matches: Matrix, question: str) -> list[int]:

@@ -13,6 +13,7 @@ from cok_agent.verification.exact import Literals, code_names, find_vetoed
 from cok_agent.verification.foreign import is_foreign
 from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.pairs import make_pair
+from cok_agent.verification.selection import BEST_ONLY
 
 SUPPORTED = 0.55  # Above a half, since a wrong citation is worse than a needless doubt.
 CONTRADICTED = 0.65
@@ -30,7 +31,7 @@ def judge(found: Sequence[Evidence], literals: Literals, verifier: Verifier) -> 
     ]
     outcomes = {judgement: _without_verifier(judgement) for judgement in judgements}
     asked = [judgement for judgement, outcome in outcomes.items() if outcome is None]
-    pairs = [make_pair(one.evidence, quick=bool(one.vetoed) and one.claim.form != "no") for one in asked]
+    pairs = [make_pair(_to_read(one.evidence), quick=bool(one.vetoed) and one.claim.form != "no") for one in asked]
     answered = dict(zip(asked, verifier.verify(pairs), strict=True))
     for judgement, outcome in outcomes.items():
         _decide(judgement, outcome or answered[judgement])
@@ -47,6 +48,12 @@ def _without_verifier(judgement: Judgement) -> Outcome | None:
     if judgement.is_foreign or _is_copy(evidence, anywhere=False):
         return Outcome(float(_is_copy(evidence, anywhere=True)), 0.0, no_claim=0.0)
     return None
+
+
+def _to_read(evidence: Evidence) -> Evidence:
+    """Beside a statement that the claim repeats, others only distract. Its context may still speak against it."""
+    is_plain_copy = not evidence.claim.context and _is_copy(evidence, anywhere=True)
+    return evidence.within(BEST_ONLY) if is_plain_copy else evidence
 
 
 def _is_label(claim: Claim) -> bool:
@@ -105,8 +112,12 @@ def cite_yes_or_no(judgements: Sequence[Judgement], verifier: Verifier) -> None:
     if len(judgements) < 2:
         return
     reply, reason = judgements[:2]
-    is_open = reply.claim.form in ("yes", "no") and reply.claim.statement and reply.verdict == "unknown"
-    if is_open and not reply.vetoed and reason.verdict == "supported" and reason.claim.form == "sentence":
+    is_reply = reply.claim.form in ("yes", "no") and reply.claim.statement and not reply.vetoed
+    if not (is_reply and reason.verdict == "supported" and reason.claim.form == "sentence"):
+        return
+    if reply.verdict == "supported" and set(reason.cited) <= set(reply.evidence.shown):
+        reply.instead = reason.cited  # A better guide to the deciding statement than the question's words are.
+    elif reply.verdict == "unknown":
         [outcome] = verifier.verify([Pair.plain(reason.claim.statement, reply.claim.statement)])
         if (chance := outcome.supported if reply.claim.form == "yes" else outcome.contradicted) >= _SURELY_SUPPORTED:
             reply.verdict, reply.score, reply.instead = "supported", min(chance, reason.score), reason.cited

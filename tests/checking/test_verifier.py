@@ -224,3 +224,20 @@ def test_contradiction_quotes_the_field_that_differs():
 def test_settings_of_the_wrong_type_are_named():
     with pytest.raises(InputError, match="not a dict"):
         check("It is red.", "It is red.", settings={"markers": "sentence"})
+
+
+@pytest.mark.parametrize(("page", "status"), [("bugs.example/new", "verified"), ("docs.example/guide", "unverified")])
+def test_address_that_is_given_for_something_else_is_doubted(page, status):
+    source = "Report bugs at https://bugs.example/new. The full manual is at https://docs.example/guide."
+    assert check(f"You can report bugs at https://{page}.", source)["status"] == status
+
+
+def test_repeated_sentence_is_cited_among_distracting_ones():
+    source = "# Travel\n\nFirst class is never reimbursed.\n\n# Limits\n\nAlcohol and fines are not reimbursable."
+    assert check("First class is never reimbursed.", source)["status"] == "verified"
+
+
+def test_sentence_with_a_plural_subject_is_not_taken_for_a_bare_answer():
+    source = "New members receive a welcome voucher of £45."
+    report = check("New members get a welcome voucher of £45.", source, question="Is there money for a racket?")
+    assert report["status"] == "verified"

@@ -9,6 +9,7 @@ import threading
 from functools import reduce
 
 import pytest
+from langchain_core.messages import HumanMessage
 from langchain_openai import ChatOpenAI
 from langgraph.errors import GraphDrained
 from langgraph.graph import START, MessagesState, StateGraph
@@ -182,3 +183,11 @@ create_cok_graph(stuck, settings=Settings(votes=2)).invoke(asking())
 def test_a_forked_process_answers_and_ctrl_c_stops_a_vote():
     ended = subprocess.run([sys.executable, "-c", FORKED], cwd=ROOT, capture_output=True, text=True, timeout=200)
     assert "KeyboardInterrupt" in ended.stderr and "AssertionError" not in ended.stderr
+
+
+@pytest.mark.parametrize("id", [None, "asked"])
+def test_every_state_has_a_last_message_and_the_question_is_not_streamed_back(id):
+    given = {"messages": [HumanMessage("When did it open?", id=id)], "documents": ["It opened in 1931."]}
+    events = list(create_cok_graph(scripted("It opened in 1931.")).stream(given, stream_mode=["values", "messages"]))
+    assert all(state["messages"] for mode, state in events if mode == "values")
+    assert not any(isinstance(event[0], HumanMessage) for mode, event in events if mode == "messages")
