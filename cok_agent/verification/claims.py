@@ -179,7 +179,8 @@ def _short_answer(text: str, start: int, end: int, question: str) -> Claim | Non
         start = opening.end()
     answer = text[start:end].rstrip(".!")
     words = tokenize(answer)
-    is_order = len(words) > 3 and words[0].is_content and words[1].folded in DETERMINERS
+    has_object = len(words) > 3 and (words[1].folded in DETERMINERS or answer.startswith(" `", words[0].end))
+    is_order = has_object and words[0].is_content
     is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not find_verb(words) and not is_order
     is_asked = _ASKS.search(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
     if not (is_asked and is_fragment) or len(text) - end > _TITLED_TEXT:

@@ -165,7 +165,7 @@ def test_verb_after_a_number_is_no_unit():
 
 @pytest.mark.parametrize(("reply", "status"), [("Yes", "verified"), ("No", "partial")])
 def test_yes_or_no_follows_from_the_cited_sentence_after_it(reply, status):
-    source = "The firm refunds up to 400 euros of the price of a new bicycle."
+    source = "The firm contributes up to 400 euros to the price of a new bicycle."
     report = check(f"{reply}. The firm pays towards a new bicycle.", source, question="do they pay towards a bicycle")
     assert report["status"] == status
 
@@ -241,3 +241,8 @@ def test_sentence_with_a_plural_subject_is_not_taken_for_a_bare_answer():
     source = "New members receive a welcome voucher of £45."
     report = check("New members get a welcome voucher of £45.", source, question="Is there money for a racket?")
     assert report["status"] == "verified"
+
+
+def test_order_to_run_a_command_is_a_sentence():
+    order = "Run `tarn backup --all` to save everything."
+    assert check(order, order, question="How do I back up?")["text"].startswith("Run `tarn")
