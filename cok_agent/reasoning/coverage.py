@@ -24,7 +24,9 @@ _OPEN = 0.2  # From here up to `ANSWERED` an answer is shown, but not `verified`
 _BASELESS = 0.1  # The same for the evidence of an answer that itself fits the question.
 _LONG_QUESTION = 8  # Content words. The verifier is too often wrong about a longer one to deny its answer.
 _LONG_ANSWER = 2  # Supported claims. More are worth reading, even if they may be beside the question.
-_FILLERS = frozenset(stems("name list give tell say state describe explain summarise compare much many exactly kind"))
+_FILLERS = frozenset(
+    stems("name list give tell say state describe explain summarise compare vs much many exactly kind")
+)
 _YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
 
 
