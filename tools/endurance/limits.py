@@ -16,6 +16,7 @@ from tests.loopback import COK, model_server
 
 MEMORY, SECONDS = 1500 << 20, 20
 _MEGABYTE = b"word " * 200_000
+_MAIN_PARTS = {"docx": "word/document.xml", "xlsx": "xl/workbook.xml", "pptx": "ppt/presentation.xml"}
 
 
 def trial(data: Path, scratch: Path) -> Iterator[str]:
@@ -59,14 +60,12 @@ def _cases(scratch: Path, model: str) -> Iterator[tuple[str, list[str | Path]]]:
     yield "A file of cases of 4 GB", ["eval", sparse("cases.jsonl"), "--model", model]
     yield "A file of exemplars of 4 GB", [*ask, "Who?", "--source=Text.", "--exemplars", sparse("exemplars.json")]
     yield "A PDF page that unpacks to 2 GB", ["index", file("packed.pdf", _pdf(repeat(_MEGABYTE, 2000)))]
-    with (
-        zipfile.ZipFile(scratch / "packed.docx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        archive.open("word/document.xml", "w") as part,
-    ):
-        part.writelines(repeat(_MEGABYTE, 2000))
-    yield "A DOCX that unpacks to 2 GB", ["index", scratch / "packed.docx"]
-    for suffix in ("xlsx", "pptx"):
-        os.link(scratch / "packed.docx", scratch / f"packed.{suffix}")
+    for suffix, main in _MAIN_PARTS.items():
+        with (
+            zipfile.ZipFile(scratch / f"packed.{suffix}", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            archive.open(main, "w") as part,
+        ):
+            part.writelines(repeat(_MEGABYTE, 2000))
         yield f"A file of .{suffix} that unpacks to 2 GB", ["index", scratch / f"packed.{suffix}"]
     for suffix, opening in {"json": b"[", "yaml": b"[", "xml": b"<a>"}.items():
         yield f"A document of .{suffix} a million deep", ["index", file(f"deep.{suffix}", [opening * 10**6])]
