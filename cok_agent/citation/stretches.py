@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from cok_agent.language.terms import Term
+from cok_agent.language.values import Value
 from cok_agent.language.verbs import is_verb
 from cok_agent.language.words import DETERMINERS, word_set
 
@@ -24,21 +25,24 @@ def key_stretches(terms: Sequence[Term]) -> list[list[Term]]:
     return [stretch for stretch in stretches if stretch]
 
 
+def _is_count(value: Value) -> bool:
+    return value.kind == "number" and not value.unit and not any(value.date)
+
+
 def _words_of_value(terms: Sequence[Term], at: int) -> int:
     """How many more terms it takes to finish a value: "9–4", "1 in 10", "12 or older", "10 working days"."""
     value, following = terms[at].value, terms[at + 1 : at + 3]
     if value is None or not following:
         return 0
     first, last = following[0], following[-1]
-    is_count = value.kind == "number" and not value.unit and not any(value.date)
     if first.value and first.word.start == value.end + 1 and first.phrase != terms[at].phrase:
         return 1
     if first.word.folded == "or" and last.word.folded in _OPEN_ENDS:
         return 2
-    if is_count and first.word.folded in ("in", "of") and last.value and not any(last.value.date):
+    if _is_count(value) and first.word.folded in ("in", "of") and last.value and not any(last.value.date):
         return 2
     are_words = all(term.is_content and not term.value and term.phrase == terms[at].phrase for term in following)
-    if is_count and are_words and last.word.folded.endswith("s") and not first.word.folded.endswith("s"):
+    if _is_count(value) and are_words and last.word.folded.endswith("s") and not first.word.folded.endswith("s"):
         return 0 if is_verb([terms[at].word, *(term.word for term in terms[at + 1 : at + 4])], len(following)) else 2
     is_adjective = value.unit and "-" in terms[at].word.text  # "A two-year warranty"
     return int(bool(is_adjective) and first.is_content and first.phrase == terms[at].phrase)
@@ -68,6 +72,5 @@ def _goes_on(terms: Sequence[Term], at: int) -> bool:
     if not following.is_content or is_verb([last.word, *(term.word for term in terms[at + 1 : at + 3])], 1):
         return False
     if last.value:
-        is_count = last.value.kind == "number" and not last.value.unit and not any(last.value.date)
-        return is_count or following.word.folded in _MEASURES
+        return _is_count(last.value) or following.word.folded in _MEASURES
     return last.name and at > 0 and terms[at - 1].word.folded in DETERMINERS

@@ -53,15 +53,15 @@ _NOON = 12 * 60
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}
 _FRACTIONS = {"½": 1 / 2, "¼": 1 / 4, "¾": 3 / 4, "⅓": 1 / 3, "⅔": 2 / 3}
 _FRACTION_STEP = 0.01  # A fraction is as precise as two decimals.
-_BOUND_WORDS: dict[Bound, str] = {
+_BOUND_PHRASES: dict[Bound, str] = {
     "about": "about|around|approximately|approx\\.?|roughly|nearly|almost|circa|close to|estimated|~",
     "at most": "at most|up to|no more than|not more than|as many as|as much as|maximum of|≤",
     "at least": "at least|no less than|no fewer than|not less than|minimum of|≥",
     "above": "more than|greater than|higher than|longer than|older than|over|above|exceed(?:s|ed|ing)?|after|>",
     "below": "less than|fewer than|lower than|shorter than|younger than|under|below|before|<",
 }
-BOUND_WORDS = frozenset(re.findall(r"[a-z]{2,}", " ".join(_BOUND_WORDS.values())))
-_BOUNDS = {bound: re.compile(rf"(?<![a-z])(?:{words}) ?$", re.I) for bound, words in _BOUND_WORDS.items()}
+BOUND_WORDS = frozenset(re.findall(r"[a-z]{2,}", " ".join(_BOUND_PHRASES.values())))
+_BOUNDS = {bound: re.compile(rf"(?<![a-z])(?:{words}) ?$", re.I) for bound, words in _BOUND_PHRASES.items()}
 
 _MONTH = rf"(?=(?-i:[A-Z]))(?:{_any(_MONTH_FORMS)})\b"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?!\d|[.,:]\d{1,3}\b)(?:st|nd|rd|th)?\b"

@@ -115,8 +115,8 @@ class _Part:
         return self._doubt(chance >= _OPEN or cited >= MAY_ANSWER)
 
     def _doubt(self, is_possible: bool) -> Finding:
-        is_long = len(self.asked) > _LONG_QUESTION or self._supported_claims() > _LONG_ANSWER
-        return "unsure" if is_possible or is_long else "open"
+        is_shown = is_possible or len(self.asked) > _LONG_QUESTION or self._supported_claims() > _LONG_ANSWER
+        return "unsure" if is_shown else "open"
 
     def _supported_claims(self) -> int:
         """Of an answer to this part alone. In an answer to several, they may all speak of another."""
@@ -124,7 +124,7 @@ class _Part:
 
     def _echoes(self) -> bool:
         """Whether the answer has words of the question that its evidence lacks."""
-        return bool(self.asked & self.answer.stems - set(stems(write_premise(self._cited))))
+        return bool(self.asked & self.answer.stems - set(stems(self._evidence)))
 
     def _chance(self) -> float:
         """That the answer settles the part: by itself or, where the question takes two steps, with the other step."""
@@ -137,10 +137,9 @@ class _Part:
 
     def _chance_of_evidence(self) -> float:
         """That what the answer cites, or the passage around it, settles the part in the case that was described."""
-        evidence = write_premise(sorted(self._cited, key=lambda one: one.place))
-        if (alone := self.context.score_passage(evidence, self.text)) >= MAY_ANSWER:
+        if (alone := self.context.score_passage(self._evidence, self.text)) >= MAY_ANSWER:
             return alone
-        return max(alone, self._best_cited(), *self._with_each_step(evidence))
+        return max(alone, self._best_cited(), *self._with_each_step(self._evidence))
 
     def _with_each_step(self, text: str) -> Iterator[float]:
         """The chance after the graph's earlier steps, and with each passage that only joins the text to the part."""
@@ -205,6 +204,10 @@ class _Part:
         if self.is_polar and _YES_OR_NO.search(self.answer.text):
             return True
         return self.is_sole and [judgement.claim.form for judgement in self._judgements] == ["answer"]
+
+    @cached_property
+    def _evidence(self) -> str:
+        return write_premise(sorted(self._cited, key=lambda one: one.place))
 
     @cached_property
     def _cited(self) -> list[Candidate]:

@@ -82,8 +82,11 @@ def test_a_fact_in_the_system_message_is_cited_and_the_rest_stays_private():
     assert "swordfish" not in repr(result)
 
 
+LOOK_AGAIN = "The user doubts you. Read the sources again and give the answer, without saying how sure you are."
+
+
 @pytest.mark.parametrize(
-    ("again", "told"), [("Say that more briefly.", "Say that more briefly."), ("Are you sure?", "The user doubts you.")]
+    ("again", "told"), [("Say that more briefly.", "Say that more briefly."), ("Are you sure?", LOOK_AGAIN)]
 )
 def test_asking_again_keeps_the_subject_when_the_history_is_only_text(again, told):
     model, queries = scripted("Who designed the Orlen Bridge?", reply(DESIGNED)), []
@@ -92,7 +95,7 @@ def test_asking_again_keeps_the_subject_when_the_history_is_only_text(again, tol
     assert graph.invoke({"messages": [*history, ("user", again)]})["report"]["status"] == "verified"
     assert queries == ["Who designed the Orlen Bridge?"]
     assert model.prompts[0][-1].text.endswith("Last question: Who designed it?")
-    assert f"Who designed the Orlen Bridge? {told}" in model.prompts[1][-1].text
+    assert model.prompts[1][-1].text.endswith(f"Who designed the Orlen Bridge? {told}")
 
 
 def test_a_bare_why_asks_about_the_last_answer():
