@@ -29,7 +29,6 @@ _K1, _B = 1.2, 0.75  # BM25's usual constants.
 _CANDIDATES = 50  # From each kind of search.
 _SMALL = 32  # Chunks. A text is checked against all of such a corpus.
 _PER_SENTENCE = 3  # The chunks of a larger one that each sentence is checked against.
-_MEANING = 0.5  # The weight of cosine similarity; BM25, as a share of its best score, has the rest.
 
 
 class Corpus:
@@ -147,8 +146,7 @@ class Corpus:
             best = np.argpartition(-matches, depth - 1)[:depth]
             candidates = np.union1d(near, best[matches[best] > 0])
             cosines = self._faiss.reconstruct_batch(candidates) @ vector
-            scores = _MEANING * cosines + (1 - _MEANING) * matches[candidates] / (matches.max() or 1)
-            results.append(self._distinct(candidates[np.argsort(-scores, kind="stable")], k))
+            results.append(self._distinct(candidates[np.argsort(-cosines - matches[candidates], kind="stable")], k))
         return results
 
     def respelled(self, query: str, filters: Sequence[Filter] = ()) -> str:
@@ -194,15 +192,20 @@ class Corpus:
         return allowed
 
     def _bm25(self, query: str, allowed: NDArray[np.bool_]) -> NDArray[np.float64]:
-        """Scores from the allowed chunks' statistics alone, so that one user's documents never rank another's."""
-        scores = np.zeros(len(self))
+        """Scores from the allowed chunks' statistics alone, so that one user's documents never rank another's.
+
+        Each is a share of what a match of the whole query would get. So where a question is in other words than the
+        documents', the one word that they happen to share can't outweigh its meaning.
+        """
+        scores, most = np.zeros(len(self)), 0.0
         total, mean_length = allowed.sum(), self._lengths[allowed].mean() or 1
         for keyword in np.unique(keywords(query)):
             holders = self._ends.searchsorted(np.flatnonzero(self._keywords == keyword), "right")
             found, counts = np.unique(holders[allowed[holders]], return_counts=True)
             rarity = np.log1p((total - len(found) + 0.5) / (len(found) + 0.5))
             scores[found] += rarity * counts / (counts + _K1 * (1 - _B + _B * self._lengths[found] / mean_length))
-        return scores
+            most += rarity
+        return scores / (most or 1)
 
     def _distinct(self, ranking: Iterable[int], k: int) -> list[Document]:
         """Copies of a passage would crowd out the others."""

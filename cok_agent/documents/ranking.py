@@ -1,6 +1,5 @@
 """Putting chunks in order for a question, after a quick search has found the likely ones."""
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from pathlib import PurePath
@@ -9,6 +8,8 @@ from typing import NamedTuple, TypeVar
 from langchain_core.documents import Document
 
 from cok_agent.language.words import stems
+from cok_agent.models import EMBEDDER
+from cok_agent.models.embedder import embed_remembered
 from cok_agent.models.reranker import load_reranker
 from cok_agent.report import headings_of
 
@@ -18,7 +19,7 @@ RERANKED = 16
 """How many chunks the reranker reads for one query."""
 
 _RELEVANT = 0.0  # Above this score a chunk more likely than not bears on the query.
-_HEAD_START = 0.5  # The weight of a chunk's place in the quick search, beside the reranker's score.
+_MEANING = 15  # The weight of a cosine beside the reranker's log-odds.
 _NAMED = 0.5  # A query with this share of a heading's words names it.
 _LONGEST_QUERY = 400  # Characters, taken from the end. The chunk needs most of the reranker's window.
 _LONGEST_HEADING = 120
@@ -31,18 +32,16 @@ class RankedChunk(NamedTuple):
 
 
 def rerank(query: str, chunks: Sequence[Document], reranker: str) -> list[RankedChunk]:
-    """The first `RERANKED` chunks, the best first. Their order so far counts a little, and settles near ties."""
-    texts = [f"{title_of(chunk)}\n{chunk.page_content}".strip() for chunk in chunks[:RERANKED]]
-    scores = load_reranker(reranker).score(query[-_LONGEST_QUERY:], texts)
-    ranked = [
-        RankedChunk(position, score - _HEAD_START * math.log1p(position)) for position, score in enumerate(scores)
-    ]
-    return sorted(ranked, key=lambda one: -one.score)
+    """The first `RERANKED` chunks, the best first. The reranker goes mostly by shared words, so meaning counts too."""
+    texts, query = [_text_of(chunk) for chunk in chunks[:RERANKED]], query[-_LONGEST_QUERY:]
+    vectors = embed_remembered(EMBEDDER, [query, *texts])
+    scores = load_reranker(reranker).score(query, texts) + _MEANING * (vectors[1:] @ vectors[0])
+    return sorted(map(RankedChunk, range(len(texts)), scores.tolist()), key=lambda one: -one.score)
 
 
 def reranked_unless_sure(query: str, chunks: list[Document], reranker: str) -> list[Document]:
     """The reranker costs far more than the search, so it reads on only if it doubts the search's first chunk."""
-    if rerank(query, chunks[:1], reranker)[0].score > _RELEVANT:
+    if load_reranker(reranker).score(query[-_LONGEST_QUERY:], [_text_of(chunks[0])])[0] > _RELEVANT:
         return chunks
     return [*(chunks[one.position] for one in rerank(query, chunks, reranker)), *chunks[RERANKED:]]
 
@@ -67,6 +66,10 @@ def _share(name: str, asked: set[str]) -> float:
 def interleaved(rankings: Iterable[Sequence[Item]]) -> list[Item]:
     """The first of each ranking, then the second of each, and so on: each part of a question gets its share."""
     return [item for item in chain.from_iterable(zip_longest(*rankings)) if item is not None]
+
+
+def _text_of(chunk: Document) -> str:
+    return f"{title_of(chunk)}\n{chunk.page_content}".strip()
 
 
 def title_of(chunk: Document) -> str:

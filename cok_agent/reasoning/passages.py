@@ -17,7 +17,7 @@ from cok_agent.language.words import stems
 _AFTER_SUBJECT = re.compile(r"[:(,]| (?:is|was|are|were) ")
 _LONGEST_NAME = 6  # Words.
 _MOST_NAMED = 2
-_FAR_BEHIND = 4.0  # A chunk that scores this much less than the best one would only distract a small model.
+_FAR_BEHIND = 5.0  # A chunk that scores this much less than the best one would only distract a small model.
 
 
 class Passages:

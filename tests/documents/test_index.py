@@ -260,3 +260,9 @@ def test_another_spelling_of_a_folder_costs_one_write(folder, monkeypatch):
     monkeypatch.setattr(IndexStore, "put", lambda store, files: writes.append(put(store, files)))
     monkeypatch.chdir(folder)
     assert len(everything(DocumentIndex("."))) == 4 and len(writes) == 1
+
+
+def test_one_shared_word_does_not_outweigh_a_questions_meaning():
+    pages = ["Pet insurance is discounted for staff.", "Electricity bills for the office go to Accounts.", "Park at B."]
+    index = DocumentIndex.from_documents(pages, reranker=None)
+    assert index.invoke("Is there any deal to help with vet bills for my dog?")[0].page_content == pages[0]
