@@ -14,6 +14,8 @@ _POLITE = re.compile(
     re.I,
 )
 _LONGEST = 600  # Characters. A longer sentence mostly asks at its end.
+_PERSONS = word_set("i you he she it we they there")
+_ADDRESSED = {"i": "you", "my": "your", "me": "you"}
 _LINKS = {"when": "in", "where": "in", "why": "because", "how": "by"}
 
 
@@ -26,12 +28,21 @@ def main_question(question: str) -> str:
 
 def as_statement(question: str) -> str | None:
     """What "yes" would assert, or None if the question takes no yes or no."""
-    question = main_question(question)
+    question = _addressed(main_question(question))
     words = tokenize(question)
     if len(words) < 3 or words[0].folded not in AUXILIARIES:
         return None
     rest = [word for word in words[1:] if word.folded != "n't"]
-    return re.sub(r"^it is true that |^it true is that ", "", _uninverted(question, words[0], rest))
+    return re.sub(r"^it is true that ", "", _uninverted(question, words[0], rest))
+
+
+def _addressed(question: str) -> str:
+    """The question with its asker as "you", which is how an answer and most sources put it. "Charles I" is a name."""
+    for before, word in reversed(list(pairwise(tokenize(question)))):
+        is_name = (before.start and before.text.istitle()) or word.text in ("My", "Me", "MY", "ME")
+        if word.folded in _ADDRESSED and not is_name and not question.startswith((".e", "/"), word.end):
+            question = question[: word.start] + _ADDRESSED[word.folded] + question[word.end :]
+    return re.sub(r"(?i)^am you\b", "are you", re.sub(r"(?i)^was you\b", "were you", question))
 
 
 def frame_answer(question: str, answer: str) -> tuple[str, str]:
@@ -81,6 +92,8 @@ def _uninverted(question: str, auxiliary: Word, rest: list[Word], *, closed: boo
     """Put the auxiliary back behind the subject. In a `closed` question, some words must follow it."""
     if auxiliary.folded in _DO:
         return question[rest[0].start :]
+    if rest[0].folded in _PERSONS:
+        return f"{rest[0].text} {auxiliary.folded}{question[rest[0].end :]}"
     cut = next((word for word in reversed(rest[1:]) if is_participle(word)), None)
     if not closed and cut and any(w.is_content and w.folded not in _STRANDED for w in rest if w.start > cut.start):
         cut = None

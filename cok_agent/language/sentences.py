@@ -62,6 +62,8 @@ def _ends_sentence(text: str, boundary: re.Match[str]) -> bool:
     last, following = last_word[0].lower(), next_word[1]
     if boundary[0] != ".":
         return not (following[:1].islower() and boundary[0][0] in ".!?")
+    if text[boundary.end() : boundary.end() + 1].isalpha() and following.lower() not in STOP_WORDS:
+        return False  # With no space after it, the stop is more likely part of a name such as httpx.Client.
     if last in _TITLES or (last in _BEFORE_NUMBERS and following[:1].isdigit()):
         return False
     if last in _ABBREVIATIONS or re.fullmatch(r"(?:[a-z]\.)*[a-z]", last):

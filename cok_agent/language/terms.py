@@ -7,7 +7,7 @@ from itertools import pairwise
 from cok_agent.language.values import Value, find_values
 from cok_agent.language.words import Word, fold, tokenize, word_set
 
-_PHRASE_WORDS = word_set("and or nor but while whereas although though however because yet which who when so")
+PHRASE_WORDS = word_set("and or nor but while whereas although though however because yet which who when so")
 _WHOLE_WEEK = re.compile(r"(?:seven|7) days (?:a|of the|per) week|24/7")
 _PHRASE_MARK = re.compile(r"[,;:()|–—，、]|\s-\s")
 
@@ -51,7 +51,7 @@ def _mark_phrases_and_names(text: str, terms: list[Term]) -> None:
     openers = [0] if terms else []
     for index, (before, term) in enumerate(pairwise(terms), 1):
         gap = text[before.word.end : term.word.start]
-        opens_phrase = term.word.folded in _PHRASE_WORDS or _PHRASE_MARK.search(gap)
+        opens_phrase = term.word.folded in PHRASE_WORDS or _PHRASE_MARK.search(gap)
         term.phrase = before.phrase + 1 if opens_phrase else before.phrase
         term.name = _is_capitalised(term)
         if any(mark in gap for mark in ':"“|\n'):

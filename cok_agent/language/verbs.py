@@ -20,6 +20,7 @@ _PRESENT = word_set(
 _BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s"}
 _AFTER_NOUNS = PREPOSITIONS | word_set("and or that which who whose where")
 _BEFORE_PHRASES = word_set("after before over under above below behind beside near against inside outside plus")
+_SPEAKERS = word_set("i we you they")
 _SUBJECTS = word_set("he she it they who which")
 
 
@@ -37,6 +38,8 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
     if not word.text.islower() or (before and before.folded in _BEFORE_NOUNS and index > 1):
         return False
     if is_participle(word) or word.folded in _PRESENT:
+        return True
+    if index == 1 and words[0].folded in _SPEAKERS:
         return True
     after = words[index + 1].folded if index + 1 < len(words) else ""
     opens_object = (after in DETERMINERS and after != "that") or after[:1].isdigit()

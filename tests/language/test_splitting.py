@@ -16,6 +16,7 @@ def test_abbreviations_and_decimals_end_no_sentence():
 def test_a_dotted_name_ends_no_sentence_but_a_lost_space_does():
     text = "Use `dovo.Client or so` and dovo.Session(). It is quick.Then stop."
     assert sentences(text) == ["Use `dovo.Client or so` and dovo.Session().", "It is quick.", "Then stop."]
+    assert len(sentences("What must a subclass of dovo.Auth implement?")) == 1
 
 
 def test_a_wrapped_line_goes_on_and_a_list_item_does_not():
@@ -42,3 +43,16 @@ def test_a_short_answer_becomes_a_statement(question, answer, statement):
 def test_only_a_closed_question_proposes_a_statement():
     assert as_statement("Is Lysne Timber a mill?") == "Lysne Timber is a mill"
     assert as_statement("What is Lysne Timber?") is None
+
+
+@pytest.mark.parametrize(
+    ("question", "statement"),
+    [
+        ("Can I bring my dog?", "you can bring your dog"),
+        ("am i insured abroad", "you are insured abroad"),
+        ("Is there a lift in the hall?", "there is a lift in the hall"),
+        ("Was Haakon I a king?", "Haakon I was a king"),
+    ],
+)
+def test_a_proposal_calls_the_asker_you(question, statement):
+    assert as_statement(question) == statement
