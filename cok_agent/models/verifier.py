@@ -18,7 +18,7 @@ from cok_agent.models.stages import FIRST, SECOND, WEIGHTS, Stage
 
 CALIBRATION = WEIGHTS / "calibration.json"
 LABELS = ("supported", "unknown", "contradicted", "no_claim")
-SURE = (0.05, 0.8)
+SURE = (0.01, 0.8)
 """The first stage settles a claim whose chance of being sound is below the first of these or above the second."""
 _NEVER = -20  # As log-odds.
 _LONGEST_QUESTION = 400  # Characters, taken from the end. The text needs most of the window.

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from itertools import groupby, pairwise, takewhile
 
-from cok_agent.language.terms import Term
+from cok_agent.language.terms import PHRASE_WORDS, Term
 from cok_agent.language.values import BOUND_WORDS
+from cok_agent.language.verbs import find_verb, is_verb
 from cok_agent.models.encoder import Matrix
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.evidence import Evidence
@@ -39,16 +40,38 @@ def find_doubted(evidence: Evidence, vetoed: frozenset[Term], faults: Matrix | N
 def find_rest(evidence: Evidence, doubted: frozenset[Term]) -> list[Term]:
     """The other terms, if they say something by themselves. A bare subject does not."""
     terms = evidence.claim.own_terms
-    phrases = [list(phrase) for _, phrase in groupby(terms, lambda term: term.phrase)]
+    firm = [term for at, term in enumerate(terms) if not (term in doubted and _is_modifier(terms, at))]
+    phrases = [list(phrase) for _, phrase in groupby(firm, lambda term: term.phrase)]
     phrases = [phrase for phrase in phrases if not _hangs_on_doubt(phrase, terms, doubted)]
     whole = [phrase for phrase in phrases if doubted.isdisjoint(phrase)]
     stumps = [_before(phrase, doubted) for phrase in phrases if phrase not in whole]
     kept = {term for phrase in whole for term in phrase}
-    kept |= {term for stump in stumps if _says_something(stump) or (kept and _keys(stump)) for term in stump}
+    # In "has hubs at A and B", B needs the words that lead to A.
+    members = {phrase[0].phrase for phrase in whole if _is_member(phrase[0].phrase, phrase)}
+    for stump in filter(None, stumps):
+        if _says_something(stump) or (whole and _keys(stump)) or stump[0].phrase + 1 in members:
+            kept.update(stump)
     rest = [term for term in terms if term in kept]
     opens_claim = rest[:1] == terms[:1] and (len(rest) > _ENOUGH_WORDS or sum(t.is_content for t in rest) > 2)
+    if rest and evidence.claim.statement[rest[-1].word.end :].startswith(":") and not _says_something(rest):
+        return []  # A label.
     is_stated = not any(term.is_key and term in evidence.absent for term in rest)
-    return rest if is_stated and (opens_claim or _says_something(rest) or len(whole) > 1) else []
+    stands_alone = opens_claim or _says_something(rest) or len(whole) > 1 or any(map(_is_clause, whole))
+    return rest if is_stated and stands_alone else []
+
+
+def _is_clause(phrase: list[Term]) -> bool:
+    """Whether a phrase has a subject, a verb, and a name or a value: "the firm is owned by Tarn"."""
+    words = [term.word for term in phrase if term.word.folded not in PHRASE_WORDS]
+    return bool(_keys(phrase)) and not is_verb(words, 0) and find_verb(words) is not None
+
+
+def _is_modifier(terms: list[Term], at: int) -> bool:
+    """Whether the word stands between an article and its noun, so that the sentence can do without it."""
+    words = [term.word for term in terms]
+    opening = next((word for word in reversed(words[:at]) if not word.is_content), None)
+    is_inside = opening and opening.folded in ("a", "an") and not terms[at].is_key and not is_verb(words, at)
+    return bool(is_inside) and any(one.is_content and one.phrase == terms[at].phrase for one in terms[at + 1 : at + 2])
 
 
 def _hangs_on_doubt(phrase: list[Term], terms: list[Term], doubted: frozenset[Term]) -> bool:

@@ -103,7 +103,12 @@ class Evidence:
         own = sum(self.matches[term] * (_KEY_MERIT if term.is_key else 1) for term in content)
         phrases = {f"{first.word.stem} {second.word.stem}" for first, second in pairwise(content)}
         in_a_row = np.array([len(phrases & candidate.said.keys) for candidate in self.chosen])
-        whole = sum(self.matches.values())
+        whole = np.sum(list(self.matches.values()), 0)
+        if self.is_from_a_graph:  # "Germany" is cited from the fact with that value, and not with "West Germany".
+            is_value = sum(self.matches[term] == 1 for term in content if term.name) > 0
+            named = {term.word.stem for term in content}
+            others = sum(row == 1 for term, row in self.matches.items() if term.name and term.word.stem not in named)
+            whole = whole - 2 * is_value * others
         merits: Matrix = own + in_a_row + np.where(own > 0, _REST_MERIT, _REST_MERIT / 10) * whole
         return merits
 

@@ -6,6 +6,7 @@ from cok_agent.language.words import tokenize
 from cok_agent.models import EMBEDDER
 from cok_agent.models.lexicon import load_lexicon
 from cok_agent.models.verifier import Outcome, Pair, Verifier
+from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.doubts import find_doubted, find_rest, shortened
 from cok_agent.verification.evidence import Evidence
@@ -17,7 +18,8 @@ from cok_agent.verification.selection import BEST_ONLY
 
 SUPPORTED = 0.55  # Above a half, since a wrong citation is worse than a needless doubt.
 CONTRADICTED = 0.65
-"""Less only casts doubt: `contradicted` is a finding, and earns a "no" its citation."""
+"""Less only casts doubt: `contradicted` is a finding, which costs a round and earns a "no" its citation."""
+_SURELY_CONTRADICTED = 0.8  # Where nothing but the verifier shows a clash.
 _MERE_TALK = 0.7
 _SURELY_SUPPORTED = 0.65  # For words that get a second try, such as the rest of a flawed sentence.
 
@@ -86,8 +88,17 @@ def _decide(judgement: Judgement, outcome: Outcome) -> None:
     else:
         judgement.score = 0.0 if judgement.vetoed else min(supported, SUPPORTED - 0.01)
         judgement.doubted = find_doubted(evidence, judgement.vetoed, outcome.faults)
-        if outcome.contradicted >= CONTRADICTED and (instead := evidence.opposing(judgement.doubted)):
+        instead = evidence.opposing(judgement.doubted) if outcome.contradicted >= CONTRADICTED else None
+        if instead and (outcome.contradicted >= _SURELY_CONTRADICTED or _is_plain_clash(judgement, instead)):
             judgement.verdict, judgement.instead = "contradicted", [instead]
+
+
+def _is_plain_clash(judgement: Judgement, instead: Candidate) -> bool:
+    """Whether the statement lacks a doubted name or figure of a sentence, or denies what a question proposes."""
+    if judgement.claim.form in ("yes", "no"):
+        return True
+    keys = [term for term in judgement.doubted if term.is_key]
+    return judgement.claim.form != "heading" and bool(keys) and not any(map(instead.said.has, keys))
 
 
 def _may_pass_unmarked(claim: Claim, no_claim: float) -> bool:
@@ -119,8 +130,17 @@ def cite_yes_or_no(judgements: Sequence[Judgement], verifier: Verifier) -> None:
         reply.instead = reason.cited  # A better guide to the deciding statement than the question's words are.
     elif reply.verdict == "unknown":
         [outcome] = verifier.verify([Pair.plain(reason.claim.statement, reply.claim.statement)])
-        if (chance := outcome.supported if reply.claim.form == "yes" else outcome.contradicted) >= _SURELY_SUPPORTED:
+        chance = outcome.supported if reply.claim.form == "yes" else outcome.contradicted
+        if reply.claim.form == "yes" and _repeats(reason.claim, reply.claim):
+            chance = 1 - outcome.contradicted
+        if chance >= _SURELY_SUPPORTED:
             reply.verdict, reply.score, reply.instead = "supported", min(chance, reason.score), reason.cited
+
+
+def _repeats(reason: Claim, proposal: Claim) -> bool:
+    """Whether the reason has the proposal word for word. A condition that follows limits the "yes" too."""
+    said, proposed = (" ".join(word.stem for word in tokenize(claim.statement)) for claim in (reason, proposal))
+    return f"{said} ".startswith(f"{proposed} ")
 
 
 def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
@@ -131,7 +151,9 @@ def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
         if one.doubted and not one.sound and one.claim.form in ("sentence", "answer") and not one.is_foreign
     ]
     rests = {one: rest for one in flawed if one.evidence.chosen and (rest := find_rest(one.evidence, one.doubted))}
-    pairs = [make_pair(one.evidence.of(shortened(one.claim, rest)), quick=True) for one, rest in rests.items()]
+    # A few facts are so short that the second stage costs little.
+    parts = [one.evidence.of(shortened(one.claim, rest)) for one, rest in rests.items()]
+    pairs = [make_pair(part, quick=not part.is_from_a_graph) for part in parts]
     outcomes = dict(zip(rests, verifier.verify(pairs), strict=True))
     for judgement in flawed:
         if judgement in rests and outcomes[judgement].supported >= _SURELY_SUPPORTED:

@@ -247,3 +247,15 @@ def test_only_a_sure_contradiction_bears_out_a_no(contradicted, verdicts):
 
     asked = {"question": "Did the Lysne quay burn in 1911?", "settings": Settings(entailer=Doubter())}
     assert [check(answer, [QUAY], **asked)["spans"][0]["verdict"] for answer in ("Yes.", "No.")] == verdicts
+
+
+def test_a_yes_is_cited_with_the_sentence_that_gives_its_condition():
+    source = "Visitors are responsible for obtaining a permit for stays of over 30 days."
+    report = check("Yes. You need a permit for stays of over 30 days.", [source], question="do i need a permit")
+    assert report["status"] == "verified"
+
+
+def test_a_sentence_that_opens_with_we_is_no_short_answer():
+    source = "All laptops reach our servers through the Wirebird VPN."
+    report = check("We use the Wirebird VPN on laptops.", [source], question="what vpn do we use on laptops")
+    assert report["status"] == "verified"
