@@ -68,9 +68,10 @@ class Knowledge:
             return []
         return list(chain.from_iterable(self._panel.ask(lambda source: self._search(question, source).answers())))
 
-    def likely_list(self, question: str) -> list[Answer]:
-        """For a question that asks for a list, the members of the one that fits it best, however loosely."""
-        return list(chain.from_iterable(self._panel.ask(lambda source: self._search(question, source).likely_list())))
+    def likely_answers(self, question: str) -> list[Answer]:
+        """Where the path leads that fits the question best, even if it leaves a word over."""
+        found = self._panel.ask(lambda source: self._search(question, source).likely_answers())
+        return list(chain.from_iterable(found))
 
     def corrections(self, claim: Triple | str, limit: int) -> list[Fact]:
         """What the sources say in place of a triple or a sentence that failed."""

@@ -73,6 +73,6 @@ def names_outside(part: str, known: set[str]) -> list[str]:
         return stem in known or (stem.isalpha() and len(stem) > 3 and bool(get_close_matches(stem, known, 1, _SLIP)))
 
     part = _MANNER.sub(",", part)
-    names = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())
-    names = [name for name in names if not _ACRONYM.fullmatch(name)]
+    runs = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())
+    names = [name for run in runs for name in run.split(", ") if not _ACRONYM.fullmatch(name)]
     return [name for name in names if 2 * sum(map(is_known, stems(name))) <= len(stems(name))]

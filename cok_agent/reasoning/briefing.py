@@ -27,7 +27,7 @@ _SAFE_WORDS = 1000  # For a model whose window is not known.
 _MANY_WORDS = 4000
 _CONVERSATION_PART, _SOURCES_PART = 5, 3  # Tokens of the model's window for each word of them.
 _CHUNK_WORDS = 300
-_SOME_ANSWERS = 3
+_SOME_ANSWERS, _LONG_LIST = 3, 5
 _TRIED = 4  # Chunks that the verifier may read for one part.
 
 
@@ -64,7 +64,9 @@ class Briefer:
         readings = _read(turn["question"], queries, passages, context) if self._settings.sources_only else []
         best = list(dict.fromkeys(chunk for chunk, _ in readings))
         chance = min((chance for _, chance in readings), default=0)
-        if chance < SURELY_ANSWERED or sum(map(size_of, best)) > self._source_words:
+        # The verifier can be sure of the wrong chunk, so it never displaces those that rank first.
+        is_settled = chance >= SURELY_ANSWERED and set(passages.likeliest(queries, 1)) <= set(best)
+        if not is_settled or sum(map(size_of, best)) > self._source_words:
             likely = [chunk for chunk, chance in readings if chance >= MAY_ANSWER]
             best = list(dict.fromkeys([*likely, *passages.best(queries, self._source_words)]))
             del best[room_for(best, self._source_words) :]
@@ -78,8 +80,9 @@ class Briefer:
         is_astray = passages and corrections and not brief.get("answerable")
         if self._hints and is_astray and len(split_question(turn["question"])) == 1:
             passages, corrections = list(dict.fromkeys(corrections)), []  # The rest misled it.
-        if self.is_small and passages and not facts and _is_default_layout(settings):
-            # It can copy a graph's triples. Making them from prose slows it down, and leads its answer astray.
+        is_copied = facts[0].count("; ") < _LONG_LIST if facts else not passages
+        if self.is_small and not is_copied and _is_default_layout(settings):
+            # It can copy a graph's triples. Making them from prose or a long list slows it down, and leads it astray.
             settings = replace(settings, sections=())
         if self._is_adapter:  # An adapter from `cok kfc` knows one prompt only.
             from cok_agent.models.citing import citing_prompt

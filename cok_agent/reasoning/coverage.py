@@ -88,7 +88,11 @@ class _Part:
         # Asked about two things, an answer about the one that the sources know is to the point.
         is_half = self._strangers and set(stems(" ".join(names_outside(self.text, set())))) & self.answer.stems
         beside = not self.answer.is_cited or (finding == "open" and not admitted and not is_half)
-        return Gap(part=self.as_asked, entities=entities, silent=silent, beside=beside, leads=self._leads())
+        # An answer that names what the graph has for the question is no guess, however the check reads its words.
+        beside = beside and (admitted or not any(map(self._is_given, self._likely)))
+        # A passage that a whole answer is built on has nothing more to tell the model.
+        leads = [lead for lead in self._leads() if not (finding == "unsure" and self.is_sole and self._cites(lead))]
+        return Gap(part=self.as_asked, entities=entities, silent=silent, beside=beside, leads=leads)
 
     def _is_taken_up(self, sentences: Sequence[str]) -> bool:
         return any(self.is_sole or self.own & set(stems(sentence)) for sentence in sentences)
@@ -106,13 +110,14 @@ class _Part:
         chance = 1.0 if self._is_bare else self._chance()
         if chance >= ANSWERED:
             # An answer that echoes its question can pass the check on evidence that is only close.
-            grounds = 1.0 if is_given else self._chance_of_evidence()
+            # A fact has too few words to be only close: the check has held its relation against the echo.
+            grounds = self._chance_of_evidence() if self.answer.cites_documents and not is_given else 1.0
             return "answered" if grounds >= MAY_ANSWER else self._doubt(grounds >= _BASELESS or not self._echoes())
         # Where the answer cites what the sources give for the part, the verifier need only not be against it.
         cited = 1.0 if is_given else self._best_cited()
         if chance >= _OPEN and cited >= ANSWERED:
             return "answered"
-        return self._doubt(chance >= _OPEN or cited >= MAY_ANSWER)
+        return self._doubt(max(chance, cited) >= _OPEN or any(map(self._is_given, self._likely)))
 
     def _doubt(self, is_possible: bool) -> Finding:
         is_shown = is_possible or len(self.asked) > _LONG_QUESTION or self._supported_claims() > _LONG_ANSWER
@@ -153,9 +158,15 @@ class _Part:
 
     def _best_cited(self) -> float:
         """The chance that a passage which the answer cites answers the part."""
-        quotes = [quote for one in self._cited for quote in one.quotes]
-        cited = [quote["source"]["text"][quote["start"] : quote["end"]] for quote in quotes]
-        return max((chance for text, chance in self._passages.items() if any(one in text for one in cited)), default=0)
+        return max((chance for passage, chance in self._passages.items() if self._cites(passage)), default=0)
+
+    def _cites(self, passage: str) -> bool:
+        quotes = (quote for one in self._cited for quote in one.quotes)
+        return any(quote["source"]["text"][quote["start"] : quote["end"]] in passage for quote in quotes)
+
+    @cached_property
+    def _likely(self) -> list[Answer]:
+        return self.found or ([] if self.is_polar else self.context.knowledge.likely_answers(self.as_asked))
 
     @cached_property
     def _passages(self) -> dict[str, float]:
@@ -169,12 +180,11 @@ class _Part:
 
     def _is_part_of_a_list(self) -> bool:
         """Whether a list is asked for, and the answer has only some of the members that the graph has."""
-        members = self.found or ([] if self.is_polar else self.context.knowledge.likely_list(self.as_asked))
-        return any(map(self._is_given, members)) and any(one.is_needed and not self._is_given(one) for one in members)
+        return any(map(self._is_given, self._likely)) and bool(self._left_out())
 
     def _left_out(self) -> list[Answer]:
         """The members of a list that was asked for which the answer lacks."""
-        return [found for found in self.found if found.is_needed and not self._is_given(found)]
+        return [found for found in self._likely if found.is_needed and not self._is_given(found)]
 
     def _leads(self) -> list[str]:
         if self.found:
@@ -220,5 +230,5 @@ class _Part:
     @cached_property
     def _strangers(self) -> list[str]:
         """The part's names that are in neither the answer nor any source at hand."""
-        known = self.answer.vocabulary
+        known = self.answer.vocabulary.union(*(stems(judgement.evidence.premise) for judgement in self._judgements))
         return names_outside(self.text, known) and names_outside(self.text, known | self.context.vocabulary)

@@ -11,16 +11,18 @@ from cok_agent.knowledge.names import name_key, spaced
 from cok_agent.knowledge.retrieval.exclusion import find_swaps
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.linking import bare
+from cok_agent.knowledge.retrieval.mentions import Mention
 from cok_agent.knowledge.retrieval.periods import time_of
-from cok_agent.knowledge.retrieval.relations import plain, traits
+from cok_agent.knowledge.retrieval.relations import SURE, plain, traits
 from cok_agent.knowledge.retrieval.roles import runs_forward
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.vocabulary import DAY, written_date
 from cok_agent.language.comparison import compare
-from cok_agent.language.countries import COUNTRY_NAMES
+from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
 from cok_agent.language.words import AUXILIARIES, stems, tokenize
 
 _CAPITALISED = re.compile(r" ([A-Z][a-z]+)")
+_APPOSING = re.compile(r"(?: [a-z]+)? of |, ")
 _WITHIN_A_YEAR = re.compile(r"(?i)\b(?:in|during) (\d{4})\b")
 # Being in a country is being on its continent, but the continent is not the thing's "country".
 _LEVELS = ("city", "county", "state", "province", "region", "country", "country of origin")
@@ -61,11 +63,13 @@ def find_fields(subgraph: Subgraph) -> Found:
         for text, fact, cited in islice(find_swaps(subgraph), _SWAPS)
     ]
     stated = _stating(subgraph)
-    rivals = [_field(fact, linked, (fact,)) for fact in subgraph.rivals]
+    # Shown only facts that are beside the claim, the verifier goes by what it knows of the name.
+    rivals = [_field(fact, linked, (fact,)) for fact in subgraph.rivals if stated or linked.fit(fact.link) >= SURE]
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
     is_name = len(linked.names) == 1 and linked.names[0] in linked.meant and not (linked.words or linked.values)
-    unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields) + _miscounted(linked, fields)
+    unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)
+    unjoined += _miscounted(linked, fields) + _slipped_into_list(subgraph)
     return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), is_name)
 
 
@@ -78,6 +82,8 @@ def _unjoined(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[in
     texts = values + [set(stems(field.record)) for field in fields if field.record not in whole]
     spans = []
     for name in linked.names:
+        if _describes_neighbour(name, linked, ends):
+            continue
         if name not in linked.meant:
             for word in tokenize(linked.claim, name.start, name.end):
                 if word.text.istitle() and word.is_content and not any(word.stem in text for text in texts):
@@ -90,6 +96,36 @@ def _unjoined(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[in
             is_stated = any(text.issuperset(stems(more[1])) for text in texts)
             if not is_stated:
                 spans.append(more.span(1))
+    return spans
+
+
+def _describes_neighbour(name: Mention, linked: LinkedClaim, ends: set[Entity]) -> bool:
+    """Whether a name only says what or where the one beside it is, as its description does: "Republic of Karelia"."""
+    forms = [
+        " ".join(COUNTRIES.get(word.lower(), word) for word in name.text.split()),
+        *COUNTRY_NAMES.get(name.text, []),
+    ]
+    for other, entity in linked.meant.items():
+        between = linked.claim[min(name.end, other.end) : max(name.start, other.start)]
+        is_beside = other != name and entity in ends and _APPOSING.fullmatch(between)
+        if is_beside and any(set(stems(form)) <= set(stems(entity.description)) for form in forms):
+            return True
+    return False
+
+
+def _slipped_into_list(subgraph: Subgraph) -> list[tuple[int, int]]:
+    """In a list of one relation's values, the names that only some other fact brings in."""
+    linked, spans = subgraph.linked, []
+    fitting = [fact for fact in subgraph.joining if linked.fit(fact.link) >= SURE]
+    for members in linked.lists:
+        listed = {linked.meant.get(member) for member in members}
+        facts = [fact for fact in fitting if (fact.head in listed) != (fact.tail in listed)]
+        joined = listed & {end for fact in facts for end in (fact.head, fact.tail)}
+        # Places that lie within one another are written as a list too.
+        if len(joined) > 1 and not any("place" in traits(fact.predicate) for fact in facts):
+            spans += [
+                (one.start, one.end) for one in members if one in linked.meant and linked.meant[one] not in joined
+            ]
     return spans
 
 

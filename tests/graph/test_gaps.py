@@ -313,3 +313,9 @@ def test_answer_for_another_case_than_the_one_described_is_not_verified():
     jury = "Staff who are called for jury service can take ten days off."
     report = from_documents("I am moving house next month. How many days can I take off?", jury, documents=[jury])
     assert report["status"] != "verified"
+
+
+def test_an_answer_that_names_the_graphs_own_is_shown_though_its_words_are_doubted():
+    report = from_facts("Who founded Kestrel Robotics Baltic?", "Liis Kask founded Kestrel Robotics Baltic.")
+    assert "Liis Kask" in report["answer"]
+    assert report["status"] != "verified"

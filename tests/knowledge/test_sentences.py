@@ -183,3 +183,40 @@ def test_any_text_is_read_without_a_crash(world, text):
         assert all(field.facts for field in found[0].fields)
     assert len(knowledge.facts_for(text, 4)) <= 4
     assert knowledge.match(Triple(text, text, "Basel")).verdict in ("supported", "contradicted", "unknown")
+
+
+def test_a_name_slipped_into_a_list_is_not_cited_from_another_fact(build):
+    rows = ["Vell,borders,Tarn", "Vell,borders,Sella", "Vell,trades with,Orlen", "Tarn,borders,Orlen"]
+    store, _ = build("\n".join(["subject,relation,object", *rows]))
+    assert check("Vell borders Tarn, Sella and Orlen.", knowledge=[store])["text"].endswith("Orlen [?].")
+    assert status(store, "Vell borders Tarn and Sella.") == "verified"
+
+
+def test_each_member_of_a_long_list_is_cited_from_its_own_fact(build):
+    names = ["West Tarn", "Tarn", *(f"{letter}orvik" for letter in "BCDFGHJKLMNPRS")]
+    store, _ = build("\n".join(["subject,relation,object", *(f"{name},borders,Vell" for name in names)]))
+    report = check(f"Vell borders {', '.join(names[:-1])} and {names[-1]}.", knowledge=[store])
+    assert report["status"] == "verified"
+    assert {reference["metadata"]["triple"][0] for reference in report["references"]} == set(names)
+
+
+def test_words_that_repeat_a_description_are_no_unknown_name(build):
+    turtle = """@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+        :t rdfs:label "Tarnia"; rdfs:comment "republic in the north"; :capital :v . :v rdfs:label "Vell" ."""
+    store, _ = build(turtle, "facts.ttl")
+    assert status(store, "The capital of the Republic of Tarnia is Vell.") == "verified"
+    assert status(store, "The capital of the Kingdom of Tarnia is Vell.") != "verified"
+
+
+def test_what_the_verifier_knows_of_a_name_is_not_cited_from_unrelated_facts(build):
+    store, _ = build("subject,relation,object\nNissan,country,Japan\nNissan,owned by,Renault")
+    assert status(store, "Nissan is a car maker.") == "unverified"
+
+
+def test_a_lists_sound_member_is_cited_after_a_doubted_one(build):
+    store, _ = build("subject,relation,object\nTarn Air,headquarters,Vell\nTarn Air,hub,Sella Airport")
+    text = check("Tarn Air is based in Vell, and has hubs at Orlen Airport and Sella Airport.", knowledge=[store])[
+        "text"
+    ]
+    assert "Vell [2]" in text
+    assert text.endswith("Orlen Airport [?] and Sella Airport [1].")

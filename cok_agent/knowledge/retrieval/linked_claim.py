@@ -1,10 +1,11 @@
 """What a claim names: one entity for each mention, its values, and the words that are left."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from heapq import nlargest
-from itertools import product
+from itertools import pairwise, product
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link
@@ -13,6 +14,7 @@ from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, Meanings, plain, readings, traits
 from cok_agent.knowledge.retrieval.roles import names_a_doer, possessed, rooted, runs_forward
+from cok_agent.knowledge.retrieval.tallies import LISTED
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.comparison import compare
 from cok_agent.language.values import find_values
@@ -25,7 +27,8 @@ _BACKWARDS, _LATER = 0.3, 0.02  # What a link loses for leading in, and for each
 _SECOND_WORD = 0.1  # What the second-best word adds to a link's fit, as a share of its own.
 _MARGIN = 0.1  # How much worse a link may fit a possessed noun and still be what the noun means.
 _SHORT_NAME = 3  # Words. Two thirds of a longer name will do, in any order.
-_SUBJECTS = 12
+_SUBJECTS = LISTED + 1
+_LISTING = re.compile(r"(?:,|,? and) (?:the )?")
 _FEW, _NAMESAKES = 5, 30
 
 
@@ -67,6 +70,16 @@ class LinkedClaim:
         self.topics = list(reversed(first_by_label.values()))
         named = [self.meant[mention] for mention in sorted(self.meant, key=lambda mention: not mention.is_name)]
         self.subjects = list(dict.fromkeys([*self.topics, *named]))[:_SUBJECTS]
+
+    @cached_property
+    def lists(self) -> list[list[Mention]]:
+        """Each run of three or more names with only commas and "and" between them."""
+        runs = [self.names[:1]]
+        for before, name in pairwise(self.names):
+            if not _LISTING.fullmatch(self.claim, before.end, name.start):
+                runs.append([])
+            runs[-1].append(name)
+        return [run for run in runs if len(run) > 2]
 
     def mentions_of(self, entity: Entity) -> list[Mention]:
         return [mention for mention, meant in self.meant.items() if meant == entity]

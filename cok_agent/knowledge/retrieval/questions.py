@@ -10,7 +10,7 @@ from cok_agent.knowledge.retrieval.asked import Question, is_courtesy
 from cok_agent.knowledge.retrieval.linking import described_by
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, respelled
 from cok_agent.knowledge.retrieval.paths import climb, is_inside
-from cok_agent.knowledge.retrieval.relations import Meanings
+from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.routes import Route, RouteFinder
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
 from cok_agent.language.countries import COUNTRIES
@@ -38,8 +38,9 @@ class Search:
     def __init__(self, text: str, source: RememberingSource, meanings: Meanings) -> None:
         self._typed, text = text, respelled(text, source)
         self.question, self.source, self.meanings = Question(text), source, meanings
-        found = [one for one in find_mentions(text, source, loosely=True) if not is_courtesy(one)]
-        self.mentions = [one for one in found if one.is_name or not self._is_plain_word(one)] or found
+        found = [one for one in find_mentions(text, source, loosely=True) if not self._only_asks(one)]
+        # A word such as "capital" says what is asked for, though something has it as a title.
+        self.mentions = [one for one in found if one.is_name or not source.relations([one.text])] or found
         self.names = [mention for mention in self.mentions if mention.is_name and mention.entities]
         self._starts = {anchor: self._meant(anchor) for anchor in self._anchors()}
         self._finder = RouteFinder(self.question, self.names, source, meanings)
@@ -63,9 +64,12 @@ class Search:
             return joint
         return [] if self.question.asks == "why" else self._ends_of(self.best())
 
-    def likely_list(self) -> list[Answer]:
-        """The list that is most likely asked for, though a word is left over: "Which Oscars did it win?"."""
-        return [found for found in self._ends_of(self.routes[:1]) if found.is_needed and len(self.names) < 2]
+    def likely_answers(self) -> list[Answer]:
+        """What is most likely asked for, though a word is left over: "Which Oscars did it win?"."""
+        ends = self._ends_of(self.routes[:1])
+        if len(self.names) > 1:  # Another name may narrow a list down.
+            ends = [end._replace(is_needed=False) for end in ends]
+        return [end for end in ends if end.is_needed or max(self.routes[0].fits.values(), default=0) >= NAMED]
 
     def _ends_of(self, routes: list[Route]) -> list[Answer]:
         found: dict[Entity, FactPath] = {}
@@ -130,10 +134,10 @@ class Search:
                 return tallies
         return []
 
-    def _is_plain_word(self, mention: Mention) -> bool:
-        """Whether a word such as "capital" says what is asked for, though something has it as a title."""
+    def _only_asks(self, mention: Mention) -> bool:
+        """Whether a courtesy, or the noun in "which sport", has been taken for a name."""
         sort = self.question.sort
-        return bool(sort and mention.text == sort.text) or bool(self.source.relations([mention.text]))
+        return is_courtesy(mention) or bool(sort and mention.text == sort.text and not mention.is_name)
 
     def _is_alike(self) -> bool:
         """Whether only small words part the names, so that the same is asked of each."""

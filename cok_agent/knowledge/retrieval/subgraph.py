@@ -44,7 +44,7 @@ class Subgraph:
             facts += self._claimed_of(partly_named[:_FEW])
         if self._said & _ALONE:  # One of two owners doesn't bear out "wholly owned by".
             facts = [fact for fact in facts if set(self.values(fact.link)) <= set(facts)]
-        allowed = filter(self.linked.allows, dict.fromkeys(facts))
+        allowed = (fact for fact in dict.fromkeys(facts) if self.linked.allows(fact) and not self._is_aside(fact))
         return [fact for fact in allowed if not any(self._outdoes(other, fact) for other in facts)]
 
     @property
@@ -154,6 +154,12 @@ class Subgraph:
             return False
         return bool(self.linked.possessed) or self.linked.fit(last.link, without=chain.words) >= _NOT_UNLIKE
 
+    def _is_aside(self, fact: Fact) -> bool:
+        """Whether the fact joins two members of a list, other than by one lying in the other. Nothing claims that."""
+        lists = [names for names in self.linked.lists if stems(self.linked.claim[: names[0].start])]
+        is_among = any({fact.head, fact.tail} <= set(map(self.linked.meant.get, names)) for names in lists)
+        return is_among and not traits(fact.predicate) & {"place", "within", "transitive"}
+
     def _outdoes(self, one: Fact, other: Fact) -> bool:
         """Whether two facts join the same things, and the claim has words for the first but none for the second."""
         if {one.head, one.tail} != {other.head, other.tail} or self.linked.fit(other.link) >= NAMED:
@@ -194,7 +200,9 @@ class Subgraph:
             is_alone = entity in self.main or not self.joining
             sought = set(stems(self.linked.claim)) if is_alone else {word.stem for word in self._loose}
             is_useful = (sought - covered).intersection(stems(entity.description)).difference(stems(entity.label))
-            if is_useful and (is_alone or entity in self._ends) and not entity.label.islower():
+            # With no fact to go on, the claim may be the description in other words.
+            is_all = entity in self.main and entity.description and len(self.linked.names) < 2 and not self.joining
+            if (is_useful or is_all) and (is_alone or entity in self._ends) and not entity.label.islower():
                 covered |= set(stems(entity.description))
                 beside = [fact for fact in self.joining if entity in (fact.head, fact.tail)]
                 beside = beside or list(self._source.facts(self._source.links([entity])[:1], 1))
