@@ -6,21 +6,22 @@ from functools import lru_cache
 import numpy as np
 
 from cok_agent.models.cache import once
-from cok_agent.models.encoder import Encoder, Matrix, converted
+from cok_agent.models.encoder import Encoder, Matrix, TextTokenizer, converted
 
 _REMEMBERED = 16_384  # Texts.
 
 
 class Embedder:
     def __init__(self, name: str) -> None:
-        self._encoder = Encoder(converted(name, "embedder"))
-        self.max_tokens: int = self._encoder.config["max_tokens"]
+        folder = converted(name, "embedder")
+        self._tokenizer, self._encoder = TextTokenizer.load(folder), Encoder(folder)
+        self.max_tokens = self._tokenizer.max_tokens
 
     def embed(self, texts: Sequence[str]) -> Matrix:
         """One row of length 1 for each text. As in sentence-transformers, only the first `max_tokens` count."""
         if not texts:
             return np.empty_like(self.embed([""])[:0])
-        return self._encoder.run(self._encoder.tokenize(texts))
+        return self._encoder.run(self._tokenizer.tokenize(texts))
 
 
 load_embedder = once(Embedder)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ class Encoded(Protocol):
 
 
 def converted(name: str, kind: Kind) -> Path:
-    """The folder of a model in the form that `Encoder` reads. The first call downloads and converts it."""
+    """The folder of a model in the form that `TextTokenizer` and `Encoder` read. The first call converts it."""
 
     def build(folder: Path) -> None:
         from cok_agent.models.export import EXPORTERS
@@ -45,8 +45,25 @@ def converted(name: str, kind: Kind) -> Path:
     return prepared(name, f"{kind}4", build)
 
 
+class TextTokenizer:
+    def __init__(self, tokenizer: Tokenizer, max_tokens: int) -> None:
+        self._tokenizer, self.max_tokens = tokenizer, max_tokens
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(max_tokens)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with reading(folder):
+            return cls(Tokenizer.from_file(str(folder / "tokenizer.json")), _config(folder)["max_tokens"])
+
+    def tokenize(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[Encoding]:
+        """Encodings that fit the network. The rest of a longer text is in each one's `overflowing`."""
+        whole = [plain_text(text) if isinstance(text, str) else tuple(map(plain_text, text)) for text in texts]
+        return list(self._tokenizer.encode_batch(whole))
+
+
 class Encoder:
-    """A tokenizer and a network that gives one row of numbers for each text or pair of texts."""
+    """A network that gives one row of numbers for each text or pair of texts."""
 
     batch_tokens = 1024  # Larger batches fall out of the processor's cache and run slower.
     most_padding = 1.1
@@ -54,19 +71,7 @@ class Encoder:
 
     def __init__(self, folder: Path) -> None:
         with reading(folder):
-            self._session = open_session(folder / "model.onnx")
-            config = json.loads((folder / "config.json").read_text())
-            self._read_with(Tokenizer.from_file(str(folder / "tokenizer.json")), config)
-
-    def _read_with(self, tokenizer: Tokenizer, config: dict[str, Any]) -> None:
-        self._tokenizer, self.config = tokenizer, config
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(config["max_tokens"])
-
-    def tokenize(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[Encoding]:
-        """Encodings that fit the network. The rest of a longer text is in each one's `overflowing`."""
-        whole = [plain_text(text) if isinstance(text, str) else tuple(map(plain_text, text)) for text in texts]
-        return list(self._tokenizer.encode_batch(whole))
+            self._session, self.config = open_session(folder / "model.onnx"), _config(folder)
 
     def run(self, encodings: Sequence[Encoded]) -> Matrix:
         """The network's output for one or more encodings, in their order."""
@@ -104,3 +109,8 @@ class Encoder:
                 batch = []
             batch.append(index)
         yield batch
+
+
+def _config(folder: Path) -> dict[str, Any]:
+    config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
+    return config

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cok_agent.errors import ModelError
 from cok_agent.models import ENTAILER, Entailer
 from cok_agent.models.cache import once
-from cok_agent.models.encoder import Encoder, converted
+from cok_agent.models.encoder import Encoder, TextTokenizer, converted
 from cok_agent.models.verifier import Outcome, Pair, TrainedVerifier, Verifier
 
 
@@ -13,7 +13,8 @@ class HubEntailer:
     """A sequence classifier with an `entailment` label, from the Hugging Face hub or a folder."""
 
     def __init__(self, name: str) -> None:
-        self._encoder = Encoder(converted(name, "classifier"))
+        folder = converted(name, "classifier")
+        self._tokenizer, self._encoder = TextTokenizer.load(folder), Encoder(folder)
         labels: list[str] = self._encoder.config["labels"]
         self._entails = [label.startswith(("entail", "support")) for label in labels]
         self._contradicts = [label.startswith(("contradict", "refute")) for label in labels]
@@ -23,7 +24,7 @@ class HubEntailer:
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
         if not pairs:
             return []
-        rows = self._encoder.run(self._encoder.tokenize(pairs))
+        rows = self._encoder.run(self._tokenizer.tokenize(pairs))
         return [(float(row[self._entails].sum()), float(row[self._contradicts].sum())) for row in rows]
 
 

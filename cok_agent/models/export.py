@@ -5,7 +5,6 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import onnx
 import torch
 from safetensors.torch import load_file
 from sentence_transformers import SentenceTransformer
@@ -14,6 +13,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from cok_agent.models import MAX_TOKENS, revision_of
 from cok_agent.models.deberta import Deberta, VerifierNetwork, is_deberta_v3
 from cok_agent.models.quantise import quantise
+from cok_agent.models.runtime import save_optimised
 from cok_agent.models.stages import Stage
 
 _EAGER: dict[str, Any] = {"attn_implementation": "eager"}
@@ -106,7 +106,7 @@ def _export(module: torch.nn.Module, tokenizer: Any, folder: Path, config: dict[
     sample = tokenizer(*map(list, zip(*_SAMPLE, strict=True)), padding=True, return_tensors="pt")
     names = ["input_ids", "attention_mask", "token_type_ids"]
     inputs = (sample["input_ids"], sample["attention_mask"], torch.zeros_like(sample["input_ids"]))
-    path = folder / "model.onnx"
+    path = folder / "traced.onnx"
     quantise(module.eval(), inputs)
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # The tracer warns of every Python condition in the model's code.
@@ -120,6 +120,7 @@ def _export(module: torch.nn.Module, tokenizer: Any, folder: Path, config: dict[
             custom_opsets={"com.microsoft": 1},
             dynamo=False,
         )
-    onnx.save(onnx.load(path), path, save_as_external_data=True, location="weights")
+    save_optimised(path, folder / "model.onnx")
+    path.unlink()
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
     (folder / "config.json").write_text(json.dumps({**config, "pad_id": tokenizer.pad_token_id}))

@@ -7,7 +7,7 @@ import torch
 from cok_agent.errors import ModelError
 from cok_agent.models import MAX_TOKENS
 from cok_agent.models.cache import loading
-from cok_agent.models.encoder import Encoder, Matrix
+from cok_agent.models.encoder import Encoder, Matrix, TextTokenizer
 from cok_agent.models.export import load_network
 from cok_agent.models.stages import Stage
 
@@ -18,8 +18,8 @@ class TorchEncoder(Encoder):
     def __init__(self, stage: Stage, device: torch.device) -> None:
         with loading(stage.model):
             self._network, tokenizer = load_network(stage, device)
-        self._device = device
-        self._read_with(tokenizer.backend_tokenizer, {"max_tokens": MAX_TOKENS, "pad_id": tokenizer.pad_token_id})
+        self._device, self.config = device, {"pad_id": tokenizer.pad_token_id}
+        self.tokenizer = TextTokenizer(tokenizer.backend_tokenizer, MAX_TOKENS)
 
     @torch.inference_mode()
     def _infer(self, inputs: dict[str, Any]) -> Matrix:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from cok_agent.models.cache import once
-from cok_agent.models.encoder import Encoder, converted
+from cok_agent.models.encoder import Encoder, TextTokenizer, converted
 
 
 class Reranker:
     def __init__(self, name: str) -> None:
-        self._encoder = Encoder(converted(name, "reranker"))
+        folder = converted(name, "reranker")
+        self._tokenizer, self._encoder = TextTokenizer.load(folder), Encoder(folder)
         self._score = lru_cache(maxsize=1024)(self._run)  # The search and the prompt weigh the same chunks.
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
@@ -17,7 +18,7 @@ class Reranker:
         return [self._score(query, passage) for passage in passages]
 
     def _run(self, query: str, passage: str) -> float:
-        return float(self._encoder.run(self._encoder.tokenize([(query, passage)]))[0, 0])
+        return float(self._encoder.run(self._tokenizer.tokenize([(query, passage)]))[0, 0])
 
 
 load_reranker = once(Reranker)

@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -12,7 +12,7 @@ import numpy as np
 import xxhash
 
 from cok_agent.models.cache import prepared
-from cok_agent.models.encoder import Encoder, Matrix
+from cok_agent.models.encoder import Encoder, Matrix, TextTokenizer
 from cok_agent.models.hints import Hint
 from cok_agent.models.stages import FIRST, SECOND, WEIGHTS, Stage
 
@@ -103,27 +103,15 @@ class Logits(NamedTuple):
 
 
 class Network:
-    """A stage's entailment model with our adapter merged into it. Its first use downloads and converts it."""
+    """A stage's entailment model with our adapter merged into it."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._open: Callable[[], Encoder]
-        if device := os.environ.get("COK_DEVICE"):
-            from cok_agent.models.gpu import TorchEncoder, find_device
-
-            self._open = partial(TorchEncoder, stage, find_device(device))
-        else:
-            recipe = f"verifier2.{xxhash.xxh32_hexdigest(stage.adapter.read_bytes())}"
-            self._open = partial(Encoder, prepared(stage.model, recipe, partial(_export, stage)))
-
-    @cached_property
-    def _encoder(self) -> Encoder:
-        """Opened late, since a short run may never need the second stage."""
-        return self._open()
+    def __init__(self, tokenizer: TextTokenizer, encoder: Encoder) -> None:
+        self._tokenizer, self._encoder = tokenizer, encoder
 
     def logits(self, pairs: Sequence[Pair]) -> list[Logits]:
         if not pairs:
             return []
-        encodings = self._encoder.tokenize([(pair.premise, pair.hypothesis) for pair in pairs])
+        encodings = self._tokenizer.tokenize([(pair.premise, pair.hypothesis) for pair in pairs])
         tokens = [Tokens.of(pair, encoding) for pair, encoding in zip(pairs, encodings, strict=True)]
         found = []
         for pair, read, row in zip(pairs, tokens, self._encoder.run(tokens), strict=True):
@@ -136,7 +124,7 @@ class Network:
 
 class TrainedVerifier:
     def __init__(self) -> None:
-        self.first, self.second = Network(FIRST), Network(SECOND)
+        self.first, self.second = _open_networks()
         self._calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
     def verify(self, pairs: Sequence[Pair]) -> list[Outcome]:
@@ -171,10 +159,29 @@ def _outcome(looks: list[Logits], chance: float) -> Outcome:
     return Outcome(chance * stated, (1 - chance) * denied, chance * (1 - stated), _sigmoid(faults))
 
 
-def _export(stage: Stage, folder: Path) -> None:
-    from cok_agent.models.export import export_verifier
+def _open_networks() -> list[Network]:
+    if device := os.environ.get("COK_DEVICE"):
+        from cok_agent.models.gpu import TorchEncoder, find_device
 
-    export_verifier(stage, folder)
+        on_device = [TorchEncoder(stage, find_device(device)) for stage in (FIRST, SECOND)]
+        return [Network(encoder.tokenizer, encoder) for encoder in on_device]
+    folders = [_converted(FIRST), _converted(SECOND)]
+    # The stages have the same tokenizer. Reading it takes as long as opening both, so the two go on side by side.
+    with ThreadPoolExecutor() as pool:
+        opening = pool.submit(Encoder, folders[1])
+        first, tokenizer = Encoder(folders[0]), TextTokenizer.load(folders[0])
+        return [Network(tokenizer, first), Network(tokenizer, opening.result())]
+
+
+def _converted(stage: Stage) -> Path:
+    """The stage's folder. The first call downloads and converts its model."""
+
+    def build(folder: Path) -> None:
+        from cok_agent.models.export import export_verifier
+
+        export_verifier(stage, folder)
+
+    return prepared(stage.model, f"verifier3.{xxhash.xxh32_hexdigest(stage.adapter.read_bytes())}", build)
 
 
 def _sigmoid(logits: Any) -> Any:

@@ -13,8 +13,7 @@ from cok_agent.models.cancelling import Cancelled, cancellable
 from cok_agent.models.embedder import load_embedder
 from cok_agent.models.entailment import load_entailer, load_verifier
 from cok_agent.models.hints import Hint
-from cok_agent.models.stages import FIRST, SECOND
-from cok_agent.models.verifier import Network, Pair, TrainedVerifier
+from cok_agent.models.verifier import Pair, TrainedVerifier
 from cok_agent.verification.candidates import SourceIndex
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.doubts import find_rest, shortened
@@ -93,11 +92,13 @@ def test_batches_that_run_side_by_side_keep_their_order_and_stop_when_cancelled(
         abandoned.run(embed, texts)
 
 
-@pytest.mark.parametrize("stage", [FIRST, SECOND], ids=lambda stage: stage.name)
-def test_eight_bits_agree_with_pytorch(stage, monkeypatch):
-    converted = Network(stage).logits(PAIRS)
+def test_eight_bits_agree_with_pytorch(monkeypatch):
+    def logits(verifier):
+        return verifier.first.logits(PAIRS) + verifier.second.logits(PAIRS)
+
+    converted = logits(load_verifier())
     monkeypatch.setenv("COK_DEVICE", "cpu")
-    for ours, exact in zip(converted, Network(stage).logits(PAIRS), strict=True):
+    for ours, exact in zip(converted, logits(TrainedVerifier()), strict=True):
         assert expit(ours.odds) == pytest.approx(expit(exact.odds), abs=0.08)
         assert expit(ours.faults) == pytest.approx(expit(exact.faults), abs=0.15)
 
