@@ -1,13 +1,14 @@
 """A question and its short answer as one statement."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.verbs import is_participle
 from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, QUESTION_WORDS, Word, tokenize, word_set
 
 _DO = word_set("do does did")
+_MODALS = word_set("can could may might must shall should will would")
 _STRANDED = PREPOSITIONS | word_set("after over under against")
 _POLITE = re.compile(
     r"^(?:(?:can|could|would|do) you )?(?:please )?(?:tell me|know|say|explain|remind me),? (?=wh|how)|,? please\b",
@@ -94,6 +95,8 @@ def _uninverted(question: str, auxiliary: Word, rest: list[Word], *, closed: boo
         return question[rest[0].start :]
     if rest[0].folded in _PERSONS:
         return f"{rest[0].text} {auxiliary.folded}{question[rest[0].end :]}"
+    if closed and auxiliary.folded in _MODALS and (verb := _bare_verb(rest)):
+        return f"{question[rest[0].start : verb.start]}{auxiliary.folded} {question[verb.start :]}"
     cut = next((word for word in reversed(rest[1:]) if is_participle(word)), None)
     if not closed and cut and any(w.is_content and w.folded not in _STRANDED for w in rest if w.start > cut.start):
         cut = None
@@ -103,6 +106,15 @@ def _uninverted(question: str, auxiliary: Word, rest: list[Word], *, closed: boo
         cut = rest[-1]
     position = cut.start if cut else len(question)
     return f"{question[rest[0].start : position].rstrip()} {auxiliary.folded} {question[position:]}".rstrip()
+
+
+def _bare_verb(words: list[Word]) -> Word | None:
+    """The verb that a modal belongs to: "pay" in "the firm pay for lunch". It mostly ends the first run of nouns."""
+    run = list(takewhile(lambda word: word.is_content or word.folded == "'s", words[1:]))
+    following = words[len(run) + 1 :]
+    if following and following[0].folded in ("be", "have"):
+        return following[0]
+    return next((word for word in reversed(run) if word.text.islower() and not word.folded.endswith("s")), None)
 
 
 def _ends_subject(before: Word, word: Word) -> bool:

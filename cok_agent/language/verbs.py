@@ -21,6 +21,7 @@ _BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s"}
 _AFTER_NOUNS = PREPOSITIONS | word_set("and or that which who whose where")
 _BEFORE_PHRASES = word_set("after before over under above below behind beside near against inside outside plus")
 _SPEAKERS = word_set("i we you they")
+_OPENING_CLAUSES = word_set("if when whenever unless once while because as and but so then")
 _SUBJECTS = word_set("he she it they who which")
 
 
@@ -39,7 +40,8 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
         return False
     if is_participle(word) or word.folded in _PRESENT:
         return True
-    if index == 1 and words[0].folded in _SPEAKERS:
+    # "If you lose it", but not "gives you access"
+    if before and before.folded in _SPEAKERS and (index == 1 or words[index - 2].folded in _OPENING_CLAUSES):
         return True
     after = words[index + 1].folded if index + 1 < len(words) else ""
     opens_object = (after in DETERMINERS and after != "that") or after[:1].isdigit()

@@ -2,6 +2,8 @@ import pytest
 
 from cok_agent.language.answers import as_statement, frame_answer
 from cok_agent.language.sentences import split_sentences
+from cok_agent.language.verbs import find_verb
+from cok_agent.language.words import tokenize
 
 
 def sentences(text):
@@ -38,6 +40,24 @@ def test_a_wrapped_line_goes_on_and_a_list_item_does_not():
 def test_a_short_answer_becomes_a_statement(question, answer, statement):
     before, after = frame_answer(question, answer)
     assert before + answer + after == statement
+
+
+@pytest.mark.parametrize(
+    ("question", "statement"),
+    [
+        ("Will the firm pay for lunch?", "the firm will pay for lunch"),
+        ("Can the weekly report be exported?", "the weekly report can be exported"),
+        ("Must visitors wear badges?", "visitors must wear badges"),
+        ("Can Osei sign a lease?", "Osei can sign a lease"),
+    ],
+)
+def test_a_modal_goes_back_before_its_verb(question, statement):
+    assert as_statement(question) == statement
+
+
+@pytest.mark.parametrize(("text", "verb"), [("If you lose it, fill in a form", 2), ("Free for you staff only", None)])
+def test_a_pronoun_that_opens_a_clause_is_followed_by_its_verb(text, verb):
+    assert find_verb(tokenize(text)) == verb
 
 
 def test_only_a_closed_question_proposes_a_statement():
