@@ -158,6 +158,10 @@ class Subgraph:
         """Whether the fact joins two members of a list, other than by one lying in the other. Nothing claims that."""
         lists = [names for names in self.linked.lists if stems(self.linked.claim[: names[0].start])]
         is_among = any({fact.head, fact.tail} <= set(map(self.linked.meant.get, names)) for names in lists)
+        ends = sorted(self.linked.mentions_of(fact.head) + self.linked.mentions_of(fact.tail))
+        is_pair = len(ends) == 2 and self.linked.claim[ends[0].end : ends[1].start] == " and "
+        # "A and B married" is about what joins the two, but "A and B were born in C" is not.
+        is_among |= is_pair and len(self.linked.names) > 2 and self.linked.fit(fact.link) < NEAR
         return is_among and not traits(fact.predicate) & {"place", "within", "transitive"}
 
     def _outdoes(self, one: Fact, other: Fact) -> bool:
