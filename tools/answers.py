@@ -9,7 +9,6 @@ python -m tools.answers delay CASES.jsonl
 
 import argparse
 import json
-import re
 import time
 from collections import Counter
 from pathlib import Path
@@ -21,18 +20,13 @@ from cok_agent.language.sentences import split_sentences
 from cok_agent.models.chat import resolve_model
 from cok_agent.verification.framing import is_refusal
 from tests.scripted import Scripted, asking
+from tools.grading import has_answer, is_right
 from tools.verifier.answering import likeliest_sentence
 
 
 def replay(case, answer, **settings):
     graph = create_cok_graph(Scripted(replies=[f"Answer: {answer}"]), settings=Settings(**settings))
     return graph.invoke(asking(case["question"], case["sources"]))["report"]
-
-
-def holds(text, case):
-    """Whether the text has a phrase of each group that the case needs, or one of its answers."""
-    groups = case.get("needs") or [case.get("answers", [])]
-    return all(any(re.search(rf"(?i)(?<!\w){re.escape(phrase)}", text) for phrase in group) for group in groups)
 
 
 def show(name, outcomes):
@@ -46,7 +40,7 @@ def qa(cases, docs, model):
     for case in cases:
         report = graph.invoke(asking(case["question"], case.get("sources", [])))["report"]
         if case["answerable"]:
-            answerable.append((holds(report["answer"], case), report["status"] == "verified"))
+            answerable.append((is_right(report["answer"], case), report["status"] == "verified"))
         else:
             unanswerable.append((is_refusal(report["answer"]), report["status"] == "verified"))
     show("right", [right for right, _ in answerable])
@@ -62,7 +56,7 @@ def search(cases, docs):
         found = [index.model_copy(update={"reranker": reranker}).invoke(case["question"]) for case in cases]
         for k in (1, 8):
             texts = [" ".join(chunk.page_content for chunk in chunks[:k]) for chunks in found]
-            show(f"reranker {reranker}, in the first {k}", list(map(holds, texts, cases)))
+            show(f"reranker {reranker}, in the first {k}", list(map(has_answer, texts, cases)))
 
 
 def parts(cases):

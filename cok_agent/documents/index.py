@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import Any, Self
 from urllib.parse import quote
+from uuid import uuid4
 
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
@@ -61,10 +62,17 @@ class DocumentIndex(BaseRetriever):
         """Chunk and index documents in memory."""
         return cls(corpus=Corpus.from_documents(documents, embedder), **fields)
 
-    def add_documents(self, documents: Iterable[Document | str]) -> None:
-        """Index more documents, in memory. One whose id is here already takes that one's place."""
+    def add_documents(self, documents: Iterable[Document | str], *, ids: Sequence[str] | None = None) -> list[str]:
+        """Index more documents, in memory, and give their ids. One whose id is here already takes that one's place."""
+        given = [Document(one) if isinstance(one, str) else one for one in documents]
+        if ids is None:
+            ids = [one.id or str(uuid4()) for one in given]
+        if isinstance(ids, str) or len(ids) != len(given):
+            raise InputError(f"ids must be a list with one id for each of the {len(given)} documents.")
+        named = [one.model_copy(update={"id": name}) for one, name in zip(given, ids, strict=True)]
         with _CHANGING:
-            self.corpus = self.corpus.adding(documents)
+            self.corpus = self.corpus.adding(named)
+        return list(ids)
 
     def delete(self, ids: Sequence[str] | None = None, *, filter: Filter | None = None) -> int:
         """Forget the documents with these ids, or those that pass a filter, in memory. Gives the count of chunks."""

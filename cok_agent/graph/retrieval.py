@@ -18,7 +18,7 @@ from cok_agent.documents.ranking import interleaved
 from cok_agent.errors import InputError
 from cok_agent.graph.calls import Call
 from cok_agent.graph.sources import as_documents
-from cok_agent.reasoning.questions import asks_for_summary
+from cok_agent.language.questions import asks_for_summary
 from cok_agent.settings import Settings
 
 _WIDER = 5  # How many times more is fetched each time from a store that knows nothing of the filter.

@@ -3,28 +3,16 @@
 import re
 from itertools import pairwise, takewhile
 
-from cok_agent.language.sentences import split_sentences
+from cok_agent.language.questions import find_question_word, main_question
 from cok_agent.language.verbs import is_participle
 from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, QUESTION_WORDS, Word, tokenize, word_set
 
 _DO = word_set("do does did")
 _MODALS = word_set("can could may might must shall should will would")
 _STRANDED = PREPOSITIONS | word_set("after over under against")
-_POLITE = re.compile(
-    r"^(?:(?:can|could|would|do) you )?(?:please )?(?:tell me|know|say|explain|remind me),? (?=wh|how)|,? please\b",
-    re.I,
-)
-_LONGEST = 600  # Characters. A longer sentence mostly asks at its end.
 _PERSONS = word_set("i you he she it we they there")
 _ADDRESSED = {"i": "you", "my": "your", "me": "you"}
 _LINKS = {"when": "in", "where": "in", "why": "because", "how": "by"}
-
-
-def main_question(question: str) -> str:
-    """The last sentence that asks something, without its question mark."""
-    sentences = [question[start:end] for start, end in split_sentences(question)] or [""]
-    asked = next((sentence for sentence in reversed(sentences) if sentence.endswith("?")), sentences[-1])
-    return _POLITE.sub("", asked[-_LONGEST:]).rstrip("?. ")
 
 
 def as_statement(question: str) -> str | None:
@@ -50,13 +38,11 @@ def frame_answer(question: str, answer: str) -> tuple[str, str]:
     """The words that go before and after a short answer to make it a statement."""
     question = main_question(question)
     words = tokenize(question)
-    places = [index for index, word in enumerate(words) if word.folded in QUESTION_WORDS]
-    if not places:
+    if (at := find_question_word(words)) is None:
         return f"{question}: ", ""
-    at = places[0]
     asking, rest = words[at], words[at + 1 :]
     if at > 1 and not (rest and rest[0].folded in AUXILIARIES):  # "The bridge was designed by whom?"
-        last = words[places[-1]]
+        last = next(word for word in reversed(words) if word.folded in QUESTION_WORDS)
         return question[: last.start], re.sub(r"^ (?:many|much|year)\b", "", question[last.end :])
     verb = next((i for i, word in enumerate(rest) if word.folded in AUXILIARIES or is_participle(word)), None)
     if asking.folded == "who" and verb != 0:

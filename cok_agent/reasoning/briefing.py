@@ -11,12 +11,12 @@ from langchain_core.messages import BaseMessage
 from cok_agent.documents.chunking import size_of
 from cok_agent.knowledge import Knowledge
 from cok_agent.language.answers import as_statement
+from cok_agent.language.questions import asks_for_summary, split_question
 from cok_agent.reasoning.context import MAY_ANSWER, SURELY_ANSWERED, TurnContext
 from cok_agent.reasoning.conversation import Turn, search_queries
 from cok_agent.reasoning.exemplars import builtin_exemplars, load_exemplars
 from cok_agent.reasoning.passages import Passages, room_for
 from cok_agent.reasoning.prompts import BEWARE, YES_OR_NO, answer_prompt
-from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.reasoning.rethinking import Advice
 from cok_agent.report import Triple
 from cok_agent.settings import CHAIN, Settings

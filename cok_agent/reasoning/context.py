@@ -12,10 +12,10 @@ from langchain_core.messages.ai import add_usage
 from langchain_core.runnables import RunnableLambda
 
 from cok_agent.knowledge import Knowledge
+from cok_agent.language.questions import split_question
 from cok_agent.models.chat import resolve_model
 from cok_agent.models.entailment import load_verifier
 from cok_agent.reasoning.passages import Passages
-from cok_agent.reasoning.questions import split_question
 from cok_agent.settings import Settings
 from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import read_answer

@@ -8,11 +8,11 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, SystemMessage, convert_to_messages
 
 from cok_agent.errors import InputError
+from cok_agent.language.questions import split_question
 from cok_agent.language.words import stems
 from cok_agent.limits import MAX_QUESTION, refuse_past
 from cok_agent.plain import plain_text
 from cok_agent.reasoning.parser import without_thoughts
-from cok_agent.reasoning.questions import split_question
 
 _SMALL_TALK = re.compile(
     r"(?:(?:hi|hello|hey|hiya|howdy|greetings|yo|good (?:morning|afternoon|evening|day|night)|morning|(?:good)?bye"

@@ -7,11 +7,11 @@ from typing import Literal, NotRequired, TypedDict
 
 from cok_agent.knowledge.retrieval.questions import Answer
 from cok_agent.language.answers import as_statement
+from cok_agent.language.questions import asks_for_summary, split_question
 from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
 from cok_agent.reasoning.context import ANSWERED, MAY_ANSWER, TurnContext
-from cok_agent.reasoning.questions import asks_for_summary, split_question
 from cok_agent.report import Report
 from cok_agent.verification import foreign
 from cok_agent.verification.candidates import Candidate

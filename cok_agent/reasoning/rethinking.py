@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
+from cok_agent.language.questions import split_question
 from cok_agent.language.words import stems
 from cok_agent.reasoning.answers import CheckedAnswer
 from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.drafts import Draft
 from cok_agent.reasoning.prompts import UNREADABLE
-from cok_agent.reasoning.questions import split_question
 from cok_agent.report import CheckedTriple, Report, Triple
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.wording import triple_sentence

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from cok_agent.language.answers import as_statement, frame_answer, main_question
+from cok_agent.language.answers import as_statement, frame_answer
 from cok_agent.language.prose import LINK, LINK_DEFINITION, Prose, Range, find_blocks, find_code, read_prose
+from cok_agent.language.questions import main_question
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms

@@ -193,6 +193,15 @@ def test_documents_are_added_replaced_and_deleted():
         index.delete()
 
 
+def test_added_documents_are_deleted_by_the_ids_that_come_back():
+    index = DocumentIndex.from_documents([])
+    ids = index.add_documents(["Tea is at four.", Document("Lunch is at one.", id="lunch")])
+    assert index.add_documents(["Supper is at six."], ids=["supper"]) == ["supper"] and ids[1] == "lunch"
+    assert index.delete(ids) == 2 and everything(index) == ["Supper is at six."]
+    with pytest.raises(InputError, match="one id for each"):
+        index.add_documents(["Tea is at four."], ids=[])
+
+
 def test_files_are_mapped_to_addresses():
     index = DocumentIndex.from_documents(NOTES, urls={"notes": "https://example.org/wiki/"})
     assert {one.metadata.get("url") for one in index.invoke("door")} == {"https://example.org/wiki/door%20one.md", None}

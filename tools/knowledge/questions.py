@@ -1,6 +1,5 @@
 """Questions against Wiki27K: the facts that are chosen, the check of an answer, and the whole loop."""
 
-import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -9,19 +8,10 @@ from cok_agent import check, create_cok_graph
 from cok_agent.evaluation.replies import CachedModel, ReplyStore
 from cok_agent.knowledge import Knowledge, KnowledgeBase
 from cok_agent.models.chat import resolve_model
+from tools.grading import has_phrase, is_right, needs
 from tools.knowledge.accuracy import unread_half
 
 _SAMPLES = {"natural": 24, "shapes": 12, "wiki27k": 18}
-
-
-def _holds(text: str, phrase: str) -> bool:
-    start = r"^\W*" if phrase.lower() in ("yes", "no") else r"(?<!\w)"
-    return bool(re.search(rf"{start}{re.escape(phrase)}(?!\w)", text, re.I))
-
-
-def _needs(case: dict) -> list[list[str]]:
-    """An answer must hold one phrase of each group."""
-    return case.get("needs") or [case["answers"]]
 
 
 def questions(data: Path, scratch: Path) -> str:
@@ -33,8 +23,8 @@ def questions(data: Path, scratch: Path) -> str:
             facts = Knowledge([store]).facts_for(case["question"], 6)
             shown = " ".join(str(fact.triple) for fact in facts)
             if case["answerable"]:
-                given = [next((one for one in group if _holds(shown, one)), None) for group in _needs(case)]
-                answers = [", ".join(one or group[0] for one, group in zip(given, _needs(case), strict=True))]
+                given = [next((one for one in group if has_phrase(shown, one)), None) for group in needs(case)]
+                answers = [", ".join(one or group[0] for one, group in zip(given, needs(case), strict=True))]
                 counts["shown"] += all(given)
                 counts["open"] += answers[0].lower() not in ("yes", "no")
             else:
@@ -63,10 +53,9 @@ def answers(data: Path, scratch: Path) -> str:
     counts = {name: Counter() for name in _SAMPLES}
     for _, name, case in sorted(turns, key=lambda turn: turn[0]):
         report = graph.invoke({"messages": [("user", case["question"])]})["report"]
-        is_right = all(any(_holds(report["answer"], one) for one in group) for group in _needs(case))
-        outcome = "right" if is_right else "wrong"
-        if not case["answerable"]:
-            outcome = "absent"
+        outcome = "absent"
+        if case["answerable"]:
+            outcome = "right" if is_right(report["answer"], case) else "wrong"
         counts[name][f"{outcome} and {report['status']}"] += 1
         print(name, outcome, report["status"], report["rounds"], case["question"], report["text"], file=sys.stderr)
     return "\n  ".join(f"{name}: {dict(outcomes)}" for name, outcomes in counts.items())

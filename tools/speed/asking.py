@@ -18,7 +18,7 @@ from cok_agent.integrations.turns import answer
 from cok_agent.models.cancelling import Cancelled
 from tools.speed import Timing, now, seconds
 from tools.speed.commands import COK
-from tools.speed.llama import MODEL, llama_server, model_file
+from tools.speed.llama import llama_server, model_file
 from tools.verifier.cases import read_cases
 
 QUESTIONS = 5
@@ -27,7 +27,7 @@ QUESTIONS = 5
 def warm_ask(data: Path) -> Timing:
     """Both have loaded the model and met one question, as in a chat. They take turns, to meet the same load."""
     index = DocumentIndex(data / "manuals", k=Settings.chunks)
-    graph, (warm_up, *questions) = create_cok_graph(MODEL, retriever=index), _questions(data)
+    graph, (warm_up, *questions) = create_cok_graph(None, retriever=index), _questions(data)
     with llama_server() as server:
         _first_sentence(graph, warm_up)
         _plain_answer(server, warm_up, [])
@@ -84,7 +84,7 @@ def _first_sentence(graph: Graph, question: str) -> float:
 def _first_in_terminal(docs: Path, question: str) -> None:
     """Only a terminal gets each sentence as it is checked."""
     screen, terminal = pty.openpty()
-    command, shown = [COK, "ask", question, "--docs", docs, "--model", MODEL], b""
+    command, shown = [COK, "ask", question, "--docs", docs], b""
     with subprocess.Popen(command, stdout=terminal, env=os.environ | {"NO_COLOR": "1"}) as process:
         os.close(terminal)
         while not re.search(rb"\w", shown):
@@ -96,6 +96,7 @@ def _first_in_terminal(docs: Path, question: str) -> None:
 def _plain_answer(server: httpx.Client, question: str, chunks: list[str]) -> None:
     prompt = "\n\n".join(["Answer briefly from these passages.", *chunks, f"Question: {question}"])
     body = {"messages": [{"role": "user", "content": prompt}], "temperature": 0, "max_tokens": 256}
+    body["chat_template_kwargs"] = {"enable_thinking": False}  # As for ours.
     reply = server.post("/v1/chat/completions", json=body).raise_for_status().json()
     # A broken conversion can be fast, so its words are shown.
     said, read = reply["choices"][0]["message"]["content"], reply["usage"]["prompt_tokens"]

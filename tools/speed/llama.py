@@ -16,17 +16,16 @@ import numpy as np
 from safetensors import safe_open
 from transformers import AutoConfig, AutoTokenizer
 
+from cok_agent.models import CHAT_MODEL
 from cok_agent.models.cache import prepared
 from cok_agent.models.checkpoint import fetch
 from cok_agent.models.runtime import CORES
 
 _EIGHT_BITS = gguf.GGMLQuantizationType.Q8_0
 
-MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-
 
 def model_file() -> Path:
-    return prepared(MODEL, "gguf", lambda folder: _convert(folder / "model.gguf")) / "model.gguf"
+    return prepared(CHAT_MODEL, "gguf", lambda folder: _convert(folder / "model.gguf")) / "model.gguf"
 
 
 @contextmanager
@@ -58,20 +57,20 @@ def _is_up(client: httpx.Client) -> bool:
 
 
 def _convert(target: Path) -> None:
-    folder = fetch(MODEL, "*.json", "*.jinja", "model*.safetensors")
+    folder = fetch(CHAT_MODEL, "*.json", "*.jinja", "model*.safetensors")
     config = AutoConfig.from_pretrained(folder)
-    if config.model_type != "llama":
-        raise SystemExit(f"Only SmolLM2's layout is converted, and {MODEL} is of the type {config.model_type}.")
-    writer = gguf.GGUFWriter(target, "llama")
-    _describe_network(writer, config)
+    if config.model_type != "smollm3":
+        raise SystemExit(f"Only SmolLM3's layout is converted, and {CHAT_MODEL} is of the type {config.model_type}.")
+    writer, head_size = gguf.GGUFWriter(target, "smollm3"), config.hidden_size // config.num_attention_heads
+    _describe_network(writer, config, head_size)
     _describe_tokenizer(writer, AutoTokenizer.from_pretrained(folder))
-    names = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
+    names = gguf.TensorNameMap(gguf.MODEL_ARCH.SMOLLM3, config.num_hidden_layers)
     for file in folder.glob("model*.safetensors"):
         with safe_open(file, "pt") as tensors:
             for key in tensors.offset_keys():
                 name, weight = names.get_name(key, [".weight"]), tensors.get_tensor(key).float().numpy()
                 if key.endswith(("q_proj.weight", "k_proj.weight")):
-                    weight = weight[_paired_rows(len(weight), config.head_dim)]
+                    weight = weight[_paired_rows(len(weight), head_size)]
                 if weight.ndim == 1:
                     writer.add_tensor(name, weight)
                 else:
@@ -85,7 +84,7 @@ def _paired_rows(count: int, head_size: int) -> Any:
     return np.arange(count).reshape(-1, 2, head_size // 2).transpose(0, 2, 1).ravel()
 
 
-def _describe_network(writer: gguf.GGUFWriter, config: Any) -> None:
+def _describe_network(writer: gguf.GGUFWriter, config: Any, head_size: int) -> None:
     writer.add_block_count(config.num_hidden_layers)
     writer.add_embedding_length(config.hidden_size)
     writer.add_feed_forward_length(config.intermediate_size)
@@ -93,7 +92,7 @@ def _describe_network(writer: gguf.GGUFWriter, config: Any) -> None:
     writer.add_head_count(config.num_attention_heads)
     writer.add_head_count_kv(config.num_key_value_heads)
     writer.add_context_length(config.max_position_embeddings)
-    writer.add_rope_dimension_count(config.head_dim)
+    writer.add_rope_dimension_count(head_size)
     writer.add_rope_freq_base(config.rope_parameters["rope_theta"])
 
 
@@ -101,7 +100,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, tokenizer: Any) -> None:
     numbers = range(len(tokenizer))
     controls = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("llama-bpe")
     writer.add_token_list(tokenizer.convert_ids_to_tokens(list(numbers)))
     writer.add_token_types([gguf.TokenType["CONTROL" if number in controls else "NORMAL"] for number in numbers])
     writer.add_token_merges(list(map(" ".join, json.loads(tokenizer.backend_tokenizer.to_str())["model"]["merges"])))

@@ -10,14 +10,15 @@ from cok_agent.knowledge.retrieval.mentions import Mention
 from cok_agent.knowledge.retrieval.relations import traits
 from cok_agent.knowledge.retrieval.roles import names_a_deed, names_a_doer, rooted
 from cok_agent.knowledge.retrieval.tallies import COMPARING
+from cok_agent.language.questions import find_question_word
 from cok_agent.language.values import find_values
 from cok_agent.language.words import PREPOSITIONS, Word, tokenize, word_set
 
-_ASKING = word_set("who whom what which where when how why")
 _COURTESIES = word_set(
     "hi hello hey please thanks thank tell know give name list describe explain identify information facts something "
     "anything everything all other many much kind sort type called currently current now today exactly one"
 )
+_AS_WHO = {"whom": "who", "whose": "who"}
 _RELATIVE = word_set("that which where who whose")
 _TIMES = word_set("year date day month")
 _COUNT = re.compile(r"(?i)\bhow many\b|\bnumber of\b|\bcount\b")
@@ -41,9 +42,9 @@ class Question:
     def __init__(self, text: str) -> None:
         self.text, self.words = text, tokenize(text)
         folded = [word.folded for word in self.words]
-        at = next((at for at, word in enumerate(folded) if word in _ASKING), len(folded))
-        rest = self.words[at + 1 :]
-        self.asks = folded[at].replace("whom", "who") if at < len(folded) else ""
+        at = find_question_word(self.words)
+        rest = [] if at is None else self.words[at + 1 :]
+        self.asks = "" if at is None else _AS_WHO.get(folded[at], folded[at])
         """The question word, if there is one."""
         self.sort = _sort_asked_for(self.asks, rest)
         """The noun in "which city", which the answer may be an example of."""

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
+from cok_agent.language.questions import split_question
 from cok_agent.limits import MAX_QUESTION
 from cok_agent.reasoning.conversation import read_turn
-from cok_agent.reasoning.questions import split_question
 from cok_agent.reasoning.voting import vote
 
 
@@ -21,6 +21,9 @@ from cok_agent.reasoning.voting import vote
         ("What is the X2's range and top speed?", ["What is the X2's range", "What is the X2's top speed"]),
         ("I am writing a talk. Name the designer.", ["Name the designer"]),
         ("Could you tell me who founded it?", ["who founded it"]),
+        ("Can you please list the fares?", ["list the fares"]),
+        ("What is the fare, please?", ["What is the fare"]),
+        ("Can you use it offline?", ["Can you use it offline"]),
         ("heron x2 weight", ["heron x2 weight"]),
     ],
 )

@@ -1,11 +1,12 @@
-"""The separate things that one question asks."""
+"""Reading a question: which of its sentences ask, with which word, and for what separate things."""
 
 import re
+from collections.abc import Sequence
 
 from cok_agent.language.sentences import split_sentences
-from cok_agent.language.words import stems
+from cok_agent.language.words import QUESTION_WORDS, Word, stems
 
-_WH = r"(?:who|whom|whose|what|when|where|which|why|how)"
+_WH = f"(?:{'|'.join(sorted(QUESTION_WORDS))})"
 _OPENER = rf"(?:(?:(?:in|on|at|for|by|to|from|since|with) )?{_WH}|is|are|was|were|does|did|do|can|has|have|will)\b"
 _REQUEST = r"(?:name|list|give|tell|state|say|describe|explain|summari[sz]e|compare)\b"
 _ASKS = re.compile(rf"(?i)\W*(?:(?:and|also|please),? )?(?:{_OPENER}|{_REQUEST})")
@@ -23,25 +24,48 @@ _ATTRIBUTES = re.compile(
     rf"(?i:(?:what|who) (?:is|are|was|were)|give me|tell me) (?:the|[^,]{{1,60}}['’]s) ({_NOUNS})(?= of |$)"
 )
 
-_POLITE = re.compile(r"(?i)^(?:(?:can|could|would) you (?:please )?|do you know |please )(?:tell me (?!about))?")
+# "Can you" is a courtesy only before a request. "Can you use it offline?" asks just that.
+_POLITE = re.compile(
+    rf"(?i)^(?:(?:can|could|would) you (?=please|remind|show|{_REQUEST})|do you know )?(?:please,? )?"
+    rf"(?:(?:tell me|remind me|show me|say|explain),? (?={_WH}\b))?|,? please\b"
+)
 _SUMMARY = re.compile(r"(?i)\b(?:summari[sz]e|sum up|tl;?dr|(?:summary|overview|gist|recap|(?:key|main) points) of)\b")
 
 MOST_PARTS = 8
-_LONGEST_PART = 500  # Characters. A longer sentence mostly asks at its end.
+_LONGEST_SENTENCE = 500  # Characters. A longer sentence mostly asks at its end.
 
 
 def asks_for_summary(question: str) -> bool:
     return bool(_SUMMARY.search(question))
 
 
+def find_question_word(words: Sequence[Word]) -> int | None:
+    """The position of the first, such as "who" or "how"."""
+    return next((at for at, word in enumerate(words) if word.folded in QUESTION_WORDS), None)
+
+
+def main_question(question: str) -> str:
+    """The last sentence with a question mark, or else the last that asks. It comes without its closing mark."""
+    asking = _asking_sentences(question) or [""]
+    return _bare(next((sentence for sentence in reversed(asking) if sentence.endswith("?")), asking[-1]))
+
+
 def split_question(question: str) -> list[str]:
-    """Each part as a question, without its closing mark. Sentences that only set the scene are left out."""
-    sentences = [" ".join(question[start:end].split()) for start, end in split_sentences(question)]
-    asking = [sentence for sentence in sentences if sentence.endswith("?") or _ASKS.match(sentence)] or sentences[-1:]
-    bare = [_POLITE.sub("", sentence).rstrip("?!. ")[-_LONGEST_PART:] for sentence in asking[-MOST_PARTS:]]
-    parts = [part for sentence in bare for part in _split_sentence(sentence)]
+    """Each part as a question, without its closing mark."""
+    asking = _asking_sentences(question)[-MOST_PARTS:]
+    parts = [part for sentence in asking for part in _split_sentence(_bare(sentence))]
     # A bare "When?" after another part has no words to hold against the answer.
     return ([part for part in parts if stems(part)] or list(filter(None, parts[:1])))[:MOST_PARTS]
+
+
+def _asking_sentences(question: str) -> list[str]:
+    """Those that only set the scene are left out."""
+    sentences = [" ".join(question[start:end].split()) for start, end in split_sentences(question)]
+    return [sentence for sentence in sentences if sentence.endswith("?") or _ASKS.match(sentence)] or sentences[-1:]
+
+
+def _bare(sentence: str) -> str:
+    return _POLITE.sub("", sentence[-_LONGEST_SENTENCE:]).rstrip("?!. ")
 
 
 def _split_sentence(sentence: str) -> list[str]:
