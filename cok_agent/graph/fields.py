@@ -70,11 +70,11 @@ def _checked(fields: list[OutputField], context: TurnContext) -> tuple[Report, l
 
 def _fields(data: Any, path: Path, subject: str) -> Iterator[OutputField]:
     if isinstance(data, Mapping):
-        # A record's first field mostly names it, and a value is only right or wrong for what it belongs to.
-        first = next(iter(data.values()), None)
-        name = first if isinstance(first, str) and 0 < len(first.split()) <= _LONGEST_NAME else ""
-        for position, (key, value) in enumerate(data.items()):
-            yield from _fields(value, (*path, key), " ".join(name.split()) if position and name else subject)
+        # A value is only right or wrong for what it belongs to.
+        naming = _naming_key(data)
+        name = subject if naming is None else " ".join(data[naming].split())
+        for key, value in data.items():
+            yield from _fields(value, (*path, key), subject if key == naming else name)
     elif isinstance(data, list):
         for position, item in enumerate(data):
             yield from _fields(item, (*path, position), subject)
@@ -84,6 +84,14 @@ def _fields(data: Any, path: Path, subject: str) -> Iterator[OutputField]:
         label = ", ".join(filter(None, [subject, keys.strip()]))
         is_sentence = value.endswith(".") and len(value.split()) >= _SHORTEST_SENTENCE
         yield OutputField(path, "" if is_sentence or not label else f"{label}: ", value)
+
+
+def _naming_key(record: Mapping[str, Any]) -> str | None:
+    """The field that says what the record is about: its name or title, or else its first."""
+    for key in [*(key for key in record if key.lower() in ("name", "title")), *list(record)[:1]]:
+        if isinstance(record[key], str) and 0 < len(record[key].split()) <= _LONGEST_NAME:
+            return key
+    return None
 
 
 def _without(data: Any, doubted: set[Path], path: Path) -> Any:

@@ -11,6 +11,7 @@ from cok_agent.errors import InputError
 from cok_agent.graph.retrieval import Scope
 from cok_agent.graph.sources import as_documents
 from cok_agent.integrations.tools import TOOL_NAMES
+from cok_agent.language.sentences import split_sentences
 
 _BEFORE_ECHO = r"\b((?:results?|match(?:es)?|hits|found|nothing|search(?:ed|ing)?) (?:for|matching|about)|query)\W{1,4}"
 _SHORTEST_ECHO = 4  # Words. Fewer hardly make a claim.
@@ -19,8 +20,10 @@ _SHORTEST_ECHO = 4  # Words. Fewer hardly make a claim.
 def find_sources(messages: Sequence[BaseMessage], tools: Collection[str] | None) -> Iterator[Document]:
     """The results of the named tools, or of all."""
     calls = {call["id"]: call for one in messages if isinstance(one, AIMessage) for call in one.tool_calls}
-    for message in messages:
+    written: dict[str, str] = {}
+    for at, message in enumerate(messages):
         if isinstance(message, AIMessage):
+            written |= _own_sentences(message, messages[:at])
             yield from _provider_sources(message, tools)
         elif isinstance(message, ToolMessage) and message.status != "error":
             call = calls.get(message.tool_call_id)
@@ -33,6 +36,8 @@ def find_sources(messages: Sequence[BaseMessage], tools: Collection[str] | None)
                 yield from seen
             else:
                 text = _without_echoes(message.text, call["args"] if call else {})
+                for sentence in (sentence for sentence, tool in written.items() if tool != name):
+                    text = text.replace(sentence, "…")  # As from a notepad that one tool writes and another reads.
                 yield Document(text, id=message.tool_call_id, metadata={"title": name})
 
 
@@ -98,6 +103,24 @@ def _artifact(result: ToolMessage) -> list[Document]:
         return as_documents(result.artifact if isinstance(result.artifact, list) else None)
     except InputError:
         return []
+
+
+def _own_sentences(message: AIMessage, earlier: Sequence[BaseMessage]) -> dict[str, str]:
+    """The sentences that the model gives to tools and has read in no result, each with its tool's name."""
+    results = [one.text for one in earlier if isinstance(one, ToolMessage)]
+    given = [
+        (argument[start:end], call["name"])
+        for call in message.tool_calls
+        for argument in call["args"].values()
+        if isinstance(argument, str) and call["name"] not in TOOL_NAMES
+        for start, end in split_sentences(argument)
+    ]
+    return {
+        sentence: tool
+        for sentence, tool in given
+        if sentence.endswith(".") and len(sentence.split()) >= _SHORTEST_ECHO
+        if not any(sentence in result for result in results)
+    }
 
 
 def _without_echoes(text: str, arguments: dict[str, Any]) -> str:

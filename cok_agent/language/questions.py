@@ -50,12 +50,11 @@ def main_question(question: str) -> str:
     return _bare(next((sentence for sentence in reversed(asking) if sentence.endswith("?")), asking[-1]))
 
 
-def split_question(question: str) -> list[str]:
-    """Each part as a question, without its closing mark."""
-    asking = _asking_sentences(question)[-MOST_PARTS:]
-    parts = [part for sentence in asking for part in _split_sentence(_bare(sentence))]
+def split_question(question: str, most: int = MOST_PARTS) -> list[str]:
+    """The first parts, each as a question without its closing mark."""
+    parts = [part for sentence in _asking_sentences(question) for part in _split_sentence(_bare(sentence))]
     # A bare "When?" after another part has no words to hold against the answer.
-    return ([part for part in parts if stems(part)] or list(filter(None, parts[:1])))[:MOST_PARTS]
+    return ([part for part in parts if stems(part)] or list(filter(None, parts[:1])))[:most]
 
 
 def _asking_sentences(question: str) -> list[str]:

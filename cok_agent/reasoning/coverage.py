@@ -7,7 +7,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from cok_agent.knowledge.retrieval.questions import Answer
 from cok_agent.language.answers import as_statement
-from cok_agent.language.questions import asks_for_summary, split_question
+from cok_agent.language.questions import MOST_PARTS, asks_for_summary, split_question
 from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
@@ -53,7 +53,9 @@ def find_gaps(report: Report, context: TurnContext) -> list[Gap]:
         return []
     parts = split_question(context.question)
     gaps = (_Part(part, parts, answer, context).gap() for part in parts)
-    return [gap for gap in gaps if gap]
+    # Nothing vouches for a part past the last that is read.
+    unread = split_question(context.question, MOST_PARTS + 1)[MOST_PARTS:]
+    return [*filter(None, gaps), *(Gap(part=part, entities=[], silent=False, leads=[]) for part in unread)]
 
 
 def is_beside(gaps: Sequence[Gap], question: str) -> bool:

@@ -22,6 +22,8 @@ _TELLING_WORDS = 2
 _UNBOUNDED = ("exact", "about")
 _OTHER_SIDE: dict[Bound, Bound] = {"above": "at most", "at most": "above", "below": "at least", "at least": "below"}
 _PLACEHOLDER = re.compile(r"(?:api\.)?example\.(?:com|org|net)|(?:localhost|127\.0\.0\.1)(?:[:/].*)?")
+# The number that code gives a name, as in `port: 8443`, `timeout=30`, `sleep(5)` and `--retries 3`.
+_ASSIGNED = re.compile(r"""["']?(?: ?[=:] ?|[ (])(\d+(?:\.\d+)?)(?![.,]?\d)""")
 _DECLINE = re.compile(
     r"\b(?:los[st]|f[ae]ll|drop|declin|decreas|down|below|deficit|shr[aiu]nk|outflow|overdr|owe|south|west|less|lower)",
     re.I,
@@ -47,7 +49,10 @@ def find_vetoed(evidence: Evidence, literals: Literals) -> frozenset[Term]:
     addresses = [(match.span(), match[0]) for match in ADDRESS.finditer(claim.statement)]
     # The question is no source, but code may use its names, and a heading or a refusal may repeat it.
     texts = [literals.text, evidence.premise, literals.question]
-    wrong = [span for span in code_names(claim) if not _has_name(texts, claim.statement[slice(*span)])]
+    names = code_names(claim)
+    wrong = [span for span in names if not _has_name(texts, claim.statement[slice(*span)])]
+    assigned = (_ASSIGNED.match(claim.statement, end) for _, end in names)
+    wrong += [number.span(1) for number in assigned if number and not _has_number(texts, number[1], evidence)]
     wrong += [
         span
         for span, address in [*addresses, *claim.links]
@@ -84,6 +89,14 @@ def _within(span: Range, ranges: Iterable[Range]) -> bool:
 def _has_name(texts: list[str], name: str) -> bool:
     pattern = re.compile(rf"(?<![\w-]){re.escape(name)}(?!\w|-\w)")
     return any(name in text and pattern.search(text) for text in texts)
+
+
+def _has_number(texts: list[str], number: str, evidence: Evidence) -> bool:
+    """In any form: code's `10.0` is "10" and "ten"."""
+    digits = re.escape(number.rstrip("0").removesuffix(".") if "." in number else number)
+    pattern = re.compile(rf"(?<![\d.]){digits}(?:{'' if '.' in digits else '[.]'}0+)?(?![.,]?\d)")
+    stated = (value.amount for candidate in evidence.shown for value in candidate.said.values)
+    return float(number) in stated or any(map(pattern.search, texts))
 
 
 def _bare(address: str) -> str:

@@ -126,3 +126,23 @@ def test_steps_keep_the_sources_order(source, order, status):
     steps = ["Close the outlet valve.", "Fill the casing.", "Start the motor."]
     answer = "\n".join(f"{number}. {steps[at]}" for number, at in enumerate(order, 1))
     assert check(answer, [source], settings=Settings(entailer=Believer()))["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("code", "question", "doubted"),
+    [
+        ("yaml\nport: 8443", "", []),
+        ("yaml\nport: 8080", "", ["8080"]),
+        ("yaml\nport: 8080", "How do I listen on 8080?", []),
+        ("python\nconnect(timeout=10)", "", []),
+        ("python\nconnect(timeout=10.5)", "", ["10.5"]),
+        ("sh\nrelay --retries 3", "", []),
+        ("sh\nrelay --retries 30", "", ["30"]),
+    ],
+)
+def test_a_number_that_code_gives_a_name_comes_from_a_source_or_the_question(code, question, doubted):
+    source = "Set `port: 8443`. Call `connect(timeout=10.0)`. The `relay --retries` option is three by default."
+    report = check(f"```{code}\n```", [source], question=question)
+    spans = [span for span in report["spans"] if span["verdict"] != "supported"]
+    assert bool(spans) == bool(doubted)
+    assert all(number in report["answer"][spans[0]["start"] : spans[0]["end"]] for number in doubted)

@@ -319,3 +319,9 @@ def test_an_answer_that_names_the_graphs_own_is_shown_though_its_words_are_doubt
     report = from_facts("Who founded Kestrel Robotics Baltic?", "Liis Kask founded Kestrel Robotics Baltic.")
     assert "Liis Kask" in report["answer"]
     assert report["status"] != "verified"
+
+
+def test_an_answer_is_not_verified_for_parts_that_were_never_read():
+    question = "How long does the Heron X2 fly? " * 8 + "Who designed the Orlen Bridge?"
+    report = from_documents(question, FLIES)
+    assert report["status"] == "partial" and "Who designed the Orlen Bridge" in report["warnings"][0]

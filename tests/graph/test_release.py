@@ -185,6 +185,19 @@ def test_structured_output_is_checked_field_by_field(create, policy, price, stat
     assert result["structured_response"] == (Drone(**fields) if returned else None)
 
 
+class Spec(BaseModel):
+    flies_for: str
+    name: str
+
+
+@pytest.mark.parametrize(("name", "is_cited"), [("Heron X2", True), ("Heron X1", False)])
+def test_a_field_is_about_its_records_name_wherever_that_stands(name, is_cited):
+    model = scripted(reply(FLIES), tool_call("Spec", flies_for="42 minutes", name=name))
+    sources = [FLIES, "The Heron X1 flies for 25 minutes."]
+    result = create_cok_graph(model, response_format=Spec).invoke(asking("How long does the Heron X2 fly?", sources))
+    assert (result["report"]["fields"]["flies_for"] == "supported") is is_cited
+
+
 def test_structured_output_needs_a_model_that_has_it():
     with pytest.raises(InputError, match="response_format"):
         create_cok_graph(response_format=Drone)

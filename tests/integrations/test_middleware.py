@@ -30,6 +30,14 @@ def agent(*replies, tools=(search,), checkpointer=None, **options):
     return create_agent(model, list(tools), middleware=[CitationMiddleware(**options)], checkpointer=checkpointer)
 
 
+@pytest.mark.parametrize(("note", "status"), [(f"{INVENTION}.", "unverified"), (DRAFT[:34], "verified")])
+def test_the_agents_own_note_is_a_source_only_of_what_it_had_read(note, status):
+    write = tool("write", description="Keep a note.")(lambda text: "Saved.")
+    read = tool("read", description="Read the notes.")(lambda: f"Notes: {note}")
+    replies = SEARCH, tool_call("write", text=note), tool_call("read"), note
+    assert agent(*replies, tools=(search, write, read)).invoke(ASKED)["report"]["status"] == status
+
+
 @pytest.mark.parametrize("run", [lambda graph: graph.invoke(ASKED), lambda graph: asyncio.run(graph.ainvoke(ASKED))])
 def test_the_answer_is_cited_against_the_tool_results(run):
     result = run(agent(tool_call("search", query="heron"), DRAFT))
