@@ -70,6 +70,9 @@ def main() -> None:
         for name, row in dict([*physical(), *currencies()]).items()
     )
     Path(cok_agent.language.__file__).with_name("units.json").write_text("{\n" + ",\n".join(rows) + "\n}\n", "utf-8")
+    codes = babel.core.get_global("territory_currencies").keys() - {"ZZ"}
+    countries = {code: name for code, name in sorted(babel.Locale("en").territories.items()) if code in codes}
+    Path(cok_agent.language.__file__).with_name("countries.json").write_text(json.dumps(countries, indent=0) + "\n")
 
 
 if __name__ == "__main__":

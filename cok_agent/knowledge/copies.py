@@ -11,12 +11,17 @@ from cok_agent.knowledge.readers.rows import SourceFile
 from cok_agent.knowledge.schema import FORMAT
 from cok_agent.models.cache import cache_folder
 
+_READING = 2  # Raised when files are read differently, so that they are imported again.
+
 
 def copy_of(file: Path, language: str) -> Path:
     """The cached store for the file as it is now. `file` is absolute."""
     status = file.stat()
     folder = _copies() / _digest(file, language)
-    store = folder / f"{_digest(FORMAT, file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)}.db"
+    store = (
+        folder
+        / f"{_digest(FORMAT, _READING, file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)}.db"
+    )
     if not store.exists():
         folder.parent.mkdir(0o700, parents=True, exist_ok=True)
         folder.mkdir(0o700, exist_ok=True)

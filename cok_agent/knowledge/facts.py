@@ -100,11 +100,12 @@ class Fact:
 
     @property
     def caveats(self) -> list[tuple[Entity, Entity]]:
-        """The qualifiers without which the fact would mislead: it is disputed, holds in part, or is marked false."""
+        """The qualifiers without which the fact would mislead: it is disputed, partial, marked false or one view."""
         return [
             (relation, value)
             for relation, value in self.qualifiers
             if _RESTRICTING.search(relation.id)
+            or (relation.label == "author" and self.relation.startswith(("review", "comment")))
             or value.label.lower() in (("true", "yes") if _DENYING.search(relation.label) else ("false", "no"))
         ]
 

@@ -15,7 +15,7 @@ from cok_agent.knowledge.names import NAME_PARTS, local_name, name_key, spaced
 from cok_agent.knowledge.readers.fields import period_of, unit_name
 from cok_agent.knowledge.readers.rows import LOCAL_NAME, OTHER_LABEL, scope
 from cok_agent.knowledge.schema import run, term_id
-from cok_agent.knowledge.vocabulary import RDF_TYPE, described
+from cok_agent.knowledge.vocabulary import RDF_TYPE, UNNAMED, described
 
 _DEPTH = 3
 _MOST_OWNERS = 100
@@ -23,6 +23,7 @@ _AMOUNT = re.compile(r"(?:has )?(?:numeric(?:al)? )?(?P<mere>value)|(?:m(?:in|ax
 _UNIT = re.compile(r"(?:has )?unit(?: code| text)?|(?:\w+ )?currency")
 _NUMBERED = re.compile(r"(?:[a-z]+[ -]?)?\d[\da-f-]*|[\da-f-]{16,}")
 _TYPE, _FIRST, _REST = (f"<{RDF_TYPE.removesuffix('type')}{name}>" for name in ("type", "first", "rest"))
+_NAMED_VALUES = ("<http://schema.org/PropertyValue>", "<https://schema.org/PropertyValue>")
 
 Field = tuple[str, str]
 """A relation in words, and a term."""
@@ -73,13 +74,17 @@ class _Staged:
                 self._db.execute("INSERT INTO new_notes VALUES (?, ?, ?, ?)", row)
 
     def find_nodes(self) -> bool:
-        """Blank nodes without a label, and typed ones whose IRI ends in a serial number."""
+        """Blank nodes without a label, typed ones whose IRI ends in a serial number, and schema.org's named values."""
         self._db.execute("CREATE TEMP TABLE nodes(id INTEGER PRIMARY KEY, is_blank)")
         count = self._db.execute(
             f"""INSERT OR IGNORE INTO nodes SELECT id, text GLOB '_:*' FROM new_terms
             WHERE (text GLOB '_:*' OR id IN (SELECT s FROM new_facts WHERE p = {term_id(_TYPE)}))
                 AND NOT EXISTS (SELECT 1 FROM new_notes WHERE term = +new_terms.id AND kind < {LOCAL_NAME})
                 AND (text GLOB '_:*' OR is_numbered(text))"""
+        ).rowcount
+        count += self._db.execute(
+            f"""INSERT OR IGNORE INTO nodes SELECT s, 1 FROM new_facts
+            WHERE p = {term_id(_TYPE)} AND o IN ({",".join(str(term_id(kind)) for kind in _NAMED_VALUES)})"""
         ).rowcount
         if not count:
             self._db.execute("DROP TABLE nodes")
@@ -97,6 +102,8 @@ class _Staged:
         incoming = self._db.execute("SELECT s, p FROM edges WHERE o = ? LIMIT ?", (node, _MOST_OWNERS)).fetchall()
         owners = [(self._term(owner), self._term(relation)) for owner, relation in incoming if not self._is_node(owner)]
         kind, fields = self._fields(node, _DEPTH)
+        if kind == "property value" and (label := self._label(self._term(node))) != UNNAMED:
+            owners = [(owner, '"' + label) for owner, _ in owners]  # Its name says what it is the value of.
         if not incoming and len(fields) > 1:
             role, owner = next((field for field in fields if field[1][0] != '"'), fields[0])
             fields.remove((role, owner))

@@ -239,6 +239,8 @@ class Store:
     def _entity(self, term: str, notes: _Notes, is_relation: bool) -> Entity:
         if unit := unit_of(term):  # A dump may name a unit long after it uses it.
             return Entity(term, term[1:].replace(unit, self._load_terms({unit})[unit].label))
+        if term[0] == '"':  # Its note only repeats it.
+            notes = [note for note in notes if note[1] != term[1:]]
         if inverses := [term_id(text) for kind, text in notes if kind == INVERSE]:
             names = self.query(f"SELECT text FROM notes WHERE term IN {_ANY} AND key NOTNULL", json.dumps(inverses))
             notes = [note for note in notes if note[0] != INVERSE] + [(INVERSE, name) for (name,) in names]

@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.names import local_name, spaced
 from cok_agent.knowledge.readers.rows import ALIAS, DESCRIPTION, INVERSE, LABEL, OTHER_LABEL, TRAIT
+from cok_agent.language.countries import COUNTRY_CODES
 from cok_agent.language.values import MONTHS
 
 RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
@@ -42,6 +45,7 @@ TRAITS = {
     OWL + "FunctionalProperty": "single",
     OWL + "TransitiveProperty": "transitive",
 }
+UNNAMED = "(unnamed)"
 INVERSE_OF, SAME = OWL + "inverseOf", OWL + "sameAs"
 
 MILLENNIUM, CENTURY, DECADE, YEAR, MONTH, DAY = range(6, 12)
@@ -50,6 +54,8 @@ MILLENNIUM, CENTURY, DECADE, YEAR, MONTH, DAY = range(6, 12)
 _FIRST_GREGORIAN_YEAR = "1583"
 _LONGEST_LABEL = 12  # Words, where a description stands in for one.
 _DATE = re.compile(r"([+-]?\d{1,16})-(0\d|1[0-2])-(\d\d)")
+_SCIENTIFIC = re.compile(r"[+-]?\d+\.?\d*[eE][+-]?\d")
+_SCHEMA_TERM = re.compile(r'[<"]https?://schema\.org/([A-Z]\w+)>?')
 _QUANTITY = re.compile(r'"(?:about )?\S+ (<http[^ >]+>)')
 
 
@@ -76,6 +82,8 @@ def literal_text(value: str, datatype: str, *, from_wikidata: bool = False) -> s
         return "true" if value in ("true", "1") else "false"
     if datatype == XSD + "gYearMonth" and _DATE.match(value + "-00"):
         return written_date(value + "-00", MONTH, has_year_zero=True)
+    if datatype in (XSD + "double", XSD + "float") and _SCIENTIFIC.fullmatch(value):
+        return f"{Decimal(value):f}"  # JSON-LD turns 4.7 into 4.7E0.
     if datatype == XSD + "dateTime":
         return value.removesuffix("Z").removesuffix("T00:00:00")
     return value.removeprefix("+") if datatype in (XSD + "decimal", XSD + "integer") else value
@@ -119,9 +127,11 @@ def described(term: str, notes: Iterable[tuple[str, str]], *, is_relation: bool 
 
 
 def _own_name(term: str) -> str:
+    if own := _SCHEMA_TERM.fullmatch(term):  # Such as InStock, which files give as an IRI or as text.
+        return spaced(own[1])
     if term[0] == "<":
         return local_name(term[1:-1])
-    return term[1:] if term[0] == '"' else "(unnamed)"
+    return term[1:] if term[0] == '"' else UNNAMED
 
 
 def qualifiers_in(scope: str) -> list[tuple[str, str]]:
@@ -132,6 +142,8 @@ def qualifiers_in(scope: str) -> list[tuple[str, str]]:
 
 def qualified(link: Link, other: Entity, scope: str, named: Mapping[str, Entity], **about: Any) -> Fact:
     """The fact at the end of a link. `named` has the entities for its qualifiers' terms."""
+    if link.outgoing and other.label in COUNTRY_CODES and "country" in link.relation.label.lower():
+        other = replace(other, label=COUNTRY_CODES[other.label], aliases=other.names)
     head, tail = (link.entity, other) if link.outgoing else (other, link.entity)
     qualifiers = tuple((named[relation], named[value]) for relation, value in qualifiers_in(scope))
     return Fact(head, link.relation, tail, scope.partition("\t")[0], qualifiers=qualifiers, **about)

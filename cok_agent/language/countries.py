@@ -1,4 +1,10 @@
-"""Other ways to name a country: "Swiss" and "USA"."""
+"""Other ways to name a country: "Swiss", "USA" and "PT"."""
+
+import json
+from pathlib import Path
+
+COUNTRY_CODES: dict[str, str] = json.loads(Path(__file__).with_name("countries.json").read_bytes())
+"""Each code of ISO 3166 with its country's name, from Babel by way of `tools/units.py`."""
 
 _PAIRS = """
     Afghan Afghanistan, Albanian Albania, Algerian Algeria, American United States, Argentine Argentina,

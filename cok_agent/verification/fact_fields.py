@@ -19,6 +19,7 @@ from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.vocabulary import DAY, written_date
 from cok_agent.language.comparison import compare
 from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
+from cok_agent.language.values import find_values
 from cok_agent.language.words import AUXILIARIES, stems, tokenize
 
 _CAPITALISED = re.compile(r" ([A-Z][a-z]+)")
@@ -132,6 +133,9 @@ def _slipped_into_list(subgraph: Subgraph) -> list[tuple[int, int]]:
 def _miscounted(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:
     """A number in words must be one that a fact gives, or be followed by that many names."""
     stated = [fact.value for field in fields for fact in field.facts if fact.value]
+    stated += [
+        value for field in fields if field.record.endswith("in the graph)") for value in find_values(field.record)
+    ]
     return [
         (value.start, value.end)
         for value in linked.values
@@ -188,12 +192,21 @@ def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | N
     relation, value = fact.measure
     if _ISO_DAY.fullmatch(value):
         value = written_date(value, DAY)
-    values = _called(fact.tail, linked, value)
+    values = _called(fact.tail, linked, _priced(value, fact, linked))
     if implied:
         values += f", {_called(implied, linked, implied.label)}"
     text = f"{_worded(relation, fact.predicate.aliases, linked.claim)}: {values.removesuffix('.')}"
     remarks = "; ".join(filter(None, (_period(fact, linked.claim), fact.remarks)))
     return FactField(_called(fact.head, linked, fact.subject), f"{text} ({remarks})." if remarks else f"{text}.", cited)
+
+
+def _priced(value: str, fact: Fact, linked: LinkedClaim) -> str:
+    """An amount in a currency's code as the claim writes it, since the verifier doesn't know that GBP is £."""
+    if (stated := fact.value) and stated.unit and value.endswith(f" {stated.unit.dimension.upper()}"):
+        for own in linked.values:
+            if (own.amount, own.unit, own.bound) == (stated.amount, stated.unit, stated.bound):
+                return linked.claim[own.start : own.end]
+    return value
 
 
 def _worded(relation: str, aliases: Sequence[str], claim: str) -> str:

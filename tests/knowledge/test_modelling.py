@@ -36,6 +36,13 @@ def told(store, name):
         (':Tarn :listed "0"^^xsd:boolean ; :revenueEUR 5 .', {"listed | false", "revenue | 5 EUR"}),
         (":Tarn :warrantyInMonths 24 ; :birthYear 1990 .", {"warranty | 24 months", "birth year | 1990"}),
         (':x rdfs:label "Tarn" ; owl:sameAs :y . :z owl:sameAs :y ; :site :Orlen .', {"site | Orlen"}),
+        (":Tarn s:ratingValue 4.7E0 ; s:availability s:InStock .", {"rating value | 4.7", "availability | in stock"}),
+        (':Tarn s:itemCondition "https://schema.org/UsedCondition" .', {"item condition | used condition"}),
+        (':Tarn s:address [ s:addressCountry "NO" ] ; :grade "NO" .', {"address country | Norway", "grade | NO"}),
+        (
+            ':Tarn s:additionalProperty [ a s:PropertyValue ; s:name "Top speed" ; s:value 9 ; s:unitText "km/h" ] .',
+            {"Top speed | 9 km/h"},
+        ),
         (':P7 rdfs:comment "Its maker." . :Tarn :P7 :Voss .', {"Its maker | Voss"}),
     ],
 )
@@ -49,6 +56,9 @@ def test_a_given_and_a_family_name_are_a_name(build):
 
 
 STAFF = {"team | Optics", "manager | Rui Seco"}
+SKILLS = {"skills | Optics", "skills | Sales"}
+WHOLE_CELLS = {"address | Quay Street, Orlen", "notes | Kind, but late."}
+LEAVER = {"team | Optics | /2020-01-31", "town | Orlen", "End date | 2020-01-31"}
 
 
 @pytest.mark.parametrize(
@@ -60,6 +70,10 @@ STAFF = {"team | Optics", "manager | Rui Seco"}
         ("Team,Name,Manager,\nOptics,Ada Voss,Rui Seco,\n", STAFF),
         ("Person\tTeam\nAda Voss\tOptics\nAda Voss\tSales\n", {"team | Optics", "team | Sales"}),
         ("Name;Pay (€);Town\nAda Voss;1250,50;Umeå\n".encode("cp1252"), {"Pay | 1250.50 €", "town | Umeå"}),
+        ('Name,Site,Skills\nAda Voss,Orlen; Tarn,"Optics, Sales"\n', {"site | Orlen", "site | Tarn", *SKILLS}),
+        ('Name,Address,Notes\nAda Voss,"Quay Street, Orlen","Kind, but late."\n', WHOLE_CELLS),
+        ("Employee,Team,Town,End date\nAda Voss,Optics,Orlen,2020-01-31\n", LEAVER),
+        ("Name,Team,End date\nAda Voss,Optics,2020-01-31\n", {"team | Optics", "End date | 2020-01-31"}),
         ("First name,Last name,Age\nAda,Voss,41\n", {"First name | Ada", "Last name | Voss", "age | 41"}),
         ("head,relation,tail,valid_to,source\nAda Voss,leads,Tarn,2009-05-01,web\n", {"leads | Tarn | /2009-05-01"}),
         ("head,relation,tail,share\nAda Voss,owns,Tarn,40%\n", {"owns | Tarn | share: 40%"}),

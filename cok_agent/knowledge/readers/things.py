@@ -16,6 +16,12 @@ _NUMBER = re.compile(r"\W{0,2}\d[\d\W]*")
 _NAME = re.compile(r"(?:full |display )?name|label|title")
 _CODE = re.compile(r"(?:\w+ )?(?:id|no|nr|number|code|key|sku)|#|")
 _JOINED_WORDS = re.compile(r"[a-z]+[A-Z_]\w+|(?:Is|Has|Not)[A-Z]\w*|[A-Z]+_[A-Z_]+|P\d+|\S*[/:#][A-Za-z]\S*")
+_SEPARATOR, _ANY_SEPARATOR = re.compile(r"[;|\n]"), re.compile(r"[;|\n]|, ")
+_PLURAL = re.compile(r"[^sui]s$|\(s\)$")
+_LONGEST_ITEM = 4  # Words.
+_STAFF = re.compile(r"(?i)employee|staff|job")
+_LEAVING = re.compile(r"(?i)(?:end|exit|leave|leaving|termination) date|left(?: on)?")
+_OF_A_JOB = re.compile(r"(?i)job|title|role|position|dep|team|unit|manager|report|office|location|site|salary|pay")
 _BLANKS = ("", "-", "–", "—", "?", "n/a", "#n/a", "null", "nan")
 
 
@@ -70,6 +76,7 @@ def read_things(
         f"with {', '.join(header[at] for at in attributes)}"
     )
     seen, digest = set[int](), file.digest()
+    is_staff = len(naming) > 1 or any(map(_STAFF.match, header))
     for line, cells in records:
         if len(cells) > len(header):
             file.reject(line, f"it has {len(cells)} cells, not {len(header)} (quote a cell that holds the delimiter)")
@@ -86,12 +93,33 @@ def read_things(
             subject = f"_:{digest}-{len(file.readings)}-{line}"
             yield note(subject, LABEL, name)
         seen.add(hash(name))
-        fields = [(header[at], '"' + cells[at]) for at in attributes if cells[at].lower() not in _BLANKS]
-        # An end date may be the thing's own, as a project's is. Only "valid to" surely dates the row.
-        period, _ = period_of([field for field in fields if field[0].lower().startswith(("valid", "effective"))])
-        for heading, value in fields:
+        fields = [(header[at], '"' + value) for at in attributes for value in _values(header[at], cells[at])]
+        for heading, value, period in _dated(fields, is_staff):
             if not file.properties or heading in file.properties:
                 yield subject, '"' + heading, value, scope(period, ()), 1.0
+
+
+def _values(heading: str, cell: str) -> list[str]:
+    """A cell may list short values: "Oslo; Bergen". Commas part them only under a heading in the plural."""
+    if cell.lower() in _BLANKS:
+        return []
+    separator = _ANY_SEPARATOR if _PLURAL.search(heading) else _SEPARATOR
+    if not separator.search(cell):
+        return [cell]
+    values = [value for part in separator.split(cell) if (value := part.strip())]
+    is_list = values and all(len(value.split()) <= _LONGEST_ITEM and value[0].isalpha() for value in values)
+    return values if is_list and not cell.endswith(".") else [cell]
+
+
+def _dated(fields: Sequence[tuple[str, str]], is_staff: bool) -> list[tuple[str, str, str]]:
+    """Each field with the period in which it held.
+
+    An end date may be the thing's own, as a project's is. But "valid to" dates the row, and a job ends on its end date.
+    """
+    period, _ = period_of([field for field in fields if field[0].lower().startswith(("valid", "effective"))])
+    ends = [("end", value) for heading, value in fields if is_staff and _LEAVING.fullmatch(spaced(heading))]
+    job = period or period_of(ends)[0]
+    return [(heading, value, job if ends and _OF_A_JOB.search(heading) else period) for heading, value in fields]
 
 
 def _naming_columns(header: list[str], rows: Sequence[list[str]]) -> list[int]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link
+from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, literal
 from cok_agent.knowledge.names import name_key, sole_value
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.paths import are_apart
@@ -24,6 +24,7 @@ from cok_agent.language.words import PREPOSITIONS, Word, tokenize
 _CALENDARS_AGREE = 1927
 _JULIAN_LAGS = range(10, 14)  # Days.
 _LINKS, _SLOTS, _VALUES = 3, 2, 5  # How many of each are tried.
+_AS_APT = 0.05  # Fits that differ by no more are as good.
 CITED = 3
 """The most values that are cited against a claim."""
 _WITHOUT_NOT = {"not": "", "n't": "", "never": "", "cannot": "can"}
@@ -53,6 +54,8 @@ def find_swaps(subgraph: Subgraph) -> Iterator[Swap]:
     for fact in subgraph.joining:
         if fact.relation.startswith("not ") and not denials:
             yield Swap(claim, replace(fact, predicate=Entity("", fact.relation.removeprefix("not "))), (fact,))
+        if fact.object.lower() in ("no", "false") and not denials:
+            yield Swap(claim, replace(fact, tail=literal("yes")), (fact,))
     if len(denials) == 1 and (affirmed := _affirmed(subgraph, denials[0])):
         yield affirmed
     is_simple = len(linked.names) <= 2 and not linked.topics
@@ -83,9 +86,13 @@ def _with_sole_value(subgraph: Subgraph, link: Link) -> Iterator[Swap]:
     if link.entity in linked.unsure or linked.leads_away(link):
         return
     for start, end, entities in _slots(linked, link):
-        # A name that an apter fact accounts for is no value of this relation.
+        # A name or value that an apter fact accounts for is no value of this relation.
         uses = [fact.link for fact in subgraph.joining if {fact.head, fact.tail}.intersection(entities)]
-        if any(linked.fit(use) >= linked.fit(link) for use in uses):
+        value = sole_value(claim[start:end])
+        uses += [
+            fact.link for fact in subgraph.joining if value and fact.value and compare(value, fact.value) == "same"
+        ]
+        if any(linked.fit(use) >= linked.fit(link) - (_AS_APT if value else 0) for use in uses):
             continue
         values = linked.source.facts([link], _VALUES)
         clause = claim[claim.rfind(", which", 0, start) + 1 :]  # It has its own tense.

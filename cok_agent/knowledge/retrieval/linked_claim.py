@@ -18,7 +18,7 @@ from cok_agent.knowledge.retrieval.tallies import LISTED
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.comparison import compare
 from cok_agent.language.values import find_values
-from cok_agent.language.words import PREPOSITIONS, Word, stems, tokenize
+from cok_agent.language.words import PREPOSITIONS, Word, stems, tokenize, word_set
 
 NEAR = 0.45
 """The least fit of a relation that a claim may be speaking of."""
@@ -29,6 +29,7 @@ _MARGIN = 0.1  # How much worse a link may fit a possessed noun and still be wha
 _SHORT_NAME = 3  # Words. Two thirds of a longer name will do, in any order.
 _SUBJECTS = LISTED + 1
 _LISTING = re.compile(r"(?:,|,? and) (?:the )?")
+_PERSONAL = word_set("he she it they him them")
 _FEW, _NAMESAKES = 5, 30
 
 
@@ -112,8 +113,9 @@ class LinkedClaim:
         if fact.head in self.rejected or self.leads_away(fact.link):
             return False
         heads, tails = self.mentions_of(fact.head), self.mentions_of(end or fact.tail)
-        if len(tails) == 1 and self._names_another(fact.link, tails[0]):
+        if len(tails) == 1 and (self._names_another(fact.link, tails[0]) or self._is_nationality(fact, tails[0])):
             return False
+        heads, tails = heads or self._pronouns_for(fact.head), tails or self._pronouns_for(end or fact.tail)
         if len(heads) != 1 or len(tails) != 1:
             return True
         if tails == self.names[:1] and len(self.names) <= 2 and self._possesses(fact.predicate):
@@ -121,6 +123,17 @@ class LinkedClaim:
         first, second = sorted((*heads, *tails))
         is_forward = runs_forward(self.claim[first.end : second.start], fact.predicate)
         return is_forward is None or is_forward == (first not in tails)
+
+    def _pronouns_for(self, entity: Entity) -> list[Mention]:
+        words = tokenize(self.claim) if self.topics == [entity] else []
+        return [
+            Mention(word.start, word.end, word.text, (entity,), False) for word in words if word.folded in _PERSONAL
+        ]
+
+    def _is_nationality(self, fact: Fact, object: Mention) -> bool:
+        """Whether the claim takes a language for where someone is from: "Ada is French"."""
+        follows_is = self.claim[: object.start].endswith((" is ", " was ", " are ", " were "))
+        return follows_is and "languag" in stems(fact.relation) and self.fit(fact.link) < NEAR
 
     def _possesses(self, relation: Entity) -> bool:
         """Whether the `possessed` words name the relation, which makes the first name its subject."""

@@ -4,7 +4,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from cok_agent.knowledge.asking import RememberingSource
-from cok_agent.knowledge.facts import Entity, Fact, FactPath
+from cok_agent.knowledge.facts import Entity, Fact, FactPath, literal
 from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.retrieval.asked import Question, is_courtesy
 from cok_agent.knowledge.retrieval.linking import described_by
@@ -76,8 +76,7 @@ class Search:
         for route in routes:
             tally = self.tally(route)
             if self.question.is_count and not tally.has_values:
-                count = tally.counted()
-                return [Answer(count.tail, (*route.path, count))]
+                return [Answer(literal(tally.size), (*route.path, tally.counted()))]
             if route.link == routes[0].link or (route.path and route.link.relation == routes[0].link.relation):
                 found |= {end: (*route.path, fact) for end, fact in tally.members.items() if end not in found}
         return self._as_answers(found)
@@ -126,13 +125,22 @@ class Search:
         if len(anchors) < 2:
             return []
         direct = [route for route in self.routes if not route.path and route.anchor in anchors]
-        for lead in direct[:_SHARED_LEADS]:
+        leads = list({route.link.relation: route for route in reversed(direct)}.values())[::-1]
+        leads.sort(key=lambda route: -route.score)
+        if self.question.may_compare:  # Two job titles can't be put in order, but two salaries can.
+            leads = sorted(leads[: 2 * _SHARED_LEADS], key=self._is_unordered)
+        for lead in leads[:_SHARED_LEADS]:
             alike = [route for route in direct if route.link.relation == lead.link.relation or not self._is_alike()]
             firsts = {route.anchor: route for route in reversed(alike)}
             tallies = [self.tally(firsts[anchor]) for anchor in anchors if anchor in firsts]
             if len(tallies) > 1 and all(tally.members for tally in tallies):
                 return tallies
         return []
+
+    def _is_unordered(self, route: Route) -> bool:
+        """Whether the route ends in a single thing, by a relation that the question doesn't name."""
+        tally = self.tally(route)
+        return not (tally.value or tally.is_countable or max(route.fits.values(), default=0) >= NAMED)
 
     def _only_asks(self, mention: Mention) -> bool:
         """Whether a courtesy, or the noun in "which sport", has been taken for a name."""

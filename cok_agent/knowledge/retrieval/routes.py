@@ -33,6 +33,7 @@ _NEARNESS, _A_PLACE = 0.4, 0.2
 _PER_STEP, _AGAINST, _BACKWARDS, _UNSUITED = 0.25, 0.35, 0.15, 0.6
 _LATER_STEP, _MAY_LEAD_ON = 0.25, 0.3  # The share of a later step's gain that counts, and of a middle step's loss.
 
+_IDENTIFYING = (" id", " no", " number", " code")
 _COUNTRIES = {name.lower() for name in (*COUNTRIES.values(), *COUNTRY_NAMES)}
 
 
@@ -48,6 +49,8 @@ class Route:
     bias: float
     is_against: bool = False
     """Whether the question asks for the other direction, or for another sort of answer."""
+    described: Word | None = None
+    """A word that says what the link leads to, though not how."""
 
     @property
     def score(self) -> float:
@@ -133,14 +136,18 @@ class RouteFinder:
         # "The firm behind X" only hints at its link, which will do if the next one is named.
         is_sure = any(fits[word] >= NAMED for word in gained - sorts)
         kept = {word for word, last, new in rows if last >= (_HINTED if is_sure else MEANT) and new < NAMED}
-        kept -= gained | {self.question.sort}
+        kept = (kept | ({route.described} if route.described else set())) - gained - {self.question.sort}
         # What holds of the country is no answer about the state, unless the question names the step up.
         is_named = {word.stem for word in words}.issuperset(stems(route.link.relation.label))
         is_shared = link._replace(entity=route.link.entity) in self.source.links([route.link.entity])
         if not kept or (is_inside(route.link) and is_shared and not is_named):
             return False
-        if gained <= sorts:
-            return link.outgoing and _SORT in map(fits.get, gained)
+        if gained <= sorts:  # An employee's ID is no employee.
+            return (
+                link.outgoing
+                and not link.relation.label.lower().endswith(_IDENTIFYING)
+                and _SORT in map(fits.get, gained)
+            )
         # A word that is only near a relation leads on from "the maker of X", but not from any word at all.
         return is_sure or bool(sorts - {self.question.sort}) or any(map(self.question.binds, kept))
 
@@ -184,6 +191,9 @@ class RouteFinder:
         ends = [far_end(link, fact) for fact in facts]
         if sort and sort in route.fits and (is_dated if asks == "when" else any(self._is_a(end, sort) for end in ends)):
             route = replace(route, fits=route.fits | {sort: max(route.fits[sort], _SORT_BY_ITS_END)})
+        for word in filter(self.question.binds, route.fits):  # "The painter of X" may be its creator, who is one.
+            if not route.path and route.fits[word] < MEANT and any(self._is_a(end, word) for end in ends):
+                route = replace(route, fits=route.fits | {word: SURE}, described=word)
         is_unsuited = {"when": not is_dated, "where": is_value, "who": is_value or is_place}.get(asks, False)
         if not is_unsuited:
             return route

@@ -10,6 +10,7 @@ from cok_agent.knowledge.retrieval.paths import far_end, implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, traits
 from cok_agent.knowledge.retrieval.tallies import COMPARING, Tally
+from cok_agent.language.verbs import is_participle
 from cok_agent.language.words import Word, stems, tokenize, word_set
 
 _VALUES, _FEW, _RIVALS = 30, 5, 2
@@ -45,7 +46,8 @@ class Subgraph:
         if self._said & _ALONE:  # One of two owners doesn't bear out "wholly owned by".
             facts = [fact for fact in facts if set(self.values(fact.link)) <= set(facts)]
         allowed = (fact for fact in dict.fromkeys(facts) if self.linked.allows(fact) and not self._is_aside(fact))
-        return [fact for fact in allowed if not any(self._outdoes(other, fact) for other in facts)]
+        kept = [fact for fact in allowed if not any(self._outdoes(other, fact) for other in facts)]
+        return [fact for fact in kept if not self._dates_another_deed(fact, kept)]
 
     @property
     def joining_paths(self) -> list[FactPath]:
@@ -164,6 +166,13 @@ class Subgraph:
         is_among |= is_pair and len(self.linked.names) > 2 and self.linked.fit(fact.link) < NEAR
         return is_among and not traits(fact.predicate) & {"place", "within", "transitive"}
 
+    def _dates_another_deed(self, fact: Fact, facts: Sequence[Fact]) -> bool:
+        """Whether the claim's date is of a deed that another fact states: "donated in 1908" is no date of creation."""
+        others = [other for other in facts if not other.value and "instance" not in traits(other.predicate)]
+        if not (fact.value and fact.value.date[0] and others and self.linked.words) or self._unexplained(others):
+            return False
+        return any(map(is_participle, tokenize(fact.relation))) and self.linked.fit(fact.link) < NEAR
+
     def _outdoes(self, one: Fact, other: Fact) -> bool:
         """Whether two facts join the same things, and the claim has words for the first but none for the second."""
         if {one.head, one.tail} != {other.head, other.tail} or self.linked.fit(other.link) >= NAMED:
@@ -214,12 +223,17 @@ class Subgraph:
                     yield description_of(entity, beside[0])
 
     def _counts(self) -> list[Fact]:
-        """The count of the relation that the claim names, if it has a bare number."""
+        """If the claim has a bare number: the count of the relation that it names, or else one that is that number."""
         linked = self.linked
-        if any(not value.unit and not any(value.date) and value.amount > 1 for value in linked.values):
-            for link in self.nearest[:_FEW]:
-                if linked.fit(link) >= NAMED and (tally := Tally(link, self._source, linked.claim)).is_countable:
-                    return [tally.counted()]
+        numbers = {one.amount for one in linked.values if not one.unit and not any(one.date) and one.amount > 1}
+        if not numbers:
+            return []
+        named = [link for link in self.nearest[:_FEW] if linked.fit(link) >= NAMED]
+        leading_in = [link for link in self._source.links(linked.subjects[:1]) if not link.outgoing]
+        for link in named + ([] if self._source.is_remote else leading_in[:_FEW]):
+            tally = Tally(link, self._source, linked.claim)
+            if tally.is_countable and (link in named or len(tally.members) in numbers):
+                return [tally.counted()]
         return []
 
     def _comparisons(self) -> list[Fact]:

@@ -12,7 +12,7 @@ from cok_agent.language.values import Value
 from cok_agent.language.words import word_set
 
 COMPARING = word_set("more most less least fewer fewest than same")
-LISTED = 25
+LISTED, _EXAMPLES = 25, 4
 _COUNTED, _COUNTED_REMOTELY = 500, 50
 
 
@@ -50,7 +50,13 @@ class Tally:
         return self._derived(literal(names), self.link.relation.label, self.link.entity)
 
     def counted(self) -> Fact:
-        return self._derived(self.link.entity, f"number of {self._members_name} in the graph", literal(self.size))
+        """Where the members are the subjects, a few are named, to show what sort of thing is counted."""
+        entity, relation = self.link.entity, self.link.relation.label
+        if self.link.outgoing:
+            return self._derived(entity, f"number of {relation} in the graph", literal(self.size))
+        names = [end.label for end in self.members]
+        examples = ", ".join(names[:_EXAMPLES]) + (" and others" if names[_EXAMPLES:] else "")
+        return self._derived(literal(f"{examples} ({self.size} in the graph)"), relation, entity)
 
     def compared(self, other: "Tally") -> Fact | None:
         """This against the same relation of another entity: by value if each has one, or else by count."""
@@ -101,7 +107,7 @@ class Tally:
 
     @property
     def _members_name(self) -> str:
-        return self.link.relation.label if self.link.outgoing else f"things with {self.link.relation.label} it"
+        return self.link.relation.label if self.link.outgoing else f"things with it as {self.link.relation.label}"
 
     def _derived(self, head: Entity, relation: str, tail: Entity) -> Fact:
         return Fact(head, literal(relation), tail, origin=self.first.origin, credit=self.first.credit)

@@ -1,0 +1,63 @@
+"""Claims and questions against a sheet of staff and a shop's pages, with the real verifier."""
+
+import pytest
+
+from cok_agent import KnowledgeBase, check
+from cok_agent.knowledge import Knowledge
+
+STAFF = """Staff ID,Name,Team,Manager,Pay (GBP),Insured,Languages,End date
+7,Ada Voss,Optics,Rui Seco,"52,000",No,Polish; Greek,
+8,Mei Tarn,Optics,Rui Seco,"61,000",Yes,Greek,
+9,Jon Hale,Optics,Rui Seco,"48,000",Yes,Dutch,
+4,Ola Brandt,Sales,Mei Tarn,"40,000",Yes,Dutch,2021-05-31
+"""
+SHOP = """@prefix s: <https://schema.org/> . @prefix : <http://example.org/> .
+:Kettle s:name "Orlo Kettle" ; s:aggregateRating [ s:ratingValue 4.6 ] ;
+    s:review [ s:author "Ida Renn" ; s:reviewRating [ s:ratingValue 1 ] ] .
+:Quay s:name "Grey Quay" ; :boughtBy :Lund ; :dateCreated 1902 ; :createdBy :Brava .
+:Lund s:name "Nils Lund" . :Brava s:name "Ines Brava" ; s:description "sculptor" ; s:birthPlace :Sella .
+"""
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("firm")
+    (folder / "staff.csv").write_text(STAFF)
+    (folder / "shop.ttl").write_text(SHOP)
+    KnowledgeBase.add(folder / "kb", folder / "staff.csv", folder / "shop.ttl")
+    return KnowledgeBase(folder / "kb")
+
+
+@pytest.mark.parametrize(
+    ("sound", "flawed"),
+    [
+        ("Ada Voss is paid £52,000.", "Ada Voss is paid €52,000."),
+        ("Mei Tarn is insured.", "Ada Voss is insured."),
+        ("Ada Voss speaks Polish.", "Ada Voss is Polish."),
+        ("Ola Brandt worked in Sales.", "Ola Brandt works in Sales."),
+        ("Three people work in Optics.", "Four people work in Optics."),
+        ("Mei Tarn is insured. She is managed by Rui Seco.", "Mei Tarn is insured. She manages Rui Seco."),
+        ("The Orlo Kettle is rated 4.6.", "The Orlo Kettle is rated 1."),
+        ("Ida Renn gave the Orlo Kettle a rating of 1.", "Ida Renn gave the Orlo Kettle a rating of 3."),
+        ("Grey Quay was created in 1902.", "Nils Lund bought Grey Quay in 1902."),
+    ],
+)
+def test_a_claim_is_cited_and_its_flawed_twin_is_not(store, sound, flawed):
+    assert check(sound, knowledge=store)["status"] == "verified"
+    assert check(flawed, knowledge=store)["status"] != "verified"
+
+
+@pytest.mark.parametrize(
+    ("question", "first"),
+    [
+        ("Who earns more, Ada Voss or Mei Tarn?", "(Mei Tarn, has higher Pay (GBP) than, Ada Voss"),
+        ("How many people are in Optics?", "(3 in the graph), team, Optics)"),
+    ],
+)
+def test_a_question_gets_the_fact_that_is_worked_out_for_it(store, question, first):
+    assert first in str(Knowledge([store]).facts_for(question, 6)[0].triple)
+
+
+def test_a_noun_that_says_what_someone_is_leads_to_them(store):
+    [answer] = Knowledge([store]).answers("Where was the sculptor of Grey Quay born?")
+    assert answer.entity.label == "Sella"
