@@ -12,6 +12,7 @@ from cok_agent.limits import MAX_ANSWER, MAX_TRIPLE, refuse_past
 from cok_agent.plain import plain_text
 from cok_agent.report import CheckedTriple, Report, ReportedTriple, Span, Status, Triple
 from cok_agent.settings import Settings, or_default
+from cok_agent.verification.cells import doubt_misplaced
 from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import read_answer
 from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
@@ -96,6 +97,7 @@ def report_on(
     reading = read_answer(answer, checker.question, written)
     judgements, whole = checker.judge(reading.claims), settings.markers == "sentence"
     doubt_misordered(judgements)
+    doubt_misplaced(judgements, checker.question)
     cite_yes_or_no(judgements, checker.verifier)
     if not whole:
         cite_the_rest(judgements, checker.verifier)

@@ -25,8 +25,12 @@ def find_entities(
 def mark_refusals(reading: AnswerReading, unknown: Sequence[str]) -> Iterator[Mark]:
     """A refusal makes no claim, but an unknown entity that it names carries `[?]`."""
     for refusal in reading.refusals:
-        for (start, end), _ in find_entities(reading.prose.text, unknown, *refusal):
-            yield Mark(start, end, end, "unknown", 0.0, [])
+        found = find_entities(reading.prose.text, unknown, *refusal)
+        names = [span for span, entity in found if not entity.islower()]
+        words = [span for span, entity in found if entity.islower()]
+        if words and not names:  # Plain words say what was asked only together, so one marker follows them all.
+            names = [(words[0][0], words[-1][1])]
+        yield from (Mark(start, end, end, "unknown", 0.0, []) for start, end in names)
 
 
 def name_entities(text: str, marks: Iterable[Mark]) -> list[str]:

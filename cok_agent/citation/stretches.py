@@ -35,7 +35,7 @@ def _words_of_value(terms: Sequence[Term], at: int) -> int:
     if value is None or not following:
         return 0
     first, last = following[0], following[-1]
-    if first.value and first.word.start == value.end + 1 and first.phrase != terms[at].phrase:
+    if first.value and first.word.start == value.end + 1:
         return 1
     if first.word.folded == "or" and last.word.folded in _OPEN_ENDS:
         return 2

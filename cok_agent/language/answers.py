@@ -10,14 +10,26 @@ from cok_agent.language.words import AUXILIARIES, DETERMINERS, PREPOSITIONS, QUE
 _DO = word_set("do does did")
 _MODALS = word_set("can could may might must shall should will would")
 _STRANDED = PREPOSITIONS | word_set("after over under against")
+# What comes before the question itself, in "I am new here, can I park?" and "If it rains, is the tour on?"
+_SCENE = re.compile(r"(?i)((?:if|when|once|as|you|your|we|our)\b[^,]{2,200}), (?:so |but )?")
+_CONDITION = re.compile(r"(?i)(?:if|when|once|as)\b")
 _PERSONS = word_set("i you he she it we they there")
 _ADDRESSED = {"i": "you", "my": "your", "me": "you"}
+_AGREEING = {
+    r"^i\b": "you",
+    r"^my\b": "your",
+    r"\bam you\b": "are you",
+    r"\bwas you\b": "were you",
+    r"\byou(?: am|['’]m)\b|^im\b": "you are",
+}
 _LINKS = {"when": "in", "where": "in", "why": "because", "how": "by"}
 
 
 def as_statement(question: str) -> str | None:
     """What "yes" would assert, or None if the question takes no yes or no."""
     question = _addressed(main_question(question))
+    if (scene := _SCENE.match(question)) and (proposal := as_statement(question[scene.end() :])):
+        return f"{scene[1] if _CONDITION.match(scene[1]) else f'if {scene[1]}'}, {proposal}"
     words = tokenize(question)
     if len(words) < 3 or words[0].folded not in AUXILIARIES:
         return None
@@ -31,7 +43,9 @@ def _addressed(question: str) -> str:
         is_name = (before.start and before.text.istitle()) or word.text in ("My", "Me", "MY", "ME")
         if word.folded in _ADDRESSED and not is_name and not question.startswith((".e", "/"), word.end):
             question = question[: word.start] + _ADDRESSED[word.folded] + question[word.end :]
-    return re.sub(r"(?i)^am you\b", "are you", re.sub(r"(?i)^was you\b", "were you", question))
+    for ours, theirs in _AGREEING.items():
+        question = re.sub(ours, theirs, question, flags=re.IGNORECASE)
+    return question
 
 
 def frame_answer(question: str, answer: str) -> tuple[str, str]:
@@ -78,7 +92,8 @@ def _link(words: list[Word], at: int, topic: list[str], answer: str) -> str:
 def _uninverted(question: str, auxiliary: Word, rest: list[Word], *, closed: bool = True) -> str:
     """Put the auxiliary back behind the subject. In a `closed` question, some words must follow it."""
     if auxiliary.folded in _DO:
-        return question[rest[0].start :]
+        statement = question[rest[0].start :]
+        return statement.replace(" have ", " has ", 1) if auxiliary.folded == "does" else statement
     if rest[0].folded in _PERSONS:
         return f"{rest[0].text} {auxiliary.folded}{question[rest[0].end :]}"
     if closed and auxiliary.folded in _MODALS and (verb := _bare_verb(rest)):

@@ -20,6 +20,7 @@ _PRESENT = word_set(
 _BEFORE_NOUNS = DETERMINERS | PREPOSITIONS | {"'s"}
 _AFTER_NOUNS = PREPOSITIONS | word_set("and or that which who whose where")
 _BEFORE_PHRASES = word_set("after before over under above below behind beside near against inside outside plus")
+_QUANTIFYING = word_set("all only half twice almost days weeks hours times")
 _SPEAKERS = word_set("i we you they")
 _OPENING_CLAUSES = word_set("if when whenever unless once while because as and but so then")
 _SUBJECTS = word_set("he she it they who which")
@@ -53,6 +54,19 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
     follows_noun = index > 1 and words[0].folded in DETERMINERS and words[index - 1].is_content
     is_between = follows_noun and after.isalpha() and after not in _AFTER_NOUNS and not is_verb(words, index + 1)
     return word.is_content and word.folded.endswith("s") and (opens_object or follows_subject or is_between)
+
+
+def takes_object(text: str, words: Sequence[Word], index: int) -> bool:
+    """Whether an object follows the word at once: "Report it", "staff get 27 days", "it reads `setup.toml`"."""
+    word, following = words[index], words[index + 1]
+    gap = text[word.end : following.start]
+    if not word.is_content or word.folded in _BEFORE_PHRASES | _QUANTIFYING or gap not in (" ", " `"):
+        return False
+    has_subject = index > 0 and words[index - 1].is_content and word.text.islower()
+    if word.folded.endswith(("ing", "ly")) or not (index == 0 or has_subject):
+        return False
+    is_object = gap == " `" or following.folded in (DETERMINERS - {"that", "each"}) | {"it", "them"}
+    return is_object or (has_subject and following.text[0].isdigit())
 
 
 def find_verb(words: Sequence[Word]) -> int | None:

@@ -12,8 +12,8 @@ from cok_agent.language.questions import main_question
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
-from cok_agent.language.verbs import find_verb
-from cok_agent.language.words import DETERMINERS, points_back, tokenize
+from cok_agent.language.verbs import find_verb, takes_object
+from cok_agent.language.words import points_back, stems, tokenize
 from cok_agent.verification.framing import find_frames, is_courtesy, split_refusal
 
 Form = Literal["sentence", "answer", "yes", "no", "heading", "aside", "code"]
@@ -21,7 +21,7 @@ Form = Literal["sentence", "answer", "yes", "no", "heading", "aside", "code"]
 its names, values and addresses are checked."""
 
 _MOST_WORDS = 70  # A longer sentence is cut, so that it fits the verifier beside its evidence.
-_SHORT_ANSWER_WORDS = 12
+_SHORT_ANSWER_WORDS, _SHORTEST_SENTENCE = 12, 4
 _LONGEST_CONTEXT = 160  # Characters of each of its parts.
 _TITLED_TEXT = 400  # A fragment before this many more characters is a title, and no answer.
 
@@ -179,14 +179,22 @@ def _short_answer(text: str, start: int, end: int, question: str) -> Claim | Non
     if opening := _IT_IS.match(text, start, end):
         start = opening.end()
     answer = text[start:end].rstrip(".!")
-    words = tokenize(answer)
-    has_object = len(words) > 3 and (words[1].folded in DETERMINERS or answer.startswith(" `", words[0].end))
-    is_order = has_object and words[0].is_content
-    is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not find_verb(words) and not is_order
+    is_fragment = 0 < len(tokenize(answer)) <= _SHORT_ANSWER_WORDS and not _is_sentence(answer, question)
     is_asked = _ASKS.search(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
     if not (is_asked and is_fragment) or len(text) - end > _TITLED_TEXT:
         return None
     return Claim(answer, start, *frame_answer(question, answer), form="answer")
+
+
+def _is_sentence(text: str, question: str) -> bool:
+    """Any word may be a verb. It shows by taking an object, or the sentence by saying again what it is about."""
+    words = tokenize(text)
+    if find_verb(words):
+        return True
+    if len(words) < _SHORTEST_SENTENCE:
+        return False
+    repeated = {word.stem for word in words if word.is_content and word.text.islower()}.intersection(stems(question))
+    return len(repeated) > 1 or any(takes_object(text, words, at) for at in range(len(words) - 1))
 
 
 def _cells(text: str, offset: int, table: Table, heading: str) -> Iterator[Claim]:

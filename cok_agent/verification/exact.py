@@ -22,8 +22,8 @@ _TELLING_WORDS = 2
 _UNBOUNDED = ("exact", "about")
 _OTHER_SIDE: dict[Bound, Bound] = {"above": "at most", "at most": "above", "below": "at least", "at least": "below"}
 _PLACEHOLDER = re.compile(r"(?:api\.)?example\.(?:com|org|net)|(?:localhost|127\.0\.0\.1)(?:[:/].*)?")
-# The number that code gives a name, as in `port: 8443`, `timeout=30`, `sleep(5)` and `--retries 3`.
-_ASSIGNED = re.compile(r"""["']?(?: ?[=:] ?|[ (])(\d+(?:\.\d+)?)(?![.,]?\d)""")
+# The number of a setting or an option, as in `port: 8443` and `--retries 3`. A call's arguments are mostly examples.
+_ASSIGNED = re.compile(r"""["']?(?: ?[=:] ?| )(\d+(?:\.\d+)?)(?![.,]?\d|[^(]*\))""")
 _DECLINE = re.compile(
     r"\b(?:los[st]|f[ae]ll|drop|declin|decreas|down|below|deficit|shr[aiu]nk|outflow|overdr|owe|south|west|less|lower)",
     re.I,

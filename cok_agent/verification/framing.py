@@ -44,7 +44,8 @@ _FRAME = re.compile(
 )
 _COURTESY = re.compile(
     r"(?:hello|hi(?: there)?|hey|good (?:morning|afternoon|evening|luck|question|news)|sure(?: thing)?|of course"
-    r"|certainly|okay|ok|great(?: question)?|thanks|thank you|goodbye|bye|sorry(?: about that)?|no problem"
+    r"|certainly|okay|ok|great(?: question)?|thanks|thank you|goodbye|bye|no problem"
+    r"|(?:I['’]m |I am )?sorry(?: (?:about|to hear) that| for the (?:trouble|confusion))?|oh no"
     r"|my pleasure|you(?:['’]re| are) (?:very )?welcome|(?:I )?hope (?:this|that) helps"
     r"|how (?:can|may) I help(?: you)?(?: today)?"
     r"|(?:please )?let me know if you (?:have|need) (?:any|more|further|other|anything)(?: \w+){0,3})\W*",

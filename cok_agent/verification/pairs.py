@@ -18,7 +18,7 @@ def make_pair(evidence: Evidence, *, quick: bool = False) -> Pair:
 
 
 def _pair(evidence: Evidence) -> Pair:
-    claim, premise = evidence.claim, _with_conversions(evidence)
+    claim, premise = evidence.claim, _with_acronyms(_with_conversions(evidence), evidence)
     context = f"({' '.join(claim.context.split())}) " if claim.context else ""
     hints = bytearray([Hint.CLAIM] * len(claim.statement))
     for term in evidence.matches:
@@ -42,6 +42,16 @@ def _with_conversions(evidence: Evidence) -> str:
         forms = (text for text, value in claimed.items() if compare(value, stated) == "same")
         if (form := next(forms, None)) and digits and _digits(form) not in ("", digits):
             premise = f"{premise[: stated.end]} ({form}){premise[stated.end :]}"
+    return premise
+
+
+def _with_acronyms(premise: str, evidence: Evidence) -> str:
+    """The premise with the claim's acronym after the words that it stands for: "Single sign-on (SSO)"."""
+    for term, row in evidence.matches.items():
+        letters = term.word.text
+        if re.fullmatch("[A-Z]{3}", letters) and row.any() and letters.lower() not in premise.lower():
+            words = "[ -]".join(rf"{letter}\w+" for letter in letters)
+            premise = re.sub(rf"(?i)\b{words}", rf"\g<0> ({letters})", premise, count=1)
     return premise
 
 

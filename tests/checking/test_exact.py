@@ -134,13 +134,14 @@ def test_steps_keep_the_sources_order(source, order, status):
         ("yaml\nport: 8443", "", []),
         ("yaml\nport: 8080", "", ["8080"]),
         ("yaml\nport: 8080", "How do I listen on 8080?", []),
-        ("python\nconnect(timeout=10)", "", []),
-        ("python\nconnect(timeout=10.5)", "", ["10.5"]),
+        ("toml\ntimeout = 10", "", []),
+        ("toml\ntimeout = 10.5", "", ["10.5"]),
+        ("python\nconnect(timeout=30)", "", []),
         ("sh\nrelay --retries 3", "", []),
         ("sh\nrelay --retries 30", "", ["30"]),
     ],
 )
-def test_a_number_that_code_gives_a_name_comes_from_a_source_or_the_question(code, question, doubted):
+def test_the_number_of_a_setting_or_an_option_comes_from_a_source_or_the_question(code, question, doubted):
     source = "Set `port: 8443`. Call `connect(timeout=10.0)`. The `relay --retries` option is three by default."
     report = check(f"```{code}\n```", [source], question=question)
     spans = [span for span in report["spans"] if span["verdict"] != "supported"]

@@ -120,7 +120,7 @@ def test_the_loop_ends_within_the_recursion_limit(limit):
 
 def test_no_model_runs_or_loads_on_the_event_loop(monkeypatch):
     threads = set()
-    for kind, name in ((Encoder, "tokenize"), (Embedder, "embed")):
+    for kind, name in ((Encoder, "run"), (Embedder, "embed")):
         method = getattr(kind, name)
         monkeypatch.setattr(kind, name, lambda *a, method=method: threads.add(threading.current_thread()) or method(*a))
     model = scripted(WRONG, lambda _: threads.add(threading.current_thread()) or RIGHT)

@@ -71,6 +71,8 @@ def test_only_a_closed_question_proposes_a_statement():
         ("Can I bring my dog?", "you can bring your dog"),
         ("am i insured abroad", "you are insured abroad"),
         ("Is there a lift in the hall?", "there is a lift in the hall"),
+        ("I'm new, so do I get a desk?", "if you are new, you get a desk"),
+        ("If my train is late, can I claim?", "If your train is late, you can claim"),
         ("Was Haakon I a king?", "Haakon I was a king"),
     ],
 )
