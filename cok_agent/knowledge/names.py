@@ -12,7 +12,7 @@ _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "
 _PART = re.compile(r"(?:(?<!\S)-(?=\d))?(?:[^\W_]|(?<=\d)\.(?=\d)|[\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])+[+#]*")
 _SILENT = re.compile(r"['ʻʼ]|(?<=\b[a-z])\.(?=[a-z]\b)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
-_TIME_OF_DAY = re.compile(r"^T[\d:.+Z-]+")
+_TIME_OF_DAY = re.compile(r"(?<=\d{4}-\d\d-\d\d)T[\d:.+Z-]+")
 _LONGEST_VALUE = 80  # Characters.
 _AROUND_A_VALUE = word_set(
     "about around approximately roughly nearly almost circa over under above below before after more less fewer than "
@@ -46,9 +46,10 @@ def local_name(iri: str) -> str:
 @lru_cache(maxsize=4096)
 def sole_value(text: str) -> Value | None:
     """The date or quantity that the text consists of. "Persona 5" is a name."""
+    text = _TIME_OF_DAY.sub("", text)
     values = find_values(text) if len(text) < _LONGEST_VALUE and any(map(str.isdigit, text)) else []
     if len(values) != 1:
         return None
     [value] = values
-    rest = text[: value.start] + " " + _TIME_OF_DAY.sub("", text[value.end :])
+    rest = text[: value.start] + " " + text[value.end :]
     return value if {word.lower() for word in re.findall(r"\w+", rest)} <= _AROUND_A_VALUE else None

@@ -137,6 +137,14 @@ class Store:
         )
         return list(self.load((term for (term,) in rows), as_relations=True).values())
 
+    def all_relations(self) -> list[Entity]:
+        """This and `links_with` read every fact."""
+        return list(self.load((id for (id,) in self.query("SELECT DISTINCT p FROM facts")), as_relations=True).values())
+
+    def links_with(self, relation: Entity, limit: int) -> list[Link]:
+        rows = self.query(f"SELECT DISTINCT s FROM facts WHERE p IN {_ANY} LIMIT ?", json.dumps(_ids(relation)), limit)
+        return [Link(entity, relation, True) for entity in self.load(id for (id,) in rows).values()]
+
     def search(self, name: str, limit: int) -> list[Entity]:
         words = " ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", name_key(name)))
         if not words:

@@ -11,7 +11,7 @@ _DO = word_set("do does did")
 _MODALS = word_set("can could may might must shall should will would")
 _STRANDED = PREPOSITIONS | word_set("after over under against")
 # What comes before the question itself, in "I am new here, can I park?" and "If it rains, is the tour on?"
-_SCENE = re.compile(r"(?i)((?:if|when|once|as|you|your|we|our)\b[^,]{2,200}), (?:so |but )?")
+_SCENE = re.compile(r"(?i)(?!wh[^e]|where|how)([^,]{2,200}), (?:so |but )?(?=\w+ (?:you|your|we|our|it|the)\b)")
 _CONDITION = re.compile(r"(?i)(?:if|when|once|as)\b")
 _PERSONS = word_set("i you he she it we they there")
 _ADDRESSED = {"i": "you", "my": "your", "me": "you"}
@@ -29,7 +29,8 @@ def as_statement(question: str) -> str | None:
     """What "yes" would assert, or None if the question takes no yes or no."""
     question = _addressed(main_question(question))
     if (scene := _SCENE.match(question)) and (proposal := as_statement(question[scene.end() :])):
-        return f"{scene[1] if _CONDITION.match(scene[1]) else f'if {scene[1]}'}, {proposal}"
+        condition = scene[1] if _CONDITION.match(scene[1]) else f"if {scene[1]}"
+        return f"{condition}, {proposal}" if len(scene[1].split()) > 2 else proposal  # Fewer words are a greeting.
     words = tokenize(question)
     if len(words) < 3 or words[0].folded not in AUXILIARIES:
         return None
@@ -93,6 +94,8 @@ def _uninverted(question: str, auxiliary: Word, rest: list[Word], *, closed: boo
     """Put the auxiliary back behind the subject. In a `closed` question, some words must follow it."""
     if auxiliary.folded in _DO:
         statement = question[rest[0].start :]
+        if auxiliary.folded == "does" and rest[0].folded in _PERSONS:
+            return f"{rest[0].text} does{question[rest[0].end :]}"
         return statement.replace(" have ", " has ", 1) if auxiliary.folded == "does" else statement
     if rest[0].folded in _PERSONS:
         return f"{rest[0].text} {auxiliary.folded}{question[rest[0].end :]}"

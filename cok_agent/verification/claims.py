@@ -27,7 +27,11 @@ _TITLED_TEXT = 400  # A fragment before this many more characters is a title, an
 
 _TICKS = dict.fromkeys("✓✔✅☑", " yes") | dict.fromkeys("✗✘❌✖", " no")
 
-_YES_OR_NO = re.compile(r"(?:(?P<yes>yes|yeah|yep|true|correct)|no|nope|false|incorrect)(?=$|[.,;:!]| ?[-–—] |—)", re.I)
+_YES_OR_NO = re.compile(
+    r"(?:(?P<yes>yes|yeah|yep|true|correct)|no|nope|false|incorrect|(?:unfortunately|sadly|I['’]m afraid),? not?)"
+    r"(?=$|[.,;:!]| ?[-–—] |—)",
+    re.I,
+)
 _IT_IS = re.compile(
     r"(?:[Ii]t|[Tt]hat)(?: is| was|['’]s| would be) (?=(?:in |on |the )?[A-Z\d])(?![^.]* (?:long|high|wide|old))"
 )

@@ -16,6 +16,7 @@ from cok_agent.verification.premise import write_premise
 from cok_agent.verification.selection import IMPLIED, WIDE, Room, fill, rank
 
 _KEY_MERIT, _REST_MERIT = 3, 0.4  # In a citation, against 1 for a plain word that its marker speaks for.
+_SHORT_NAME = 2  # Words, which other statements may have by chance.
 _RIVAL_SHARE = 0.4  # Of the best merit. A statement with less is about something else, whatever values it has.
 _RIVAL_MERIT = 20  # For having another value of the doubted one's kind, which outweighs shared words.
 
@@ -110,6 +111,12 @@ class Evidence:
             others = sum(row == 1 for term, row in self.matches.items() if term.name and term.word.stem not in named)
             whole = whole - 2 * is_value * others
         merits: Matrix = own + in_a_row + np.where(own > 0, _REST_MERIT, _REST_MERIT / 10) * whole
+        rest = [row for term, row in self.matches.items() if term not in content]
+        if rest and 0 < len(content) <= _SHORT_NAME:  # "The Team plan" is not cited from "your team can plan ahead".
+            shared = np.sum(rest, 0)
+            is_related = 2 * shared > shared.max()
+            if (is_related & np.all([self.matches[term] for term in content], 0)).any():
+                merits = merits * is_related
         return merits
 
 

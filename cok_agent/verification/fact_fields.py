@@ -20,6 +20,7 @@ from cok_agent.knowledge.vocabulary import DAY, written_date
 from cok_agent.language.comparison import compare
 from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
 from cok_agent.language.values import find_values
+from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import AUXILIARIES, stems, tokenize
 
 _CAPITALISED = re.compile(r" ([A-Z][a-z]+)")
@@ -50,8 +51,7 @@ class Found(NamedTuple):
     """Where the claim has a name or a count that is in none of the fields."""
     mirrored: str = ""
     """The claim with its two names exchanged, if it starts from a fact's object. That must be the worse fit."""
-    is_name: bool = False
-    """Whether the claim is only the name of something that the source has."""
+    is_title: bool = False
 
 
 def find_fields(subgraph: Subgraph) -> Found:
@@ -66,12 +66,20 @@ def find_fields(subgraph: Subgraph) -> Found:
     stated = _stating(subgraph)
     # Shown only facts that are beside the claim, the verifier goes by what it knows of the name.
     rivals = [_field(fact, linked, (fact,)) for fact in subgraph.rivals if stated or linked.fit(fact.link) >= SURE]
+    rivals += [_field(fact, linked, (fact,)) for fact in subgraph.setbacks if stated]
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
-    is_name = len(linked.names) == 1 and linked.names[0] in linked.meant and not (linked.words or linked.values)
     unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)
     unjoined += _miscounted(linked, fields) + _slipped_into_list(subgraph)
-    return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), is_name)
+    return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), _is_title(linked))
+
+
+def _is_title(linked: LinkedClaim) -> bool:
+    """Whether the claim only names something that the source has, or leads into a list: "Events at Regent Hall:"."""
+    if len(linked.names) != 1 or linked.names[0] not in linked.meant or linked.values:
+        return False
+    is_lead_in = linked.claim.endswith(":") and not find_verb(tokenize(linked.claim)[:-1])
+    return is_lead_in or not linked.words
 
 
 def _unjoined(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:

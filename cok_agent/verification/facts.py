@@ -38,7 +38,7 @@ def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifi
         return findings
     by_claim = knowledge.evidence([(claim.statement, claim.context) for claim in claims], question, find_fields)
     for claim, by_source in zip(claims, by_claim, strict=True):
-        if claim.form == "heading" and any(found.is_name for found in by_source):
+        if claim.form == "heading" and any(found.is_title for found in by_source):
             findings.titles.add(claim)
         if exact := next((found.exact for found in by_source if found.exact), None):
             findings.facts[claim] = [Candidate(Statement(0, 0, claim.statement), tuple(quote_facts(exact)))]

@@ -51,6 +51,21 @@ def test_an_acronym_leads_to_the_row_that_it_stands_for():
     assert "Paid time off" in span["evidence"][0]["quote"]
 
 
+def test_a_name_is_not_cited_from_a_sentence_that_has_its_words_by_chance():
+    sources = [
+        "Tell us early, so that your team can plan for the month.",
+        "| Plan | Price per month |\n|---|---|\n| Team | $49 |",
+    ]
+    report = check("The Team plan costs $49 per month.", sources)
+    assert report["status"] == "verified" and [one["source"] for one in report["references"]] == [1]
+
+
+@pytest.mark.parametrize("opening", ["No.", "Unfortunately not."])
+def test_a_no_is_held_against_the_case_that_the_question_describes(opening):
+    source = "A doctor's note is needed only after three days of illness."
+    assert check(opening, [source], question="been ill for one day, do i need a doctor's note?")["status"] == "verified"
+
+
 def test_sympathy_is_no_claim_and_no_marker_cuts_a_range_of_times():
     report = check("Sorry to hear that! The desk opens 9:00-17:00.", ["The desk opens 9:00-17:00."])
     assert report["text"] == "Sorry to hear that! The desk opens 9:00-17:00 [1]."

@@ -1,5 +1,7 @@
 """Claims and questions against a sheet of staff and a shop's pages, with the real verifier."""
 
+import json
+
 import pytest
 
 from cok_agent import KnowledgeBase, check
@@ -15,8 +17,14 @@ SHOP = """@prefix s: <https://schema.org/> . @prefix : <http://example.org/> .
 :Kettle s:name "Orlo Kettle" ; s:aggregateRating [ s:ratingValue 4.6 ] ;
     s:review [ s:author "Ida Renn" ; s:reviewRating [ s:ratingValue 1 ] ] .
 :Quay s:name "Grey Quay" ; :boughtBy :Lund ; :dateCreated 1902 ; :createdBy :Brava .
-:Lund s:name "Nils Lund" . :Brava s:name "Ines Brava" ; s:description "sculptor" ; s:birthPlace :Sella .
+:Lund s:name "Nils Lund" ; :birthYear 1871 .
+:Brava s:name "Ines Brava" ; :birthYear 1850 ; s:description "sculptor" ; s:birthPlace :Sella .
 """
+HALL = {"@type": "Place", "name": "Sella Hall"}
+EVENTS = [
+    {"name": "Winter Ball", "startDate": "2031-01-09T20:00", "offers": {"price": "12", "priceCurrency": "EUR"}},
+    {"name": "Grey Tide Night", "startDate": "2031-02-20T18:30", "eventStatus": "https://schema.org/EventCancelled"},
+]
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +32,9 @@ def store(tmp_path_factory):
     folder = tmp_path_factory.mktemp("firm")
     (folder / "staff.csv").write_text(STAFF)
     (folder / "shop.ttl").write_text(SHOP)
-    KnowledgeBase.add(folder / "kb", folder / "staff.csv", folder / "shop.ttl")
+    events = [{"@type": "Event", "location": HALL, **event} for event in EVENTS]
+    (folder / "events.jsonld").write_text(json.dumps({"@context": "https://schema.org", "@graph": events}))
+    KnowledgeBase.add(folder / "kb", folder / "staff.csv", folder / "shop.ttl", folder / "events.jsonld")
     return KnowledgeBase(folder / "kb")
 
 
@@ -39,6 +49,15 @@ def store(tmp_path_factory):
         ("Mei Tarn is insured. She is managed by Rui Seco.", "Mei Tarn is insured. She manages Rui Seco."),
         ("The Orlo Kettle is rated 4.6.", "The Orlo Kettle is rated 1."),
         ("Ida Renn gave the Orlo Kettle a rating of 1.", "Ida Renn gave the Orlo Kettle a rating of 3."),
+        ("Mei Tarn has the highest pay.", "Ada Voss has the highest pay."),
+        ("Ines Brava is older than Nils Lund.", "Nils Lund is older than Ines Brava."),
+        ("The Winter Ball is on 9 January 2031.", "The Winter Ball is on 10 January 2031."),
+        ("Grey Tide Night has been cancelled.", "Grey Tide Night is going ahead on 20 February 2031."),
+        ("The Winter Ball is at Sella Hall. Entry costs €12.", "The Winter Ball is at Sella Hall. Entry costs €20."),
+        (
+            "Events at Sella Hall:\n- Winter Ball\n- Grey Tide Night",
+            "Events at Sella Hall:\n- Winter Ball\n- Grey Quay",
+        ),
         ("Grey Quay was created in 1902.", "Nils Lund bought Grey Quay in 1902."),
     ],
 )
@@ -51,6 +70,8 @@ def test_a_claim_is_cited_and_its_flawed_twin_is_not(store, sound, flawed):
     ("question", "first"),
     [
         ("Who earns more, Ada Voss or Mei Tarn?", "(Mei Tarn, has higher Pay (GBP) than, Ada Voss"),
+        ("Who has the highest pay?", "(Mei Tarn, has the highest Pay in the graph, 61,000 GBP)"),
+        ("Where is the Winner Ball?", "(Winter Ball, location, Sella Hall)"),
         ("How many people are in Optics?", "(3 in the graph), team, Optics)"),
     ],
 )

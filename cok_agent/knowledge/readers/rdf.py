@@ -10,6 +10,7 @@ from xml.parsers import expat
 
 import orjson
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
+from xxhash import xxh3_64_hexdigest
 
 from cok_agent.errors import InputError
 from cok_agent.knowledge.names import NAME_PARTS, local_name, name_key, spaced
@@ -65,6 +66,9 @@ def _self_contained(file: SourceFile) -> bytes:
     level = [document]
     for _ in range(MAX_NESTING):
         for node in level:
+            # A page repeats a venue in full under each of its events. Nothing tells such copies apart.
+            if isinstance(node, dict) and {"@type", "name"} <= node.keys() and not {"@id", "id"} & node.keys():
+                node["@id"] = f"_:{xxh3_64_hexdigest(orjson.dumps(node))}"
             if isinstance(node, dict) and (contexts := node.get("@context")):
                 node["@context"] = [
                     _SCHEMA_CONTEXT if isinstance(context, str) and _SCHEMA_ORG.fullmatch(context) else context

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.exclusion import find_swaps
+from cok_agent.knowledge.retrieval.extremes import find_extremes
 from cok_agent.knowledge.retrieval.linking import link
 from cok_agent.knowledge.retrieval.paths import is_inside, outgoing
 from cok_agent.knowledge.retrieval.questions import Search
@@ -48,6 +49,9 @@ def for_question(search: Search, limit: int) -> list[RankedPath]:
     if compared := search.comparisons():
         measures = [tally.first if tally.value else tally.counted() for tally in search.parallel()]
         return [RankedPath(_SURE, (fact,)) for fact in (*compared[: max(limit - len(measures), 1)], *measures)]
+    words = search.question.beside(search.names)
+    if not search.names and (extremes := find_extremes(words, search.source, search.meanings, search.question.text)):
+        return [RankedPath(_SURE, (fact,)) for fact in extremes]
     if (best := search.best()) and len(search.names) < 2:
         return _answering(search, best, limit)
     return [RankedPath(_LIKELY, path) for path in _joining(search)] + _nearest(search, limit)

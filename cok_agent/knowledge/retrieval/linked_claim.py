@@ -175,14 +175,21 @@ class LinkedClaim:
     def gives(self, fact: Fact) -> bool:
         """Whether the claim gives the fact's object or, for a yes or a no, its relation."""
         if stated := fact.value:
-            return self.may_show(fact) and any(compare(value, stated) == "same" for value in self.values)
+            forms = (
+                find_values(fact.object) if stated.kind == "date" and "T" in fact.object else [stated]
+            )  # Or its hour.
+            return self.may_show(fact) and any(
+                compare(value, form) == "same" for value in self.values for form in forms
+            )
         if fact.object.lower() in ("true", "false", "yes", "no"):
-            return any(word.stem in stems(fact.relation) for word in self.words)
+            return any(word.stem in stems(fact.relation) for word in self._content)
         if fact.tail in self.subjects:
             return True
         if fact.tail in self.rejected and fact.tail.id[0] != '"':  # Mere text has no namesakes.
             return False
-        return any(self._says(bare(name), fact.head) for name in fact.tail.names) or bool(self.acronym_of(fact.tail))
+        # "Cancelled" is enough for the event status "event cancelled".
+        names = [bare(name).removeprefix(f"{fact.relation.partition(' ')[0]} ") for name in fact.tail.names]
+        return any(self._says(name, fact.head) for name in names) or bool(self.acronym_of(fact.tail))
 
     def may_show(self, fact: Fact) -> bool:
         """Wikidata's plain numbers have lost their units, so 1.96 must not bear out "1.96 feet"."""

@@ -115,7 +115,7 @@ def _with_guesses(
 
 
 def respelled(text: str, source: RememberingSource) -> str:
-    """Replace each word that neither English nor a store has with one of the store's that is a slip away."""
+    """Replace each misspelt word with one of a store's that is a slip away."""
     if not isinstance(store := source.source, Store):
         return text
     words = [word for word in tokenize(text) if word.is_content]
@@ -123,7 +123,7 @@ def respelled(text: str, source: RememberingSource) -> str:
         at
         for at, word in enumerate(words)
         if _MENDABLE.fullmatch(word.folded) and not store.known_words([word.folded])
-        if _is_rare(word.folded, word.stem)
+        if _is_rare(word.folded, word.stem) or (word.text.istitle() and not _opens(text, word.start))
     ]
     for at in reversed(strange[:_MOST_WORDS]):
         word, beside = words[at], [other.folded for other in words[max(at - 1, 0) : at] + words[at + 1 : at + 2]]
@@ -131,7 +131,8 @@ def respelled(text: str, source: RememberingSource) -> str:
         fitting = [
             known for known in found[:_MOST_GUESSES] if any(store.search(f"{known} {other}", 1) for other in beside)
         ]
-        if mended := fitting or found:
+        # A word of English is mended only within a name: "Harbor Jazz Night".
+        if mended := fitting or (found if _is_rare(word.folded, word.stem) else []):
             text = text[: word.start] + (mended[0].title() if word.text.istitle() else mended[0]) + text[word.end :]
     return text
 

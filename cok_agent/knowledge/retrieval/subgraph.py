@@ -1,10 +1,12 @@
 """The facts among and around the entities that a claim names."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
+from cok_agent.knowledge.retrieval.extremes import find_extremes
 from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
 from cok_agent.knowledge.retrieval.paths import far_end, implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
@@ -15,9 +17,11 @@ from cok_agent.language.words import Word, stems, tokenize, word_set
 
 _VALUES, _FEW, _RIVALS = 30, 5, 2
 _FOLLOWED = 3  # Links whose values are looked into.
+_COUNTED = 12  # Links whose values are counted, to find the one that a claim gives the count of.
 _UNNAMED, _BEAM = 2, 4  # The most things that a chain passes through, and the links tried at each step.
 _NOT_UNLIKE = 0.27  # The least fit of a chain's last relation.
 _IMPLYING = {"instance", "subclass", "place"}
+_SETBACK = re.compile(r"(?i)cancel|postpon|suspend|discontinu|inactiv|closed|withdrawn|terminat|retired")
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
 
 
@@ -94,7 +98,9 @@ class Subgraph:
     @cached_property
     def derived(self) -> list[Fact]:
         """Descriptions and tallies that bear on the claim."""
-        return [*self._descriptions(), *self._counts(), *self._comparisons()]
+        extremes = find_extremes(self.linked.words, self._source, self.linked.meanings, self.linked.claim)
+        held = [fact for fact in extremes if fact.head in self.linked.subjects]
+        return [*self._descriptions(), *self._counts(), *self._comparisons(), *held]
 
     @cached_property
     def unfilled(self) -> list[Link]:
@@ -110,6 +116,13 @@ class Subgraph:
         links = [link for link in links if not (self.chains or self.linked.leads_away(link))]
         facts = [fact for link in links[:_RIVALS] for fact in self.values(link)[:_RIVALS]]
         return [fact for fact in facts if self.linked.may_show(fact) and not self.linked.gives(fact)]
+
+    @property
+    def setbacks(self) -> list[Fact]:
+        """A status that puts the subject's other facts in another light: a cancelled concert has a date too."""
+        links = [link for link in outgoing(self._source, self.main) if "status" in link.relation.label.lower()]
+        facts = [] if self._source.is_remote else self._source.facts(links, _FEW)
+        return [fact for fact in facts if _SETBACK.search(fact.object)]
 
     @cached_property
     def nearest(self) -> list[Link]:
@@ -229,8 +242,8 @@ class Subgraph:
         if not numbers:
             return []
         named = [link for link in self.nearest[:_FEW] if linked.fit(link) >= NAMED]
-        leading_in = [link for link in self._source.links(linked.subjects[:1]) if not link.outgoing]
-        for link in named + ([] if self._source.is_remote else leading_in[:_FEW]):
+        others = sorted(linked.fits(self._source.links(linked.subjects[:1])), key=linked.fit, reverse=True)
+        for link in named + ([] if self._source.is_remote else others[:_COUNTED]):
             tally = Tally(link, self._source, linked.claim)
             if tally.is_countable and (link in named or len(tally.members) in numbers):
                 return [tally.counted()]

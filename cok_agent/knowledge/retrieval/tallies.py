@@ -9,9 +9,10 @@ from cok_agent.knowledge.retrieval.paths import far_end
 from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import traits
 from cok_agent.language.values import Value
-from cok_agent.language.words import word_set
+from cok_agent.language.words import stems, word_set
 
 COMPARING = word_set("more most less least fewer fewest than same")
+_BEGINNINGS = frozenset(stems("birth founded inception established built"))
 LISTED, _EXAMPLES = 25, 4
 _COUNTED, _COUNTED_REMOTELY = 500, 50
 
@@ -63,7 +64,7 @@ class Tally:
         if not (self.members and other.members):
             return None
         ours, theirs = self.value, other.value
-        if ours and theirs and _scale(ours) == _scale(theirs):
+        if ours and theirs and scale_of(ours) == scale_of(theirs):
             less, more = ("earlier", "later") if ours.date[0] else ("lower", "higher")
             label, figures = self.link.relation.label, f"{self.first.measure[1]} against {other.first.measure[1]}"
         elif self.is_whole and other.is_whole and (self.is_countable or other.is_countable) and not (ours or theirs):
@@ -77,6 +78,8 @@ class Tally:
             return None
         else:
             relation = f"has {more if self.measure > other.measure else less} {label} than"
+            if ours and ours.date[0] and _BEGINNINGS.intersection(stems(label)):  # The later date is the smaller age.
+                relation = f"is {'younger' if self.measure > other.measure else 'older'}, by {label}, than"
         rival = replace(other.link.entity, label=f"{other.link.entity.label} ({figures})")
         return self._derived(self.link.entity, relation, rival)
 
@@ -99,11 +102,7 @@ class Tally:
     @property
     def measure(self) -> tuple[float, ...]:
         """What it is compared by."""
-        if not (value := self.value):
-            return (len(self.members),)
-        if value.date[0]:
-            return tuple(part for part in value.date if part)
-        return (value.amount * value.unit.factor + value.unit.offset if value.unit else value.amount,)
+        return magnitude(self.value) if self.value else (len(self.members),)
 
     @property
     def _members_name(self) -> str:
@@ -113,7 +112,13 @@ class Tally:
         return Fact(head, literal(relation), tail, origin=self.first.origin, credit=self.first.credit)
 
 
-def _scale(value: Value) -> object:
+def magnitude(value: Value) -> tuple[float, ...]:
+    if value.date[0]:
+        return tuple(part for part in value.date if part)
+    return (value.amount * value.unit.factor + value.unit.offset if value.unit else value.amount,)
+
+
+def scale_of(value: Value) -> object:
     """What comparable values share: their unit's dimension or, with no unit, whether they are dates."""
     if value.unit:
         return value.unit.dimension

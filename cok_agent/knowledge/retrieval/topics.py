@@ -41,7 +41,10 @@ def find_subgraphs(
     for claim, context in claims:
         leans = _leans_back(claim)
         spoken_of = [*topics, *_described(claim, earlier, source, meanings)]
-        subgraph = Subgraph(LinkedClaim(claim, f"{question} {context}", asked, spoken_of, leans, source, meanings))
+        linked = LinkedClaim(claim, f"{question} {context}", asked, spoken_of, leans, source, meanings)
+        if topics and not (leans or linked.names):  # "Tickets cost £25" goes on with the concert before it.
+            linked, leans = LinkedClaim(claim, f"{question} {context}", asked, topics, True, source, meanings), True
+        subgraph = Subgraph(linked)
         topics, earlier = _topics_after(subgraph, topics, leans), subgraph.joining or earlier
         yield subgraph
 
@@ -84,6 +87,8 @@ def _topics_after(subgraph: Subgraph, topics: list[Entity], leans: bool) -> list
     """What the text is about once this claim is made. Where that is in doubt, it is nothing."""
     claim, names = subgraph.linked.claim, subgraph.linked.names
     heads = [fact.head for fact in subgraph.joining]
+    if not names and claim.endswith(":") and subgraph.linked.meant:  # "The German suppliers are:"
+        return [entity for entity in subgraph.linked.meant.values() if not entity.label.islower()] or topics
     if not names:
         return topics if leans and topics else heads[:1]
     first, last = names[0], names[-1]

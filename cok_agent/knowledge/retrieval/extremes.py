@@ -1,0 +1,59 @@
+"""Which thing has a relation's highest value, and which its lowest: "the cheapest product"."""
+
+from collections.abc import Sequence
+
+from cok_agent.knowledge.asking import RememberingSource
+from cok_agent.knowledge.facts import Entity, Fact, literal
+from cok_agent.knowledge.retrieval.periods import usable
+from cok_agent.knowledge.retrieval.relations import Meanings
+from cok_agent.knowledge.retrieval.tallies import magnitude, scale_of
+from cok_agent.knowledge.store import Store
+from cok_agent.language.words import Word, word_set
+
+_SCANNED = 100_000  # Facts. No index leads from a relation to its facts, so a larger store is not searched.
+_COMPARED, _TRIED, _TIED = 5000, 4, 3
+_HINTED = 0.3  # The least fit of a relation. "Cheapest" only hints at a price.
+_NO_SUPERLATIVES = word_set("interest request guest forest harvest contest protest invest suggest honest modest")
+_SHORTEST = 6  # Letters, which rules out "west" and "test".
+
+
+def has_superlative(words: Sequence[Word]) -> bool:
+    return any(
+        word.text in ("most", "least")
+        or (word.text.islower() and word.text.endswith("est") and len(word.text) >= _SHORTEST)
+        for word in words
+        if word.folded not in _NO_SUPERLATIVES
+    )
+
+
+def find_extremes(words: Sequence[Word], source: RememberingSource, meanings: Meanings, text: str) -> list[Fact]:
+    """Both ends of the relation that the words fit best. The verifier tells which of the two is meant."""
+    store = source.source
+    if not (has_superlative(words) and isinstance(store, Store) and len(store) <= _SCANNED):
+        return []
+    fits = meanings.fits(words, store.all_relations())
+    fitting = sorted((one for one in fits if max(fits[one]) >= _HINTED), key=lambda one: -sum(fits[one]))
+    return next(filter(None, (_extremes_of(relation, store, text) for relation in fitting[:_TRIED])), [])
+
+
+def _extremes_of(relation: Entity, store: Store, text: str) -> list[Fact]:
+    """None, unless all the relation's values were read and can be compared."""
+    facts = store.facts(store.links_with(relation, _COMPARED + 1), 2)
+    values = {fact: fact.value for fact in usable(facts, text)}
+    if not 1 < len(facts) <= _COMPARED or not all(values.values()):
+        return []
+    sizes = {fact: magnitude(value) for fact, value in values.items() if value}
+    if len({scale_of(value) for value in values.values() if value}) != 1:
+        return []
+    is_dated = any(value and value.date[0] for value in values.values())
+    found = []
+    for pick, word in zip((max, min), ("latest", "earliest") if is_dated else ("highest", "lowest"), strict=True):
+        size = pick(sizes.values())
+        holders = [fact for fact in sizes if sizes[fact] == size]
+        rank = f"joint {word}" if holders[1:] else word
+        for fact in holders[:_TIED]:
+            label, value = fact.measure
+            found.append(
+                Fact(fact.head, literal(f"has the {rank} {label} in the graph"), literal(value), origin=fact.origin)
+            )
+    return found
