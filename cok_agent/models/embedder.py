@@ -14,7 +14,7 @@ _REMEMBERED = 16_384  # Texts.
 class Embedder:
     def __init__(self, name: str) -> None:
         folder = converted(name, "embedder")
-        self._tokenizer, self._encoder = TextTokenizer.load(folder), Encoder(folder)
+        self._tokenizer, self._encoder = TextTokenizer.load(folder), Encoder(folder, in_bulk=True)
         self.max_tokens = self._tokenizer.max_tokens
 
     def embed(self, texts: Sequence[str]) -> Matrix:

@@ -68,16 +68,20 @@ class Encoder:
     batch_tokens = 1024  # Larger batches fall out of the processor's cache and run slower.
     most_padding = 1.1
     """The longest text of a batch over its shortest."""
+    runs_at_once = 2  # One run leaves cores idle between its many small steps, and a second run fills them.
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, in_bulk: bool = False) -> None:
+        """`in_bulk` gives each batch a core of its own, which is slower for one text and faster for many."""
+        if in_bulk:
+            self.runs_at_once = CORES
         with reading(folder):
-            self._session, self.config = open_session(folder / "model.onnx"), _config(folder)
+            self._session = open_session(folder / "model.onnx", threads=1 if in_bulk else CORES)
+            self.config = _config(folder)
 
     def run(self, encodings: Sequence[Encoded]) -> Matrix:
         """The network's output for one or more encodings, in their order."""
         batches = list(self._batches([len(encoding) for encoding in encodings]))
-        # One run leaves cores idle between its many small steps, and a second run fills them.
-        pool = ThreadPoolExecutor(2)
+        pool = ThreadPoolExecutor(self.runs_at_once)
         try:
             runs = [pool.submit(copy_context().run, self._run_batch, [encodings[at] for at in one]) for one in batches]
             rows = np.concatenate([run.result() for run in runs])
