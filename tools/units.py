@@ -1,6 +1,6 @@
-"""Write the table of units and currencies from Pint's and Babel's: `python -m tools.units`.
+"""Write the tables of units, currencies and countries from Pint's and Babel's: `python -m tools.units`.
 
-Loading those libraries takes longer than a whole check, so the package ships the table instead.
+Loading those libraries takes longer than a whole check, so the package ships the tables instead.
 """
 
 import json
