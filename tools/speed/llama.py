@@ -16,9 +16,9 @@ import numpy as np
 from safetensors import safe_open
 from transformers import AutoConfig, AutoTokenizer
 
-from cok_agent.models import CHAT_MODEL
 from cok_agent.models.cache import prepared
 from cok_agent.models.checkpoint import fetch
+from cok_agent.models.embedded import CHAT_MODEL
 from cok_agent.models.runtime import CORES
 
 _EIGHT_BITS = gguf.GGMLQuantizationType.Q8_0
@@ -98,11 +98,13 @@ def _describe_network(writer: gguf.GGUFWriter, config: Any, head_size: int) -> N
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, tokenizer: Any) -> None:
     numbers = range(len(tokenizer))
-    controls = {number for number, token in tokenizer.added_tokens_decoder.items() if token.special}
+    # An added token must stay whole: the model reasons at length if it sees "</think>" in pieces.
+    added = tokenizer.added_tokens_decoder
+    kinds = {number: "CONTROL" if token.special else "USER_DEFINED" for number, token in added.items()}
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("llama-bpe")
     writer.add_token_list(tokenizer.convert_ids_to_tokens(list(numbers)))
-    writer.add_token_types([gguf.TokenType["CONTROL" if number in controls else "NORMAL"] for number in numbers])
+    writer.add_token_types([gguf.TokenType[kinds.get(number, "NORMAL")] for number in numbers])
     writer.add_token_merges(list(map(" ".join, json.loads(tokenizer.backend_tokenizer.to_str())["model"]["merges"])))
     writer.add_eos_token_id(tokenizer.eos_token_id)
     writer.add_add_bos_token(False)
