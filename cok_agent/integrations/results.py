@@ -21,14 +21,16 @@ def find_sources(messages: Sequence[BaseMessage], tools: Collection[str] | None)
     """The results of the named tools, or of all."""
     calls = {call["id"]: call for one in messages if isinstance(one, AIMessage) for call in one.tool_calls}
     written: dict[str, str] = {}
-    for at, message in enumerate(messages):
+    results: list[str] = []
+    for message in messages:
         if isinstance(message, AIMessage):
-            written |= _own_sentences(message, messages[:at])
+            written |= _own_sentences(message, results)
             yield from _provider_sources(message, tools)
-        elif isinstance(message, ToolMessage) and message.status != "error":
+        elif isinstance(message, ToolMessage):
+            results.append(message.text)
             call = calls.get(message.tool_call_id)
             name = message.name or (call["name"] if call else None)
-            if tools is not None and name not in tools:
+            if message.status == "error" or (tools is not None and name not in tools):
                 continue
             # A retriever's documents have titles and addresses. Our own tools' text repeats the claims put to them.
             seen = [document for document in _artifact(message) if document.page_content in message.text]
@@ -105,9 +107,8 @@ def _artifact(result: ToolMessage) -> list[Document]:
         return []
 
 
-def _own_sentences(message: AIMessage, earlier: Sequence[BaseMessage]) -> dict[str, str]:
+def _own_sentences(message: AIMessage, results: Sequence[str]) -> dict[str, str]:
     """The sentences that the model gives to tools and has read in no result, each with its tool's name."""
-    results = [one.text for one in earlier if isinstance(one, ToolMessage)]
     given = [
         (argument[start:end], call["name"])
         for call in message.tool_calls

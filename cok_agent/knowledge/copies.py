@@ -18,10 +18,8 @@ def copy_of(file: Path, language: str) -> Path:
     """The cached store for the file as it is now. `file` is absolute."""
     status = file.stat()
     folder = _copies() / _digest(file, language)
-    store = (
-        folder
-        / f"{_digest(FORMAT, _READING, file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)}.db"
-    )
+    version = _digest(FORMAT, _READING, file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    store = folder / f"{version}.db"
     if not store.exists():
         folder.parent.mkdir(0o700, parents=True, exist_ok=True)
         folder.mkdir(0o700, exist_ok=True)

@@ -51,10 +51,10 @@ def find_gaps(report: Report, context: TurnContext) -> list[Gap]:
         return []
     if foreign.WARNING in report["warnings"]:  # The verifier would call every answer missing.
         return []
-    parts = split_question(context.question)
+    asked = split_question(context.question, MOST_PARTS + 1)
+    parts, unread = asked[:MOST_PARTS], asked[MOST_PARTS:]
     gaps = (_Part(part, parts, answer, context).gap() for part in parts)
     # Nothing vouches for a part past the last that is read.
-    unread = split_question(context.question, MOST_PARTS + 1)[MOST_PARTS:]
     return [*filter(None, gaps), *(Gap(part=part, entities=[], silent=False, leads=[]) for part in unread)]
 
 

@@ -30,7 +30,7 @@ def doubt_misplaced(judgements: Sequence[Judgement], question: str) -> None:
 
     "Meals cost €45" is true of some column, and so the verifier passes it, though the question named another.
     """
-    answer = " ".join(judgement.claim.statement for judgement in judgements)
+    answer = Claim(" ".join(judgement.claim.statement for judgement in judgements))
     for judgement in judgements:
         if judgement.verdict == "supported" and judgement.claim.form == "sentence":
             for terms, meant in _misplaced(judgement, question, answer):
@@ -38,7 +38,7 @@ def doubt_misplaced(judgements: Sequence[Judgement], question: str) -> None:
                 judgement.doubted = frozenset(terms)
 
 
-def _misplaced(judgement: Judgement, question: str, answer: str) -> Iterator[tuple[list[Term], _Cell]]:
+def _misplaced(judgement: Judgement, question: str, answer: Claim) -> Iterator[tuple[list[Term], _Cell]]:
     """The terms with the wrong value, and the cell that was meant. The answer must never turn to the other cell."""
     claim, chosen = judgement.claim, judgement.evidence.chosen
     cells = [_cell(one) for one in chosen if one.statement.kind == "field" and one.place[0] >= 0]
@@ -46,9 +46,9 @@ def _misplaced(judgement: Judgement, question: str, answer: str) -> Iterator[tup
     for given, meant in permutations(cells, 2):
         is_named = bool(meant.place - given.place) and meant.place - given.place <= asked
         if is_named and _are_rivals(given, meant) and (terms := _giving(claim, given.value)):
-            spoken_of = set(stems(f"{question} {answer}".replace(given.value, "")))
+            spoken_of = set(stems(f"{question} {answer.text}".replace(given.value, "")))
             is_elsewhere = any(all(map(one.said.has, terms)) for one in chosen if one is not given.candidate)
-            if not (spoken_of & (given.place - meant.place) or is_elsewhere or _giving(Claim(answer), meant.value)):
+            if not (spoken_of & (given.place - meant.place) or is_elsewhere or _giving(answer, meant.value)):
                 yield terms, meant
 
 

@@ -13,7 +13,7 @@ from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
 from cok_agent.language.verbs import find_verb, takes_object
-from cok_agent.language.words import points_back, stems, tokenize
+from cok_agent.language.words import Word, points_back, stems, tokenize
 from cok_agent.verification.framing import find_frames, is_courtesy, split_refusal
 
 Form = Literal["sentence", "answer", "yes", "no", "heading", "aside", "code"]
@@ -183,16 +183,16 @@ def _short_answer(text: str, start: int, end: int, question: str) -> Claim | Non
     if opening := _IT_IS.match(text, start, end):
         start = opening.end()
     answer = text[start:end].rstrip(".!")
-    is_fragment = 0 < len(tokenize(answer)) <= _SHORT_ANSWER_WORDS and not _is_sentence(answer, question)
+    words = tokenize(answer)
+    is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not _is_sentence(answer, words, question)
     is_asked = _ASKS.search(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
     if not (is_asked and is_fragment) or len(text) - end > _TITLED_TEXT:
         return None
     return Claim(answer, start, *frame_answer(question, answer), form="answer")
 
 
-def _is_sentence(text: str, question: str) -> bool:
+def _is_sentence(text: str, words: list[Word], question: str) -> bool:
     """Any word may be a verb. It shows by taking an object, or the sentence by saying again what it is about."""
-    words = tokenize(text)
     if find_verb(words):
         return True
     if len(words) < _SHORTEST_SENTENCE:

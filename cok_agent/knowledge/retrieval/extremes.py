@@ -39,13 +39,14 @@ def find_extremes(words: Sequence[Word], source: RememberingSource, meanings: Me
 def _extremes_of(relation: Entity, store: Store, text: str) -> list[Fact]:
     """None, unless all the relation's values were read and can be compared."""
     facts = store.facts(store.links_with(relation, _COMPARED + 1), 2)
-    values = {fact: fact.value for fact in usable(facts, text)}
-    if not 1 < len(facts) <= _COMPARED or not all(values.values()):
+    if not 1 < len(facts) <= _COMPARED:
         return []
-    sizes = {fact: magnitude(value) for fact, value in values.items() if value}
-    if len({scale_of(value) for value in values.values() if value}) != 1:
+    current = usable(facts, text)
+    values = {fact: stated for fact in current if (stated := fact.value)}
+    if any(fact not in values for fact in current) or len(set(map(scale_of, values.values()))) != 1:
         return []
-    is_dated = any(value and value.date[0] for value in values.values())
+    sizes = {fact: magnitude(value) for fact, value in values.items()}
+    is_dated = any(value.date[0] for value in values.values())
     found = []
     for pick, word in zip((max, min), ("latest", "earliest") if is_dated else ("highest", "lowest"), strict=True):
         size = pick(sizes.values())

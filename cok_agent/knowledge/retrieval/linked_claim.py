@@ -175,12 +175,9 @@ class LinkedClaim:
     def gives(self, fact: Fact) -> bool:
         """Whether the claim gives the fact's object or, for a yes or a no, its relation."""
         if stated := fact.value:
-            forms = (
-                find_values(fact.object) if stated.kind == "date" and "T" in fact.object else [stated]
-            )  # Or its hour.
-            return self.may_show(fact) and any(
-                compare(value, form) == "same" for value in self.values for form in forms
-            )
+            is_timestamp = stated.kind == "date" and "T" in fact.object  # Its day or its hour will do.
+            forms = find_values(fact.object) if is_timestamp else [stated]
+            return self.may_show(fact) and any(compare(*pair) == "same" for pair in product(self.values, forms))
         if fact.object.lower() in ("true", "false", "yes", "no"):
             return any(word.stem in stems(fact.relation) for word in self._content)
         if fact.tail in self.subjects:

@@ -98,9 +98,7 @@ class Subgraph:
     @cached_property
     def derived(self) -> list[Fact]:
         """Descriptions and tallies that bear on the claim."""
-        extremes = find_extremes(self.linked.words, self._source, self.linked.meanings, self.linked.claim)
-        held = [fact for fact in extremes if fact.head in self.linked.subjects]
-        return [*self._descriptions(), *self._counts(), *self._comparisons(), *held]
+        return [*self._descriptions(), *self._counts(), *self._comparisons(), *self._extremes()]
 
     @cached_property
     def unfilled(self) -> list[Link]:
@@ -120,9 +118,10 @@ class Subgraph:
     @property
     def setbacks(self) -> list[Fact]:
         """A status that puts the subject's other facts in another light: a cancelled concert has a date too."""
+        if self._source.is_remote:
+            return []
         links = [link for link in outgoing(self._source, self.main) if "status" in link.relation.label.lower()]
-        facts = [] if self._source.is_remote else self._source.facts(links, _FEW)
-        return [fact for fact in facts if _SETBACK.search(fact.object)]
+        return [fact for fact in self._source.facts(links, _FEW) if _SETBACK.search(fact.object)]
 
     @cached_property
     def nearest(self) -> list[Link]:
@@ -242,8 +241,8 @@ class Subgraph:
         if not numbers:
             return []
         named = [link for link in self.nearest[:_FEW] if linked.fit(link) >= NAMED]
-        others = sorted(linked.fits(self._source.links(linked.subjects[:1])), key=linked.fit, reverse=True)
-        for link in named + ([] if self._source.is_remote else others[:_COUNTED]):
+        others = [] if self._source.is_remote else self._source.links(linked.subjects[:1])
+        for link in named + sorted(linked.fits(others), key=linked.fit, reverse=True)[:_COUNTED]:
             tally = Tally(link, self._source, linked.claim)
             if tally.is_countable and (link in named or len(tally.members) in numbers):
                 return [tally.counted()]
@@ -262,6 +261,12 @@ class Subgraph:
             if own.value or linked.fit(link) >= SURE:
                 return [fact for rival in rivals if (fact := own.compared(rival))]
         return []
+
+    def _extremes(self) -> list[Fact]:
+        """The highest and lowest values that the claim's subjects hold. Finding them reads the whole store."""
+        linked = self.linked
+        extremes = find_extremes(linked.words, self._source, linked.meanings, linked.claim) if linked.subjects else []
+        return [fact for fact in extremes if fact.head in linked.subjects]
 
 
 def _alike(link: Link, others: Sequence[Link]) -> list[Link]:
