@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 PATIENCE = 30.0
 """Seconds that one turn waits, in all, for a source that is not a local store."""
+_SCANNED = 100_000  # The most facts of a store that is read whole.
 
 
 class RememberingSource:
@@ -57,6 +58,18 @@ class RememberingSource:
     def relations(self, names: Sequence[str]) -> list[Entity]:
         """The relations with one of these names. A service is not asked, since that would take a request."""
         return self.source.relations(names) if isinstance(self.source, Store) else []
+
+    def all_relations(self) -> list[Entity]:
+        """None of a service or a large store, since no index leads from a relation to its facts."""
+        if isinstance(store := self.source, Store) and len(store) <= _SCANNED:
+            return self._once("all relations", store.all_relations)
+        return []
+
+    def facts_with(self, relation: Entity, limit: int) -> Sequence[Fact]:
+        """Up to two facts each of the first subjects that have one of `all_relations`."""
+        if isinstance(store := self.source, Store):
+            return self._once((relation, limit), lambda: store.facts(store.links_with(relation, limit), 2))
+        return []
 
     def search(self, name: str, limit: int) -> Sequence[Entity]:
         return self._once(("search", name, limit), lambda: self.source.search(name, limit))

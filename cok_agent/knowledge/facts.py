@@ -68,6 +68,8 @@ class Fact:
     credit: str = field(default="", compare=False)
     qualifiers: tuple[tuple[Entity, Entity], ...] = ()
     """What else the source says of this fact, each as a relation and a value."""
+    count: Value | None = field(default=None, compare=False)
+    """For a tally whose subject is the things counted, how many they are."""
 
     @property
     def subject(self) -> str:

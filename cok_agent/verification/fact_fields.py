@@ -19,7 +19,6 @@ from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.vocabulary import DAY, written_date
 from cok_agent.language.comparison import compare
 from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
-from cok_agent.language.values import find_values
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import AUXILIARIES, stems, tokenize
 
@@ -140,10 +139,7 @@ def _slipped_into_list(subgraph: Subgraph) -> list[tuple[int, int]]:
 
 def _miscounted(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:
     """A number in words must be one that a fact gives, or be followed by that many names."""
-    stated = [fact.value for field in fields for fact in field.facts if fact.value]
-    stated += [
-        value for field in fields if field.record.endswith("in the graph)") for value in find_values(field.record)
-    ]
+    stated = [value for field in fields for fact in field.facts if (value := fact.count or fact.value)]
     return [
         (value.start, value.end)
         for value in linked.values

@@ -7,10 +7,8 @@ from cok_agent.knowledge.facts import Entity, Fact, literal
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import Meanings
 from cok_agent.knowledge.retrieval.tallies import magnitude, scale_of
-from cok_agent.knowledge.store import Store
 from cok_agent.language.words import Word, word_set
 
-_SCANNED = 100_000  # Facts. No index leads from a relation to its facts, so a larger store is not searched.
 _COMPARED, _TRIED, _TIED = 5000, 4, 3
 _HINTED = 0.3  # The least fit of a relation. "Cheapest" only hints at a price.
 _NO_SUPERLATIVES = word_set("interest request guest forest harvest contest protest invest suggest honest modest")
@@ -28,17 +26,16 @@ def has_superlative(words: Sequence[Word]) -> bool:
 
 def find_extremes(words: Sequence[Word], source: RememberingSource, meanings: Meanings, text: str) -> list[Fact]:
     """Both ends of the relation that the words fit best. The verifier tells which of the two is meant."""
-    store = source.source
-    if not (has_superlative(words) and isinstance(store, Store) and len(store) <= _SCANNED):
+    if not has_superlative(words):
         return []
-    fits = meanings.fits(words, store.all_relations())
+    fits = meanings.fits(words, source.all_relations())
     fitting = sorted((one for one in fits if max(fits[one]) >= _HINTED), key=lambda one: -sum(fits[one]))
-    return next(filter(None, (_extremes_of(relation, store, text) for relation in fitting[:_TRIED])), [])
+    return next(filter(None, (_extremes_of(relation, source, text) for relation in fitting[:_TRIED])), [])
 
 
-def _extremes_of(relation: Entity, store: Store, text: str) -> list[Fact]:
+def _extremes_of(relation: Entity, source: RememberingSource, text: str) -> list[Fact]:
     """None, unless all the relation's values were read and can be compared."""
-    facts = store.facts(store.links_with(relation, _COMPARED + 1), 2)
+    facts = source.facts_with(relation, _COMPARED + 1)
     if not 1 < len(facts) <= _COMPARED:
         return []
     current = usable(facts, text)

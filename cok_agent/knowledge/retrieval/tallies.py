@@ -5,6 +5,7 @@ from operator import eq
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link, literal
+from cok_agent.knowledge.names import sole_value
 from cok_agent.knowledge.retrieval.paths import far_end
 from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import traits
@@ -57,7 +58,8 @@ class Tally:
             return self._derived(entity, f"number of {relation} in the graph", literal(self.size))
         names = [end.label for end in self.members]
         examples = ", ".join(names[:_EXAMPLES]) + (" and others" if names[_EXAMPLES:] else "")
-        return self._derived(literal(f"{examples} ({self.size} in the graph)"), relation, entity)
+        fact = self._derived(literal(f"{examples} ({self.size} in the graph)"), relation, entity)
+        return replace(fact, count=sole_value(self.size))
 
     def compared(self, other: "Tally") -> Fact | None:
         """This against the same relation of another entity: by value if each has one, or else by count."""
