@@ -17,9 +17,10 @@ from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import read_answer
 from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
 from cok_agent.verification.faithfulness import score_faithfulness
+from cok_agent.verification.parts import cite_parts
 from cok_agent.verification.sources import Given, as_sources
 from cok_agent.verification.steps import doubt_misordered
-from cok_agent.verification.support import cite_the_rest, cite_yes_or_no
+from cok_agent.verification.support import cite_yes_or_no
 from cok_agent.verification.written import find_written
 
 
@@ -100,7 +101,7 @@ def report_on(
     doubt_misplaced(judgements, checker.question)
     cite_yes_or_no(judgements, checker.verifier)
     if not whole:
-        cite_the_rest(judgements, checker.verifier)
+        cite_parts(judgements, checker.verifier)
     marks = [mark for judgement in judgements for mark in mark_claim(judgement, whole=whole)]
     known = name_entities(reading.prose.text, (mark for mark in marks if mark.verdict == "supported"))
     doubted = name_entities(reading.prose.text, (mark for mark in marks if mark.verdict != "supported"))

@@ -32,7 +32,7 @@ class Settings:
     """The most chunks taken from the retriever. Documents given with the question are all kept."""
     require_filter: tuple[str, ...] = ()
     """Metadata keys, such as "user", that each run's `filter` must give. A run without them is refused."""
-    facts: int = 6
+    facts: int = 10
     """The most facts shown in the first round."""
     small_model: bool | None = None
     """Whether the model gets few passages, and a graph's answer as a hint. None means only the embedded one."""

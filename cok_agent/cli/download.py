@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> int:
         prepare_chat_model(model.model)
     load_embedder(settings.embedder)
     load_entailer(settings.entailer)
-    load_verifier()  # Whatever the entailer, it tells whether a question is answered.
+    # Whatever the entailer, these tell whether a question is answered and whether a fact is restated.
+    load_verifier().restates([])
     load_reranker(settings.reranker)
     print(f"The models are ready in {cache_folder()}.", file=sys.stderr)
     return 0

@@ -41,6 +41,22 @@ def compare(claimed: Value, stated: Value) -> Comparison:
     return _compare_quantities(claimed, claimed.unit, stated, stated.unit)
 
 
+def is_within(bound: Value, stated: Value) -> bool | None:
+    """Whether a value lies on the side that a bound gives, however far. None if they are not of one sort."""
+    if bool(bound.date[0]) != bool(stated.date[0]) or "version" in (bound.kind, stated.kind):
+        return None
+    limit, size = bound.amount, stated.amount
+    if bound.date[0]:
+        parts = [(ours, theirs) for ours, theirs in zip(bound.date, stated.date, strict=True) if ours and theirs]
+        limit, size = next(((ours, theirs) for ours, theirs in parts if ours != theirs), (0, 0))
+    elif bound.unit and stated.unit:
+        if bound.unit.dimension != stated.unit.dimension:
+            return None
+        size = (size * stated.unit.factor + stated.unit.offset - bound.unit.offset) / bound.unit.factor
+    sides = {"above": size > limit, "at least": size >= limit, "below": size < limit, "at most": size <= limit}
+    return sides.get(bound.bound)
+
+
 def _parts(value: Value) -> tuple[str, ...]:
     return value.version or tuple(f"{value.amount:g}".split("."))
 

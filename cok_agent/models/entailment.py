@@ -34,11 +34,18 @@ class RememberingVerifier:
     def __init__(self, entailer: str | Entailer) -> None:
         self._entailer = entailer
         self._outcomes: dict[Pair, Outcome] = {}
+        self._restated: dict[Pair, float] = {}
 
     def verify(self, pairs: Sequence[Pair]) -> list[Outcome]:
         if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._outcomes]:
             self._outcomes.update(zip(new, self._ask(new), strict=True))
         return [self._outcomes[pair] for pair in pairs]
+
+    def restates(self, pairs: Sequence[Pair]) -> list[float]:
+        """Always by our own verifier, since a plain entailer has not learnt how graphs name their relations."""
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._restated]:
+            self._restated.update(zip(new, load_verifier().restates(new), strict=True))
+        return [self._restated[pair] for pair in pairs]
 
     def _ask(self, pairs: list[Pair]) -> Sequence[Outcome]:
         model = load_entailer(self._entailer)

@@ -1,4 +1,4 @@
-"""The verifier's two networks: a quick one for every claim, and a large one for those that it is unsure of."""
+"""The verifier's networks: a quick one for every claim, a large one for the hard ones, and one for graphs."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -22,3 +22,5 @@ class Stage(NamedTuple):
 
 FIRST = Stage("base", ENTAILER, first_trained_layer=4, first_claim_layer=11)
 SECOND = Stage("large", LARGE_ENTAILER, first_trained_layer=12, first_claim_layer=16)
+MATCHER = Stage("facts", ENTAILER, first_trained_layer=4, first_claim_layer=11)
+"""It tells whether a claim restates a fact."""

@@ -5,8 +5,9 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import xxhash
@@ -14,7 +15,10 @@ import xxhash
 from cok_agent.models.cache import prepared
 from cok_agent.models.encoder import Encoder, Matrix, TextTokenizer
 from cok_agent.models.hints import Hint
-from cok_agent.models.stages import FIRST, SECOND, WEIGHTS, Stage
+from cok_agent.models.stages import FIRST, MATCHER, SECOND, WEIGHTS, Stage
+
+if TYPE_CHECKING:
+    from cok_agent.models.gpu import TorchEncoder
 
 CALIBRATION = WEIGHTS / "calibration.json"
 LABELS = ("supported", "unknown", "contradicted", "no_claim")
@@ -106,12 +110,12 @@ class Network:
     """A stage's entailment model with our adapter merged into it."""
 
     def __init__(self, tokenizer: TextTokenizer, encoder: Encoder) -> None:
-        self._tokenizer, self._encoder = tokenizer, encoder
+        self.tokenizer, self._encoder = tokenizer, encoder
 
     def logits(self, pairs: Sequence[Pair]) -> list[Logits]:
         if not pairs:
             return []
-        encodings = self._tokenizer.tokenize([(pair.premise, pair.hypothesis) for pair in pairs])
+        encodings = self.tokenizer.tokenize([(pair.premise, pair.hypothesis) for pair in pairs])
         tokens = [Tokens.of(pair, encoding) for pair, encoding in zip(pairs, encodings, strict=True)]
         found = []
         for pair, read, row in zip(pairs, tokens, self._encoder.run(tokens), strict=True):
@@ -145,6 +149,15 @@ class TrainedVerifier:
         """The chance that the text gives what the question asks for. Only the second stage has learnt to tell."""
         return self._chance("answers", self.second.logits([Pair.asking(text, question)]))
 
+    def restates(self, pairs: Sequence[Pair]) -> list[float]:
+        """For each pair, the chance that its premise says what the fact in its hypothesis says."""
+        return [float(_sigmoid(look.odds)) for look in self.matcher.logits(pairs)]
+
+    @cached_property
+    def matcher(self) -> Network:
+        """Only a check against a graph opens it."""
+        return Network(self.first.tokenizer, _on_device(MATCHER) or Encoder(_converted(MATCHER)))
+
     def _chance(self, line: str, looks: list[Logits]) -> float:
         *slopes, intercept = self._calibration[line]
         return float(_sigmoid(np.dot(slopes, [look.odds for look in looks]) + intercept))
@@ -160,10 +173,7 @@ def _outcome(looks: list[Logits], chance: float) -> Outcome:
 
 
 def _open_networks() -> list[Network]:
-    if device := os.environ.get("COK_DEVICE"):
-        from cok_agent.models.gpu import TorchEncoder, find_device
-
-        on_device = [TorchEncoder(stage, find_device(device)) for stage in (FIRST, SECOND)]
+    if on_device := [encoder for stage in (FIRST, SECOND) if (encoder := _on_device(stage))]:
         return [Network(encoder.tokenizer, encoder) for encoder in on_device]
     folders = [_converted(FIRST), _converted(SECOND)]
     # The stages have the same tokenizer. Reading it takes as long as opening both, so the two go on side by side.
@@ -171,6 +181,14 @@ def _open_networks() -> list[Network]:
         opening = pool.submit(Encoder, folders[1])
         first, tokenizer = Encoder(folders[0]), TextTokenizer.load(folders[0])
         return [Network(tokenizer, first), Network(tokenizer, opening.result())]
+
+
+def _on_device(stage: Stage) -> "TorchEncoder | None":
+    if not (device := os.environ.get("COK_DEVICE")):
+        return None
+    from cok_agent.models.gpu import TorchEncoder, find_device
+
+    return TorchEncoder(stage, find_device(device))
 
 
 def _converted(stage: Stage) -> Path:

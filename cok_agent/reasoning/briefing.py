@@ -28,6 +28,7 @@ _MANY_WORDS = 4000
 _CONVERSATION_PART, _SOURCES_PART = 5, 3  # Tokens of the model's window for each word of them.
 _CHUNK_WORDS = 300
 _SOME_ANSWERS, _LONG_LIST = 3, 5
+_WHOLE_PATH = 8  # Facts. A path that does not fit is not shown at all.
 _TRIED = 4  # Chunks that the verifier may read for one part.
 
 
@@ -155,4 +156,4 @@ def _hint(part: str, knowledge: Knowledge, *, has_passages: bool) -> str | None:
         return None
     if found := knowledge.answers(part):
         return ", ".join(answer.entity.label for answer in (found if found[0].is_needed else found[:_SOME_ANSWERS]))
-    return None if has_passages or knowledge.facts_for(part, 1) else _NO_ANSWER
+    return None if has_passages or knowledge.facts_for(part, _WHOLE_PATH) else _NO_ANSWER

@@ -47,6 +47,7 @@ class Checker:
         if self.settings.second_opinion:
             self._reconsider(judgements)
         for judgement in judgements:
+            judgement.restated = findings.restated.get(judgement.claim, {})
             is_stated = judgement.verdict == "supported" and not judgement.evidence.is_from_a_graph
             if judgement.claim in findings.excluded and judgement.is_claim and not is_stated:
                 judgement.verdict, judgement.score = "contradicted", 0.0

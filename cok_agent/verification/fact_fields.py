@@ -21,6 +21,7 @@ from cok_agent.language.comparison import compare
 from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import AUXILIARIES, stems, tokenize
+from cok_agent.report import Triple
 
 _CAPITALISED = re.compile(r" ([A-Z][a-z]+)")
 _APPOSING = re.compile(r"(?: [a-z]+)? of |, ")
@@ -36,6 +37,12 @@ class FactField(NamedTuple):
     text: str
     facts: FactPath
     """What to cite for it."""
+    spans: tuple[tuple[int, int], ...] = ()
+    """Where the claim has the names and values that it accounts for."""
+    worded: Triple | None = None
+    """The fact in the claim's own names and figures, if the claim has both of its ends and so may restate it."""
+    is_central: bool = False
+    """Whether one end is what the claim is about."""
 
 
 class Found(NamedTuple):
@@ -51,6 +58,8 @@ class Found(NamedTuple):
     mirrored: str = ""
     """The claim with its two names exchanged, if it starts from a fact's object. That must be the worse fit."""
     is_title: bool = False
+    topic: str = ""
+    """What the claim's pronouns stand for."""
 
 
 def find_fields(subgraph: Subgraph) -> Found:
@@ -64,13 +73,14 @@ def find_fields(subgraph: Subgraph) -> Found:
     ]
     stated = _stating(subgraph)
     # Shown only facts that are beside the claim, the verifier goes by what it knows of the name.
-    rivals = [_field(fact, linked, (fact,)) for fact in subgraph.rivals if stated or linked.fit(fact.link) >= SURE]
-    rivals += [_field(fact, linked, (fact,)) for fact in subgraph.setbacks if stated]
+    shown = [fact for fact in subgraph.rivals if stated or linked.fit(fact.link) >= SURE]
+    rivals = [_unjoining(fact, linked) for fact in (*shown, *(subgraph.setbacks if stated else ()))]
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
     unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)
     unjoined += _miscounted(linked, fields) + _slipped_into_list(subgraph)
-    return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), _is_title(linked))
+    topic = ", ".join(entity.label for entity in linked.topics)
+    return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), _is_title(linked), topic)
 
 
 def _is_title(linked: LinkedClaim) -> bool:
@@ -186,9 +196,24 @@ def _stating(subgraph: Subgraph) -> list[FactField]:
     linked = subgraph.linked
     # A step cites itself first, since the marker leads there, and then the steps that led to it.
     fields = [_field(fact, linked, path[at::-1]) for path in subgraph.chains for at, fact in enumerate(path)]
-    fields += [_field(_turned(fact, linked), linked, (fact,)) for fact in subgraph.joining]
-    fields += [_field(path[0], linked, path, _end_of(path)) for path in subgraph.implications]
-    return fields + [_field(fact, linked, (fact,)) for fact in subgraph.derived]
+    fields += [_restatable(_turned(fact, linked), subgraph, (fact,)) for fact in subgraph.joining]
+    fields += [_restatable(path[0], subgraph, path, _end_of(path)) for path in subgraph.implications]
+    fields += [_unjoining(fact, linked) for fact in subgraph.descriptions]
+    return fields + [_field(fact, linked, (fact,)) for fact in subgraph.tallies]
+
+
+def _unjoining(fact: Fact, linked: LinkedClaim) -> FactField:
+    """A fact that the verifier should see, though it joins none of the claim's names to another."""
+    return _field(fact, linked, (fact,))._replace(spans=())
+
+
+def _restatable(fact: Fact, subgraph: Subgraph, cited: FactPath, implied: Entity | None = None) -> FactField:
+    linked, ends = subgraph.linked, (fact.head, implied or fact.tail)
+    subject, object = (next((one.text for one in linked.mentions_of(end) if one.is_name), end.label) for end in ends)
+    for start, end in linked.spans_of_value(fact)[:1]:
+        object = linked.claim[start:end]
+    worded, is_central = Triple(subject, fact.measure[0], object), any(end in subgraph.main for end in ends)
+    return _field(fact, linked, cited, implied)._replace(worded=worded, is_central=is_central)
 
 
 def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | None = None) -> FactField:
@@ -201,7 +226,9 @@ def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | N
         values += f", {_called(implied, linked, implied.label)}"
     text = f"{_worded(relation, fact.predicate.aliases, linked.claim)}: {values.removesuffix('.')}"
     remarks = "; ".join(filter(None, (_period(fact, linked.claim), fact.remarks)))
-    return FactField(_called(fact.head, linked, fact.subject), f"{text} ({remarks})." if remarks else f"{text}.", cited)
+    spans = linked.spans_of(fact.head) + (linked.spans_of_value(fact) or linked.spans_of(implied or fact.tail))
+    record = _called(fact.head, linked, fact.subject)
+    return FactField(record, f"{text} ({remarks})." if remarks else f"{text}.", cited, tuple(spans))
 
 
 def _priced(value: str, fact: Fact, linked: LinkedClaim) -> str:

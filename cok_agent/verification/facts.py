@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from cok_agent.knowledge import Fact, Knowledge
 from cok_agent.language.terms import Term
+from cok_agent.models.entailment import RememberingVerifier
 from cok_agent.models.verifier import Verifier
 from cok_agent.report import Quote
 from cok_agent.statements import Statement
@@ -13,6 +15,7 @@ from cok_agent.verification.claims import Claim
 from cok_agent.verification.evidence import find_evidence
 from cok_agent.verification.fact_fields import FactField, Found, find_fields
 from cok_agent.verification.pairs import make_pair
+from cok_agent.verification.restatement import Sifted, sift
 
 _SURE = 0.6  # The support that a rival version needs to rule a claim out.
 
@@ -27,11 +30,13 @@ class Findings:
     """For a claim that the graph rules out, what it says instead."""
     unjoined: dict[Claim, frozenset[Term]] = field(default_factory=dict)
     """The words of a claim's names that are in none of its facts."""
+    restated: dict[Claim, dict[Term, float]] = field(default_factory=dict)
+    """For the words at the ends of a claim's facts, the chance that it restates one."""
     titles: set[Claim] = field(default_factory=set)
     """The headings that only name something in the graph, and so claim nothing."""
 
 
-def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifier: Verifier) -> Findings:
+def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifier: RememberingVerifier) -> Findings:
     findings = Findings()
     claims = [claim for claim in claims if claim.form != "code"]
     if not (knowledge and claims):
@@ -46,10 +51,15 @@ def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifi
         upright = [found for found in by_source if not _is_reversed(claim, found, verifier)]
         # A source that may state the claim outweighs one that would rule it out.
         heeded = [found for found in upright if found.fields and not (found.swaps or found.unjoined)] or upright
-        findings.facts[claim] = _candidates([one for found in heeded for one in found.fields])
-        findings.unjoined[claim] = _unjoined(claim, heeded)
+        sifted = [sift(claim, found, verifier) for found in heeded]
+        findings.facts[claim] = _candidates([one for found in sifted for one in found.fields])
+        findings.unjoined[claim] = _unjoined(claim, sifted)
+        findings.restated[claim] = dict(
+            sorted((item for one in sifted for item in one.restated.items()), key=itemgetter(1))
+        )
         if instead := _excluding(claim, heeded, verifier):
             findings.excluded[claim] = instead
+            findings.facts[claim] = findings.facts[claim] or [instead]  # With none, the words may pass for mere talk.
     return findings
 
 
@@ -67,16 +77,12 @@ def _candidates(fields: Sequence[FactField]) -> list[Candidate]:
     ]
 
 
-def _unjoined(claim: Claim, by_source: Sequence[Found]) -> frozenset[Term]:
+def _unjoined(claim: Claim, by_source: Sequence[Sifted]) -> frozenset[Term]:
     """A heading may name anything, and what a claim takes from elsewhere can't be marked."""
     if claim.form in ("heading", "aside"):
         return frozenset()
-    return frozenset(
-        term
-        for term in claim.own_terms
-        if term.is_content
-        and all(any(start <= term.word.start < end for start, end in found.unjoined) for found in by_source)
-    )
+    content = frozenset(term for term in claim.own_terms if term.is_content)
+    return content.intersection(*(one.unjoined for one in by_source))
 
 
 def _support(claim: Claim, fields: Sequence[FactField], verifier: Verifier) -> float:

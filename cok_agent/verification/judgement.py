@@ -23,6 +23,8 @@ class Judgement:
     """The words at fault."""
     sound: frozenset[Term] = frozenset()
     """The words of an unsupported claim that are supported by themselves."""
+    restated: dict[Term, float] = field(default_factory=dict)
+    """For the words at the ends of a graph's facts, the chance that the claim restates one."""
     instead: list[Candidate] = field(default_factory=list)
     """What the sources say in the claim's place."""
 

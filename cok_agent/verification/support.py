@@ -8,7 +8,7 @@ from cok_agent.models.lexicon import load_lexicon
 from cok_agent.models.verifier import Outcome, Pair, Verifier
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
-from cok_agent.verification.doubts import find_doubted, find_rest, shortened
+from cok_agent.verification.doubts import find_doubted
 from cok_agent.verification.evidence import Evidence
 from cok_agent.verification.exact import Literals, code_names, find_vetoed
 from cok_agent.verification.foreign import is_foreign
@@ -21,7 +21,7 @@ CONTRADICTED = 0.65
 """Less only casts doubt: `contradicted` is a finding, which costs a round and earns a "no" its citation."""
 _SURELY_CONTRADICTED = 0.8  # Where nothing but the verifier shows a clash.
 _MERE_TALK = 0.7
-_SURELY_SUPPORTED = 0.65  # For words that get a second try, such as the rest of a flawed sentence.
+SURELY_SUPPORTED = 0.65  # For words that get a second try, such as the rest of a flawed sentence.
 
 
 def judge(found: Sequence[Evidence], literals: Literals, verifier: Verifier) -> list[Judgement]:
@@ -133,7 +133,7 @@ def cite_yes_or_no(judgements: Sequence[Judgement], verifier: Verifier) -> None:
         chance = outcome.supported if reply.claim.form == "yes" else outcome.contradicted
         if reply.claim.form == "yes" and _repeats(reason.claim, reply.claim):
             chance = 1 - outcome.contradicted
-        if chance >= _SURELY_SUPPORTED:
+        if chance >= SURELY_SUPPORTED:
             reply.verdict, reply.score, reply.instead = "supported", min(chance, reason.score), reason.cited
 
 
@@ -141,28 +141,3 @@ def _repeats(reason: Claim, proposal: Claim) -> bool:
     """Whether the reason has the proposal word for word. A condition that follows limits the "yes" too."""
     said, proposed = (" ".join(word.stem for word in tokenize(claim.statement)) for claim in (reason, proposal))
     return f"{said} ".startswith(f"{proposed} ")
-
-
-def cite_the_rest(judgements: Sequence[Judgement], verifier: Verifier) -> None:
-    """Put what is left of each flawed claim to the verifier. If that fails too, the whole claim is in doubt."""
-    flawed = [
-        one
-        for one in judgements
-        if one.doubted and not one.sound and one.claim.form in ("sentence", "answer") and not one.is_foreign
-    ]
-    rests = {one: rest for one in flawed if one.evidence.chosen and (rest := find_rest(one.evidence, one.doubted))}
-    # A few facts are so short that the second stage costs little.
-    parts = [one.evidence.of(shortened(one.claim, rest)) for one, rest in rests.items()]
-    pairs = [make_pair(part, quick=not part.is_from_a_graph) for part in parts]
-    outcomes = dict(zip(rests, verifier.verify(pairs), strict=True))
-    for judgement in flawed:
-        if judgement in rests and outcomes[judgement].supported >= _SURELY_SUPPORTED:
-            judgement.sound = frozenset(rests[judgement])
-        elif judgement in rests or not _is_pinned(judgement):
-            judgement.doubted = frozenset(judgement.claim.own_terms)
-
-
-def _is_pinned(judgement: Judgement) -> bool:
-    """Whether the fault surely lies in the doubted words. Of a name and its deed, either could be the wrong one."""
-    is_value = any(term.is_figure for term in judgement.doubted)
-    return bool(judgement.vetoed) or (is_value and judgement.verdict == "contradicted")

@@ -42,7 +42,7 @@ def test_a_claim_gets_its_facts_as_fields(world, claim, field):
         ("Sega's owner is Atlus.", "owned by: Sega"),
         ("The capital of Bern is Switzerland.", "capital: Bern"),
         ("Animals are dogs.", "is a"),
-        ("Euler's father was born in Basel.", "Basel"),
+        ("Euler's father was born in Basel.", "place of birth"),
         ("The owner of Atlus is headquartered in Tokyo.", "Tokyo"),
         ("Euler was educated at Basel.", "place of birth"),
     ],

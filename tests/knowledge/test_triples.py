@@ -102,7 +102,7 @@ def test_an_excluded_claim_is_contradicted_with_what_is_stated(world, claim):
     Euler | occupation | astronomer
     Euler | speaks | Swiss
     FC Basel | won in | 1967
-    Euler | educated at | Basel
+    Euler | educated at | Saint Petersburg
     Euler | was a friend of | Johann Bernoulli
     Johann Bernoulli | studied under | Euler
     York | country | United States

@@ -84,7 +84,7 @@ def wikidata(data: Path, scratch: Path) -> str:
                 for _ in ("cold", "warm"):
                     requests.clear()
                     source = Wikidata("benchmark@example.org", url=url)
-                    facts = Knowledge([source]).facts_for(question, 6)
+                    facts = Knowledge([source]).facts_for(question, 10)
                     status = check(answer, question=question, knowledge=source)["status"]
                     counts.append(len(requests))
             results.append(f"{counts[0]} cold and {counts[1]} warm ({len(facts)} facts, {status})")

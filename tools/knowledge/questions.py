@@ -20,7 +20,7 @@ def questions(data: Path, scratch: Path) -> str:
     for name in _SAMPLES:
         counts = Counter()
         for case in unread_half(data, f"qa/{name}"):
-            facts = Knowledge([store]).facts_for(case["question"], 6)
+            facts = Knowledge([store]).facts_for(case["question"], 10)
             shown = " ".join(str(fact.triple) for fact in facts)
             if case["answerable"]:
                 given = [next((one for one in group if has_phrase(shown, one)), None) for group in needs(case)]

@@ -27,7 +27,7 @@ opening = statistics.median(timed(lambda: KnowledgeBase(path)) for _ in range(20
 store = KnowledgeBase(path)
 look_ups = [timed(lambda: look_up(f"Entity {random.randrange(entities)}")) for _ in range(500)]
 question = "What is the capital of Entity 0?"
-hub = statistics.median(timed(lambda: Knowledge([store]).facts_for(question, 6)) for _ in range(20))
+hub = statistics.median(timed(lambda: Knowledge([store]).facts_for(question, 10)) for _ in range(20))
 memory = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(json.dumps([took, opening, statistics.median(look_ups), hub, memory / 1024]))
 """

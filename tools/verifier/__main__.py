@@ -1,4 +1,4 @@
-"""python -m tools.verifier {train,review,measure} DATA"""
+"""python -m tools.verifier {train,review,match,measure} DATA"""
 
 import argparse
 import pickle
@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cok_agent.models.cache import cache_folder
-from cok_agent.models.stages import FIRST, SECOND
-from tools.verifier import samples
-from tools.verifier.benchmark import measure
+from cok_agent.models.stages import FIRST, MATCHER, SECOND
+from tools.verifier import restating, samples
+from tools.verifier.benchmark import measure, measure_matcher
 from tools.verifier.calibration import calibrate
 from tools.verifier.examples import make_examples
 from tools.verifier.labels import Example
@@ -19,16 +19,19 @@ def main() -> None:
     steps = parser.add_subparsers(dest="step", required=True)
     training = steps.add_parser("train", help="train and calibrate the verifier, and put it in the package")
     reviewing = steps.add_parser("review", help="train it further from its present weights, and calibrate it")
+    matching = steps.add_parser("match", help="train the network that tells whether a claim restates a fact")
     measuring = steps.add_parser("measure", help="measure the check on the cases that were set aside")
-    for step in (training, reviewing, measuring):
+    for step in (training, reviewing, matching, measuring):
         step.add_argument("data", type=Path, help="the folder of data sets")
-    for step in (training, reviewing):
+    for step in (training, reviewing, matching):
         step.add_argument("--work", type=Path, default=cache_folder() / "verifier", help="delete it to start afresh")
     measuring.add_argument("sets", nargs="*", help="such as support/wice")
     measuring.add_argument("--untrained", action="store_true", help="use the entailment model without our adapter")
     options = parser.parse_args()
     if options.step == "measure":
         measure(options.data, options.sets, untrained=options.untrained)
+    elif options.step == "match":
+        _train_matcher(options.data, options.work)
     else:
         _train(options.data, options.work, afresh=options.step == "train")
 
@@ -45,6 +48,15 @@ def _train(data: Path, work: Path, *, afresh: bool) -> None:
     train(FIRST, samples.for_review(training), work / "review.pt", afresh=False)
     train(SECOND, samples.for_second_stage(training), work / "second.pt", afresh=afresh)
     calibrate(aside)
+
+
+def _train_matcher(data: Path, work: Path) -> None:
+    from tools.verifier.training import train
+
+    work.mkdir(parents=True, exist_ok=True)
+    examples = [*restating.written(), *restating.public(data)]
+    train(MATCHER, [one for one in examples if one.part == "train"], work / "matcher.pt", afresh=True)
+    measure_matcher([one for one in examples if one.part == "test"])
 
 
 def _kept(file: Path, make: Callable[[], Iterable[Example]]) -> list[Example]:

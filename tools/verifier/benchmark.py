@@ -5,10 +5,11 @@ from pathlib import Path
 from cok_agent import Settings
 from cok_agent.evaluation.checks import evaluate_checks
 from cok_agent.models import ENTAILER
-from cok_agent.models.entailment import HubEntailer
+from cok_agent.models.entailment import HubEntailer, load_verifier
+from cok_agent.verification.restatement import RESTATED, UNSAID
 from tools.verifier.cases import Case, part_of, read_cases
 from tools.verifier.examples import PUBLIC
-from tools.verifier.labels import draw
+from tools.verifier.labels import Example, draw
 
 SETS = [
     *(name for name in PUBLIC if not name.startswith(("training/", "tasks/"))),
@@ -32,3 +33,10 @@ def measure(data: Path, names: list[str], *, untrained: bool) -> None:
         cases = set_aside(data, name)
         figures = evaluate_checks(cases, [], settings)
         print(f"{name} ({len(cases)}):", ", ".join(f"{key} {value:.2f}" for key, value in figures.items()), flush=True)
+
+
+def measure_matcher(examples: list[Example]) -> None:
+    for is_said in (True, False):
+        chances = load_verifier().restates([one.pair for one in examples if one.is_sound == is_said])
+        restated, withheld = sum(one >= RESTATED for one in chances), sum(one < UNSAID for one in chances)
+        print(f"{len(chances)} {'said' if is_said else 'unsaid'} facts: {restated} restated, {withheld} withheld")

@@ -1,6 +1,8 @@
 """Choosing the few facts that a model should see."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from cok_agent.knowledge.asking import RememberingSource
@@ -13,6 +15,7 @@ from cok_agent.knowledge.retrieval.questions import Search
 from cok_agent.knowledge.retrieval.relations import MEANT, NAMED
 from cok_agent.knowledge.retrieval.routes import Route
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
+from cok_agent.knowledge.retrieval.survey import Survey
 from cok_agent.knowledge.retrieval.topics import find_subgraphs
 from cok_agent.language.comparison import compare
 from cok_agent.language.words import stems
@@ -48,13 +51,45 @@ def for_question(search: Search, limit: int) -> list[RankedPath]:
         return [RankedPath(_SURE, answer.path) for answer in joint]
     if compared := search.comparisons():
         measures = [tally.first if tally.value else tally.counted() for tally in search.parallel()]
-        return [RankedPath(_SURE, (fact,)) for fact in (*compared[: max(limit - len(measures), 1)], *measures)]
+        facts = [*compared[: max(limit - len(measures), 1)], *measures]
+        return [RankedPath(_SURE, (fact,)) for fact in facts] + _other_measures(search)
     words = search.question.beside(search.names)
     if not search.names and (extremes := find_extremes(words, search.source, search.meanings, search.question.text)):
-        return [RankedPath(_SURE, (fact,)) for fact in extremes]
+        # The question may be about things of one kind only.
+        return [RankedPath(_SURE, (fact,)) for fact in extremes] + _surveyed(search, _PER_LINK)
     if (best := search.best()) and len(search.names) < 2:
-        return _answering(search, best, limit)
-    return [RankedPath(_LIKELY, path) for path in _joining(search)] + _nearest(search, limit)
+        fits = [fit for word, fit in best[0].fits.items() if word.text.isalpha() and word not in search.question.sorts]
+        is_named = min(fits, default=0) >= NAMED
+        return _answering(search, best, limit) + ([] if is_named else _surveyed(search, _PER_LINK))
+    joining = [RankedPath(_LIKELY, path) for path in _joining(search)]
+    surveyed = _surveyed(search, limit)
+    return joining + (surveyed if surveyed and not search.things() else _in_turn(surveyed, _nearest(search, limit)))
+
+
+def _other_measures(search: Search) -> list[RankedPath]:
+    """The compared things' other amounts, unless the question names its measure. "Cheaper" only hints at a price."""
+    compared = {tally.link.entity: tally.link for tally in search.parallel()}
+    routes = [route for route in search.routes if not route.path and route.link.entity in compared]
+    fits = [fit for route in routes if route.link in compared.values() for fit in route.fits.values()]
+    if search.source.is_remote or max(fits, default=0) >= NAMED:
+        return []
+    by_relation = defaultdict(list)
+    for tally in map(search.tally, routes):
+        if tally.value:
+            by_relation[tally.link.relation].append(tally.first)
+    return [RankedPath(-rank, tuple(facts)) for rank, facts in enumerate(by_relation.values()) if len(facts) > 1]
+
+
+def _in_turn(*rankings: list[RankedPath]) -> list[RankedPath]:
+    """The best of each ranking, then the second of each, and so on. Their scores are not comparable."""
+    ordered = (sorted(ranking, key=lambda one: -one.score) for ranking in rankings)
+    return [RankedPath(-rank, one.path) for ranking in ordered for rank, one in enumerate(ranking)]
+
+
+def _surveyed(search: Search, most: int) -> list[RankedPath]:
+    """It reads many facts, which would take a service as many requests."""
+    paths = [] if search.source.is_remote else islice(Survey(search).paths(), most)
+    return [RankedPath(-rank, path) for rank, path in enumerate(paths)]
 
 
 def _answering(search: Search, best: list[Route], limit: int) -> list[RankedPath]:
@@ -121,16 +156,10 @@ def for_name(name: str, source: RememberingSource, limit: int) -> list[RankedPat
 
 
 def _paths(search: Search, route: Route, room: int) -> list[FactPath]:
-    """Where a route leads. A list that would not fit is one fact, so that no part of it passes for the whole."""
-    tally = search.tally(route)
-    facts = list(tally.members.values())
-    if search.question.is_count:
-        room -= 1
-    if len(facts) > max(room - len(route.path), 1):
-        facts = [tally.listed()]
-    if facts and search.question.is_count and not tally.has_values:
-        facts.insert(0, tally.counted())
-    return [(*route.path, fact) for fact in facts]
+    """Where a route leads. Only a list is counted, unless the question surely asks for this relation."""
+    tally, is_count = search.tally(route), search.question.is_count
+    is_counted = is_count and (tally.is_countable or (not tally.has_values and route in search.best()))
+    return [(*route.path, fact) for fact in tally.shown(room - is_count - len(route.path), is_counted=is_counted)]
 
 
 def _joining(search: Search) -> list[FactPath]:

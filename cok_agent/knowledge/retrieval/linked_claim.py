@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from heapq import nlargest
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link
-from cok_agent.knowledge.retrieval.linking import bare, described_by, shortens
-from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions
+from cok_agent.knowledge.retrieval.linking import bare, described_by, familiar, shortens
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, Span, find_mentions
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, Meanings, plain, readings, traits
 from cok_agent.knowledge.retrieval.roles import names_a_doer, possessed, rooted, runs_forward
@@ -84,6 +84,23 @@ class LinkedClaim:
 
     def mentions_of(self, entity: Entity) -> list[Mention]:
         return [mention for mention, meant in self.meant.items() if meant == entity]
+
+    def spans_of(self, entity: Entity) -> list[Span]:
+        """Where the claim names the entity or, failing that, has the longest run of its label's words."""
+        if mentions := self.mentions_of(entity):
+            return [(one.start, one.end) for one in mentions]
+        own = set(stems(entity.label))
+        names = [one for one in self.names if not own.issuperset(stems(one.text))]
+        runs = groupby(self._content, lambda word: word.stem in own and not any(one.covers(word) for one in names))
+        longest = max((list(run) for is_own, run in runs if is_own), key=len, default=[])
+        return [(longest[0].start, longest[-1].end)] if longest else []
+
+    def spans_of_value(self, fact: Fact) -> list[Span]:
+        """Where the claim gives the fact's date or quantity. Of a timestamp, the day or the hour will do."""
+        if not (stated := fact.value):
+            return []
+        forms = find_values(fact.object) if stated.kind == "date" and "T" in fact.object else [stated]
+        return [(one.start, one.end) for one in self.values if any(compare(one, form) == "same" for form in forms)]
 
     def fits(self, links: Sequence[Link]) -> dict[Link, list[float]]:
         """How well each of the `words` points to each link."""
@@ -174,10 +191,8 @@ class LinkedClaim:
 
     def gives(self, fact: Fact) -> bool:
         """Whether the claim gives the fact's object or, for a yes or a no, its relation."""
-        if stated := fact.value:
-            is_timestamp = stated.kind == "date" and "T" in fact.object  # Its day or its hour will do.
-            forms = find_values(fact.object) if is_timestamp else [stated]
-            return self.may_show(fact) and any(compare(*pair) == "same" for pair in product(self.values, forms))
+        if fact.value:
+            return self.may_show(fact) and bool(self.spans_of_value(fact))
         if fact.object.lower() in ("true", "false", "yes", "no"):
             return any(word.stem in stems(fact.relation) for word in self._content)
         if fact.tail in self.subjects:
@@ -186,7 +201,8 @@ class LinkedClaim:
             return False
         # "Cancelled" is enough for the event status "event cancelled".
         names = [bare(name).removeprefix(f"{fact.relation.partition(' ')[0]} ") for name in fact.tail.names]
-        return any(self._says(name, fact.head) for name in names) or bool(self.acronym_of(fact.tail))
+        is_shortened = any(name.text in map(familiar, names) for name in self.names)
+        return is_shortened or any(self._says(name, fact.head) for name in names) or bool(self.acronym_of(fact.tail))
 
     def may_show(self, fact: Fact) -> bool:
         """Wikidata's plain numbers have lost their units, so 1.96 must not bear out "1.96 feet"."""

@@ -27,6 +27,7 @@ _PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
 _LOWER_COUNTRY_NAMES = {name.lower(): names for name, names in COUNTRY_NAMES.items() if name != "US"}
 _INITIAL = re.compile(r"\b([A-Z])\.? (?=[A-Z]\b)")
 _SHORT_FORM = re.compile(r"(?i)^(?:(mt)|st)\.? ")
+_KIND = re.compile(r"^University of |^.* (?:Award|Prize) for | (?:University|College|School|Party|\w+ Company)$")
 _QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
 
 
@@ -50,6 +51,11 @@ def described_by(entity: Entity, context: str) -> int:
 def bare(name: str) -> str:
     """ "Paris, Texas" and "Paris (band)" without their qualifiers."""
     return found[1] if (found := _QUALIFIED.fullmatch(name)) else name
+
+
+def familiar(name: str) -> str:
+    """What people call an institution or a prize where the context shows its kind: "Yale" or "Best Picture"."""
+    return _KIND.sub("", name)
 
 
 def is_called(entity: Entity, name: str) -> bool:
@@ -105,6 +111,7 @@ def pick(name: str, found: Mapping[str, Sequence[Entity]]) -> list[Entity]:
         for other in others
         for entity in found.get(name_key(other), ())
         if entity.label.islower()
+        or name.islower()
         or other in COUNTRY_NAMES
         or other.split()[-1] in name.replace(".", ". ").split() + name.split()
     ]

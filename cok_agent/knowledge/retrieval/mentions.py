@@ -12,7 +12,7 @@ from cok_agent.knowledge.store import Store
 from cok_agent.language.countries import COUNTRIES
 from cok_agent.language.spelling import one_slip_from
 from cok_agent.language.values import MONTHS
-from cok_agent.language.words import Word, tokenize, word_set
+from cok_agent.language.words import AUXILIARIES, Word, tokenize, word_set
 from cok_agent.models import EMBEDDER
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ _EVERYDAY = 0.5  # The rarity of the 800th commonest word.
 _MENDABLE = re.compile(r"[a-z]{5,19}")
 _MOST_WORDS, _MOST_GUESSES = 3, 20  # Of typing mistakes in a text, and of the words that one may be.
 _JOINERS = word_set("of de van von der la le da di du am al bin the 's")
+_OPENERS = word_set("after before now today once later first next last over under despite unlike still only")
+_SUBJECT_PRONOUNS = word_set("he she it they")
 
 Span = tuple[int, int]
 
@@ -56,6 +58,7 @@ def find_mentions(
     `loosely` suits a carelessly typed question. Its answer may repeat the names that were `asked` about as typed.
     """
     words = tokenize(text)
+    words = words[1:] if _is_adverbial(text, words) and not loosely else words
     mentions = _looked_up(text, words, source, asked or {})
     unknown = [run for run in _capitalised_runs(text, words) if not any(one.contains(*run) for one in mentions)]
     for start, end in unknown[:_SEARCHES]:
@@ -67,6 +70,13 @@ def find_mentions(
     if loosely and not any(one.is_name for one in mentions):
         mentions = _with_guesses(text, words, mentions, source)
     return _longest(mentions)
+
+
+def _is_adverbial(text: str, words: Sequence[Word]) -> bool:
+    """Whether the first word only leads into the sentence, though some work has it as a title: "Today it is…"."""
+    if len(words) < 2 or not words[1].text.islower() or words[1].folded in AUXILIARIES | {"'s"}:
+        return False
+    return words[0].folded in _OPENERS or (words[1].folded in _SUBJECT_PRONOUNS and text[words[0].end] == " ")
 
 
 def _looked_up(text: str, words: Sequence[Word], source: RememberingSource, asked: Names) -> list[Mention]:

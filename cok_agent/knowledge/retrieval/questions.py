@@ -9,7 +9,7 @@ from cok_agent.knowledge.names import name_key
 from cok_agent.knowledge.retrieval.asked import Question, is_courtesy
 from cok_agent.knowledge.retrieval.linking import described_by
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, respelled
-from cok_agent.knowledge.retrieval.paths import climb, is_inside
+from cok_agent.knowledge.retrieval.paths import climb, is_inside, outgoing
 from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.routes import Route, RouteFinder
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
@@ -38,13 +38,26 @@ class Search:
     def __init__(self, text: str, source: RememberingSource, meanings: Meanings) -> None:
         self._typed, text = text, respelled(text, source)
         self.question, self.source, self.meanings = Question(text), source, meanings
-        found = [one for one in find_mentions(text, source, loosely=True) if not self._only_asks(one)]
+        self._all_mentions = [one for one in find_mentions(text, source, loosely=True) if not is_courtesy(one)]
+        found = [one for one in self._all_mentions if not self._is_sort(one)]
         # A word such as "capital" says what is asked for, though something has it as a title.
         self.mentions = [one for one in found if one.is_name or not source.relations([one.text])] or found
         self.names = [mention for mention in self.mentions if mention.is_name and mention.entities]
+        self.has_stranger = any(mention.is_name and not mention.entities for mention in self.mentions)
+        """Whether the question has a name that the source lacks."""
         self._starts = {anchor: self._meant(anchor) for anchor in self._anchors()}
         self._finder = RouteFinder(self.question, self.names, source, meanings)
         self.routes = self._finder.find(self._starts)
+
+    def things(self) -> list[Entity]:
+        """What the question names that has facts of its own. Of namesakes, the likeliest."""
+        likeliest = (next(iter(entities)) for entities in self._starts.values())
+        return [entity for entity in likeliest if outgoing(self.source, [entity])]
+
+    def values(self) -> list[Entity]:
+        """What the question mentions that has no facts of its own, such as "laptops" or "Denver"."""
+        entities = (one.entities[0] for one in self._all_mentions if one.entities)
+        return [entity for entity in dict.fromkeys(entities) if not outgoing(self.source, [entity])]
 
     def tally(self, route: Route) -> Tally:
         return Tally(route.link, self.source, self.question.main)
@@ -52,8 +65,7 @@ class Search:
     def best(self) -> list[Route]:
         """The routes that account for every word and lead somewhere, if the best one does."""
         lead = next((route for route in self.routes[:_LEADS] if self.tally(route).members), None)
-        has_stranger = any(one.is_name and not one.entities for one in self.mentions)
-        if not lead or not self._finder.is_complete(lead) or has_stranger:
+        if not lead or not self._finder.is_complete(lead) or self.has_stranger:
             return []
         close = [route for route in self.routes[:_LEADS] if route.score >= lead.score - _CLOSE]
         return [route for route in close if self._finder.is_complete(route) and self.tally(route).members]
@@ -142,10 +154,10 @@ class Search:
         tally = self.tally(route)
         return not (tally.value or tally.is_countable or max(route.fits.values(), default=0) >= NAMED)
 
-    def _only_asks(self, mention: Mention) -> bool:
-        """Whether a courtesy, or the noun in "which sport", has been taken for a name."""
+    def _is_sort(self, mention: Mention) -> bool:
+        """Whether it is only the noun in "which sport"."""
         sort = self.question.sort
-        return is_courtesy(mention) or bool(sort and mention.text == sort.text and not mention.is_name)
+        return bool(sort and mention.text == sort.text and not mention.is_name)
 
     def _is_alike(self) -> bool:
         """Whether only small words part the names, so that the same is asked of each."""

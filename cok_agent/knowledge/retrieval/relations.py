@@ -12,9 +12,12 @@ MEANT, SURE, NAMED = 0.5, 0.66, 0.85
 
 # Few graphs declare the logic of their relations, so that of the commonest is assumed.
 _ASSUMED = {
-    "single place": "place of birth, birthplace, born in, place of death, died in, location of formation",
+    "single place": "location of formation",
+    "single place personal": "place of birth, birthplace, born in, place of death, died in",
     "single place changing": "headquarters location, headquarters, based in",
-    "single": "date of birth, date of death, father, mother, inception, founding date, dissolved",
+    "single": "inception, founding date, dissolved",
+    "single personal": "date of birth, date of death, father, mother",
+    "personal": "occupation, job title, country of citizenship, nationality, educated at, employer, sex or gender",
     "single changing": "chief executive, chief executive officer, ceo, head of government, head of state, chairperson",
     "single changing holds": "capital",
     "holds": "contains administrative territorial entity",
@@ -44,7 +47,8 @@ _TRAITS = {_key(name): word_set(traits) for traits, names in _ASSUMED.items() fo
 
 def traits(relation: Entity) -> frozenset[str]:
     """Any of: single (one value at a time), changing, symmetric, transitive, place (the object is one), within (the
-    subject lies in the object), holds (the reverse), region (the object is larger than a town), instance, subclass."""
+    subject lies in the object), holds (the reverse), region (the object is larger than a town), instance, subclass,
+    personal (the subject is a person)."""
     return relation.traits | _assumed(relation.label)
 
 

@@ -96,9 +96,13 @@ class Subgraph:
         return []
 
     @cached_property
-    def derived(self) -> list[Fact]:
-        """Descriptions and tallies that bear on the claim."""
-        return [*self._descriptions(), *self._counts(), *self._comparisons(), *self._extremes()]
+    def descriptions(self) -> list[Fact]:
+        return list(self._descriptions())
+
+    @cached_property
+    def tallies(self) -> list[Fact]:
+        """The counts, comparisons and extremes that bear on the claim."""
+        return [*self._counts(), *self._comparisons(), *self._extremes()]
 
     @cached_property
     def unfilled(self) -> list[Link]:
@@ -222,7 +226,7 @@ class Subgraph:
         """Those that have something of the claim that no fact has."""
         covered = {stem for fact in self.joining for stem in stems(f"{fact.subject} {fact.object}")}
         for entity in self.linked.subjects:
-            is_alone = entity in self.main or not self.joining
+            is_alone = entity in self.main or not (self.joining or self.linked.topics)
             sought = set(stems(self.linked.claim)) if is_alone else {word.stem for word in self._loose}
             is_useful = (sought - covered).intersection(stems(entity.description)).difference(stems(entity.label))
             # With no fact to go on, the claim may be the description in other words.
@@ -244,7 +248,8 @@ class Subgraph:
         others = [] if self._source.is_remote else self._source.links(linked.subjects[:1])
         for link in named + sorted(linked.fits(others), key=linked.fit, reverse=True)[:_COUNTED]:
             tally = Tally(link, self._source, linked.claim)
-            if tally.is_countable and (link in named or len(tally.members) in numbers):
+            is_claimed = len(tally.members) in numbers or (link in named and link.entity in self.main)
+            if tally.is_countable and is_claimed:
                 return [tally.counted()]
         return []
 

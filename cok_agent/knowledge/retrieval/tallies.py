@@ -41,12 +41,15 @@ class Tally:
     def size(self) -> str:
         return str(len(self.members)) if self.is_whole else f"over {min(len(self.members) - 1, self._most)}"
 
+    def shown(self, room: int, *, is_counted: bool) -> list[Fact]:
+        """The members' facts. A list that would not fit is one fact, so that no part of it passes for the whole."""
+        facts = list(self.members.values()) if len(self.members) <= max(room, 1) else [self.listed()]
+        return [self.counted(), *facts] if facts and is_counted else facts
+
     def listed(self) -> Fact:
         """All the members in one fact, which says so if it is cut."""
-        shown = list(self.members.items())[:LISTED]
-        names = "; ".join(f"{end.label} ({fact.when})" if fact.when else end.label for end, fact in shown)
-        if len(self.members) > LISTED or not self.is_whole:
-            names += f" (only {len(shown)} of {self.size} in the graph)"
+        labels = [f"{end.label} ({fact.when})" if fact.when else end.label for end, fact in self.members.items()]
+        names = joined(labels, self.size)
         if self.link.outgoing:
             return self._derived(self.link.entity, self.link.relation.label, literal(names))
         return self._derived(literal(names), self.link.relation.label, self.link.entity)
@@ -112,6 +115,12 @@ class Tally:
 
     def _derived(self, head: Entity, relation: str, tail: Entity) -> Fact:
         return Fact(head, literal(relation), tail, origin=self.first.origin, credit=self.first.credit)
+
+
+def joined(names: list[str], size: str = "") -> str:
+    """A list as one text, which says so if it is cut. `size` is the whole list's, if these are not all."""
+    shown, size = names[:LISTED], size or str(len(names))
+    return "; ".join(shown) + ("" if size == str(len(shown)) else f" (only {len(shown)} of {size} in the graph)")
 
 
 def magnitude(value: Value) -> tuple[float, ...]:

@@ -15,7 +15,10 @@ from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import stems, tokenize, word_set
 
-_PRONOUNS = word_set("he she it they him her them his its their there")
+_PRONOUNS = word_set("he she it they him her them his its their there here")
+_FOR_PEOPLE, _FOR_THINGS = word_set("he she him her his"), word_set("it its there here")
+# "Starring Ada Voss, it follows…"
+_PRONOUN_AFTER_OPENING = re.compile(r"[^,]+, (?:he|she|it|they)\b")
 _DEFINITE = re.compile(r"\b(?i:the|this|that) ((?:(?:current|present) )?[a-z]+)\b( of\b)?")
 _OPENING_WORDS = 7
 _LONGEST_LABEL = 40  # Characters before the colon of an item such as "Born: 1707".
@@ -38,15 +41,28 @@ def find_subgraphs(
     earlier: list[Fact] = []
     if question and search and claims and (not source.is_remote or _leans_back(claims[0][0])):
         asked, topics = search().linked(), search().topics()
+    theme = topics
     for claim, context in claims:
         leans = _leans_back(claim)
+        if theme and topics != theme and _excludes(claim, topics, source) and not _excludes(claim, theme, source):
+            topics = theme
         spoken_of = [*topics, *_described(claim, earlier, source, meanings)]
         linked = LinkedClaim(claim, f"{question} {context}", asked, spoken_of, leans, source, meanings)
         if topics and not (leans or linked.names):  # "Tickets cost £25" goes on with the concert before it.
             linked, leans = LinkedClaim(claim, f"{question} {context}", asked, topics, True, source, meanings), True
         subgraph = Subgraph(linked)
         topics, earlier = _topics_after(subgraph, topics, leans), subgraph.joining or earlier
+        theme = theme or topics
         yield subgraph
+
+
+def _excludes(claim: str, topics: Sequence[Entity], source: RememberingSource) -> bool:
+    """Whether the claim's pronouns can't stand for the topics: a person is no "it", and a place no "she"."""
+    said = {word.folded for word in tokenize(claim)}
+    kinds = {kind for link in outgoing(source, topics) for kind in traits(link.relation)}
+    if "personal" in kinds:
+        return bool(said & _FOR_THINGS and not said & _FOR_PEOPLE)
+    return "within" in kinds and bool(said & _FOR_PEOPLE and not said & _FOR_THINGS)
 
 
 def _leans_back(claim: str) -> bool:
@@ -94,14 +110,19 @@ def _topics_after(subgraph: Subgraph, topics: list[Entity], leans: bool) -> list
     first, last = names[0], names[-1]
     before, after = _around(claim, first)
     if not before and after[:1] != ["'s"]:
-        is_item = not find_verb(tokenize(claim)) and subgraph.speaks_of(topics)
-        return topics if is_item else _entity(subgraph, first)
+        is_item = not find_verb(tokenize(claim)) and (subgraph.speaks_of(topics) or _is_in_label(claim, first))
+        return topics if is_item or _PRONOUN_AFTER_OPENING.match(claim) else _entity(subgraph, first)
     if leans and topics and (subgraph.speaks_of(topics) or not heads):
         return topics
     if before[-1:] == ["of"] or after[:1] == ["'s"] or {"that", "which"} & set(before[1:]):  # "The owner of X is Y."
         is_named = last != first and _around(claim, last)[0][-1] in ("is", "was")
         return _entity(subgraph, last) if is_named else []
     return [max(heads, key=heads.count)] if heads else _entity(subgraph, first)
+
+
+def _is_in_label(claim: str, mention: Mention) -> bool:
+    """Whether a name is only the first word of an item's label: "Working language: Amharic"."""
+    return bool(re.match(r" [a-z][^:]*:", claim[mention.end : _LONGEST_LABEL]))
 
 
 def _around(claim: str, mention: Mention) -> tuple[list[str], list[str]]:
