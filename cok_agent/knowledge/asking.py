@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, TypeVar
 
 from cok_agent.errors import UnreachableError
@@ -60,16 +61,19 @@ class RememberingSource:
         return self.source.relations(names) if isinstance(self.source, Store) else []
 
     def all_relations(self) -> list[Entity]:
-        """None of a service or a large store, since no index leads from a relation to its facts."""
-        if isinstance(store := self.source, Store) and len(store) <= _SCANNED:
-            return self._once("all relations", store.all_relations)
-        return []
+        store = self._small_store
+        return self._once("all relations", store.all_relations) if store else []
 
     def facts_with(self, relation: Entity, limit: int) -> Sequence[Fact]:
-        """Up to two facts each of the first subjects that have one of `all_relations`."""
-        if isinstance(store := self.source, Store):
-            return self._once((relation, limit), lambda: store.facts(store.links_with(relation, limit), 2))
-        return []
+        """The facts of the first `limit` subjects that have the relation."""
+        if not (store := self._small_store):
+            return []
+        return self._once((relation, limit), lambda: store.facts(store.links_with(relation, limit), limit))
+
+    @cached_property
+    def _small_store(self) -> Store | None:
+        """No index leads from a relation to its facts, so a service or a large store is not searched by relation."""
+        return self.source if isinstance(self.source, Store) and len(self.source) <= _SCANNED else None
 
     def search(self, name: str, limit: int) -> Sequence[Entity]:
         return self._once(("search", name, limit), lambda: self.source.search(name, limit))

@@ -5,6 +5,7 @@ import json
 import random
 import time
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,6 +15,9 @@ from tests.knowledge.items import entity
 from tests.knowledge.servers import wikidata_api
 from tests.loopback import serve
 from tools.verifier.cases import read_cases
+
+CASES = Path(__file__).with_name("cases")
+"""Model-written and model-labelled. They are only measured on: to keep them fresh, don't read them."""
 
 
 def _rates(outcomes: Counter) -> str:
@@ -46,8 +50,30 @@ def prose(data: Path, scratch: Path) -> str:
 
 
 def paragraphs(data: Path, scratch: Path) -> str:
+    return _phrases_cited(data, unread_half(data, "prose/paragraphs"))
+
+
+def overviews(data: Path, scratch: Path) -> str:
+    """Whole answers to "Tell me about…", which say much that the graph lacks."""
+    return _phrases_cited(data, read_cases(CASES, "overviews"))
+
+
+def small_graphs(data: Path, scratch: Path) -> str:
+    outcomes = Counter()
+    for case in read_cases(CASES, "claims"):
+        status = check(case["answer"], knowledge=[small_graph(case["file"])])["status"]
+        outcomes[case["supported"], status == "verified"] += 1
+    return _rates(outcomes)
+
+
+@cache
+def small_graph(file: str) -> KnowledgeBase:
+    return KnowledgeBase(CASES / "graphs" / file)
+
+
+def _phrases_cited(data: Path, cases: list[dict]) -> str:
     store, outcomes = KnowledgeBase(data / "kb/wiki27k.ttl"), Counter()
-    for case in unread_half(data, "prose/paragraphs"):
+    for case in cases:
         spans = check(case["answer"], knowledge=[store])["spans"]
         for phrase in case["cited"] + case["doubted"]:
             start = case["answer"].index(phrase)

@@ -4,12 +4,15 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from cok_agent import check, create_cok_graph
+from langchain_core.runnables import Runnable
+
+from cok_agent import Settings, check, create_cok_graph
 from cok_agent.evaluation.replies import CachedModel, ReplyStore
 from cok_agent.knowledge import Knowledge, KnowledgeBase
 from cok_agent.models.chat import resolve_model
 from tools.grading import has_phrase, is_right, needs
-from tools.knowledge.accuracy import unread_half
+from tools.knowledge.accuracy import CASES, small_graph, unread_half
+from tools.verifier.cases import read_cases
 
 _SAMPLES = {"natural": 24, "shapes": 12, "wiki27k": 18}
 
@@ -20,7 +23,7 @@ def questions(data: Path, scratch: Path) -> str:
     for name in _SAMPLES:
         counts = Counter()
         for case in unread_half(data, f"qa/{name}"):
-            facts = Knowledge([store]).facts_for(case["question"], 10)
+            facts = Knowledge([store]).facts_for(case["question"], Settings().facts)
             shown = " ".join(str(fact.triple) for fact in facts)
             if case["answerable"]:
                 given = [next((one for one in group if has_phrase(shown, one)), None) for group in needs(case)]
@@ -52,10 +55,32 @@ def answers(data: Path, scratch: Path) -> str:
         turns += [(at / size, name, cases[at * len(cases) // size]) for at in range(size)]
     counts = {name: Counter() for name in _SAMPLES}
     for _, name, case in sorted(turns, key=lambda turn: turn[0]):
-        report = graph.invoke({"messages": [("user", case["question"])]})["report"]
-        outcome = "absent"
-        if case["answerable"]:
-            outcome = "right" if is_right(report["answer"], case) else "wrong"
-        counts[name][f"{outcome} and {report['status']}"] += 1
-        print(name, outcome, report["status"], report["rounds"], case["question"], report["text"], file=sys.stderr)
+        counts[name][_outcome(graph, case)] += 1
     return "\n  ".join(f"{name}: {dict(outcomes)}" for name, outcomes in counts.items())
+
+
+def small_questions(data: Path, scratch: Path) -> str:
+    """With no chat model: whether the facts shown hold the answer."""
+    cases, found = [case for case in read_cases(CASES, "questions") if case["answerable"]], 0
+    for case in cases:
+        facts = Knowledge([small_graph(case["file"])]).facts_for(case["question"], Settings().facts)
+        shown = " ".join(str(fact.triple) for fact in facts)
+        found += all(any(has_phrase(shown, phrase) for phrase in group) for group in needs(case))
+    return f"answer shown {found} of {len(cases)}"
+
+
+def small_answers(data: Path, scratch: Path) -> str:
+    """With the embedded model, on every third question."""
+    model, counts = CachedModel.around(resolve_model(None), ReplyStore()), Counter()
+    for case in read_cases(CASES, "questions")[::3]:
+        counts[_outcome(create_cok_graph(model, knowledge=[small_graph(case["file"])]), case)] += 1
+    return str(dict(counts))
+
+
+def _outcome(graph: Runnable, case: dict) -> str:
+    report = graph.invoke({"messages": [("user", case["question"])]})["report"]
+    outcome = "absent"
+    if case["answerable"]:
+        outcome = "right" if is_right(report["answer"], case) else "wrong"
+    print(outcome, report["status"], report["rounds"], case["question"], report["text"], file=sys.stderr)
+    return f"{outcome} and {report['status']}"

@@ -30,10 +30,10 @@ def find_extremes(words: Sequence[Word], source: RememberingSource, meanings: Me
         return []
     fits = meanings.fits(words, source.all_relations())
     fitting = sorted((one for one in fits if max(fits[one]) >= _HINTED), key=lambda one: -sum(fits[one]))
-    return next(filter(None, (_extremes_of(relation, source, text) for relation in fitting[:_TRIED])), [])
+    return next(filter(None, (extremes_of(relation, source, text) for relation in fitting[:_TRIED])), [])
 
 
-def _extremes_of(relation: Entity, source: RememberingSource, text: str) -> list[Fact]:
+def extremes_of(relation: Entity, source: RememberingSource, text: str) -> list[Fact]:
     """None, unless all the relation's values were read and can be compared."""
     facts = source.facts_with(relation, _COMPARED + 1)
     if not 1 < len(facts) <= _COMPARED:

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise, product
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.retrieval.linking import bare, described_by, familiar, shortens
-from cok_agent.knowledge.retrieval.mentions import Mention, Names, Span, find_mentions
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, Span, capitalised_runs, find_mentions
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, Meanings, plain, readings, traits
 from cok_agent.knowledge.retrieval.roles import names_a_doer, possessed, rooted, runs_forward
@@ -81,6 +81,10 @@ class LinkedClaim:
                 runs.append([])
             runs[-1].append(name)
         return [run for run in runs if len(run) > 2]
+
+    @cached_property
+    def _titles(self) -> set[str]:
+        return {self.claim[start:end] for start, end in capitalised_runs(self.claim, tokenize(self.claim))}
 
     def mentions_of(self, entity: Entity) -> list[Mention]:
         return [mention for mention, meant in self.meant.items() if meant == entity]
@@ -201,7 +205,7 @@ class LinkedClaim:
             return False
         # "Cancelled" is enough for the event status "event cancelled".
         names = [bare(name).removeprefix(f"{fact.relation.partition(' ')[0]} ") for name in fact.tail.names]
-        is_shortened = any(name.text in map(familiar, names) for name in self.names)
+        is_shortened = any(familiar(name) != name and familiar(name) in self._titles for name in names)
         return is_shortened or any(self._says(name, fact.head) for name in names) or bool(self.acronym_of(fact.tail))
 
     def may_show(self, fact: Fact) -> bool:

@@ -27,7 +27,9 @@ _PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
 _LOWER_COUNTRY_NAMES = {name.lower(): names for name, names in COUNTRY_NAMES.items() if name != "US"}
 _INITIAL = re.compile(r"\b([A-Z])\.? (?=[A-Z]\b)")
 _SHORT_FORM = re.compile(r"(?i)^(?:(mt)|st)\.? ")
-_KIND = re.compile(r"^University of |^.* (?:Award|Prize) for | (?:University|College|School|Party|\w+ Company)$")
+_KIND = re.compile(
+    r"^(?:University|Republic) of |^.* (?:Award|Prize) for | (?:University|College|School|Party|Region|\w+ Company)$"
+)
 _QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
 
 
@@ -54,7 +56,7 @@ def bare(name: str) -> str:
 
 
 def familiar(name: str) -> str:
-    """What people call an institution or a prize where the context shows its kind: "Yale" or "Best Picture"."""
+    """A name without the words for its kind, which the context shows: "Yale" or "Best Picture"."""
     return _KIND.sub("", name)
 
 

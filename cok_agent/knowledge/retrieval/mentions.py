@@ -60,7 +60,7 @@ def find_mentions(
     words = tokenize(text)
     words = words[1:] if _is_adverbial(text, words) and not loosely else words
     mentions = _looked_up(text, words, source, asked or {})
-    unknown = [run for run in _capitalised_runs(text, words) if not any(one.contains(*run) for one in mentions)]
+    unknown = [run for run in capitalised_runs(text, words) if not any(one.contains(*run) for one in mentions)]
     for start, end in unknown[:_SEARCHES]:
         name = text[start:end]
         entities = shortened(name, source, loosely=loosely)
@@ -151,7 +151,7 @@ def likely_names(text: str) -> list[str]:
     """What is worth a request to a remote source."""
     words = tokenize(text)
     titles: list[Span] = []
-    for start, end in _capitalised_runs(text, words):
+    for start, end in capitalised_runs(text, words):
         between = text[titles[-1][1] : start].split() if titles else []
         if between and set(between) <= _JOINERS:  # "Bank of England" is one name.
             titles[-1] = (titles[-1][0], end)
@@ -217,7 +217,7 @@ def _is_written_as(text: str, name: str) -> bool:
     return text == name or (is_capitalised and text[0].isalnum()) or (len(words) > 1 and text[1:] == name[1:])
 
 
-def _capitalised_runs(text: str, words: Sequence[Word]) -> list[Span]:
+def capitalised_runs(text: str, words: Sequence[Word]) -> list[Span]:
     """Stretches such as "Basel Street" and "Persona 6", which may be one name whether or not the source knows them."""
     runs: list[Span] = []
     for word in words:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from heapq import nlargest
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
-from cok_agent.knowledge.retrieval.extremes import find_extremes
+from cok_agent.knowledge.retrieval.extremes import extremes_of, has_superlative
 from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
 from cok_agent.knowledge.retrieval.paths import far_end, implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
@@ -47,6 +48,7 @@ class Subgraph:
         if not self._source.is_remote:
             partly_named = [fact.tail for fact in facts if fact.tail not in subjects and not fact.value]
             facts += self._claimed_of(partly_named[:_FEW])
+        facts = facts or self._sole_holders()
         if self._said & _ALONE:  # One of two owners doesn't bear out "wholly owned by".
             facts = [fact for fact in facts if set(self.values(fact.link)) <= set(facts)]
         allowed = (fact for fact in dict.fromkeys(facts) if self.linked.allows(fact) and not self._is_aside(fact))
@@ -147,6 +149,12 @@ class Subgraph:
 
     def speaks_of(self, entities: Sequence[Entity]) -> bool:
         return not self._ends.isdisjoint(entities)
+
+    def _sole_holders(self) -> list[Fact]:
+        """If only one thing in the graph has a treasurer, "The treasurer is Ada" need not name it."""
+        links = [link for link in self.nearest if not link.outgoing and self.linked.fit(link) >= NAMED]
+        holders = (self._source.facts_with(link.relation, 2) for link in links[:1])
+        return [fact for facts in holders if len(facts) == 1 for fact in usable(facts, self.linked.claim)]
 
     def _extended(self, chains: dict[Entity, _Chain]) -> dict[Entity, _Chain]:
         """The chains, by their ends, after one more fact whose relation an unused word of the claim names."""
@@ -268,10 +276,14 @@ class Subgraph:
         return []
 
     def _extremes(self) -> list[Fact]:
-        """The highest and lowest values that the claim's subjects hold. Finding them reads the whole store."""
+        """The highest and lowest values that the claim's subjects hold, by the relations that its words fit best."""
         linked = self.linked
-        extremes = find_extremes(linked.words, self._source, linked.meanings, linked.claim) if linked.subjects else []
-        return [fact for fact in extremes if fact.head in linked.subjects]
+        if self._source.is_remote or not has_superlative(linked.words):
+            return []
+        links = [fact.link for fact in self._source.facts(outgoing(self._source, linked.subjects), 1) if fact.value]
+        best = nlargest(_RIVALS, linked.fits(links), key=linked.fit)
+        extremes = (fact for link in best for fact in extremes_of(link.relation, self._source, linked.claim))
+        return [fact for fact in dict.fromkeys(extremes) if fact.head in linked.subjects]
 
 
 def _alike(link: Link, others: Sequence[Link]) -> list[Link]:
