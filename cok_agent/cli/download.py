@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> int:
         prepare_chat_model(model.model)
     load_embedder(settings.embedder)
     load_entailer(settings.entailer)
-    # Whatever the entailer, these tell whether a question is answered and whether a fact is restated.
-    load_verifier().restates([])
+    # Whatever the entailer, our verifier tells whether a question is answered and whether a fact is restated.
+    _ = load_verifier().graph
     load_reranker(settings.reranker)
     print(f"The models are ready in {cache_folder()}.", file=sys.stderr)
     return 0

@@ -15,6 +15,8 @@ _CURRENCIES = ("usd", "eur", "gbp", "jpy", "inr", "chf", "cny", "cad", "aud", "s
 _BARE_NUMBER = re.compile(r"-?\d[\d,.]*")
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d\d?(?!\d))")
 _UNCLEAR_DAY = re.compile(r"^(0?\d|1[0-2])/(?!\1/)(?:0?\d|1[0-2])/(?=\d{4}$)")  # Of 03/05/1984 only the year is sure.
+_OF_TIME = re.compile(r"(?i)(?:year|yr|date|since|born|birth|death|built|start|end|inception|vintage|\w+[^e]ed)\b")
+_RATE = re.compile(r"(?i)(.+) \((\S+?) ?(?:/|per) ?([a-z]{2,})\)")
 _UNIT_AT_END = re.compile(r"(.+?)(?: in)?(?: \(| \[| )(?:in )?([^ ()\[\]]+)[)\]]?")
 # Wikidata's "disputed by", "nature of statement", "applies to part", "supported by" and "sourcing circumstances".
 _RESTRICTING = re.compile(r"/P(?:1310|5102|518|3680|1480)>$")
@@ -69,7 +71,7 @@ class Fact:
     qualifiers: tuple[tuple[Entity, Entity], ...] = ()
     """What else the source says of this fact, each as a relation and a value."""
     count: Value | None = field(default=None, compare=False)
-    """For a tally whose subject is the things counted, how many they are."""
+    """For a tally, how many things it counts or compares, where its object doesn't say."""
 
     @property
     def subject(self) -> str:
@@ -117,7 +119,8 @@ class Fact:
         if not _BARE_NUMBER.fullmatch(self.object):
             return self.relation, _UNCLEAR_DAY.sub("", self.object)
         number = _DECIMAL_COMMA.sub(r"\1.", self.object)
-        found = _UNIT_AT_END.fullmatch(self.relation)
+        rate = _RATE.fullmatch(self.relation)  # "Rent (EUR/month)" is "Rent per month (EUR)".
+        found = _UNIT_AT_END.fullmatch(f"{rate[1]} per {rate[3]} ({rate[2]})" if rate else self.relation)
         unit = found and (UNITS.get(found[2].lower()) or UNITS.get(found[2].lower().removesuffix("s")))
         # A "birth year" or a "start day" is no duration.
         if not (found and unit) or (unit.dimension in ("duration", "repetition") and not found[2].endswith("s")):
@@ -128,6 +131,12 @@ class Fact:
     def value(self) -> Value | None:
         """The object, if it is a date or a quantity."""
         return sole_value(self.measure[1])
+
+    @property
+    def is_dated(self) -> bool:
+        """Whether the object is a time. 1850 may as well be a rent, so a bare year needs a relation that says so."""
+        value = self.value
+        return bool(value and value.date[0] and (value.kind == "date" or _OF_TIME.search(self.relation)))
 
     @property
     def remarks(self) -> str:

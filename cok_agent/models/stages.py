@@ -22,5 +22,5 @@ class Stage(NamedTuple):
 
 FIRST = Stage("base", ENTAILER, first_trained_layer=4, first_claim_layer=11)
 SECOND = Stage("large", LARGE_ENTAILER, first_trained_layer=12, first_claim_layer=16)
-MATCHER = Stage("facts", ENTAILER, first_trained_layer=4, first_claim_layer=11)
-"""It tells whether a claim restates a fact."""
+GRAPH = SECOND._replace(name="facts")
+"""It tells whether facts bear a claim out, and whether a claim restates a fact."""

@@ -15,7 +15,7 @@ import xxhash
 from cok_agent.models.cache import prepared
 from cok_agent.models.encoder import Encoder, Matrix, TextTokenizer
 from cok_agent.models.hints import Hint
-from cok_agent.models.stages import FIRST, MATCHER, SECOND, WEIGHTS, Stage
+from cok_agent.models.stages import FIRST, GRAPH, SECOND, WEIGHTS, Stage
 
 if TYPE_CHECKING:
     from cok_agent.models.gpu import TorchEncoder
@@ -39,6 +39,8 @@ class Pair(NamedTuple):
     """The same claim with only its best evidence, for the first stage."""
     quick: bool = False
     """Whether the first stage is enough, because the pair can't make an answer `verified`."""
+    of_facts: bool = False
+    """Whether all its evidence is from a graph."""
 
     @property
     def sufficient(self) -> "Pair":
@@ -132,6 +134,13 @@ class TrainedVerifier:
         self._calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
     def verify(self, pairs: Sequence[Pair]) -> list[Outcome]:
+        of_facts, of_texts = [pair for pair in pairs if pair.of_facts], [pair for pair in pairs if not pair.of_facts]
+        outcomes = dict(zip(of_texts, self._in_stages(of_texts), strict=True))
+        for pair, look in zip(of_facts, self.graph.logits(of_facts) if of_facts else (), strict=True):
+            outcomes[pair] = _outcome([look], self._chance("graph", [look]))
+        return [outcomes[pair] for pair in pairs]
+
+    def _in_stages(self, pairs: Sequence[Pair]) -> list[Outcome]:
         """The first stage reads each claim's best evidence. Where it is unsure, the second reads the claim again."""
         firsts = self.first.logits([pair.brief or pair for pair in pairs])
         chances = [self._chance("first", [first]) for first in firsts]
@@ -151,12 +160,12 @@ class TrainedVerifier:
 
     def restates(self, pairs: Sequence[Pair]) -> list[float]:
         """For each pair, the chance that its premise says what the fact in its hypothesis says."""
-        return [float(_sigmoid(look.odds)) for look in self.matcher.logits(pairs)]
+        return [float(_sigmoid(look.odds)) for look in self.graph.logits(pairs)]
 
     @cached_property
-    def matcher(self) -> Network:
+    def graph(self) -> Network:
         """Only a check against a graph opens it."""
-        return Network(self.first.tokenizer, _on_device(MATCHER) or Encoder(_converted(MATCHER)))
+        return Network(self.first.tokenizer, _on_device(GRAPH) or Encoder(_converted(GRAPH)))
 
     def _chance(self, line: str, looks: list[Logits]) -> float:
         *slopes, intercept = self._calibration[line]

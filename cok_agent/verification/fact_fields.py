@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -14,13 +15,13 @@ from cok_agent.knowledge.retrieval.linking import bare
 from cok_agent.knowledge.retrieval.mentions import Mention
 from cok_agent.knowledge.retrieval.periods import time_of
 from cok_agent.knowledge.retrieval.relations import SURE, plain, traits
-from cok_agent.knowledge.retrieval.roles import runs_forward
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
+from cok_agent.knowledge.retrieval.tallies import magnitude
 from cok_agent.knowledge.vocabulary import DAY, written_date
 from cok_agent.language.comparison import compare
 from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
 from cok_agent.language.verbs import find_verb
-from cok_agent.language.words import AUXILIARIES, stems, tokenize
+from cok_agent.language.words import stems, tokenize
 from cok_agent.report import Triple
 
 _CAPITALISED = re.compile(r" ([A-Z][a-z]+)")
@@ -55,8 +56,6 @@ class Found(NamedTuple):
     """The claim with the source's only value in place of its own, and that value. If one holds, the claim can't."""
     unjoined: Sequence[tuple[int, int]] = ()
     """Where the claim has a name or a count that is in none of the fields."""
-    mirrored: str = ""
-    """The claim with its two names exchanged, if it starts from a fact's object. That must be the worse fit."""
     is_title: bool = False
     topic: str = ""
     """What the claim's pronouns stand for."""
@@ -78,9 +77,9 @@ def find_fields(subgraph: Subgraph) -> Found:
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
     unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)
-    unjoined += _miscounted(linked, fields) + _slipped_into_list(subgraph)
+    unjoined += _miscounted(linked, fields)
     topic = ", ".join(entity.label for entity in linked.topics)
-    return Found(fields, (), swaps, unjoined, "" if swaps else _mirrored(subgraph), _is_title(linked), topic)
+    return Found(fields, (), swaps, unjoined, _is_title(linked), topic)
 
 
 def _is_title(linked: LinkedClaim) -> bool:
@@ -131,47 +130,15 @@ def _describes_neighbour(name: Mention, linked: LinkedClaim, ends: set[Entity]) 
     return False
 
 
-def _slipped_into_list(subgraph: Subgraph) -> list[tuple[int, int]]:
-    """In a list of one relation's values, the names that only some other fact brings in."""
-    linked, spans = subgraph.linked, []
-    fitting = [fact for fact in subgraph.joining if linked.fit(fact.link) >= SURE]
-    for members in linked.lists:
-        listed = {linked.meant.get(member) for member in members}
-        facts = [fact for fact in fitting if (fact.head in listed) != (fact.tail in listed)]
-        joined = listed & {end for fact in facts for end in (fact.head, fact.tail)}
-        # Places that lie within one another are written as a list too.
-        if len(joined) > 1 and not any("place" in traits(fact.predicate) for fact in facts):
-            spans += [
-                (one.start, one.end) for one in members if one in linked.meant and linked.meant[one] not in joined
-            ]
-    return spans
-
-
 def _miscounted(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:
     """A number in words must be one that a fact gives, or be followed by that many names."""
-    stated = [value for field in fields for fact in field.facts if (value := fact.count or fact.value)]
+    stated = [value for field in fields for fact in field.facts for value in (fact.count, fact.value) if value]
     return [
         (value.start, value.end)
         for value in linked.values
         if value.spelled and value.bound == "exact" and not value.unit and value.amount >= max(len(linked.names), 2)
         if stated and not any(compare(value, other) == "same" for other in stated)
     ]
-
-
-def _mirrored(subgraph: Subgraph) -> str:
-    """The claim the other way round, where it names one fact's object first in words that show no direction."""
-    linked, facts = subgraph.linked, subgraph.joining
-    if len({(fact.head, fact.tail) for fact in facts}) != 1 or "symmetric" in traits(facts[0].predicate):
-        return ""
-    ends = [one for one in linked.meant if linked.meant[one] in (facts[0].head, facts[0].tail)]
-    if [linked.meant[one] for one in ends] != [facts[0].tail, facts[0].head]:
-        return ""
-    claim, (first, second) = linked.claim, ends
-    between = claim[first.end : second.start]
-    is_settled = between.strip() in AUXILIARIES or runs_forward(between, facts[0].predicate) is not None
-    if is_settled or stems(claim[: first.start] + claim[second.end :]):
-        return ""
-    return claim[: first.start] + second.text + between + first.text + claim[second.end :]
 
 
 def _is_exact(linked: LinkedClaim, path: FactPath) -> bool:
@@ -195,7 +162,8 @@ def _is_exact(linked: LinkedClaim, path: FactPath) -> bool:
 def _stating(subgraph: Subgraph) -> list[FactField]:
     linked = subgraph.linked
     # A step cites itself first, since the marker leads there, and then the steps that led to it.
-    fields = [_field(fact, linked, path[at::-1]) for path in subgraph.chains for at, fact in enumerate(path)]
+    paths = subgraph.chains + subgraph.bridge
+    fields = [_field(fact, linked, path[at::-1]) for path in paths for at, fact in enumerate(path)]
     fields += [_restatable(_turned(fact, linked), subgraph, (fact,)) for fact in subgraph.joining]
     fields += [_restatable(path[0], subgraph, path, _end_of(path)) for path in subgraph.implications]
     fields += [_unjoining(fact, linked) for fact in subgraph.descriptions]
@@ -225,10 +193,17 @@ def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | N
     if implied:
         values += f", {_called(implied, linked, implied.label)}"
     text = f"{_worded(relation, fact.predicate.aliases, linked.claim)}: {values.removesuffix('.')}"
-    remarks = "; ".join(filter(None, (_period(fact, linked.claim), fact.remarks)))
+    notes = (_period(fact, linked.claim), _tense(fact, linked.claim), _among(fact, linked), fact.remarks)
+    remarks = "; ".join(filter(None, notes))
     spans = linked.spans_of(fact.head) + (linked.spans_of_value(fact) or linked.spans_of(implied or fact.tail))
     record = _called(fact.head, linked, fact.subject)
     return FactField(record, f"{text} ({remarks})." if remarks else f"{text}.", cited, tuple(spans))
+
+
+def _among(fact: Fact, linked: LinkedClaim) -> str:
+    """For "the longest of the three": how many were compared."""
+    counts = [fact.count] if fact.count and fact.value else []
+    return "".join(f"of {one.amount:.0f}" for one in counts if any(own.amount == one.amount for own in linked.values))
 
 
 def _priced(value: str, fact: Fact, linked: LinkedClaim) -> str:
@@ -256,6 +231,8 @@ def _turned(fact: Fact, linked: LinkedClaim) -> Fact:
 
 def _called(entity: Entity, linked: LinkedClaim, label: str) -> str:
     """The label, with the alias or the adjective that the claim uses."""
+    if label != label.lower() and "`" not in linked.claim:  # As in Ada_Voss, but not in a name from code.
+        label = label.replace("_", " ")
     used = [mention.text for mention in linked.mentions_of(entity)]
     if acronym := linked.acronym_of(entity):
         used.append(acronym)
@@ -274,6 +251,15 @@ def _period(fact: Fact, claim: str) -> str:
         parts.append("formerly" if end == "?" else f"until {end}")
     years = [year for year in _WITHIN_A_YEAR.findall(claim) if fact.holds_in(int(year)) and year not in fact.period]
     return " ".join(parts) + "".join(f", so also during {year}" for year in years)
+
+
+def _tense(fact: Fact, claim: str) -> str:
+    """The verifier doesn't know what day it is."""
+    today = date.today().timetuple()[:3]
+    day = magnitude(fact.value) if fact.value and fact.is_dated else today
+    if day > today or not fact.has_begun:
+        return "in the future"
+    return "in the past" if day < today[: len(day)] and time_of(claim).is_future else ""
 
 
 def _end_of(path: FactPath) -> Entity:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
 
 from cok_agent.knowledge import Fact, Knowledge
 from cok_agent.language.terms import Term
@@ -48,15 +47,13 @@ def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifi
         if exact := next((found.exact for found in by_source if found.exact), None):
             findings.facts[claim] = [Candidate(Statement(0, 0, claim.statement), tuple(quote_facts(exact)))]
             continue
-        upright = [found for found in by_source if not _is_reversed(claim, found, verifier)]
         # A source that may state the claim outweighs one that would rule it out.
-        heeded = [found for found in upright if found.fields and not (found.swaps or found.unjoined)] or upright
+        heeded = [found for found in by_source if found.fields and not (found.swaps or found.unjoined)] or by_source
         sifted = [sift(claim, found, verifier) for found in heeded]
-        findings.facts[claim] = _candidates([one for found in sifted for one in found.fields])
+        findings.facts[claim] = as_candidates([one for found in sifted for one in found.fields])
         findings.unjoined[claim] = _unjoined(claim, sifted)
-        findings.restated[claim] = dict(
-            sorted((item for one in sifted for item in one.restated.items()), key=itemgetter(1))
-        )
+        terms = {term for one in sifted for term in one.restated}
+        findings.restated[claim] = {term: max(one.restated.get(term, 0) for one in sifted) for term in terms}
         if instead := _excluding(claim, heeded, verifier):
             findings.excluded[claim] = instead
             findings.facts[claim] = findings.facts[claim] or [instead]  # With none, the words may pass for mere talk.
@@ -68,7 +65,7 @@ def quote_facts(facts: Iterable[Fact]) -> list[Quote]:
     return [Quote(source=source, start=0, end=len(text)) for text, source in sources.items()]
 
 
-def _candidates(fields: Sequence[FactField]) -> list[Candidate]:
+def as_candidates(fields: Sequence[FactField]) -> list[Candidate]:
     """The fields of one record stand together."""
     records = list(dict.fromkeys(one.record for one in fields))
     return [
@@ -86,15 +83,7 @@ def _unjoined(claim: Claim, by_source: Sequence[Sifted]) -> frozenset[Term]:
 
 
 def _support(claim: Claim, fields: Sequence[FactField], verifier: Verifier) -> float:
-    return verifier.verify([make_pair(find_evidence(claim, _candidates(fields)))])[0].supported
-
-
-def _is_reversed(claim: Claim, found: Found, verifier: Verifier) -> bool:
-    """The verifier often passes a claim with its ends exchanged, but it likes the right order better."""
-    if not found.mirrored:
-        return False
-    mirrored = Claim(found.mirrored, context=claim.context)
-    return _support(mirrored, found.fields, verifier) > _support(claim, found.fields, verifier)
+    return verifier.verify([make_pair(find_evidence(claim, as_candidates(fields)))])[0].supported
 
 
 def _excluding(claim: Claim, by_source: Sequence[Found], verifier: Verifier) -> Candidate | None:
@@ -103,5 +92,5 @@ def _excluding(claim: Claim, by_source: Sequence[Found], verifier: Verifier) -> 
         for text, instead in found.swaps:
             fields = [instead, *(one for one in found.fields if one.facts != instead.facts)]
             if _support(Claim(text, context=claim.context), fields, verifier) >= _SURE:
-                return _candidates([instead])[0]
+                return as_candidates([instead])[0]
     return None

@@ -13,6 +13,8 @@ from cok_agent.verification.selection import NARROW
 
 
 def make_pair(evidence: Evidence, *, quick: bool = False) -> Pair:
+    if evidence.is_from_a_graph:
+        return _pair(evidence)._replace(of_facts=True)
     narrow = evidence.within(NARROW)
     return _pair(evidence)._replace(brief=None if narrow.chosen == evidence.chosen else _pair(narrow), quick=quick)
 

@@ -30,9 +30,8 @@ def cite_parts(judgements: Sequence[Judgement], verifier: Verifier) -> None:
 def _cite_the_rest(flawed: Sequence[Judgement], verifier: Verifier) -> None:
     """Put what is left of each claim to the verifier. If that fails too, the whole claim is in doubt."""
     rests = {one: rest for one in flawed if one.evidence.chosen and (rest := find_rest(one.evidence, one.doubted))}
-    # A few facts are so short that the second stage costs little.
     parts = [one.evidence.of(shortened(one.claim, rest)) for one, rest in rests.items()]
-    pairs = [make_pair(part, quick=not part.is_from_a_graph) for part in parts]
+    pairs = [make_pair(part, quick=True) for part in parts]
     outcomes = dict(zip(rests, verifier.verify(pairs), strict=True))
     for judgement in flawed:
         if judgement in rests and outcomes[judgement].supported >= SURELY_SUPPORTED:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cok_agent import check
 from cok_agent.knowledge import Knowledge
 from cok_agent.verification.fact_fields import find_fields
 from tests.knowledge.loop import verdict
@@ -39,16 +40,25 @@ def test_a_claim_gets_its_facts_as_fields(world, claim, field):
         ("Persona 5 developed Atlus.", "developer: Atlus"),
         ("Sega is owned by Atlus.", "owned by: Sega"),
         ("Switzerland is the capital of Bern.", "capital: Bern"),
-        ("Sega's owner is Atlus.", "owned by: Sega"),
-        ("The capital of Bern is Switzerland.", "capital: Bern"),
         ("Animals are dogs.", "is a"),
-        ("Euler's father was born in Basel.", "place of birth"),
-        ("The owner of Atlus is headquartered in Tokyo.", "Tokyo"),
-        ("Euler was educated at Basel.", "place of birth"),
     ],
 )
-def test_a_fact_that_only_shares_the_claims_names_is_withheld(world, claim, withheld):
+def test_a_fact_that_plainly_runs_the_other_way_is_withheld(world, claim, withheld):
     assert not any(withheld in field for field in fields(world, claim))
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Sega's owner is Atlus.",
+        "The capital of Bern is Switzerland.",
+        "Euler's father was born in Basel.",
+        "The owner of Atlus is headquartered in Tokyo.",
+        "Euler was educated at Saint Petersburg.",
+    ],
+)
+def test_a_fact_that_only_shares_the_claims_names_does_not_bear_it_out(world, claim):
+    assert check(claim, knowledge=[world])["status"] != "verified"
 
 
 def test_a_claim_in_the_graphs_own_words_needs_no_verifier(world):
@@ -136,13 +146,13 @@ def test_a_symbol_makes_another_name(build):
 @pytest.mark.parametrize(
     "claim", ["Tarn was founded in Norland.", "Tarn makes pumps and is owned by Norland.", "Tarn belongs to Orlen."]
 )
-def test_a_wording_that_names_another_of_the_graphs_relations_gets_no_near_fact(build, claim):
+def test_a_near_relation_does_not_bear_a_claim_out(build, claim):
     store, _ = build(
         "Tarn,country of origin,Norland\nTarn,location,Orlen\n"
         "Sella,founded in,Varde\nSella,owned by,Voss\nSella,belongs to,Seco\nSella,located in,Varde\n"
     )
-    assert found(store, claim).unjoined
-    assert "Tarn | location: Orlen." in fields(store, "Tarn is now located in Orlen.")
+    assert check(claim, knowledge=[store])["status"] != "verified"
+    assert check("Tarn is now located in Orlen.", knowledge=[store])["status"] == "verified"
 
 
 def test_an_answer_may_name_things_as_its_question_does(world):

@@ -35,7 +35,7 @@ def measure(data: Path, names: list[str], *, untrained: bool) -> None:
         print(f"{name} ({len(cases)}):", ", ".join(f"{key} {value:.2f}" for key, value in figures.items()), flush=True)
 
 
-def measure_matcher(examples: list[Example]) -> None:
+def measure_restating(examples: list[Example]) -> None:
     for is_said in (True, False):
         chances = load_verifier().restates([one.pair for one in examples if one.is_sound == is_said])
         restated, withheld = sum(one >= RESTATED for one in chances), sum(one < UNSAID for one in chances)

@@ -28,8 +28,17 @@ def calibrate(examples: list[Example]) -> None:
     both = LogisticRegression().fit(np.hstack([firsts[unsure], seconds]), is_sound[unsure], weights[unsure])
     asked = [[one.odds] for one in verifier.second.logits([one.pair for one in questions])]
     fits = {"first": first, "both": both, "answers": LogisticRegression().fit(asked, *_labels(questions))}
+    _save(fits)
+
+
+def calibrate_graph(examples: list[Example]) -> None:
+    odds = [[one.odds] for one in TrainedVerifier().graph.logits([one.pair for one in examples])]
+    _save({"graph": LogisticRegression().fit(odds, *_labels(examples))})
+
+
+def _save(fits: dict[str, LogisticRegression]) -> None:
     lines = {name: np.append(fit.coef_, fit.intercept_).round(3).tolist() for name, fit in fits.items()}
-    CALIBRATION.write_text(json.dumps(lines) + "\n")
+    CALIBRATION.write_text(json.dumps(json.loads(CALIBRATION.read_bytes()) | lines) + "\n")
     print(lines)
 
 

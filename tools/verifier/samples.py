@@ -62,7 +62,7 @@ def for_review(examples: Sequence[Example]) -> list[Example]:
 def with_hard_twins(examples: Sequence[Example]) -> list[Example]:
     """The same examples. Twins that the present first stage gets wrong or is unsure of become a set of their own."""
     tried = [one for one in examples if one.name == "twins" and draw(one.pair.hypothesis) > 1 - _TRIED]
-    outcomes = TrainedVerifier().verify([one.pair._replace(quick=True) for one in tried])
+    outcomes = TrainedVerifier().verify([one.pair._replace(quick=True, of_facts=False) for one in tried])
     hard = {one.pair for one, outcome in zip(tried, outcomes, strict=True) if _chance_of_right(one, outcome) < _EASY}
     return [one._replace(name="hard twins") if one.pair in hard else one for one in examples]
 

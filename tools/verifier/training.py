@@ -29,15 +29,15 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 HAS_BFLOAT16 = DEVICE == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def train(stage: Stage, examples: Sequence[Example], checkpoint: Path, *, afresh: bool) -> None:
-    """Write the stage's adapter. Unless `afresh`, the pass starts from the present one."""
+def train(stage: Stage, examples: Sequence[Example], checkpoint: Path, start: Stage | None) -> None:
+    """Write the stage's adapter. The pass starts from the present adapter of `start`, or else afresh."""
     torch.manual_seed(0)
     model, tokenizer = load_pretrained(stage.model)
     tokenizer.backend_tokenizer.enable_truncation(MAX_TOKENS)
     network = _trainable(model.to(DEVICE), stage).to(DEVICE)
     weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
-    if not afresh:
-        adapter = load_file(stage.adapter)
+    if start:
+        adapter = load_file(start.adapter)
         network.load_state_dict({name: adapter[_saved(name)] / _strength(name) for name in weights}, strict=False)
     optimiser = torch.optim.AdamW([{"params": [weight]} for weight in weights.values()], weight_decay=0.0)
     done = 0

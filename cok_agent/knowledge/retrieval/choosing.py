@@ -133,7 +133,7 @@ def for_claim(subgraph: Subgraph) -> list[RankedPath]:
     links = [link for link in nearest if linked.fit(link) >= linked.fit(nearest[0]) - _AS_APT]
     if (linked.values and len(linked.names) < 2) or not links or linked.fit(links[0]) < NAMED:
         links = _with_such_values(subgraph)[:2] or links
-    values = [fact for link in links for fact in subgraph.values(link)[:_PER_LINK]]
+    values = [fact for link in links for fact in linked.facts_of(link)[:_PER_LINK]]
     return [RankedPath(1.0, (fact,)) for fact in (*values, *subgraph.joining)]
 
 
@@ -145,7 +145,7 @@ def _with_such_values(subgraph: Subgraph) -> list[Link]:
     own = sorted(linked.fits(outgoing(linked.source, subgraph.main)), key=linked.fit, reverse=True)[:_ROUTES]
     if not linked.values:
         return [link for link in own if link.relation in roles]
-    stated = ((link, fact.value) for link in own for fact in subgraph.values(link)[:1])
+    stated = ((link, fact.value) for link in own for fact in linked.facts_of(link)[:1])
     return [link for link, value in stated if value and compare(linked.values[0], value) != "unrelated"]
 
 

@@ -1,9 +1,11 @@
 """Which thing has a relation's highest value, and which its lowest: "the cheapest product"."""
 
 from collections.abc import Sequence
+from operator import mul
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, literal
+from cok_agent.knowledge.names import sole_value
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import Meanings
 from cok_agent.knowledge.retrieval.tallies import magnitude, scale_of
@@ -11,13 +13,14 @@ from cok_agent.language.words import Word, word_set
 
 _COMPARED, _TRIED, _TIED = 5000, 4, 3
 _HINTED = 0.3  # The least fit of a relation. "Cheapest" only hints at a price.
+_OF_THE_SUPERLATIVE = 3  # What its fit counts for, against 1 for another word's.
 _NO_SUPERLATIVES = word_set("interest request guest forest harvest contest protest invest suggest honest modest")
 _SHORTEST = 6  # Letters, which rules out "west" and "test".
 
 
 def has_superlative(words: Sequence[Word]) -> bool:
     return any(
-        word.text in ("most", "least")
+        word.text in ("most", "least", "best", "worst")
         or (word.text.islower() and word.text.endswith("est") and len(word.text) >= _SHORTEST)
         for word in words
         if word.folded not in _NO_SUPERLATIVES
@@ -29,7 +32,10 @@ def find_extremes(words: Sequence[Word], source: RememberingSource, meanings: Me
     if not has_superlative(words):
         return []
     fits = meanings.fits(words, source.all_relations())
-    fitting = sorted((one for one in fits if max(fits[one]) >= _HINTED), key=lambda one: -sum(fits[one]))
+    # In "the cheapest server", the noun says what is ranked, but not by what.
+    weights = [_OF_THE_SUPERLATIVE if has_superlative([word]) else 1 for word in words]
+    merits = {one: sum(map(mul, weights, fits[one])) for one in fits if max(fits[one]) >= _HINTED}
+    fitting = sorted(merits, key=merits.__getitem__, reverse=True)
     return next(filter(None, (extremes_of(relation, source, text) for relation in fitting[:_TRIED])), [])
 
 
@@ -43,15 +49,14 @@ def extremes_of(relation: Entity, source: RememberingSource, text: str) -> list[
     if any(fact not in values for fact in current) or len(set(map(scale_of, values.values()))) != 1:
         return []
     sizes = {fact: magnitude(value) for fact, value in values.items()}
-    is_dated = any(value.date[0] for value in values.values())
-    found = []
+    is_dated = all(fact.is_dated for fact in values)
+    among, found = sole_value(str(len({fact.head for fact in values}))), []
     for pick, word in zip((max, min), ("latest", "earliest") if is_dated else ("highest", "lowest"), strict=True):
         size = pick(sizes.values())
         holders = [fact for fact in sizes if sizes[fact] == size]
         rank = f"joint {word}" if holders[1:] else word
         for fact in holders[:_TIED]:
             label, value = fact.measure
-            found.append(
-                Fact(fact.head, literal(f"has the {rank} {label} in the graph"), literal(value), origin=fact.origin)
-            )
+            relation = literal(f"has the {rank} {label} in the graph")
+            found.append(Fact(fact.head, relation, literal(value), origin=fact.origin, count=among))
     return found

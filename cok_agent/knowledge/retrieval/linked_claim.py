@@ -5,20 +5,21 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from heapq import nlargest
-from itertools import groupby, pairwise, product
+from itertools import groupby, product
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.retrieval.linking import bare, described_by, familiar, shortens
-from cok_agent.knowledge.retrieval.mentions import Mention, Names, Span, capitalised_runs, find_mentions
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, Span, capitalised_runs
 from cok_agent.knowledge.retrieval.paths import outgoing
-from cok_agent.knowledge.retrieval.relations import NAMED, SURE, Meanings, plain, readings, traits
-from cok_agent.knowledge.retrieval.roles import names_a_doer, possessed, rooted, runs_forward
+from cok_agent.knowledge.retrieval.periods import usable
+from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, traits
+from cok_agent.knowledge.retrieval.roles import possessed, runs_forward
 from cok_agent.knowledge.retrieval.tallies import LISTED
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.comparison import compare
-from cok_agent.language.values import find_values
-from cok_agent.language.words import PREPOSITIONS, Word, stems, tokenize, word_set
+from cok_agent.language.values import Value, find_values
+from cok_agent.language.words import Word, stems, tokenize
 
 NEAR = 0.45
 """The least fit of a relation that a claim may be speaking of."""
@@ -28,9 +29,8 @@ _SECOND_WORD = 0.1  # What the second-best word adds to a link's fit, as a share
 _MARGIN = 0.1  # How much worse a link may fit a possessed noun and still be what the noun means.
 _SHORT_NAME = 3  # Words. Two thirds of a longer name will do, in any order.
 _SUBJECTS = LISTED + 1
-_LISTING = re.compile(r"(?:,|,? and) (?:the )?")
-_PERSONAL = word_set("he she it they him them")
-_FEW, _NAMESAKES = 5, 30
+_NEGATING = re.compile("^(?:un|non|in)")
+_FEW, _NAMESAKES, _VALUES, _REMOTE_LINKS = 5, 30, 30, 3
 
 
 class LinkedClaim:
@@ -40,6 +40,7 @@ class LinkedClaim:
         self,
         claim: str,
         context: str,
+        mentions: Sequence[Mention],
         asked: Names,
         topics: Sequence[Entity],
         leans: bool,
@@ -47,8 +48,9 @@ class LinkedClaim:
         meanings: Meanings,
     ) -> None:
         self.claim, self.source, self.meanings = claim, source, meanings
+        self._most = _FEW if source.is_remote else _VALUES
         self.topics = list(topics) if leans else []
-        self.mentions = find_mentions(claim, source, asked, loosely=claim.islower())
+        self.mentions = mentions
         self.asked = [entities[0] for entities in asked.values()]
         """What the question names."""
         self.names = [mention for mention in self.mentions if mention.is_name]
@@ -73,14 +75,9 @@ class LinkedClaim:
         self.subjects = list(dict.fromkeys([*self.topics, *named]))[:_SUBJECTS]
 
     @cached_property
-    def lists(self) -> list[list[Mention]]:
-        """Each run of three or more names with only commas and "and" between them."""
-        runs = [self.names[:1]]
-        for before, name in pairwise(self.names):
-            if not _LISTING.fullmatch(self.claim, before.end, name.start):
-                runs.append([])
-            runs[-1].append(name)
-        return [run for run in runs if len(run) > 2]
+    def figures(self) -> dict[str, Value]:
+        """The claim's values, by their text."""
+        return {self.claim[value.start : value.end]: value for value in self.values}
 
     @cached_property
     def _titles(self) -> set[str]:
@@ -128,52 +125,37 @@ class LinkedClaim:
         losses = {link: (0 if link.outgoing else _BACKWARDS) + _LATER * order.get(link.entity, 0) for link in near}
         return sorted(near, key=lambda link: losses[link] - self.fit(link))
 
+    def unexplained(self, facts: Sequence[Fact]) -> list[Word]:
+        """The claim's words that are in neither the relations nor the objects of these facts."""
+        fits = self.fits([fact.link for fact in facts]).values()
+        objects = {stem for fact in facts for stem in stems(fact.object)}
+        words = enumerate(self.words)
+        return [word for at, word in words if word.stem not in objects and all(row[at] < NAMED for row in fits)]
+
+    def facts_of(self, link: Link) -> list[Fact]:
+        """Those that hold at the time that the claim speaks of."""
+        return usable(self.source.facts([link], self._most), self.claim)
+
+    def claimed_of(self, subjects: Sequence[Entity]) -> list[Fact]:
+        """The facts of these subjects whose objects the claim gives."""
+        links = outgoing(self.source, subjects)
+        facts = list(self.source.facts(links, _VALUES, self.subjects))
+        if self.source.is_remote:  # It takes a request to learn the names of any other values.
+            links = self.ranked(links)[:_REMOTE_LINKS] if self.unexplained(facts) or self.values else []
+        facts += filter(self.gives, self.source.facts(links, self._most))
+        facts = [fact for fact in usable(list(dict.fromkeys(facts)), self.claim) if fact.head != fact.tail]
+        return [fact for fact in facts if not fact.is_moment or not fact.value or fact in self.facts_of(fact.link)]
+
     def allows(self, fact: Fact, end: Entity | None = None) -> bool:
-        """False where a fact only has the claim's names: it is of a namesake, runs the other way, or is of another
-        relation than the one that the claim names. `end` is where a path that starts with the fact leads."""
-        if fact.head in self.rejected or self.leads_away(fact.link):
+        """False for a namesake's fact, and for one that plainly runs the other way. `end` is where its path leads."""
+        if fact.head in self.rejected:
             return False
         heads, tails = self.mentions_of(fact.head), self.mentions_of(end or fact.tail)
-        if len(tails) == 1 and (self._names_another(fact.link, tails[0]) or self._is_nationality(fact, tails[0])):
-            return False
-        heads, tails = heads or self._pronouns_for(fact.head), tails or self._pronouns_for(end or fact.tail)
         if len(heads) != 1 or len(tails) != 1:
             return True
-        if tails == self.names[:1] and len(self.names) <= 2 and self._possesses(fact.predicate):
-            return False  # "Sega's owner is Atlus" starts from the object as if it were the subject.
         first, second = sorted((*heads, *tails))
         is_forward = runs_forward(self.claim[first.end : second.start], fact.predicate)
         return is_forward is None or is_forward == (first not in tails)
-
-    def _pronouns_for(self, entity: Entity) -> list[Mention]:
-        words = tokenize(self.claim) if self.topics == [entity] else []
-        return [
-            Mention(word.start, word.end, word.text, (entity,), False) for word in words if word.folded in _PERSONAL
-        ]
-
-    def _is_nationality(self, fact: Fact, object: Mention) -> bool:
-        """Whether the claim takes a language for where someone is from: "Ada is French"."""
-        follows_is = self.claim[: object.start].endswith((" is ", " was ", " are ", " were "))
-        return follows_is and "languag" in stems(fact.relation) and self.fit(fact.link) < NEAR
-
-    def _possesses(self, relation: Entity) -> bool:
-        """Whether the `possessed` words name the relation, which makes the first name its subject."""
-        if "symmetric" in traits(relation):
-            return False
-        is_label = [noun.folded for noun in self.possessed] == relation.label.split()
-        return is_label or (names_a_doer(relation) and rooted(self.possessed[-1:], relation))
-
-    def _names_another(self, link: Link, object: Mention) -> bool:
-        """Whether the words before an object are the source's name for another relation: "founded in", "owned by"."""
-        start = max((name.end for name in self.names if name.end <= object.start), default=0)
-        words = plain(self.claim[start : object.start]).split()
-        if self.fit(link) >= SURE or not words or words[-1] not in PREPOSITIONS - {"of"}:
-            return False
-        wordings = [" ".join(words[-size:]) for size in (2, 3)]
-        relations = [one.relation for one in outgoing(self.source, [link.entity])] + self.source.relations(wordings)
-        named = [one for one in relations if stems(wordings[0]) and any(readings(text, one) for text in wordings)]
-        # Many relations say where a thing is.
-        return bool(named) and not any("within" in traits(relation) for relation in named)
 
     def leads_away(self, link: Link) -> bool:
         """Whether the claim is about another thing than the link's entity: "Euler's father was born in Basel"."""
@@ -198,7 +180,8 @@ class LinkedClaim:
         if fact.value:
             return self.may_show(fact) and bool(self.spans_of_value(fact))
         if fact.object.lower() in ("true", "false", "yes", "no"):
-            return any(word.stem in stems(fact.relation) for word in self._content)
+            said = {form for word in self._content for form in (word.stem, _NEGATING.sub("", word.stem))}
+            return not said.isdisjoint(stems(fact.relation))
         if fact.tail in self.subjects:
             return True
         if fact.tail in self.rejected and fact.tail.id[0] != '"':  # Mere text has no namesakes.

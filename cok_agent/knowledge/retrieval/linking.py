@@ -130,6 +130,9 @@ def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> l
     hits = source.search(" ".join(word for word in words if len(word) > 1), _HITS)
     qualified = [one for one in hits if bare(one.label) != one.label and name_key(bare(one.label)).split() == words]
     found = qualified or [entity for entity in hits if shortens(name, entity, source)]
+    # A given name will do where only one person has it.
+    if not found and len(words) == len(hits) == 1 and _is_given_name(words[0], hits[0], source):
+        return list(hits)
     if found or not loosely:
         return found
     halved = [one for one in hits if 2 * len(words) >= len(stems(bare(one.label))) and one.label[0].isupper()]
@@ -155,6 +158,11 @@ def shortens(name: str, entity: Entity, source: KnowledgeSource) -> bool:
         return True
     is_place = any(traits(one.relation) & {"within", "holds"} for one in source.links([entity]))
     return not (is_place or set(full) & _NO_GIVEN_NAMES)
+
+
+def _is_given_name(word: str, entity: Entity, source: KnowledgeSource) -> bool:
+    first, *others = name_key(entity.label).split()
+    return first == word and bool(others) and any("personal" in traits(one.relation) for one in source.links([entity]))
 
 
 def _are_among(words: list[str], given_names: list[str]) -> bool:

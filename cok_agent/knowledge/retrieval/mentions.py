@@ -8,6 +8,7 @@ from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.names import name_key, sole_value
 from cok_agent.knowledge.retrieval.linking import pick, shortened, variants
+from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.store import Store
 from cok_agent.language.countries import COUNTRIES
 from cok_agent.language.spelling import one_slip_from
@@ -65,7 +66,7 @@ def find_mentions(
         name = text[start:end]
         entities = shortened(name, source, loosely=loosely)
         holds_a_name = any(start <= one.start < end and one.is_name for one in mentions)
-        if entities or (not holds_a_name and (not _opens(text, start) or " " in name or _is_rare(name))):
+        if entities or (not holds_a_name and (not _opens(text, start) or " " in name or _is_rare(name, *_roots(name)))):
             mentions.append(Mention(start, end, name, tuple(entities), True))
     if loosely and not any(one.is_name for one in mentions):
         mentions = _with_guesses(text, words, mentions, source)
@@ -90,6 +91,8 @@ def _looked_up(text: str, words: Sequence[Word], source: RememberingSource, aske
             mentions.append(Mention(start, end, name, asked[name_key(name)], True))
         elif entities := pick(name, found):
             is_name = any(_is_written_as(name, known) for entity in entities for known in entity.names)
+            # "mail-gw" is a name if it has facts, unlike a value such as "part-time".
+            is_name |= "-" in name and isinstance(source.source, Store) and bool(outgoing(source, entities))
             mentions.append(Mention(start, end, name, tuple(entities), is_name or name.isupper()))
         elif entities := [entity for country in _country(name) for entity in pick(country, found)]:
             mentions.append(Mention(start, end, name, tuple(entities), False))
@@ -206,6 +209,12 @@ def _lexicon() -> "Lexicon":
 
 def _is_rare(word: str, *forms: str) -> bool:
     return not _lexicon().knows(word.lower(), word.lower().removesuffix("s"), *forms)
+
+
+def _roots(word: str) -> list[str]:
+    """What a participle such as "Measuring" may come from."""
+    root = re.sub(r"(?:ing|ed)$", "", word.lower())
+    return [root, f"{root}e"] if root != word.lower() else []
 
 
 def _is_written_as(text: str, name: str) -> bool:

@@ -39,7 +39,7 @@ class Search:
         self._typed, text = text, respelled(text, source)
         self.question, self.source, self.meanings = Question(text), source, meanings
         self._all_mentions = [one for one in find_mentions(text, source, loosely=True) if not is_courtesy(one)]
-        found = [one for one in self._all_mentions if not self._is_sort(one)]
+        found = [one for one in self._all_mentions if not (self._is_sort(one) or self._is_in_a_relation(one))]
         # A word such as "capital" says what is asked for, though something has it as a title.
         self.mentions = [one for one in found if one.is_name or not source.relations([one.text])] or found
         self.names = [mention for mention in self.mentions if mention.is_name and mention.entities]
@@ -158,6 +158,12 @@ class Search:
         """Whether it is only the noun in "which sport"."""
         sort = self.question.sort
         return bool(sort and mention.text == sort.text and not mention.is_name)
+
+    def _is_in_a_relation(self, mention: Mention) -> bool:
+        """Whether what looks like an unknown name is only an abbreviation in a relation's name: "GB of RAM"."""
+        if mention.entities or not mention.text.isupper():
+            return False
+        return any(mention.text.lower() in name_key(one.label).split() for one in self.source.all_relations())
 
     def _is_alike(self) -> bool:
         """Whether only small words part the names, so that the same is asked of each."""

@@ -4,32 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from heapq import nlargest
-from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
+from cok_agent.knowledge.retrieval.chains import find_bridge, find_chains
 from cok_agent.knowledge.retrieval.extremes import extremes_of, has_superlative
-from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
-from cok_agent.knowledge.retrieval.paths import far_end, implied, outgoing
+from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
+from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, traits
 from cok_agent.knowledge.retrieval.tallies import COMPARING, Tally
-from cok_agent.language.verbs import is_participle
 from cok_agent.language.words import Word, stems, tokenize, word_set
 
-_VALUES, _FEW, _RIVALS = 30, 5, 2
+_FEW, _RIVALS = 5, 2
 _FOLLOWED = 3  # Links whose values are looked into.
 _COUNTED = 12  # Links whose values are counted, to find the one that a claim gives the count of.
-_UNNAMED, _BEAM = 2, 4  # The most things that a chain passes through, and the links tried at each step.
-_NOT_UNLIKE = 0.27  # The least fit of a chain's last relation.
 _IMPLYING = {"instance", "subclass", "place"}
 _SETBACK = re.compile(r"(?i)cancel|postpon|suspend|discontinu|inactiv|closed|withdrawn|terminat|retired")
+_ORDERING = word_set("before after earlier later many much")
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
-
-
-class _Chain(NamedTuple):
-    facts: FactPath = ()
-    words: tuple[Word, ...] = ()
-    """The claim's word for each fact's relation."""
 
 
 class Subgraph:
@@ -37,23 +29,20 @@ class Subgraph:
 
     def __init__(self, linked: LinkedClaim) -> None:
         self.linked, self._source = linked, linked.source
-        self._most = _FEW if self._source.is_remote else _VALUES
         self._said = {word.folded for word in tokenize(linked.claim)}
 
     @cached_property
     def joining(self) -> list[Fact]:
         """The facts whose two ends the claim names. An end that it names only in part is followed up too."""
         subjects = self.linked.subjects
-        facts = self._claimed_of(subjects)
+        facts = self.linked.claimed_of(subjects)
         if not self._source.is_remote:
             partly_named = [fact.tail for fact in facts if fact.tail not in subjects and not fact.value]
-            facts += self._claimed_of(partly_named[:_FEW])
+            facts += self.linked.claimed_of(partly_named[:_FEW])
         facts = facts or self._sole_holders()
         if self._said & _ALONE:  # One of two owners doesn't bear out "wholly owned by".
-            facts = [fact for fact in facts if set(self.values(fact.link)) <= set(facts)]
-        allowed = (fact for fact in dict.fromkeys(facts) if self.linked.allows(fact) and not self._is_aside(fact))
-        kept = [fact for fact in allowed if not any(self._outdoes(other, fact) for other in facts)]
-        return [fact for fact in kept if not self._dates_another_deed(fact, kept)]
+            facts = [fact for fact in facts if set(self.linked.facts_of(fact.link)) <= set(facts)]
+        return list(filter(self.linked.allows, dict.fromkeys(facts)))
 
     @property
     def joining_paths(self) -> list[FactPath]:
@@ -80,22 +69,20 @@ class Subgraph:
         return [
             path
             for link in dict.fromkeys(links)
-            for fact in self.values(link)[:_FEW]
+            for fact in self.linked.facts_of(link)[:_FEW]
             for end, path in implied(self._source, fact)
             if end in wanted and end != fact.head and {fact.head, end} not in stated and self.linked.allows(fact, end)
         ][:_FEW]
 
     @cached_property
     def chains(self) -> list[FactPath]:
-        """Facts through things that the claim describes but doesn't name: "the owner of X is based in Y"."""
         starts = [entity for entity in self.linked.subjects if entity in self.main or entity not in self._ends]
-        chains = dict.fromkeys(starts, _Chain())
-        for _ in range(_UNNAMED):
-            chains = self._extended(chains)
-            lasts = self._claimed_of(list(chains)[:_FEW])
-            if found := [(*chains[last.head].facts, last) for last in lasts if self._closes(chains[last.head], last)]:
-                return found[:_RIVALS]
-        return []
+        return find_chains(self.linked, starts, self._loose)
+
+    @cached_property
+    def bridge(self) -> list[FactPath]:
+        paths = (*self.joining_paths, *self.implications, *self.chains, self.tallies)
+        return find_bridge(self.linked, (fact for path in paths for fact in path))
 
     @cached_property
     def descriptions(self) -> list[Fact]:
@@ -118,7 +105,7 @@ class Subgraph:
         heads = {*self.main, *(fact.head for fact in self.joining)}
         links = [link for link in self.unfilled if link.entity in heads and self.linked.word_for(link) in self._loose]
         links = [link for link in links if not (self.chains or self.linked.leads_away(link))]
-        facts = [fact for link in links[:_RIVALS] for fact in self.values(link)[:_RIVALS]]
+        facts = [fact for link in links[:_RIVALS] for fact in self.linked.facts_of(link)[:_RIVALS]]
         return [fact for fact in facts if self.linked.may_show(fact) and not self.linked.gives(fact)]
 
     @property
@@ -144,9 +131,6 @@ class Subgraph:
             return [linked.meant[opening[0]]]
         return linked.topics or linked.subjects[:1]
 
-    def values(self, link: Link) -> list[Fact]:
-        return usable(self._source.facts([link], self._most), self.linked.claim)
-
     def speaks_of(self, entities: Sequence[Entity]) -> bool:
         return not self._ends.isdisjoint(entities)
 
@@ -156,64 +140,6 @@ class Subgraph:
         holders = (self._source.facts_with(link.relation, 2) for link in links[:1])
         return [fact for facts in holders if len(facts) == 1 for fact in usable(facts, self.linked.claim)]
 
-    def _extended(self, chains: dict[Entity, _Chain]) -> dict[Entity, _Chain]:
-        """The chains, by their ends, after one more fact whose relation an unused word of the claim names."""
-        linked = self.linked
-        longer: dict[Entity, _Chain] = {}
-        # The best link comes last, so that it wins where two lead to one thing.
-        for link in reversed(linked.ranked(self._source.links(list(chains)))[:_BEAM]):
-            chain, word = chains[link.entity], linked.word_for(link)
-            least_fit = SURE if word in linked.possessed else NAMED
-            if word not in self._loose or word in chain.words or linked.fit(link) < least_fit:
-                continue
-            facts = self.values(link)
-            if not link.outgoing and len(facts) > _FEW:
-                continue
-            for fact in facts[:_FEW]:
-                if not fact.value and far_end(link, fact) not in linked.subjects:
-                    longer[far_end(link, fact)] = _Chain((*chain.facts, fact), (*chain.words, word))
-        return longer
-
-    def _closes(self, chain: _Chain, last: Fact) -> bool:
-        """Whether a fact ends the chain without turning back, by a relation that the other words may mean."""
-        if any(last.tail in (fact.head, fact.tail) for fact in chain.facts):
-            return False
-        return bool(self.linked.possessed) or self.linked.fit(last.link, without=chain.words) >= _NOT_UNLIKE
-
-    def _is_aside(self, fact: Fact) -> bool:
-        """Whether the fact joins two members of a list, other than by one lying in the other. Nothing claims that."""
-        lists = [names for names in self.linked.lists if stems(self.linked.claim[: names[0].start])]
-        is_among = any({fact.head, fact.tail} <= set(map(self.linked.meant.get, names)) for names in lists)
-        ends = sorted(self.linked.mentions_of(fact.head) + self.linked.mentions_of(fact.tail))
-        is_pair = len(ends) == 2 and self.linked.claim[ends[0].end : ends[1].start] == " and "
-        # "A and B married" is about what joins the two, but "A and B were born in C" is not.
-        is_among |= is_pair and len(self.linked.names) > 2 and self.linked.fit(fact.link) < NEAR
-        return is_among and not traits(fact.predicate) & {"place", "within", "transitive"}
-
-    def _dates_another_deed(self, fact: Fact, facts: Sequence[Fact]) -> bool:
-        """Whether the claim's date is of a deed that another fact states: "donated in 1908" is no date of creation."""
-        others = [other for other in facts if not other.value and "instance" not in traits(other.predicate)]
-        if not (fact.value and fact.value.date[0] and others and self.linked.words) or self._unexplained(others):
-            return False
-        return any(map(is_participle, tokenize(fact.relation))) and self.linked.fit(fact.link) < NEAR
-
-    def _outdoes(self, one: Fact, other: Fact) -> bool:
-        """Whether two facts join the same things, and the claim has words for the first but none for the second."""
-        if {one.head, one.tail} != {other.head, other.tail} or self.linked.fit(other.link) >= NAMED:
-            return False
-        named = [word for word in self.linked.words if word not in self._unexplained([one])]
-        return self.linked.fit(one.link) >= NAMED and self.linked.fit(other.link, without=named) < NEAR
-
-    def _claimed_of(self, subjects: Sequence[Entity]) -> list[Fact]:
-        """The facts of these subjects whose objects the claim gives."""
-        links = outgoing(self._source, subjects)
-        facts = list(self._source.facts(links, _VALUES, self.linked.subjects))
-        if self._source.is_remote:  # It takes a request to learn the names of any other values.
-            links = self.linked.ranked(links)[:_FOLLOWED] if self._unexplained(facts) or self.linked.values else []
-        facts += filter(self.linked.gives, self._source.facts(links, self._most))
-        facts = [fact for fact in usable(facts, self.linked.claim) if fact.head != fact.tail]
-        return [fact for fact in facts if not fact.is_moment or not fact.value or fact in self.values(fact.link)]
-
     @cached_property
     def _ends(self) -> set[Entity]:
         return {end for fact in self.joining for end in (fact.head, fact.tail)}
@@ -221,14 +147,7 @@ class Subgraph:
     @cached_property
     def _loose(self) -> list[Word]:
         """The words that the joining facts don't account for."""
-        return self._unexplained(self.joining)
-
-    def _unexplained(self, facts: Sequence[Fact]) -> list[Word]:
-        """The claim's words that are in neither the relations nor the objects of these facts."""
-        fits = self.linked.fits([fact.link for fact in facts]).values()
-        objects = {stem for fact in facts for stem in stems(fact.object)}
-        words = enumerate(self.linked.words)
-        return [word for at, word in words if word.stem not in objects and all(row[at] < NAMED for row in fits)]
+        return self.linked.unexplained(self.joining)
 
     def _descriptions(self) -> Iterator[Fact]:
         """Those that have something of the claim that no fact has."""
@@ -262,28 +181,35 @@ class Subgraph:
         return []
 
     def _comparisons(self) -> list[Fact]:
-        """The main subject against the others, by the best relation that they share, if the claim compares."""
-        if not self._said & COMPARING:
+        """The main subject against the others, by the likeliest relations that they share, if the claim compares."""
+        if not self._said & (COMPARING | _ORDERING):
             return []
         linked = self.linked
         others = [entity for entity in dict.fromkeys([*linked.subjects, *linked.asked]) if entity not in self.main]
         theirs = self._source.links(others[:_FEW])
         shared = [link for link in self._source.links(self.main[:1]) if _alike(link, theirs)]
-        for link in sorted(linked.fits(shared), key=linked.fit, reverse=True)[:_FEW]:
+        found = []
+        for link in self._likeliest(shared, _FEW * _RIVALS):
             own, *rivals = (Tally(one, self._source, linked.claim) for one in (link, *_alike(link, theirs)))
             if own.value or linked.fit(link) >= SURE:
-                return [fact for rival in rivals if (fact := own.compared(rival))]
-        return []
+                found.append([fact for rival in rivals if (fact := own.compared(rival, linked.figures))])
+            if found and (self._source.is_remote or len(found) == _FOLLOWED):
+                break
+        return [fact for facts in found for fact in facts]
 
     def _extremes(self) -> list[Fact]:
-        """The highest and lowest values that the claim's subjects hold, by the relations that its words fit best."""
+        """The highest and lowest values that the claim's subjects hold, by the relations that it may mean."""
         linked = self.linked
         if self._source.is_remote or not has_superlative(linked.words):
             return []
         links = [fact.link for fact in self._source.facts(outgoing(self._source, linked.subjects), 1) if fact.value]
-        best = nlargest(_RIVALS, linked.fits(links), key=linked.fit)
-        extremes = (fact for link in best for fact in extremes_of(link.relation, self._source, linked.claim))
-        return [fact for fact in dict.fromkeys(extremes) if fact.head in linked.subjects]
+        relations = dict.fromkeys(link.relation for link in self._likeliest(links, _FEW))
+        extremes = (fact for relation in relations for fact in extremes_of(relation, self._source, linked.claim))
+        return [fact for fact in extremes if fact.head in linked.subjects]
+
+    def _likeliest(self, links: Sequence[Link], most: int) -> list[Link]:
+        """The best fitting first. A word such as "longer" only hints at its relation, so the verifier picks."""
+        return nlargest(most, self.linked.fits(links), key=self.linked.fit)
 
 
 def _alike(link: Link, others: Sequence[Link]) -> list[Link]:

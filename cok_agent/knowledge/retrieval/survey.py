@@ -4,9 +4,11 @@ The graph is read as a table. The things that the question names or describes ar
 nearest to the whole question in meaning are its columns.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from heapq import nlargest
 from itertools import islice
 
@@ -16,13 +18,14 @@ from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.questions import Search
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally, joined
 from cok_agent.language.comparison import is_within
-from cok_agent.language.values import find_values
+from cok_agent.language.values import Value, find_values
 
 _ROWS = 500  # A relation with more subjects is not read.
 _LINKS, _NEIGHBOURS = 16, 8  # The most that are weighed around one thing.
 _TRIED_COLUMNS, _SHOWN_COLUMNS = 6, 2
 _FEW = 4  # More values go into one fact.
 _BY_WORD, _FURTHER = 0.3, 0.05  # Against a cosine: what a word's fit adds, and what a neighbour's relation loses.
+_IN_TIME = re.compile(r"(?i)\b(?:before|after|since|until|prior|earlier|later|older|newer|younger|year)")
 _RELEVANT = 0.3  # The least merit of a relation, for a question that names nothing.
 
 
@@ -33,7 +36,8 @@ class Survey:
         for mention in reversed(search.names):  # A name would draw the question towards whatever resembles it.
             self._wording = f"{self._wording[: mention.start]}it{self._wording[mention.end :]}"
         self._words = self._question.beside(search.names)
-        self._bounds = [value for value in find_values(self._wording) if value.bound not in ("exact", "about")]
+        bounds = [value for value in find_values(self._wording) if value.bound not in ("exact", "about")]
+        self._bounds = bounds if _IN_TIME.search(self._wording) else list(map(_as_amount, bounds))
 
     def paths(self) -> Iterator[FactPath]:
         """The most telling first."""
@@ -86,11 +90,12 @@ class Survey:
         best = sorted(relations, key=merits.__getitem__, reverse=True)
         best = [one for one in best if rows or self._bounds or merits[one] >= _RELEVANT]
         columns = filter(None, (self._column(relation, rows) for relation in best[:_TRIED_COLUMNS]))
+        compact = partial(_compact, is_counted=self._question.is_count)
         if not self._bounds:
-            return map(_compact, islice(columns, _SHOWN_COLUMNS))
+            return map(compact, islice(columns, _SHOWN_COLUMNS))
         bounded = (column for column in columns if self._is_within(column[0]) is not None)
         # Where no value is within the bounds, the whole column shows that.
-        return (_compact(list(filter(self._is_within, one)) or one) for one in islice(bounded, _SHOWN_COLUMNS))
+        return (compact(list(filter(self._is_within, one)) or one) for one in islice(bounded, _SHOWN_COLUMNS))
 
     def _column(self, relation: Entity, rows: list[Entity] | None) -> list[Fact]:
         if rows:
@@ -100,7 +105,8 @@ class Survey:
         return at_its_time(facts, self._question.main) if len(facts) <= _ROWS else []
 
     def _is_within(self, fact: Fact) -> bool | None:
-        sides = [fact.value and is_within(bound, fact.value) for bound in self._bounds]
+        stated = fact.value if fact.is_dated or not fact.value else _as_amount(fact.value)
+        sides = [stated and is_within(bound, stated) for bound in self._bounds]
         return None if None in sides else all(sides)
 
     def _merits(self, relations: Sequence[Entity], texts: Sequence[str]) -> list[float]:
@@ -112,7 +118,12 @@ class Survey:
         return Tally(link, self._source, self._question.main)
 
 
-def _compact(column: Sequence[Fact]) -> FactPath:
+def _as_amount(value: Value) -> Value:
+    """So that the 1000 in "under 1000" is no year."""
+    return replace(value, date=(None, None, None)) if value.kind == "number" else value
+
+
+def _compact(column: Sequence[Fact], *, is_counted: bool) -> FactPath:
     """One relation's facts as one path, so that no part of them passes for the whole."""
     if len(column) <= _FEW:
         return tuple(column)
@@ -123,7 +134,13 @@ def _compact(column: Sequence[Fact]) -> FactPath:
     if len(holders) > _FEW:
         pairs = [f"{fact.subject}: {fact.triple.object}" for fact in column]
         return (replace(first, head=literal("each"), tail=literal(joined(pairs))),)
+    count = " ({} in the graph)" if is_counted else ""
     return tuple(
-        replace(first, head=literal(joined(names)), predicate=literal(relation), tail=literal(value))
+        replace(
+            first,
+            head=literal(joined(names) + count.format(len(names))),
+            predicate=literal(relation),
+            tail=literal(value),
+        )
         for (relation, value), names in holders.items()
     )

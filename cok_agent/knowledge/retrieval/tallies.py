@@ -1,6 +1,8 @@
 """Lists, counts and comparisons. Code works them out, and each is a fact that can be shown and cited."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from math import isclose
 from operator import eq
 
 from cok_agent.knowledge.asking import RememberingSource
@@ -9,11 +11,12 @@ from cok_agent.knowledge.names import sole_value
 from cok_agent.knowledge.retrieval.paths import far_end
 from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import traits
+from cok_agent.language.units import UNITS
 from cok_agent.language.values import Value
 from cok_agent.language.words import stems, word_set
 
 COMPARING = word_set("more most less least fewer fewest than same")
-_BEGINNINGS = frozenset(stems("birth founded inception established built"))
+_BEGINNINGS = frozenset(stems("birth born dob founded inception established built"))
 LISTED, _EXAMPLES = 25, 4
 _COUNTED, _COUNTED_REMOTELY = 500, 50
 
@@ -64,14 +67,17 @@ class Tally:
         fact = self._derived(literal(f"{examples} ({self.size} in the graph)"), relation, entity)
         return replace(fact, count=sole_value(self.size))
 
-    def compared(self, other: "Tally") -> Fact | None:
-        """This against the same relation of another entity: by value if each has one, or else by count."""
+    def compared(self, other: "Tally", claimed: Mapping[str, Value] | None = None) -> Fact | None:
+        """This against the same relation of another entity: by value if each has one, or else by count.
+
+        If one of the `claimed` values is the difference between the two, the fact says so.
+        """
         if not (self.members and other.members):
             return None
         ours, theirs = self.value, other.value
         if ours and theirs and scale_of(ours) == scale_of(theirs):
-            less, more = ("earlier", "later") if ours.date[0] else ("lower", "higher")
-            label, figures = self.link.relation.label, f"{self.first.measure[1]} against {other.first.measure[1]}"
+            less, more = ("earlier", "later") if self.first.is_dated else ("lower", "higher")
+            label, figures = self.first.measure[0], f"{self.first.measure[1]} against {other.first.measure[1]}"
         elif self.is_whole and other.is_whole and (self.is_countable or other.is_countable) and not (ours or theirs):
             less, more = "fewer", "more"
             label, figures = f"{self._members_name} in the graph", f"{self.size} against {other.size}"
@@ -83,10 +89,21 @@ class Tally:
             return None
         else:
             relation = f"has {more if self.measure > other.measure else less} {label} than"
-            if ours and ours.date[0] and _BEGINNINGS.intersection(stems(label)):  # The later date is the smaller age.
+            if self.first.is_dated and _BEGINNINGS.intersection(stems(label)):  # The later date is the smaller age.
                 relation = f"is {'younger' if self.measure > other.measure else 'older'}, by {label}, than"
+        figures += "".join(f", by {text}" for text, value in (claimed or {}).items() if self._is_gap(other, value))
         rival = replace(other.link.entity, label=f"{other.link.entity.label} ({figures})")
         return self._derived(self.link.entity, relation, rival)
+
+    def _is_gap(self, other: "Tally", claimed: Value) -> bool:
+        """Two dates are so many years apart only if both are just years."""
+        unit = UNITS["year"] if self.first.is_dated else self.value and self.value.unit
+        if len(self.measure + other.measure) > 2 or claimed.bound != "exact":
+            return False
+        gap = abs(self.measure[0] - other.measure[0])
+        if unit and claimed.unit and not self.first.is_dated:
+            return claimed.unit.dimension == unit.dimension and isclose(claimed.amount * claimed.unit.factor, gap)
+        return claimed.unit == unit and isclose(claimed.amount, gap)
 
     @property
     def has_values(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
-from cok_agent.knowledge.retrieval.mentions import Mention, Names, likely_names
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, likely_names
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.questions import Search
 from cok_agent.knowledge.retrieval.relations import Meanings, traits
@@ -43,13 +43,16 @@ def find_subgraphs(
         asked, topics = search().linked(), search().topics()
     theme = topics
     for claim, context in claims:
-        leans = _leans_back(claim)
+        mentions = find_mentions(claim, source, asked, loosely=claim.islower())
+        # "Tickets cost £25" has no name, so it goes on with the concert before it.
+        goes_on = bool(topics) and not any(mention.is_name for mention in mentions)
+        leans = goes_on or (_leans_back(claim) and not _is_named_cell(claim, mentions))
         if theme and topics != theme and _excludes(claim, topics, source) and not _excludes(claim, theme, source):
             topics = theme
+        if claim.startswith(("It ", "It'", "It’", "Its ")) and earlier and not outgoing(source, topics):
+            topics = [earlier[0].head]  # Nothing is known of a mere value, such as a flat's landlord.
         spoken_of = [*topics, *_described(claim, earlier, source, meanings)]
-        linked = LinkedClaim(claim, f"{question} {context}", asked, spoken_of, leans, source, meanings)
-        if topics and not (leans or linked.names):  # "Tickets cost £25" goes on with the concert before it.
-            linked, leans = LinkedClaim(claim, f"{question} {context}", asked, topics, True, source, meanings), True
+        linked = LinkedClaim(claim, f"{question} {context}", mentions, asked, spoken_of, leans, source, meanings)
         subgraph = Subgraph(linked)
         topics, earlier = _topics_after(subgraph, topics, leans), subgraph.joining or earlier
         theme = theme or topics
@@ -71,6 +74,12 @@ def _leans_back(claim: str) -> bool:
     if any(word.folded in _PRONOUNS and not word.text.isupper() for word in words):
         return True
     return bool(_definite_nouns(claim)) or ":" in claim[:_LONGEST_LABEL] or not find_verb(words)
+
+
+def _is_named_cell(claim: str, mentions: Sequence[Mention]) -> bool:
+    """Whether a table's cell has its own subject, in the heading of its row: "Tarn, Length: 38 km"."""
+    row = claim.rpartition(": ")[0].rpartition(", ")[0]
+    return any(mention.is_name and mention.entities and mention.text == row for mention in mentions)
 
 
 def _definite_nouns(claim: str) -> set[str]:
@@ -104,13 +113,15 @@ def _topics_after(subgraph: Subgraph, topics: list[Entity], leans: bool) -> list
     claim, names = subgraph.linked.claim, subgraph.linked.names
     heads = [fact.head for fact in subgraph.joining]
     if not names and claim.endswith(":") and subgraph.linked.meant:  # "The German suppliers are:"
-        return [entity for entity in subgraph.linked.meant.values() if not entity.label.islower()] or topics
+        meant, source = subgraph.linked.meant.values(), subgraph.linked.source
+        return [one for one in meant if not (one.label.islower() and outgoing(source, [one]))] or topics
     if not names:
         return topics if leans and topics else heads[:1]
     first, last = names[0], names[-1]
     before, after = _around(claim, first)
     if not before and after[:1] != ["'s"]:
-        is_item = not find_verb(tokenize(claim)) and (subgraph.speaks_of(topics) or _is_in_label(claim, first))
+        is_fragment = not (find_verb(tokenize(claim)) or claim.endswith(":"))
+        is_item = is_fragment and (subgraph.speaks_of(topics) or _is_in_label(claim, first))
         return topics if is_item or _PRONOUN_AFTER_OPENING.match(claim) else _entity(subgraph, first)
     if leans and topics and (subgraph.speaks_of(topics) or not heads):
         return topics

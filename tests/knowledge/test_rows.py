@@ -1,0 +1,79 @@
+"""Claims about a table's rows: unnamed ones, counted ones and compared ones. None was trained on."""
+
+import pytest
+
+from cok_agent import check
+from cok_agent.knowledge import Knowledge
+
+LOANS = """Item,Kind,Borrower,Branch,Fee (EUR/week),Pages,Due,Insured
+Atlas Nine,map,Ada Voss,Orlen,12,1200,2019-03-04,yes
+Brine Songs,score,Tom Reed,Varde,5,1850,2021-06-01,no
+cal-gw,manual,Ada Voss,Varde,3,90,2099-01-15,yes
+"""
+
+
+@pytest.fixture
+def loans(build):
+    return build(LOANS)[0]
+
+
+@pytest.mark.parametrize(
+    ("sound", "flawed"),
+    [
+        ("Tom Reed borrowed a score from the Varde branch.", "Tom Reed borrowed a map from the Varde branch."),
+        ("Tom Reed pays €5 a week.", "Tom Reed pays €12 a week."),
+        ("Brine Songs is longer than Atlas Nine.", "Atlas Nine is longer than Brine Songs."),
+        ("Atlas Nine costs €7 a week more than Brine Songs.", "Atlas Nine costs €8 a week more than Brine Songs."),
+        ("Atlas Nine is the most expensive of the three.", "Atlas Nine is the most expensive of the four."),
+        ("Brine Songs is uninsured.", "Atlas Nine is uninsured."),
+        ("cal-gw is due on 15 January 2099.", "cal-gw was due on 15 January 2099."),
+        ("Atlas Nine was due in March 2019.", "Atlas Nine will be due in March 2019."),
+        (
+            "Tom Reed has borrowed Brine Songs. It has 1,850 pages.",
+            "Tom Reed has borrowed Brine Songs. It has 90 pages.",
+        ),
+        (
+            "Ada Voss has borrowed two items:\n- Atlas Nine\n- cal-gw",
+            "Ada Voss has borrowed two items:\n- Atlas Nine\n- Brine Songs",
+        ),
+        ("Brine Songs at a glance:\n- Branch: Varde", "Brine Songs at a glance:\n- Branch: Orlen"),
+        (
+            "| Item | Branch |\n|---|---|\n| Atlas Nine | Orlen |\n| Brine Songs | Varde |",
+            "| Item | Branch |\n|---|---|\n| Atlas Nine | Orlen |\n| Brine Songs | Orlen |",
+        ),
+    ],
+)
+def test_only_the_sound_twin_is_verified(loans, sound, flawed):
+    assert [check(text, knowledge=[loans])["status"] == "verified" for text in (sound, flawed)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("Ada Voss works for a firm in Orlen.", True),
+        ("The owner of Tarn is married to Ada Voss.", True),
+        ("Ada works for Tarn.", True),
+        ("Ada Voss lives in Orlen.", False),
+        ("Ada Voss works for a firm in Varde.", False),
+        ("Ada Voss is the owner of a house in Orlen.", False),
+    ],
+)
+def test_a_claim_may_pass_through_a_thing_that_it_only_describes(build, claim, holds):
+    store, _ = build(
+        "subject,relation,object\nAda Voss,employer,Tarn\nTarn,location,Orlen\nTarn,owned by,Tom Reed\n"
+        "Ada Voss,spouse,Tom Reed\nTom Reed,residence,Varde\n"
+    )
+    assert (check(claim, knowledge=[store])["status"] == "verified") == holds
+
+
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [
+        ("Which items have more than 1500 pages?", "(Brine Songs, pages, 1850)"),
+        ("Which items have over 900 pages?", "(Atlas Nine, pages, 1200)"),
+        ("Which has more pages, Atlas Nine or cal-gw?", "has higher pages than, cal-gw (1200 against 90)"),
+        ("What is the cheapest item?", "(cal-gw, has the lowest Fee per week in the graph, 3 EUR)"),
+    ],
+)
+def test_a_number_that_looks_like_a_year_is_an_amount_and_a_code_is_a_name(loans, question, fact):
+    assert any(fact in str(shown.triple) for shown in Knowledge([loans]).facts_for(question, 10))

@@ -1,0 +1,100 @@
+"""Claims about small graphs and tables, each with the facts that the product itself finds for it.
+
+The files in graphs/ are model-labelled. A case has a `table` as CSV, or `triples` as in pairs/graphs-*.toml, and lines
+as twins.py describes.
+"""
+
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from cok_agent.errors import InputError
+from cok_agent.knowledge import Knowledge, KnowledgeBase
+from cok_agent.knowledge.names import spaced
+from cok_agent.knowledge.retrieval.extremes import has_superlative
+from cok_agent.language.prose import Range
+from cok_agent.language.words import stems
+from cok_agent.models.verifier import LABELS
+from cok_agent.verification.claims import Claim
+from cok_agent.verification.evidence import Evidence, find_evidence
+from cok_agent.verification.exact import Literals, find_vetoed
+from cok_agent.verification.fact_fields import find_fields
+from cok_agent.verification.facts import as_candidates
+from cok_agent.verification.pairs import make_pair
+from tools.verifier.cases import Case, claims_of
+from tools.verifier.labels import SOUND, Example, Part, draw
+from tools.verifier.twins import versions
+
+_ASIDE = 0.05
+_OF_THE_VETOED = 0.2  # The share that is kept. Exact checks settle these, so they only teach which words are at fault.
+_CUT_SHORT = 0.2  # The share of sound claims that are also given without their last clause.
+
+
+def graph_twins() -> Iterator[Example]:
+    folder = Path(__file__).parent
+    for file in sorted([*folder.glob("graphs/*.toml"), *folder.glob("pairs/graphs-*.toml")]):
+        for case in tomllib.loads(file.read_text("utf-8"))["case"]:
+            with tempfile.TemporaryDirectory() as scratch:
+                try:
+                    yield from dict(_from_case(case, Path(scratch))).values()
+                except InputError as error:
+                    print(f"A case of {file.name} is left out: {error}")
+
+
+def _from_case(case: Case, scratch: Path) -> Iterator[tuple[str, Example]]:
+    """By hypothesis, since twins share their first sentences."""
+    source = case.get("table") or case.get("triples") or case["source"]
+    file = scratch / ("table.csv" if "table" in case else "triples.tsv")
+    file.write_text(source if "table" in case else "subject\trelation\tobject\n" + source.replace(" | ", "\t"), "utf-8")
+    KnowledgeBase.add(scratch / "store", file)
+    knowledge = Knowledge([KnowledgeBase(scratch / "store")])
+    # The second stage, which this network starts from, has seen the cases in pairs/.
+    part: Part = "calibrate" if draw(source) < _ASIDE and "source" not in case else "train"
+    for label, text, faults in (
+        one for listed in LABELS for line in case.get(listed, ()) for one in versions(line, listed)
+    ):
+        for evidence, wrong in _judged(text, faults, label in SOUND, knowledge):
+            if _teaches(evidence, label in SOUND, source):
+                pair, claim = make_pair(evidence), evidence.claim
+                shift = len(pair.hypothesis) - len(claim.statement)
+                labels = SOUND if label in SOUND and claim.form == "heading" else (label,)
+                spans = [(start + shift, end + shift) for start, end in wrong]
+                yield pair.hypothesis, Example("graphs", part, pair, labels, spans, 1.0)
+
+
+def _judged(
+    text: str, faults: list[Range], is_sound: bool, knowledge: Knowledge
+) -> Iterator[tuple[Evidence, list[Range]]]:
+    """Every claim of a sound twin, or the first of a flawed one that has a fault, with the words at fault."""
+    claims = list(claims_of(text, "", faults))
+    by_claim = knowledge.evidence([(claim.statement, claim.context) for claim, _ in claims], "", find_fields)
+    for at, ((claim, wrong), [found]) in enumerate(zip(claims, by_claim, strict=True), 1):
+        evidence = find_evidence(claim, as_candidates(found.fields))
+        unjoined = (term for term in claim.own_terms if any(a <= term.word.start < b for a, b in found.unjoined))
+        evidence = replace(evidence, unjoined=frozenset(unjoined))
+        if is_sound:
+            yield from ((one, []) for one in (evidence, *map(evidence.of, _cut_short(claim))))
+        elif wrong or at == len(claims):
+            yield evidence, wrong or [(0, len(claim.statement))]
+            return
+
+
+def _cut_short(claim: Claim) -> Iterator[Claim]:
+    """As the check asks of what is left of a flawed claim."""
+    opening = claim.text.rpartition(", ")[0]
+    if len(opening.split()) > 4 and not claim.after and draw(claim.text) < _CUT_SHORT:
+        yield replace(claim, text=f"{opening}.")
+
+
+def _teaches(evidence: Evidence, is_sound: bool, source: str) -> bool:
+    """Not if a sound claim's facts were missed, as it would teach that a claim holds without them."""
+    if not evidence.chosen:
+        return False
+    is_vetoed = bool(find_vetoed(evidence, Literals([])))
+    if not is_sound:
+        return not is_vetoed or draw(evidence.claim.text) < _OF_THE_VETOED
+    absent = [term.word for term in evidence.absent]
+    is_unranked = has_superlative(absent) and "in the graph" not in evidence.premise
+    return not (is_vetoed or is_unranked or {word.stem for word in absent}.intersection(stems(spaced(source))))
