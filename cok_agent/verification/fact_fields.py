@@ -73,7 +73,9 @@ def find_fields(subgraph: Subgraph) -> Found:
     stated = _stating(subgraph)
     # Shown only facts that are beside the claim, the verifier goes by what it knows of the name.
     shown = [fact for fact in subgraph.rivals if stated or linked.fit(fact.link) >= SURE]
-    rivals = [_unjoining(fact, linked) for fact in (*shown, *(subgraph.setbacks if stated else ()))]
+    if stated:
+        shown += subgraph.setbacks + subgraph.counterparts([field.facts[0] for field in stated])
+    rivals = [_unjoining(fact, linked) for fact in shown]
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
     unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)

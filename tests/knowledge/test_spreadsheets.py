@@ -69,7 +69,7 @@ def test_a_claim_is_cited_and_its_flawed_twin_is_not(store, sound, flawed):
 @pytest.mark.parametrize(
     ("question", "first"),
     [
-        ("Who earns more, Ada Voss or Mei Tarn?", "(Mei Tarn, has higher Pay (GBP) than, Ada Voss"),
+        ("Who earns more, Ada Voss or Mei Tarn?", "(Mei Tarn, has higher Pay than, Ada Voss"),
         ("Who has the highest pay?", "(Mei Tarn, has the highest Pay in the graph, 61,000 GBP)"),
         ("Where is the Winner Ball?", "(Winter Ball, location, Sella Hall)"),
         ("How many people are in Optics?", "(3 in the graph), team, Optics)"),

@@ -20,7 +20,7 @@ from cok_agent.models.verifier import LABELS
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.evidence import Evidence, find_evidence
 from cok_agent.verification.exact import Literals, find_vetoed
-from cok_agent.verification.fact_fields import find_fields
+from cok_agent.verification.fact_fields import Found, find_fields
 from cok_agent.verification.facts import as_candidates
 from cok_agent.verification.pairs import make_pair
 from tools.verifier.cases import Case, claims_of
@@ -38,13 +38,13 @@ def graph_twins() -> Iterator[Example]:
         for case in tomllib.loads(file.read_text("utf-8"))["case"]:
             with tempfile.TemporaryDirectory() as scratch:
                 try:
-                    yield from dict(_from_case(case, Path(scratch))).values()
+                    # Twins share their first sentences.
+                    yield from {one.pair: one for one in _from_case(case, Path(scratch))}.values()
                 except InputError as error:
                     print(f"A case of {file.name} is left out: {error}")
 
 
-def _from_case(case: Case, scratch: Path) -> Iterator[tuple[str, Example]]:
-    """By hypothesis, since twins share their first sentences."""
+def _from_case(case: Case, scratch: Path) -> Iterator[Example]:
     source = case.get("table") or case.get("triples") or case["source"]
     file = scratch / ("table.csv" if "table" in case else "triples.tsv")
     file.write_text(source if "table" in case else "subject\trelation\tobject\n" + source.replace(" | ", "\t"), "utf-8")
@@ -55,30 +55,53 @@ def _from_case(case: Case, scratch: Path) -> Iterator[tuple[str, Example]]:
     for label, text, faults in (
         one for listed in LABELS for line in case.get(listed, ()) for one in versions(line, listed)
     ):
-        for evidence, wrong in _judged(text, faults, label in SOUND, knowledge):
-            if _teaches(evidence, label in SOUND, source):
-                pair, claim = make_pair(evidence), evidence.claim
-                shift = len(pair.hypothesis) - len(claim.statement)
-                labels = SOUND if label in SOUND and claim.form == "heading" else (label,)
-                spans = [(start + shift, end + shift) for start, end in wrong]
-                yield pair.hypothesis, Example("graphs", part, pair, labels, spans, 1.0)
+        for claim, found, wrong in _judged(text, faults, label in SOUND, knowledge):
+            if not _teaches(evidence := _evidence(claim, found), label in SOUND, source):
+                continue
+            labels = SOUND if label in SOUND and claim.form == "heading" else (label,)
+            yield _example("graphs", part, evidence, labels, wrong)
+            if labels == ("supported",):
+                yield from (_example("graphs", part, evidence.of(one), labels, []) for one in _cut_short(claim))
+                yield from (
+                    _example("severed", part, _evidence(claim, one), ("unknown",), None) for one in _severed(found)
+                )
 
 
 def _judged(
     text: str, faults: list[Range], is_sound: bool, knowledge: Knowledge
-) -> Iterator[tuple[Evidence, list[Range]]]:
+) -> list[tuple[Claim, Found, list[Range]]]:
     """Every claim of a sound twin, or the first of a flawed one that has a fault, with the words at fault."""
     claims = list(claims_of(text, "", faults))
     by_claim = knowledge.evidence([(claim.statement, claim.context) for claim, _ in claims], "", find_fields)
-    for at, ((claim, wrong), [found]) in enumerate(zip(claims, by_claim, strict=True), 1):
-        evidence = find_evidence(claim, as_candidates(found.fields))
-        unjoined = (term for term in claim.own_terms if any(a <= term.word.start < b for a, b in found.unjoined))
-        evidence = replace(evidence, unjoined=frozenset(unjoined))
-        if is_sound:
-            yield from ((one, []) for one in (evidence, *map(evidence.of, _cut_short(claim))))
-        elif wrong or at == len(claims):
-            yield evidence, wrong or [(0, len(claim.statement))]
-            return
+    judged = [(claim, found, wrong) for (claim, wrong), [found] in zip(claims, by_claim, strict=True)]
+    if is_sound:
+        return judged
+    last = [(claim, found, [(0, len(claim.statement))]) for claim, found, _ in judged[-1:]]
+    return [one for one in judged if one[2]][:1] or last
+
+
+def _evidence(claim: Claim, found: Found) -> Evidence:
+    unjoined = (term for term in claim.own_terms if any(a <= term.word.start < b for a, b in found.unjoined))
+    return replace(find_evidence(claim, as_candidates(found.fields)), unjoined=frozenset(unjoined))
+
+
+def _example(name: str, part: Part, evidence: Evidence, labels: tuple[str, ...], wrong: list[Range] | None) -> Example:
+    pair = make_pair(evidence)
+    shift = len(pair.hypothesis) - len(evidence.claim.statement)
+    return Example(name, part, pair, labels, wrong and [(start + shift, end + shift) for start, end in wrong], 1.0)
+
+
+def _severed(found: Found) -> Iterator[Found]:
+    """Without the only fact that joins two groups of facts. Every name is still there, which hides the gap."""
+    for lost in (field for field in found.fields if field.worded and len(field.facts) == 1):
+        kept = [field for field in found.fields if lost.facts[0] not in field.facts]
+        edges = [{fact.head, fact.tail} for field in kept for fact in field.facts]
+        head, tail = lost.facts[0].head, lost.facts[0].tail
+        reached = {head}
+        for edge in edges * len(edges):
+            reached |= edge if edge & reached else set()
+        if len(reached) > 1 and tail not in reached and any(tail in edge for edge in edges):
+            yield found._replace(fields=kept)
 
 
 def _cut_short(claim: Claim) -> Iterator[Claim]:

@@ -64,7 +64,7 @@ def find_swaps(subgraph: Subgraph) -> Iterator[Swap]:
         for link in subgraph.unfilled
         if is_simple or link.entity in subgraph.main or subgraph.speaks_of([link.entity])
     ]
-    if not denials and not subgraph.chains:
+    if not (denials or subgraph.chains or subgraph.comparisons):
         for link in links[:_LINKS]:
             yield from _with_sole_value(subgraph, link)
 

@@ -1,18 +1,19 @@
 """Which thing has a relation's highest value, and which its lowest: "the cheapest product"."""
 
 from collections.abc import Sequence
+from itertools import islice
 from operator import mul
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, literal
 from cok_agent.knowledge.names import sole_value
 from cok_agent.knowledge.retrieval.periods import usable
-from cok_agent.knowledge.retrieval.relations import Meanings
+from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.tallies import magnitude, scale_of
 from cok_agent.language.words import Word, word_set
 
 _COMPARED, _TRIED, _TIED = 5000, 4, 3
-_HINTED = 0.3  # The least fit of a relation. "Cheapest" only hints at a price.
+_HINTED = 0.15  # The least fit of a relation. "Cheapest" only hints at a price.
 _OF_THE_SUPERLATIVE = 3  # What its fit counts for, against 1 for another word's.
 _NO_SUPERLATIVES = word_set("interest request guest forest harvest contest protest invest suggest honest modest")
 _SHORTEST = 6  # Letters, which rules out "west" and "test".
@@ -28,7 +29,7 @@ def has_superlative(words: Sequence[Word]) -> bool:
 
 
 def find_extremes(words: Sequence[Word], source: RememberingSource, meanings: Meanings, text: str) -> list[Fact]:
-    """Both ends of the relation that the words fit best. The verifier tells which of the two is meant."""
+    """Both ends of the relation that the words name, or of the two that they fit best. The model picks among them."""
     if not has_superlative(words):
         return []
     fits = meanings.fits(words, source.all_relations())
@@ -36,7 +37,9 @@ def find_extremes(words: Sequence[Word], source: RememberingSource, meanings: Me
     weights = [_OF_THE_SUPERLATIVE if has_superlative([word]) else 1 for word in words]
     merits = {one: sum(map(mul, weights, fits[one])) for one in fits if max(fits[one]) >= _HINTED}
     fitting = sorted(merits, key=merits.__getitem__, reverse=True)
-    return next(filter(None, (extremes_of(relation, source, text) for relation in fitting[:_TRIED])), [])
+    found = filter(None, (extremes_of(relation, source, text) for relation in fitting[:_TRIED]))
+    is_named = any(fit >= NAMED for relation in fitting[:1] for fit in fits[relation])
+    return [fact for facts in islice(found, 1 if is_named else 2) for fact in facts]
 
 
 def extremes_of(relation: Entity, source: RememberingSource, text: str) -> list[Fact]:
@@ -46,7 +49,7 @@ def extremes_of(relation: Entity, source: RememberingSource, text: str) -> list[
         return []
     current = usable(facts, text)
     values = {fact: stated for fact in current if (stated := fact.value)}
-    if any(fact not in values for fact in current) or len(set(map(scale_of, values.values()))) != 1:
+    if any(fact not in values for fact in current) or len(set(map(scale_of, values))) != 1:
         return []
     sizes = {fact: magnitude(value) for fact, value in values.items()}
     is_dated = all(fact.is_dated for fact in values)

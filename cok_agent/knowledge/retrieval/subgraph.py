@@ -91,7 +91,7 @@ class Subgraph:
     @cached_property
     def tallies(self) -> list[Fact]:
         """The counts, comparisons and extremes that bear on the claim."""
-        return [*self._counts(), *self._comparisons(), *self._extremes()]
+        return [*self._counts(), *self.comparisons, *self._extremes()]
 
     @cached_property
     def unfilled(self) -> list[Link]:
@@ -107,6 +107,17 @@ class Subgraph:
         links = [link for link in links if not (self.chains or self.linked.leads_away(link))]
         facts = [fact for link in links[:_RIVALS] for fact in self.linked.facts_of(link)[:_RIVALS]]
         return [fact for fact in facts if self.linked.may_show(fact) and not self.linked.gives(fact)]
+
+    def counterparts(self, stated: Sequence[Fact]) -> list[Fact]:
+        """Where the claim has another thing's value, such as "yacht", the value that its own things have instead."""
+        if self._source.is_remote:
+            return []
+        ends = {end for fact in stated for end in (fact.head, fact.tail)}
+        strays = [entity for entity in self.linked.meant.values() if entity not in ends]
+        values = [entity for entity in strays if not outgoing(self._source, [entity])]
+        heads = list(dict.fromkeys(fact.head for fact in stated))[:_FOLLOWED]
+        links = [Link(head, link.relation, True) for link in self._source.links(values)[:_FOLLOWED] for head in heads]
+        return [fact for link in links for fact in self.linked.facts_of(link)[:_RIVALS]]
 
     @property
     def setbacks(self) -> list[Fact]:
@@ -180,7 +191,8 @@ class Subgraph:
                 return [tally.counted()]
         return []
 
-    def _comparisons(self) -> list[Fact]:
+    @cached_property
+    def comparisons(self) -> list[Fact]:
         """The main subject against the others, by the likeliest relations that they share, if the claim compares."""
         if not self._said & (COMPARING | _ORDERING):
             return []

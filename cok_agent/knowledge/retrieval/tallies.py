@@ -75,7 +75,7 @@ class Tally:
         if not (self.members and other.members):
             return None
         ours, theirs = self.value, other.value
-        if ours and theirs and scale_of(ours) == scale_of(theirs):
+        if ours and theirs and scale_of(self.first) == scale_of(other.first):
             less, more = ("earlier", "later") if self.first.is_dated else ("lower", "higher")
             label, figures = self.first.measure[0], f"{self.first.measure[1]} against {other.first.measure[1]}"
         elif self.is_whole and other.is_whole and (self.is_countable or other.is_countable) and not (ours or theirs):
@@ -146,8 +146,6 @@ def magnitude(value: Value) -> tuple[float, ...]:
     return (value.amount * value.unit.factor + value.unit.offset if value.unit else value.amount,)
 
 
-def scale_of(value: Value) -> object:
-    """What comparable values share: their unit's dimension or, with no unit, whether they are dates."""
-    if value.unit:
-        return value.unit.dimension
-    return value.kind == "date" or bool(value.date[0])
+def scale_of(fact: Fact) -> object:
+    """What comparable values share: their unit's dimension or, with no unit, whether they are times."""
+    return fact.value.unit.dimension if fact.value and fact.value.unit else fact.is_dated
