@@ -5,14 +5,13 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import xxhash
 
-from cok_agent.models.cache import prepared
+from cok_agent.models.cache import once, prepared
 from cok_agent.models.encoder import Encoder, Matrix, TextTokenizer
 from cok_agent.models.hints import Hint
 from cok_agent.models.stages import FIRST, GRAPH, SECOND, WEIGHTS, Stage
@@ -131,6 +130,7 @@ class Network:
 class TrainedVerifier:
     def __init__(self) -> None:
         self.first, self.second = _open_networks()
+        self._open_graph = once(lambda _: _on_device(GRAPH) or Encoder(_converted(GRAPH)))
         self._calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
     def verify(self, pairs: Sequence[Pair]) -> list[Outcome]:
@@ -162,10 +162,10 @@ class TrainedVerifier:
         """For each pair, the chance that its premise says what the fact in its hypothesis says."""
         return [float(_sigmoid(look.odds)) for look in self.graph.logits(pairs)]
 
-    @cached_property
+    @property
     def graph(self) -> Network:
         """Only a check against a graph opens it."""
-        return Network(self.first.tokenizer, _on_device(GRAPH) or Encoder(_converted(GRAPH)))
+        return Network(self.first.tokenizer, self._open_graph(GRAPH.name))
 
     def _chance(self, line: str, looks: list[Logits]) -> float:
         *slopes, intercept = self._calibration[line]

@@ -62,6 +62,11 @@ class Candidate:
     antecedent: "Candidate | None" = None
     """The statement that its opening pronoun points back to."""
 
+    @property
+    def is_fact(self) -> bool:
+        """Whether it is from a graph."""
+        return self.place[0] < 0
+
     @cached_property
     def said(self) -> Content:
         return content_of(self.statement.text)

@@ -41,7 +41,7 @@ def doubt_misplaced(judgements: Sequence[Judgement], question: str) -> None:
 def _misplaced(judgement: Judgement, question: str, answer: Claim) -> Iterator[tuple[list[Term], _Cell]]:
     """The terms with the wrong value, and the cell that was meant. The answer must never turn to the other cell."""
     claim, chosen = judgement.claim, judgement.evidence.chosen
-    cells = [_cell(one) for one in chosen if one.statement.kind == "field" and one.place[0] >= 0]
+    cells = [_cell(one) for one in chosen if one.statement.kind == "field" and not one.is_fact]
     asked = set(stems(f"{question} {claim.context}"))
     for given, meant in permutations(cells, 2):
         is_named = bool(meant.place - given.place) and meant.place - given.place <= asked

@@ -9,9 +9,9 @@ from cok_agent.models.entailment import RememberingVerifier
 from cok_agent.report import Source
 from cok_agent.settings import Settings
 from cok_agent.verification import foreign
-from cok_agent.verification.candidates import SourceIndex
+from cok_agent.verification.candidates import Candidate, SourceIndex
 from cok_agent.verification.claims import Claim
-from cok_agent.verification.evidence import find_evidence
+from cok_agent.verification.evidence import Evidence, find_evidence
 from cok_agent.verification.exact import Literals
 from cok_agent.verification.facts import Findings, look_up
 from cok_agent.verification.judgement import Judgement
@@ -39,11 +39,10 @@ class Checker:
 
     def _judge(self, claims: list[Claim], findings: Findings) -> list[Judgement]:
         found = [
-            find_evidence(claim, [*findings.facts.get(claim, ()), *self._index.candidates(claim)], self.question)
+            self._evidence(claim, [*findings.facts.get(claim, ()), *self._index.candidates(claim)], findings)
             for claim in claims
         ]
-        found = [replace(one, unjoined=findings.unjoined.get(one.claim, frozenset())) for one in found]
-        judgements = judge(found, self._literals, self.verifier)
+        judgements = [self._settled(one, findings) for one in judge(found, self._literals, self.verifier)]
         if self.settings.second_opinion:
             self._reconsider(judgements)
         for judgement in judgements:
@@ -60,6 +59,29 @@ class Checker:
         if any(judgement.is_foreign for judgement in judgements):
             self.warnings.append(foreign.WARNING)
         return judgements
+
+    def _evidence(self, claim: Claim, candidates: Sequence[Candidate], findings: Findings) -> Evidence:
+        evidence = find_evidence(claim, candidates, self.question)
+        return replace(evidence, unjoined=findings.unjoined.get(claim, frozenset()))
+
+    def _settled(self, mixed: Judgement, findings: Findings) -> Judgement:
+        """The network for graphs reads only facts, and reads them best. So it decides where no document does."""
+        claim, evidence, is_passed = mixed.claim, mixed.evidence, mixed.verdict == "supported"
+        if not (mixed.is_claim and findings.facts.get(claim)) or evidence.is_from_a_graph:
+            return mixed
+        if is_passed and not all(candidate.is_fact for candidate in mixed.cited):
+            return mixed
+
+        def by(candidates: Sequence[Candidate]) -> Judgement:
+            return judge([self._evidence(claim, candidates, findings)], self._literals, self.verifier)[0]
+
+        if (by_facts := by(findings.facts[claim])).verdict == "supported":
+            return by_facts
+        if is_passed:
+            by_documents = by(self._index.candidates(claim))
+            return by_documents if by_documents.verdict == "supported" else by_facts
+        documents_add = mixed.verdict == "contradicted" or by_facts.evidence.absent != evidence.absent
+        return mixed if documents_add else by_facts
 
     def _reconsider(self, judgements: list[Judgement]) -> None:
         from cok_agent.models.chat import resolve_model  # LangChain is slow to import.

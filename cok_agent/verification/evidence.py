@@ -51,7 +51,7 @@ class Evidence:
 
     @property
     def is_from_a_graph(self) -> bool:
-        return bool(self.chosen) and all(candidate.place[0] < 0 for candidate in self.chosen)
+        return bool(self.chosen) and all(candidate.is_fact for candidate in self.chosen)
 
     def within(self, room: Room) -> "Evidence":
         """The best of these statements, as many as fit."""
@@ -96,7 +96,7 @@ class Evidence:
         merits = merits + _RIVAL_MERIT * is_rival + _KEY_MERIT * sum(self.matches[term] for term in labels)
         is_heading = [one.statement.context.endswith(one.statement.text) for one in self.chosen]
         best = self.chosen[int(np.where(is_heading, -1, merits).argmax())]
-        return best if best.place[0] >= 0 else None
+        return None if best.is_fact else best
 
     def _merits(self, terms: Sequence[Term]) -> Matrix:
         """A statement counts for having the terms, for having them in a row, and a little for the rest of the claim."""

@@ -42,6 +42,6 @@ def _joint(earlier: Candidate | None, candidate: Candidate) -> str:
     if earlier and earlier.place[0] == candidate.place[0]:
         if earlier.statement.context == context:
             return "…" if candidate.place[1] > earlier.place[1] + 1 and statement.kind != "field" else ""
-        if candidate.place[0] >= 0:  # A graph's record is a name, not a path of headings.
+        if not candidate.is_fact:  # A graph's record is a name, not a path of headings.
             context = context.removeprefix(earlier.statement.context.partition(", ")[0] + ", ")
     return "|" if statement.text.startswith(context) else f"| {context}:"

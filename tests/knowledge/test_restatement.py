@@ -101,3 +101,19 @@ def test_a_restated_name_does_not_vouch_for_its_sentence(store):
     report = check("Ilse Marrow was dismissed for theft while she worked at Selby Gardens.", knowledge=[store])
     assert report["status"] == "partial"
     assert not is_cited(report, "theft")
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("Ilse Marrow is married to Piet Okafor, who was born in Lindau.", True),
+        ("Ilse Marrow works for a garden in Vellport.", True),
+        ("Ilse Marrow keeps bees.", True),
+        ("Ilse Marrow, who keeps bees, was born in Dunholt.", True),
+        ("Ilse Marrow, who was born in Lindau, is married to Piet Okafor.", False),
+        ("Ilse Marrow was born in Lindau.", False),
+    ],
+)
+def test_a_graph_is_read_as_well_beside_a_document(store, claim, holds):
+    report = check(claim, ["Ilse Marrow keeps bees. The shop shuts at noon."], knowledge=[store])
+    assert (report["status"] == "verified") == holds

@@ -52,9 +52,8 @@ def _from_case(case: Case, scratch: Path) -> Iterator[Example]:
     knowledge = Knowledge([KnowledgeBase(scratch / "store")])
     # The second stage, which this network starts from, has seen the cases in pairs/.
     part: Part = "calibrate" if draw(source) < _ASIDE and "source" not in case else "train"
-    for label, text, faults in (
-        one for listed in LABELS for line in case.get(listed, ()) for one in versions(line, listed)
-    ):
+    twins = (twin for listed in LABELS for line in case.get(listed, ()) for twin in versions(line, listed))
+    for label, text, faults in twins:
         for claim, found, wrong in _judged(text, faults, label in SOUND, knowledge):
             if not _teaches(evidence := _evidence(claim, found), label in SOUND, source):
                 continue
@@ -62,9 +61,8 @@ def _from_case(case: Case, scratch: Path) -> Iterator[Example]:
             yield _example("graphs", part, evidence, labels, wrong)
             if labels == ("supported",):
                 yield from (_example("graphs", part, evidence.of(one), labels, []) for one in _cut_short(claim))
-                yield from (
-                    _example("severed", part, _evidence(claim, one), ("unknown",), None) for one in _severed(found)
-                )
+                for severed in _severed(found):
+                    yield _example("severed", part, _evidence(claim, severed), ("unknown",), None)
 
 
 def _judged(
