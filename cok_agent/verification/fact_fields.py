@@ -30,6 +30,7 @@ _WITHIN_A_YEAR = re.compile(r"(?i)\b(?:in|during) (\d{4})\b")
 # Being in a country is being on its continent, but the continent is not the thing's "country".
 _LEVELS = ("city", "county", "state", "province", "region", "country", "country of origin")
 _ISO_DAY = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-\d\d")
+_TABLE_OF = re.compile(r"(?i)([a-z]+s)\.(?:csv|xlsx)$")
 _SWAPS = 2
 
 
@@ -198,8 +199,15 @@ def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | N
     notes = (_period(fact, linked.claim), _tense(fact, linked.claim), _among(fact, linked), fact.remarks)
     remarks = "; ".join(filter(None, notes))
     spans = linked.spans_of(fact.head) + (linked.spans_of_value(fact) or linked.spans_of(implied or fact.tail))
-    record = _called(fact.head, linked, fact.subject)
+    record = _called(fact.head, linked, fact.subject) + _kind_of_row(fact, linked)
     return FactField(record, f"{text} ({remarks})." if remarks else f"{text}.", cited, tuple(spans))
+
+
+def _kind_of_row(fact: Fact, linked: LinkedClaim) -> str:
+    """Often only a table's name says what its rows are: in flats.csv they are flats."""
+    plural = _TABLE_OF.search(fact.origin)
+    nouns = [word.folded for word in linked.words if plural and [word.stem] == stems(plural[1])]
+    return f" ({nouns[0]})" if nouns else ""
 
 
 def _among(fact: Fact, linked: LinkedClaim) -> str:

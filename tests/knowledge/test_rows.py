@@ -77,3 +77,9 @@ def test_a_claim_may_pass_through_a_thing_that_it_only_describes(build, claim, h
 )
 def test_a_number_that_looks_like_a_year_is_an_amount_and_a_code_is_a_name(loans, question, fact):
     assert any(fact in str(shown.triple) for shown in Knowledge([loans]).facts_for(question, 10))
+
+
+def test_a_tables_name_says_what_its_rows_are(build):
+    store, _ = build("Name,Berth,Skipper,Built\nPetrel,A1,Ada Voss,1998\nSkua,B4,Tom Reed,2011\n", "trawlers.csv")
+    claims = ("Petrel is a trawler skippered by Ada Voss.", "Petrel is a ferry skippered by Ada Voss.")
+    assert [check(claim, knowledge=[store])["status"] == "verified" for claim in claims] == [True, False]
