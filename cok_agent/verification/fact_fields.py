@@ -167,7 +167,7 @@ def _stating(subgraph: Subgraph) -> list[FactField]:
     # A step cites itself first, since the marker leads there, and then the steps that led to it.
     paths = subgraph.chains + subgraph.bridge
     fields = [_field(fact, linked, path[at::-1]) for path in paths for at, fact in enumerate(path)]
-    fields += [_restatable(_turned(fact, linked), subgraph, (fact,)) for fact in subgraph.joining]
+    fields += [_restatable(_turned(fact, subgraph), subgraph, (fact,)) for fact in subgraph.joining]
     fields += [_restatable(path[0], subgraph, path, _end_of(path)) for path in subgraph.implications]
     fields += [_unjoining(fact, linked) for fact in subgraph.descriptions]
     return fields + [_field(fact, linked, (fact,)) for fact in subgraph.tallies]
@@ -183,7 +183,8 @@ def _restatable(fact: Fact, subgraph: Subgraph, cited: FactPath, implied: Entity
     subject, object = (next((one.text for one in linked.mentions_of(end) if one.is_name), end.label) for end in ends)
     for start, end in linked.spans_of_value(fact)[:1]:
         object = linked.claim[start:end]
-    worded, is_central = Triple(subject, fact.measure[0], object), any(end in subgraph.main for end in ends)
+    relation = "location" if implied and fact.relation in _LEVELS else fact.measure[0]
+    worded, is_central = Triple(subject, relation, object), any(end in subgraph.main for end in ends)
     return _field(fact, linked, cited, implied)._replace(worded=worded, is_central=is_central)
 
 
@@ -233,9 +234,11 @@ def _worded(relation: str, aliases: Sequence[str], claim: str) -> str:
     return f"{words} ({max(new, key=len)})" if new else words
 
 
-def _turned(fact: Fact, linked: LinkedClaim) -> Fact:
-    """A symmetric fact is told from the end that the claim starts with."""
-    is_turned = "symmetric" in traits(fact.predicate) and linked.subjects[:1] == [fact.tail]
+def _turned(fact: Fact, subgraph: Subgraph) -> Fact:
+    """A symmetric fact is told from the end that has more such facts, or else from the one that opens the claim."""
+    ends = [end for one in subgraph.joining if one.predicate == fact.predicate for end in (one.head, one.tail)]
+    start = max(fact.head, fact.tail, key=lambda end: (ends.count(end), subgraph.linked.subjects[:1] == [end]))
+    is_turned = "symmetric" in traits(fact.predicate) and start == fact.tail
     return replace(fact, head=fact.tail, tail=fact.head) if is_turned else fact
 
 

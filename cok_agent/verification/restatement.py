@@ -20,6 +20,7 @@ from cok_agent.verification.wording import triple_sentence
 
 UNSAID, RESTATED = 0.1, 0.5
 """Below the first chance, a claim surely says something else than a fact. From the second, it says the same."""
+_PLAINLY_UNSAID = 0.02  # With only two ends, no fact can be hung on the wrong thing, so the verifier needs less help.
 
 
 class Sifted(NamedTuple):
@@ -42,7 +43,8 @@ def sift(claim: Claim, found: Found, verifier: RememberingVerifier) -> Sifted:
     text = claim.statement if find_verb(tokenize(claim.statement)) else f"{claim.context} {claim.statement}".strip()
     pairs = {field: restating_pair(text, found.topic, field.worded) for field in found.fields if field.worded}
     chances = dict(zip(pairs, verifier.restates(list(pairs.values())), strict=True))
-    kept = [field for field in found.fields if chances.get(field, 1) >= UNSAID]
+    ends = {end for field in pairs for end in (field.facts[0].head, field.facts[0].tail)}
+    kept = [field for field in found.fields if chances.get(field, 1) >= (UNSAID if len(ends) > 2 else _PLAINLY_UNSAID)]
     joined = [span for field in kept for span in field.spans]
     loose = [span for field in found.fields for span in field.spans if not _overlaps(span, joined)]
     unjoined = _terms_within(claim, [*found.unjoined, *loose])

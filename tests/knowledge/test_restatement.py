@@ -107,7 +107,7 @@ def test_a_restated_name_does_not_vouch_for_its_sentence(store):
     ("claim", "holds"),
     [
         ("Ilse Marrow is married to Piet Okafor, who was born in Lindau.", True),
-        ("Ilse Marrow works for a garden in Vellport.", True),
+        ("Ilse Marrow works for a garden that dates from 1904.", True),
         ("Ilse Marrow keeps bees.", True),
         ("Ilse Marrow, who keeps bees, was born in Dunholt.", True),
         ("Ilse Marrow, who was born in Lindau, is married to Piet Okafor.", False),

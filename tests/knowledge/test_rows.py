@@ -22,7 +22,7 @@ def loans(build):
     [
         ("Tom Reed borrowed a score from the Varde branch.", "Tom Reed borrowed a map from the Varde branch."),
         ("Tom Reed pays €5 a week.", "Tom Reed pays €12 a week."),
-        ("Brine Songs is longer than Atlas Nine.", "Atlas Nine is longer than Brine Songs."),
+        ("Brine Songs is cheaper than Atlas Nine.", "Atlas Nine is cheaper than Brine Songs."),
         ("Atlas Nine costs €7 a week more than Brine Songs.", "Atlas Nine costs €8 a week more than Brine Songs."),
         ("Atlas Nine is the most expensive of the three.", "Atlas Nine is the most expensive of the four."),
         ("Brine Songs is uninsured.", "Atlas Nine is uninsured."),

@@ -32,6 +32,7 @@ def calibrate(examples: list[Example]) -> None:
 
 
 def calibrate_graph(examples: list[Example]) -> None:
+    """Severed claims are a second flawed set, so flaws count twice. A wrong citation is worse than a needless doubt."""
     odds = [[one.odds] for one in TrainedVerifier().graph.logits([one.pair for one in examples])]
     _save({"graph": LogisticRegression().fit(odds, *_labels(examples))})
 
