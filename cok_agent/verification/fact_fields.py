@@ -75,7 +75,8 @@ def find_fields(subgraph: Subgraph) -> Found:
     # Shown only facts that are beside the claim, the verifier goes by what it knows of the name.
     shown = [fact for fact in subgraph.rivals if stated or linked.fit(fact.link) >= SURE]
     if stated:
-        shown += subgraph.setbacks + subgraph.counterparts([field.facts[0] for field in stated])
+        facts = [field.facts[0] for field in stated]
+        shown += subgraph.setbacks(facts) + subgraph.counterparts(facts)
     rivals = [_unjoining(fact, linked) for fact in shown]
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
@@ -89,7 +90,8 @@ def _is_title(linked: LinkedClaim) -> bool:
     """Whether the claim only names something that the source has, or leads into a list: "Events at Regent Hall:"."""
     if len(linked.names) != 1 or linked.names[0] not in linked.meant or linked.values:
         return False
-    is_lead_in = linked.claim.endswith(":") and not find_verb(tokenize(linked.claim)[:-1])
+    only_presents = linked.claim.startswith("Here") and len(linked.words) == 1  # "Here are Tarn's details:"
+    is_lead_in = linked.claim.endswith(":") and (only_presents or not find_verb(tokenize(linked.claim)[:-1]))
     return is_lead_in or not linked.words
 
 

@@ -1,11 +1,12 @@
 """A claim and its evidence as the verifier's input, with hints of what exact matching has found."""
 
 import re
+from dataclasses import replace
 
 from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
 from cok_agent.language.values import find_values
-from cok_agent.language.words import tokenize
+from cok_agent.language.words import points_back, tokenize
 from cok_agent.models.hints import Hint
 from cok_agent.models.verifier import Pair
 from cok_agent.verification.evidence import Evidence
@@ -14,9 +15,16 @@ from cok_agent.verification.selection import NARROW
 
 def make_pair(evidence: Evidence, *, quick: bool = False) -> Pair:
     if evidence.is_from_a_graph:
-        return _pair(evidence)._replace(of_facts=True)
+        return _pair(_without_question(evidence))._replace(of_facts=True)
     narrow = evidence.within(NARROW)
     return _pair(evidence)._replace(brief=None if narrow.chosen == evidence.chosen else _pair(narrow), quick=quick)
+
+
+def _without_question(evidence: Evidence) -> Evidence:
+    """A sentence that stands alone needs no question. Seeing it twice, the network takes its words for granted."""
+    claim = evidence.claim
+    is_needless = claim.form == "sentence" and claim.context.endswith("?") and not points_back(claim.text)
+    return replace(evidence, claim=replace(claim, context="")) if is_needless else evidence
 
 
 def _pair(evidence: Evidence) -> Pair:

@@ -83,3 +83,46 @@ def test_a_tables_name_says_what_its_rows_are(build):
     store, _ = build("Name,Berth,Skipper,Built\nPetrel,A1,Ada Voss,1998\nSkua,B4,Tom Reed,2011\n", "trawlers.csv")
     claims = ("Petrel is a trawler skippered by Ada Voss.", "Petrel is a ferry skippered by Ada Voss.")
     assert [check(claim, knowledge=[store])["status"] == "verified" for claim in claims] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("question", "items"),
+    [("Which items are insured?", ["Atlas Nine", "cal-gw"]), ("Which items aren't insured yet?", ["Brine Songs"])],
+)
+def test_each_row_with_a_yes_or_a_no_is_needed_in_a_list_of_them(loans, question, items):
+    found = Knowledge([loans]).likely_answers(question)
+    assert sorted(answer.entity.label for answer in found if answer.is_needed) == items
+
+
+def test_a_row_is_named_by_its_code_where_the_next_column_repeats(build):
+    store, _ = build("order_no,customer,total_eur\nA-1,Ada Voss,40\nA-2,Tom Reed,90\nA-3,Ada Voss,15\n")
+    claims = ("A-2 cost more than A-3.", "A-3 cost more than A-2.")
+    assert [check(claim, knowledge=[store])["status"] == "verified" for claim in claims] == [True, False]
+
+
+def test_a_lead_in_with_a_possessive_gives_its_items_their_subject(loans):
+    assert check("Here are Atlas Nine's details:\n- Branch: Orlen", knowledge=[loans])["status"] == "verified"
+
+
+def test_a_question_lends_no_support_to_the_sentence_that_answers_it(loans):
+    question, answer = "Which item has been borrowed the most?", "Brine Songs has been borrowed the most."
+    assert check(answer, question=question, knowledge=[loans])["status"] != "verified"
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("T-2 is ready, but it hasn't been paid yet.", True),
+        ("T-3 is the most expensive job, at €210.", True),
+        ("T-2 is the most expensive job, at €185.", False),
+        ("Rui finished the rewiring for Ada Voss.", False),
+    ],
+)
+def test_a_row_is_read_with_its_status_and_by_the_measure_that_is_given(build, claim, holds):
+    store, _ = build(
+        "job_no,customer,work,fitter,status,labour_hours,total_eur,paid\n"
+        "T-1,Ada Voss,Rewiring,Rui,Cancelled,1,20,no\nT-2,Tom Reed,Plastering,Mia,Ready,9,185,no\n"
+        "T-3,Ada Voss,Tiling,Mia,Ready,2,210,yes\n",
+        "jobs.csv",
+    )
+    assert (check(claim, knowledge=[store])["status"] == "verified") == holds

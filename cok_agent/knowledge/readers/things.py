@@ -123,7 +123,7 @@ def _dated(fields: Sequence[tuple[str, str]], is_staff: bool) -> list[tuple[str,
 
 
 def _naming_columns(header: list[str], rows: Sequence[list[str]]) -> list[int]:
-    """A given and a family name; else the first column of text that is no code, unless a later one is called Name."""
+    """A given and a family name; else a column called Name; else the first column of text that is no code."""
     keys = [name_key(spaced(heading)) for heading in header]
     parts = {NAME_PARTS[key]: at for at, key in enumerate(keys) if key in NAME_PARTS}
     if len(parts) == 2:
@@ -133,7 +133,20 @@ def _naming_columns(header: list[str], rows: Sequence[list[str]]) -> list[int]:
         for at, key in enumerate(keys)
         if not _CODE.fullmatch(key) and _mostly(not _NUMBER.fullmatch(cells[at]) for cells in rows if cells[at:])
     ]
-    return ([at for at in texts if keys[at] in ("name", "full name")] or texts or [0])[:1]
+    if named := [at for at in texts if keys[at] in ("name", "full name")]:
+        return named[:1]
+    # A customer with two orders is no name for either, but "A-1041" is.
+    has_codes = (
+        _CODE.fullmatch(keys[0])
+        and _is_unique(rows, 0)
+        and not _mostly(_NUMBER.fullmatch(row[0]) for row in rows if row)
+    )
+    return [0] if not texts or (has_codes and not _is_unique(rows, texts[0])) else texts[:1]
+
+
+def _is_unique(rows: Sequence[list[str]], column: int) -> bool:
+    cells = [cells[column] for cells in rows if cells[column:]]
+    return len(set(cells)) == len(cells)
 
 
 def _is_relation(cell: str) -> bool:

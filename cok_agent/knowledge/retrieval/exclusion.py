@@ -75,7 +75,7 @@ def _affirmed(subgraph: Subgraph, denial: Word) -> Swap | None:
     if not (paths := subgraph.implications + subgraph.joining_paths):
         return None
     path = max(paths, key=lambda one: linked.fit(one[0].link))
-    if path[0].relation.startswith("not "):
+    if path[0].relation.startswith("not ") or path[0].object.lower() in ("no", "false"):
         return None
     affirmed = claim[: denial.start] + _WITHOUT_NOT[denial.folded] + claim[denial.end :]
     return Swap(" ".join(affirmed.split()), path[0], path)

@@ -10,14 +10,17 @@ from cok_agent.knowledge.retrieval.asked import Question, is_courtesy
 from cok_agent.knowledge.retrieval.linking import described_by
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, respelled
 from cok_agent.knowledge.retrieval.paths import climb, is_inside, outgoing
+from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.routes import Route, RouteFinder
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
 from cok_agent.language.countries import COUNTRIES
-from cok_agent.language.words import tokenize
+from cok_agent.language.words import NEGATIONS, stems, tokenize
 
 _ANCHORS, _LEADS, _SHARED_LEADS = 5, 8, 6
 _NAMESAKES, _WEIGHED_NAMESAKES = 4, 30
+_ROWS = 500  # A longer column is not read.
+_DENYING = NEGATIONS | {"yet"}
 _CLOSE = 0.12  # Routes this near to the best are as good.
 # What a namesake gains for each word that describes it, for a fact with another name, and for being well known.
 _DESCRIBED, _JOINED, _FAMOUS = 0.3, 0.4, 0.5
@@ -72,16 +75,34 @@ class Search:
 
     def answers(self) -> list[Answer]:
         """Where the routes lead that account for every word."""
+        if flagged := self._flagged():
+            return flagged
         if (joint := self.joint_answers()) or (len(self._starts) > 1 and len(self.names) > 1):
             return joint
         return [] if self.question.asks == "why" else self._ends_of(self.best())
 
     def likely_answers(self) -> list[Answer]:
         """What is most likely asked for, though a word is left over: "Which Oscars did it win?"."""
-        ends = self._ends_of(self.routes[:1])
+        ends = self._flagged() or self._ends_of(self.routes[:1])
         if len(self.names) > 1:  # Another name may narrow a list down.
             ends = [end._replace(is_needed=False) for end in ends]
         return [end for end in ends if end.is_needed or max(self.routes[0].fits.values(), default=0) >= NAMED]
+
+    def _flagged(self) -> list[Answer]:
+        """The things with a yes, or a no, in the column that is all the question asks: "Which boats are insured?"."""
+        question = self.question
+        if self.names or self.has_stranger or question.is_count or not question.wants_all:
+            return []
+        is_denied = any(word.folded in NEGATIONS for word in question.words)
+        asked = {word.stem for word in question.beside([]) if word != question.sort and word.folded not in _DENYING}
+        wanted = ("no", "n", "false") if is_denied else ("yes", "y", "true")
+        columns = (one for one in self.source.all_relations() if asked and set(stems(one.label)) == asked)
+        facts = [fact for column in columns for fact in self.source.facts_with(column, _ROWS)]
+        if len(facts) >= _ROWS:
+            return []
+        return self._as_answers(
+            {one.head: (one,) for one in usable(facts, question.main) if one.object.lower() in wanted}
+        )
 
     def _ends_of(self, routes: list[Route]) -> list[Answer]:
         found: dict[Entity, FactPath] = {}

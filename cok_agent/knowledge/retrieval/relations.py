@@ -20,9 +20,10 @@ _ASSUMED = {
     "personal": "occupation, job title, country of citizenship, nationality, educated at, employer, sex or gender",
     "single changing": "chief executive, chief executive officer, ceo, head of government, head of state, chairperson",
     "single changing holds": "capital",
-    "holds": "contains administrative territorial entity",
+    "holds": "contains administrative territorial entity, contains place",
     "place": "residence, lives in, work location, narrative location, filming location, country of origin",
-    "place within": "location, located in the administrative territorial entity, is in, address locality, city, site",
+    "place within": "location, located in the administrative territorial entity, is in, address locality, city, site, "
+    "contained in place",
     "place within region": "country, continent, state, region, province, county, address country",
     "within": "capital of",
     "instance": "instance of, type, is a",

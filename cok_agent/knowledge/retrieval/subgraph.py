@@ -119,12 +119,12 @@ class Subgraph:
         links = [Link(head, link.relation, True) for link in self._source.links(values)[:_FOLLOWED] for head in heads]
         return [fact for link in links for fact in self.linked.facts_of(link)[:_RIVALS]]
 
-    @property
-    def setbacks(self) -> list[Fact]:
-        """A status that puts the subject's other facts in another light: a cancelled concert has a date too."""
+    def setbacks(self, stated: Sequence[Fact]) -> list[Fact]:
+        """A status that puts a thing's other facts in another light: a cancelled concert has a date too."""
         if self._source.is_remote:
             return []
-        links = [link for link in outgoing(self._source, self.main) if "status" in link.relation.label.lower()]
+        things = list(dict.fromkeys([*self.main, *(fact.head for fact in stated)]))
+        links = [link for link in outgoing(self._source, things) if "status" in link.relation.label.lower()]
         return [fact for fact in self._source.facts(links, _FEW) if _SETBACK.search(fact.object)]
 
     @cached_property
@@ -215,7 +215,9 @@ class Subgraph:
         if self._source.is_remote or not has_superlative(linked.words):
             return []
         links = [fact.link for fact in self._source.facts(outgoing(self._source, linked.subjects), 1) if fact.value]
-        relations = dict.fromkeys(link.relation for link in self._likeliest(links, _FEW))
+        # "The dearest, at €185" gives its measure, and no other may pass for it.
+        links = [fact.link for fact in self.joining if fact.value] or self._likeliest(links, _FEW)
+        relations = dict.fromkeys(link.relation for link in links)
         extremes = (fact for relation in relations for fact in extremes_of(relation, self._source, linked.claim))
         return [fact for fact in extremes if fact.head in linked.subjects]
 

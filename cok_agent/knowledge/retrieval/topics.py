@@ -119,6 +119,8 @@ def _topics_after(subgraph: Subgraph, topics: list[Entity], leans: bool) -> list
         return topics if leans and topics else heads[:1]
     first, last = names[0], names[-1]
     before, after = _around(claim, first)
+    if claim.endswith(":") and len(names) == 1 and after[:1] == ["'s"]:  # "Here are Tarn's details:"
+        return _entity(subgraph, first)
     if not before and after[:1] != ["'s"]:
         is_fragment = not (find_verb(tokenize(claim)) or claim.endswith(":"))
         is_item = is_fragment and (subgraph.speaks_of(topics) or _is_in_label(claim, first))
