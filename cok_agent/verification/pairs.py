@@ -6,6 +6,7 @@ from dataclasses import replace
 from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
 from cok_agent.language.values import find_values
+from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import points_back, tokenize
 from cok_agent.models.hints import Hint
 from cok_agent.models.verifier import Pair
@@ -23,7 +24,8 @@ def make_pair(evidence: Evidence, *, quick: bool = False) -> Pair:
 def _without_question(evidence: Evidence) -> Evidence:
     """A sentence that stands alone needs no question. Seeing it twice, the network takes its words for granted."""
     claim = evidence.claim
-    is_needless = claim.form == "sentence" and claim.context.endswith("?") and not points_back(claim.text)
+    stands_alone = claim.form == "sentence" and find_verb(tokenize(claim.text)) and not points_back(claim.text)
+    is_needless = stands_alone and claim.context.endswith("?")
     return replace(evidence, claim=replace(claim, context="")) if is_needless else evidence
 
 

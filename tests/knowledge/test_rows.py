@@ -126,3 +126,9 @@ def test_a_row_is_read_with_its_status_and_by_the_measure_that_is_given(build, c
         "jobs.csv",
     )
     assert (check(claim, knowledge=[store])["status"] == "verified") == holds
+
+
+def test_a_bare_list_is_not_borne_out_by_some_thing_that_has_it_all(build):
+    names = ["Northern Trade Bank", "Tarn Health Council", "Sella Postal Union", "Orlen Fisheries Board", "Varde Fund"]
+    store, _ = build("Skyfall Nine,genre,puzzle\n" + "".join(f"Norland,member of,{name}\n" for name in names))
+    assert check("; ".join(names), question="Who developed Skyfall Nine?", knowledge=[store])["status"] != "verified"

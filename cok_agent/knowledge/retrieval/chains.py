@@ -78,7 +78,7 @@ def find_bridge(linked: LinkedClaim, known: Iterable[Fact]) -> list[FactPath]:
     """
     covered = {thing for fact in known for thing in (fact.head, _object(linked, fact))}
     given = {*linked.subjects, *((value.start, value.end) for value in linked.values)}
-    if linked.source.is_remote or len(given) < 2 or given <= covered:
+    if linked.source.is_remote or not linked.words or len(given) < 2 or given <= covered:
         return []
     ways = _neighbours(linked)
     bridges: dict[Entity, list[FactPath]] = defaultdict(list)
