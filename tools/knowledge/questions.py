@@ -14,13 +14,13 @@ from tools.grading import has_phrase, is_right, needs
 from tools.knowledge.accuracy import CASES, small_graph, unread_half
 from tools.verifier.cases import read_cases
 
-_SAMPLES = {"natural": 24, "shapes": 12, "wiki27k": 18}
+_STEPS = {"natural": 1, "shapes": 1, "wiki27k": 2}  # Every case, or every second.
 
 
 def questions(data: Path, scratch: Path) -> str:
     """With no chat model. Where the graph lacks the answer, the objects of the first two facts shown stand in."""
     store, lines = KnowledgeBase(data / "kb/wiki27k.ttl"), []
-    for name in _SAMPLES:
+    for name in _STEPS:
         counts = Counter()
         for case in unread_half(data, f"qa/{name}"):
             facts = Knowledge([store]).facts_for(case["question"], Settings().facts)
@@ -49,13 +49,10 @@ def answers(data: Path, scratch: Path) -> str:
     graph = create_cok_graph(
         CachedModel.around(resolve_model(None), ReplyStore()), knowledge=[KnowledgeBase(data / "kb/wiki27k.ttl")]
     )
-    turns = []
-    for name, size in _SAMPLES.items():
-        cases = unread_half(data, f"qa/{name}")
-        turns += [(at / size, name, cases[at * len(cases) // size]) for at in range(size)]
-    counts = {name: Counter() for name in _SAMPLES}
-    for _, name, case in sorted(turns, key=lambda turn: turn[0]):
-        counts[name][_outcome(graph, case)] += 1
+    counts = {
+        name: Counter(_outcome(graph, case) for case in unread_half(data, f"qa/{name}")[::step])
+        for name, step in _STEPS.items()
+    }
     return "\n  ".join(f"{name}: {dict(outcomes)}" for name, outcomes in counts.items())
 
 
