@@ -132,3 +132,12 @@ def test_a_bare_list_is_not_borne_out_by_some_thing_that_has_it_all(build):
     names = ["Northern Trade Bank", "Tarn Health Council", "Sella Postal Union", "Orlen Fisheries Board", "Varde Fund"]
     store, _ = build("Skyfall Nine,genre,puzzle\n" + "".join(f"Norland,member of,{name}\n" for name in names))
     assert check("; ".join(names), question="Who developed Skyfall Nine?", knowledge=[store])["status"] != "verified"
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [("order_no,customer", "A-1"), ("product id,product", "Tarn"), ("Doc ID,Title", "Tarn"), ("SKU,Item", "Tarn")],
+)
+def test_a_code_names_its_row_unless_the_next_column_does(build, header, name):
+    store, _ = build(f"{header},city,total\nA-1,Tarn,Orlen,40\nA-2,Sella,Varde,90\n")
+    assert (name, "city", "Orlen") in [fact.triple for fact in Knowledge([store]).facts_about(name, 10)]

@@ -14,6 +14,7 @@ Record = tuple[int, list[str]]
 
 _NUMBER = re.compile(r"\W{0,2}\d[\d\W]*")
 _NAME = re.compile(r"(?:full |display )?name|label|title")
+_DESCRIBING = re.compile(r"name|label|title|desc|summary|subject")
 _CODE = re.compile(r"(?:\w+ )?(?:id|no|nr|number|code|key|sku)|#|")
 _JOINED_WORDS = re.compile(r"[a-z]+[A-Z_]\w+|(?:Is|Has|Not)[A-Z]\w*|[A-Z]+_[A-Z_]+|P\d+|\S*[/:#][A-Za-z]\S*")
 _SEPARATOR, _ANY_SEPARATOR = re.compile(r"[;|\n]"), re.compile(r"[;|\n]|, ")
@@ -135,13 +136,14 @@ def _naming_columns(header: list[str], rows: Sequence[list[str]]) -> list[int]:
     ]
     if named := [at for at in texts if keys[at] in ("name", "full name")]:
         return named[:1]
-    # A customer with two orders is no name for either, but "A-1041" is.
-    has_codes = (
-        _CODE.fullmatch(keys[0])
-        and _is_unique(rows, 0)
-        and not _mostly(_NUMBER.fullmatch(row[0]) for row in rows if row)
-    )
-    return [0] if not texts or (has_codes and not _is_unique(rows, texts[0])) else texts[:1]
+    has_codes = _CODE.fullmatch(keys[0]) and not _mostly(_NUMBER.fullmatch(cells[0]) for cells in rows if cells)
+    if texts and has_codes and _is_unique(rows, 0):
+        # A customer is no name for an order, but "A-1041" is.
+        noun, heading = keys[0].rpartition(" ")[0], keys[texts[0]]
+        is_of_another = noun and not (heading.startswith(noun) or _DESCRIBING.search(heading))
+        if is_of_another or not _is_unique(rows, texts[0]):
+            return [0]
+    return texts[:1] or [0]
 
 
 def _is_unique(rows: Sequence[list[str]], column: int) -> bool:
