@@ -133,6 +133,10 @@ class Fact:
         return sole_value(self.measure[1])
 
     @property
+    def says_no(self) -> bool:
+        return self.object.lower() in ("no", "false")
+
+    @property
     def is_dated(self) -> bool:
         """Whether the object is a time. 1850 may as well be a rent, so a bare year needs a relation that says so."""
         value = self.value

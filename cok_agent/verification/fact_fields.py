@@ -215,8 +215,8 @@ def _kind_of_row(fact: Fact, linked: LinkedClaim) -> str:
 
 def _among(fact: Fact, linked: LinkedClaim) -> str:
     """For "the longest of the three": how many were compared."""
-    counts = [fact.count] if fact.count and fact.value else []
-    return "".join(f"of {one.amount:.0f}" for one in counts if any(own.amount == one.amount for own in linked.values))
+    count = fact.count.amount if fact.count and fact.value else None
+    return f"of {count:.0f}" if any(value.amount == count for value in linked.values) else ""
 
 
 def _priced(value: str, fact: Fact, linked: LinkedClaim) -> str:
@@ -238,10 +238,11 @@ def _worded(relation: str, aliases: Sequence[str], claim: str) -> str:
 
 def _turned(fact: Fact, subgraph: Subgraph) -> Fact:
     """A symmetric fact is told from the end that has more such facts, or else from the one that opens the claim."""
+    if "symmetric" not in traits(fact.predicate):
+        return fact
     ends = [end for one in subgraph.joining if one.predicate == fact.predicate for end in (one.head, one.tail)]
     start = max(fact.head, fact.tail, key=lambda end: (ends.count(end), subgraph.linked.subjects[:1] == [end]))
-    is_turned = "symmetric" in traits(fact.predicate) and start == fact.tail
-    return replace(fact, head=fact.tail, tail=fact.head) if is_turned else fact
+    return replace(fact, head=fact.tail, tail=fact.head) if start == fact.tail else fact
 
 
 def _called(entity: Entity, linked: LinkedClaim, label: str) -> str:

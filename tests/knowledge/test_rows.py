@@ -12,6 +12,10 @@ cal-gw,manual,Ada Voss,Varde,3,90,2099-01-15,yes
 """
 
 
+def is_verified(text, store):
+    return check(text, knowledge=[store])["status"] == "verified"
+
+
 @pytest.fixture
 def loans(build):
     return build(LOANS)[0]
@@ -44,7 +48,7 @@ def loans(build):
     ],
 )
 def test_only_the_sound_twin_is_verified(loans, sound, flawed):
-    assert [check(text, knowledge=[loans])["status"] == "verified" for text in (sound, flawed)] == [True, False]
+    assert [is_verified(text, loans) for text in (sound, flawed)] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +67,7 @@ def test_a_claim_may_pass_through_a_thing_that_it_only_describes(build, claim, h
         "subject,relation,object\nAda Voss,employer,Tarn\nTarn,location,Orlen\nTarn,owned by,Tom Reed\n"
         "Ada Voss,spouse,Tom Reed\nTom Reed,residence,Varde\n"
     )
-    assert (check(claim, knowledge=[store])["status"] == "verified") == holds
+    assert is_verified(claim, store) == holds
 
 
 @pytest.mark.parametrize(
@@ -82,7 +86,7 @@ def test_a_number_that_looks_like_a_year_is_an_amount_and_a_code_is_a_name(loans
 def test_a_tables_name_says_what_its_rows_are(build):
     store, _ = build("Name,Berth,Skipper,Built\nPetrel,A1,Ada Voss,1998\nSkua,B4,Tom Reed,2011\n", "trawlers.csv")
     claims = ("Petrel is a trawler skippered by Ada Voss.", "Petrel is a ferry skippered by Ada Voss.")
-    assert [check(claim, knowledge=[store])["status"] == "verified" for claim in claims] == [True, False]
+    assert [is_verified(claim, store) for claim in claims] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -90,18 +94,18 @@ def test_a_tables_name_says_what_its_rows_are(build):
     [("Which items are insured?", ["Atlas Nine", "cal-gw"]), ("Which items aren't insured yet?", ["Brine Songs"])],
 )
 def test_each_row_with_a_yes_or_a_no_is_needed_in_a_list_of_them(loans, question, items):
-    found = Knowledge([loans]).likely_answers(question)
+    found = Knowledge([loans]).answers(question)
     assert sorted(answer.entity.label for answer in found if answer.is_needed) == items
 
 
 def test_a_row_is_named_by_its_code_where_the_next_column_repeats(build):
     store, _ = build("order_no,customer,total_eur\nA-1,Ada Voss,40\nA-2,Tom Reed,90\nA-3,Ada Voss,15\n")
     claims = ("A-2 cost more than A-3.", "A-3 cost more than A-2.")
-    assert [check(claim, knowledge=[store])["status"] == "verified" for claim in claims] == [True, False]
+    assert [is_verified(claim, store) for claim in claims] == [True, False]
 
 
 def test_a_lead_in_with_a_possessive_gives_its_items_their_subject(loans):
-    assert check("Here are Atlas Nine's details:\n- Branch: Orlen", knowledge=[loans])["status"] == "verified"
+    assert is_verified("Here are Atlas Nine's details:\n- Branch: Orlen", loans)
 
 
 def test_a_question_lends_no_support_to_the_sentence_that_answers_it(loans):
@@ -125,7 +129,7 @@ def test_a_row_is_read_with_its_status_and_by_the_measure_that_is_given(build, c
         "T-3,Ada Voss,Tiling,Mia,Ready,2,210,yes\n",
         "jobs.csv",
     )
-    assert (check(claim, knowledge=[store])["status"] == "verified") == holds
+    assert is_verified(claim, store) == holds
 
 
 def test_a_bare_list_is_not_borne_out_by_some_thing_that_has_it_all(build):

@@ -11,9 +11,10 @@ from cok_agent.statements import Statement
 from cok_agent.verification.candidates import Candidate, SourceIndex
 from cok_agent.verification.claims import Claim, read_answer
 from cok_agent.verification.evidence import Evidence, find_evidence
+from cok_agent.verification.pairs import make_pair
 from cok_agent.verification.sources import as_sources
 from cok_agent.verification.written import find_written
-from tools.verifier.labels import SOUND, Part, draw
+from tools.verifier.labels import SOUND, Example, Part, draw
 
 Case = dict[str, Any]
 
@@ -68,3 +69,12 @@ def evidence_for(labelled: Labelled) -> Evidence:
     candidates = [Candidate(fact, place=(-1, at)) for at, fact in enumerate(sources) if isinstance(fact, Statement)]
     candidates = candidates or SourceIndex(as_sources(sources)).candidates(claim)
     return find_evidence(claim, candidates, labelled.question)
+
+
+def as_example(
+    name: str, part: Part, evidence: Evidence, labels: tuple[str, ...], faults: list[Range] | None, weight: float = 1.0
+) -> Example:
+    """The `faults` are in the claim's statement."""
+    pair = make_pair(evidence)
+    shift = len(pair.hypothesis) - len(evidence.claim.statement)
+    return Example(name, part, pair, labels, faults and [(start + shift, end + shift) for start, end in faults], weight)

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cok_agent.verification.pairs import make_pair
 from tools.verifier import altered, generated, public
 from tools.verifier.answering import answering
-from tools.verifier.cases import Labelled, evidence_for
+from tools.verifier.cases import Labelled, as_example, evidence_for
 from tools.verifier.labels import Example, even_weight
 from tools.verifier.twins import twins
 
@@ -94,7 +93,5 @@ def _balanced(name: str, claims: list[Labelled], share: Share) -> Iterator[Examp
 
 def _examples(name: str, claims: Iterable[Labelled], weight: float = 1.0) -> Iterator[Example]:
     for labelled in claims:
-        pair = make_pair(evidence_for(labelled))
-        shift = len(pair.hypothesis) - len(labelled.claim.statement)
-        faults = labelled.faults and [(start + shift, end + shift) for start, end in labelled.faults]
-        yield Example(name, labelled.part, pair, labelled.labels, [] if labelled.is_sound else faults, weight)
+        faults = [] if labelled.is_sound else labelled.faults
+        yield as_example(name, labelled.part, evidence_for(labelled), labelled.labels, faults, weight)

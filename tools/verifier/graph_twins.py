@@ -22,8 +22,7 @@ from cok_agent.verification.evidence import Evidence, find_evidence
 from cok_agent.verification.exact import Literals, find_vetoed
 from cok_agent.verification.fact_fields import Found, find_fields
 from cok_agent.verification.facts import as_candidates
-from cok_agent.verification.pairs import make_pair
-from tools.verifier.cases import Case, claims_of
+from tools.verifier.cases import Case, as_example, claims_of
 from tools.verifier.labels import SOUND, Example, Part, draw
 from tools.verifier.twins import versions
 
@@ -58,11 +57,11 @@ def _from_case(case: Case, scratch: Path) -> Iterator[Example]:
             if not _teaches(evidence := _evidence(claim, found), label in SOUND, source):
                 continue
             labels = SOUND if label in SOUND and claim.form == "heading" else (label,)
-            yield _example("graphs", part, evidence, labels, wrong)
+            yield as_example("graphs", part, evidence, labels, wrong)
             if labels == ("supported",):
-                yield from (_example("graphs", part, evidence.of(one), labels, []) for one in _cut_short(claim))
+                yield from (as_example("graphs", part, evidence.of(one), labels, []) for one in _cut_short(claim))
                 for severed in _severed(found):
-                    yield _example("severed", part, _evidence(claim, severed), ("unknown",), None)
+                    yield as_example("severed", part, _evidence(claim, severed), ("unknown",), None)
 
 
 def _judged(
@@ -81,12 +80,6 @@ def _judged(
 def _evidence(claim: Claim, found: Found) -> Evidence:
     unjoined = (term for term in claim.own_terms if any(a <= term.word.start < b for a, b in found.unjoined))
     return replace(find_evidence(claim, as_candidates(found.fields)), unjoined=frozenset(unjoined))
-
-
-def _example(name: str, part: Part, evidence: Evidence, labels: tuple[str, ...], wrong: list[Range] | None) -> Example:
-    pair = make_pair(evidence)
-    shift = len(pair.hypothesis) - len(evidence.claim.statement)
-    return Example(name, part, pair, labels, wrong and [(start + shift, end + shift) for start, end in wrong], 1.0)
 
 
 def _severed(found: Found) -> Iterator[Found]:

@@ -97,10 +97,10 @@ def _neighbours(linked: LinkedClaim) -> dict[Entity, FactPath]:
     """The things that have a subject as a value and, if the claim describes something, the subjects' own values."""
     links = linked.source.links(linked.subjects)
     links = links if _DESCRIPTION.search(linked.claim) else [link for link in links if not link.outgoing]
-    likeliest = sorted(linked.fits(links), key=linked.fit, reverse=True)[:_LINKS]
+    facts = {link: linked.facts_of(link) for link in linked.likeliest(links, _LINKS)}
     ways: dict[Entity, FactPath] = {}
-    for link in sorted(likeliest, key=lambda link: len(linked.facts_of(link))):
-        for fact in linked.facts_of(link):
+    for link in sorted(facts, key=lambda link: len(facts[link])):
+        for fact in facts[link]:
             if not fact.value and far_end(link, fact) not in linked.subjects and len(ways) < _NEIGHBOURS:
                 ways.setdefault(far_end(link, fact), (fact,) if link.outgoing else ())
     return ways

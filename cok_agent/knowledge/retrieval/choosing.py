@@ -142,7 +142,7 @@ def _with_such_values(subgraph: Subgraph) -> list[Link]:
     linked = subgraph.linked
     others = linked.source.links([entity for entity in linked.subjects if entity not in subgraph.main])
     roles = {link.relation for link in others if not link.outgoing}
-    own = sorted(linked.fits(outgoing(linked.source, subgraph.main)), key=linked.fit, reverse=True)[:_ROUTES]
+    own = linked.likeliest(outgoing(linked.source, subgraph.main), _ROUTES)
     if not linked.values:
         return [link for link in own if link.relation in roles]
     stated = ((link, fact.value) for link in own for fact in linked.facts_of(link)[:1])

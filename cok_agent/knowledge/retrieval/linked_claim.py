@@ -114,6 +114,10 @@ class LinkedClaim:
         best, second = nlargest(2, [0.0, 0.0, *(fit for word, fit in row if word not in without)])
         return best + _SECOND_WORD * second
 
+    def likeliest(self, links: Sequence[Link], most: int) -> list[Link]:
+        """The best fitting first, however poorly they fit. A word such as "longer" only hints at its relation."""
+        return nlargest(most, self.fits(links), key=self.fit)
+
     def word_for(self, link: Link) -> Word:
         row = self.fits([link])[link]
         return self.words[row.index(max(row))]

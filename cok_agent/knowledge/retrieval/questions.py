@@ -19,7 +19,8 @@ from cok_agent.language.words import NEGATIONS, stems, tokenize
 
 _ANCHORS, _LEADS, _SHARED_LEADS = 5, 8, 6
 _NAMESAKES, _WEIGHED_NAMESAKES = 4, 30
-_ROWS = 500  # A longer column is not read.
+ROWS = 500
+"""The most rows of a column that are read."""
 _DENYING = NEGATIONS | {"yet"}
 _CLOSE = 0.12  # Routes this near to the best are as good.
 # What a namesake gains for each word that describes it, for a fact with another name, and for being well known.
@@ -83,7 +84,7 @@ class Search:
 
     def likely_answers(self) -> list[Answer]:
         """What is most likely asked for, though a word is left over: "Which Oscars did it win?"."""
-        ends = self._flagged() or self._ends_of(self.routes[:1])
+        ends = self._ends_of(self.routes[:1])
         if len(self.names) > 1:  # Another name may narrow a list down.
             ends = [end._replace(is_needed=False) for end in ends]
         return [end for end in ends if end.is_needed or max(self.routes[0].fits.values(), default=0) >= NAMED]
@@ -97,8 +98,8 @@ class Search:
         asked = {word.stem for word in question.beside([]) if word != question.sort and word.folded not in _DENYING}
         wanted = ("no", "n", "false") if is_denied else ("yes", "y", "true")
         columns = (one for one in self.source.all_relations() if asked and set(stems(one.label)) == asked)
-        facts = [fact for column in columns for fact in self.source.facts_with(column, _ROWS)]
-        if len(facts) >= _ROWS:
+        facts = [fact for column in columns for fact in self.source.facts_with(column, ROWS)]
+        if len(facts) >= ROWS:
             return []
         return self._as_answers(
             {one.head: (one,) for one in usable(facts, question.main) if one.object.lower() in wanted}

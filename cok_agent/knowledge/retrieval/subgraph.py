@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from heapq import nlargest
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.chains import find_bridge, find_chains
@@ -184,7 +183,7 @@ class Subgraph:
             return []
         named = [link for link in self.nearest[:_FEW] if linked.fit(link) >= NAMED]
         others = [] if self._source.is_remote else self._source.links(linked.subjects[:1])
-        for link in named + sorted(linked.fits(others), key=linked.fit, reverse=True)[:_COUNTED]:
+        for link in named + linked.likeliest(others, _COUNTED):
             tally = Tally(link, self._source, linked.claim)
             is_claimed = len(tally.members) in numbers or (link in named and link.entity in self.main)
             if tally.is_countable and is_claimed:
@@ -201,7 +200,7 @@ class Subgraph:
         theirs = self._source.links(others[:_FEW])
         shared = [link for link in self._source.links(self.main[:1]) if _alike(link, theirs)]
         found = []
-        for link in self._likeliest(shared, _FEW * _RIVALS):
+        for link in linked.likeliest(shared, _FEW * _RIVALS):
             own, *rivals = (Tally(one, self._source, linked.claim) for one in (link, *_alike(link, theirs)))
             if own.value or linked.fit(link) >= SURE:
                 found.append([fact for rival in rivals if (fact := own.compared(rival, linked.figures))])
@@ -214,16 +213,13 @@ class Subgraph:
         linked = self.linked
         if self._source.is_remote or not has_superlative(linked.words):
             return []
-        links = [fact.link for fact in self._source.facts(outgoing(self._source, linked.subjects), 1) if fact.value]
         # "The dearest, at €185" gives its measure, and no other may pass for it.
-        links = [fact.link for fact in self.joining if fact.value] or self._likeliest(links, _FEW)
+        if not (links := [fact.link for fact in self.joining if fact.value]):
+            firsts = self._source.facts(outgoing(self._source, linked.subjects), 1)
+            links = linked.likeliest([fact.link for fact in firsts if fact.value], _FEW)
         relations = dict.fromkeys(link.relation for link in links)
         extremes = (fact for relation in relations for fact in extremes_of(relation, self._source, linked.claim))
         return [fact for fact in extremes if fact.head in linked.subjects]
-
-    def _likeliest(self, links: Sequence[Link], most: int) -> list[Link]:
-        """The best fitting first. A word such as "longer" only hints at its relation, so the verifier picks."""
-        return nlargest(most, self.linked.fits(links), key=self.linked.fit)
 
 
 def _alike(link: Link, others: Sequence[Link]) -> list[Link]:

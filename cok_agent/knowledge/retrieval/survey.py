@@ -15,12 +15,11 @@ from itertools import islice
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, literal
 from cok_agent.knowledge.retrieval.paths import far_end, outgoing
 from cok_agent.knowledge.retrieval.periods import at_its_time
-from cok_agent.knowledge.retrieval.questions import Search
+from cok_agent.knowledge.retrieval.questions import ROWS, Search
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally, joined
 from cok_agent.language.comparison import is_within
 from cok_agent.language.values import Value, find_values
 
-_ROWS = 500  # A relation with more subjects is not read.
 _LINKS, _NEIGHBOURS = 16, 8  # The most that are weighed around one thing.
 _TRIED_COLUMNS, _SHOWN_COLUMNS = 6, 2
 _FEW = 4  # More values go into one fact.
@@ -101,8 +100,8 @@ class Survey:
         if rows:
             facts = self._source.facts([Link(row, relation, True) for row in rows], LISTED)
         else:
-            facts = self._source.facts_with(relation, _ROWS + 1)
-        return at_its_time(facts, self._question.main) if len(facts) <= _ROWS else []
+            facts = self._source.facts_with(relation, ROWS + 1)
+        return at_its_time(facts, self._question.main) if len(facts) <= ROWS else []
 
     def _is_within(self, fact: Fact) -> bool | None:
         stated = fact.value if fact.is_dated or not fact.value else _as_amount(fact.value)
