@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cok_agent.citation.stretches import key_stretches
+from cok_agent.citation.titles import find_titles
 from cok_agent.language.prose import Range
 from cok_agent.language.terms import Term
 from cok_agent.report import Quote, Verdict
@@ -67,7 +68,7 @@ def _to_end_of_name(at_fault: list[Term], terms: list[Term]) -> list[Term]:
 
 
 def _cited(evidence: Evidence, terms: list[Term], score: float) -> Iterator[Mark]:
-    *stretches, tail = key_stretches(terms)
+    *stretches, tail = key_stretches(terms, find_titles(evidence))
     # "Mira Tovald [1] designed it" needs no second marker.
     if not stretches or any(term.is_key for term in tail) or sum(term.is_content for term in tail) > 1:
         stretches, tail = [*stretches, tail], []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cok_agent.language.prose import Range
 from cok_agent.language.terms import Term
 from cok_agent.language.values import Value
 from cok_agent.language.verbs import is_verb
@@ -12,15 +13,16 @@ _OPEN_ENDS = word_set("more less fewer older younger later earlier above below o
 _MEASURES = word_set("long wide high tall deep thick old away")
 
 
-def key_stretches(terms: Sequence[Term]) -> list[list[Term]]:
-    """The terms, cut after each name or value. The last stretch may end without one."""
+def key_stretches(terms: Sequence[Term], titles: Sequence[Range] = ()) -> list[list[Term]]:
+    """The terms, cut after each name or value but never inside a title. The last stretch may end without one."""
     stretches: list[list[Term]] = [[]]
     held_until = 0
     for index, term in enumerate(terms):
         stretches[-1].append(term)
         held_until = max(held_until, index + _words_of_value(terms, index))
         is_open = any(earlier.is_key for earlier in stretches[-1])
-        if is_open and index >= held_until and not _goes_on(terms, index):
+        is_in_title = any(start <= term.word.start and term.word.end < end for start, end in titles)
+        if is_open and index >= held_until and not is_in_title and not _goes_on(terms, index):
             stretches.append([])
     return [stretch for stretch in stretches if stretch]
 
