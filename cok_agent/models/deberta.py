@@ -1,20 +1,21 @@
-"""A DeBERTa-v3 classifier's forward pass, arranged for export: the same numbers from less work.
+"""A DeBERTa-v3 classifier's forward pass, arranged for export: nearly the same numbers from far less work.
 
-The stock pass scores every token against all 512 relative positions, and finishes every token in the last layer
-though only the first is read.
+The stock pass scores every token against all 512 relative positions, where some 50 bands of them do as well. It also
+finishes every token in the last layer, though only the first is read.
 """
 
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import embedding
 
 from cok_agent.models import MAX_TOKENS
 from cok_agent.models.hints import Hint
 from cok_agent.models.stages import Stage
 
 _SEPARATOR = 2  # The id of the token that ends the evidence.
+_BANDS = 28  # Of distances, in each direction. Each is about a quarter wider than the one before.
 
 
 def is_deberta_v3(config: Any) -> bool:
@@ -47,11 +48,12 @@ class Deberta(torch.nn.Module):
         self.scale = (3 * model.config.hidden_size // self.heads) ** -0.5
         encoder = model.deberta.encoder
         with torch.no_grad():
-            table = encoder.get_rel_embedding()[None]
-            offsets = encoder.get_rel_pos(torch.zeros(1, MAX_TOKENS, 1))[0]
-            self.buckets = (offsets + table.shape[1] // 2).clamp(0, table.shape[1] - 1)
+            table, self.bands = _coarse_positions(encoder)
             projections = [(layer.attention.self.key_proj, layer.attention.self.query_proj) for layer in encoder.layer]
-            self.positions = [[self._split(project(table))[0] * self.scale for project in pair] for pair in projections]
+            self.positions = [
+                [self._split(project(table[None])).transpose(2, 3) * self.scale for project in pair]
+                for pair in projections
+            ]
 
     def _split(self, states: Tensor) -> Tensor:
         width = self.model.config.hidden_size // self.heads
@@ -60,24 +62,23 @@ class Deberta(torch.nn.Module):
     def run_layers(self, states: Tensor, attention_mask: Tensor, which: slice, wanted: Tensor | None = None) -> Tensor:
         """Pass all tokens through these layers, or only the `wanted` ones, which read the others as they came in."""
         batch, length = attention_mask.shape
-        buckets = self.buckets[:length, :length].to(states.device).expand(batch, -1, -1)
+        bands = self.bands[:length, :length].to(states.device).expand(batch, -1, -1)
         passing = states
         if wanted is not None:
             order = torch.arange(length, device=states.device) + MAX_TOKENS * ~wanted
             places = order.argsort(1)[:, : wanted.sum(1).max()]
-            passing, buckets = _rows(states, places), _rows(buckets, places)
-        low, high = buckets.min(), buckets.max() + 1
-        by_query = (buckets - low)[:, None].expand(-1, self.heads, -1, -1)
-        by_key = by_query.transpose(2, 3)
-        padding = (attention_mask[:, None, None, :] - 1) * 1e9
+            passing, bands = _rows(states, places), _rows(bands, places)
+        count = self.positions[0][0].shape[-1]
+        by_query = bands + count * _numbered(passing)[:, :, None]
+        by_key = bands + count * _numbered(states)[:, None, :]
+        padding = (attention_mask[:, None, :, None] - 1) * 1e9
         for layer, positions in zip(self.model.deberta.encoder.layer[which], self.positions[which], strict=True):
-            position_keys, position_queries = (table[:, low:high] for table in positions)
+            position_keys, position_queries = positions
             attention = layer.attention.self
             keys, values = self._split(attention.key_proj(states)), self._split(attention.value_proj(states))
             queries = self._split(attention.query_proj(passing))
-            bias = (queries @ position_keys.transpose(1, 2)).gather(3, by_query)
-            bias += (keys @ position_queries.transpose(1, 2)).gather(3, by_key).transpose(2, 3)
-            attended = scaled_dot_product_attention(queries, keys, values, bias + padding.to(bias), scale=self.scale)
+            bias = _look_up(queries @ position_keys, by_query) + _look_up(keys @ position_queries + padding, by_key)
+            attended = _attend(queries, keys, values, bias.permute(0, 3, 1, 2), self.scale)
             passing = layer.attention.output(attended.transpose(1, 2).flatten(2), passing)
             passing = layer.output(layer.intermediate(passing), passing)
             states = passing if wanted is None else _put_back(passing, states, wanted)
@@ -93,6 +94,33 @@ class Deberta(torch.nn.Module):
         return self.model.classifier(self.pool(states, attention_mask)).softmax(-1)
 
 
+def _coarse_positions(encoder: Any) -> tuple[Tensor, Tensor]:
+    """A vector for each band of distances, and the band of each two tokens. Far distances are much alike."""
+    table = encoder.get_rel_embedding()
+    span = len(table) // 2
+    distances = torch.arange(-span, span, device=table.device)
+    edges = torch.logspace(0, 1, _BANDS, base=span, device=table.device).round()
+    _, bands = (torch.bucketize(distances.abs(), edges, right=True) * distances.sign()).unique(return_inverse=True)
+    means = torch.stack([table[bands == band].mean(0) for band in bands.unique()])
+    offsets = encoder.get_rel_pos(torch.zeros(1, MAX_TOKENS, 1, device=table.device))[0]
+    return means, bands[(offsets + span).clamp(0, len(table) - 1)]
+
+
+def _numbered(states: Tensor) -> Tensor:
+    """A number for each token of a batch."""
+    count, length = states.shape[:2]
+    return torch.arange(count * length, device=states.device).reshape(count, length)
+
+
+def _look_up(scores: Tensor, places: Tensor) -> Tensor:
+    """Of the scores by head, token and band, those at the `places`. Taking all heads at once is three times as fast."""
+    return embedding(places, scores.permute(0, 2, 3, 1).flatten(0, 2))
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
+    return (queries @ keys.transpose(2, 3) * scale + bias).softmax(-1) @ values
+
+
 def _is_first(attention_mask: Tensor) -> Tensor:
     return attention_mask.cumsum(1) == 1
 
@@ -101,7 +129,7 @@ def _rows(matrices: Tensor, places: Tensor) -> Tensor:
     """Of each matrix of a batch, the rows at its own places."""
     count, height = matrices.shape[:2]
     starts = torch.arange(count, device=places.device)[:, None] * height
-    return torch.nn.functional.embedding(places + starts, matrices.flatten(0, 1))
+    return embedding(places + starts, matrices.flatten(0, 1))
 
 
 def _put_back(passed: Tensor, states: Tensor, wanted: Tensor) -> Tensor:

@@ -42,7 +42,7 @@ def converted(name: str, kind: Kind) -> Path:
 
         EXPORTERS[kind](name, folder)
 
-    return prepared(name, f"{kind}4", build)
+    return prepared(name, f"{kind}5", build)
 
 
 class TextTokenizer:
@@ -65,7 +65,7 @@ class TextTokenizer:
 class Encoder:
     """A network that gives one row of numbers for each text or pair of texts."""
 
-    batch_tokens = 1024  # Larger batches fall out of the processor's cache and run slower.
+    batch_tokens = 200  # Larger batches run no faster, and leave a core idle at the end.
     most_padding = 1.1
     """The longest text of a batch over its shortest."""
     runs_at_once = 2  # One run leaves cores idle between its many small steps, and a second run fills them.
@@ -80,7 +80,7 @@ class Encoder:
 
     def run(self, encodings: Sequence[Encoded]) -> Matrix:
         """The network's output for one or more encodings, in their order."""
-        batches = list(self._batches([len(encoding) for encoding in encodings]))
+        batches = list(self._batches([len(encoding) for encoding in encodings]))[::-1]  # The longest first.
         pool = ThreadPoolExecutor(self.runs_at_once)
         try:
             runs = [pool.submit(copy_context().run, self._run_batch, [encodings[at] for at in one]) for one in batches]

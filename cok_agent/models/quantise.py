@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.nn import Buffer, Linear, Module
 
 _BLOCK = 64
+_ZERO = 128  # The byte that stands for it.
 _TINY = 1e-12
 
 
@@ -62,21 +63,23 @@ class _Quantised(Module):
         return (states.reshape(-1, _BLOCK) @ self.rotation).reshape(states.shape)
 
     def forward(self, states: Tensor) -> Any:
-        even = self._rotate(states * self.evening)
-        step = even.abs().amax(-1, keepdim=True).clamp(_TINY) / 127
-        return _IntegerProduct.apply(even / step, self.weights, self.scales) * step + self.bias  # type: ignore[no-untyped-call]
+        rows = self._rotate(states * self.evening).flatten(0, 1)
+        steps = rows.abs().amax(1).clamp(_TINY) / 127
+        zeros = torch.full_like(steps, _ZERO, dtype=torch.uint8)
+        product = _IntegerProduct.apply(rows, steps, zeros, self.weights, self.scales)  # type: ignore[no-untyped-call]
+        return (product * steps[:, None]).reshape(*states.shape[:2], len(self.bias)) + self.bias
 
 
 class _IntegerProduct(torch.autograd.Function):
     """An operator of ONNX Runtime's. The exporter needs only the shape of its result."""
 
     @staticmethod
-    def forward(context: Any, states: Tensor, weights: Tensor, scales: Tensor) -> Tensor:
-        return states.new_zeros(*states.shape[:2], weights.shape[1])
+    def forward(context: Any, rows: Tensor, steps: Tensor, zeros: Tensor, weights: Tensor, scales: Tensor) -> Tensor:
+        return rows.new_zeros(len(rows), weights.shape[1])
 
     @staticmethod
-    def symbolic(graph: Any, states: Any, weights: Any, scales: Any) -> Any:
-        one, middle = (graph.op("Constant", value_t=value) for value in (torch.tensor(1.0), torch.tensor(128).byte()))
-        in_bytes = graph.op("QuantizeLinear", states, one, middle)
-        product = graph.op("com.microsoft::MatMulIntegerToFloat", in_bytes, weights, one, scales, middle)
-        return product.setType(states.type().with_sizes([None, None, weights.type().sizes()[1]]))
+    def symbolic(graph: Any, rows: Any, steps: Any, zeros: Any, weights: Any, scales: Any) -> Any:
+        one, zero = (graph.op("Constant", value_t=value) for value in (torch.tensor(1.0), torch.tensor(_ZERO).byte()))
+        in_bytes = graph.op("QuantizeLinear", rows, steps, zeros, axis_i=0)
+        product = graph.op("com.microsoft::MatMulIntegerToFloat", in_bytes, weights, one, scales, zero)
+        return product.setType(rows.type().with_sizes([None, weights.type().sizes()[1]]))

@@ -41,11 +41,6 @@ class Pair(NamedTuple):
     of_facts: bool = False
     """Whether all its evidence is from a graph."""
 
-    @property
-    def sufficient(self) -> "Pair":
-        """The brief pair, if its evidence has all the claim's words that this one's has."""
-        return self.brief if self.brief and self.brief.hypothesis_hints == self.hypothesis_hints else self
-
     @classmethod
     def plain(cls, premise: str, hypothesis: str) -> "Pair":
         return cls(premise, hypothesis, bytes(len(premise)), bytes([Hint.CLAIM] * len(hypothesis)))
@@ -146,7 +141,7 @@ class TrainedVerifier:
         chances = [self._chance("first", [first]) for first in firsts]
         outcomes = [_outcome([first], chance) for first, chance in zip(firsts, chances, strict=True)]
         unsure = [at for at, chance in enumerate(chances) if SURE[0] < chance < SURE[1] and not pairs[at].quick]
-        for at, second in zip(unsure, self.second.logits([pairs[at].sufficient for at in unsure]), strict=True):
+        for at, second in zip(unsure, self.second.logits([pairs[at] for at in unsure]), strict=True):
             both = [firsts[at], second]
             outcomes[at] = _outcome(both, self._chance("both", both))
         return outcomes
@@ -188,7 +183,7 @@ def _open_networks() -> list[Network]:
     # The stages have the same tokenizer. Reading it takes as long as opening both, so the two go on side by side.
     with ThreadPoolExecutor() as pool:
         opening = pool.submit(Encoder, folders[1])
-        first, tokenizer = Encoder(folders[0]), TextTokenizer.load(folders[0])
+        first, tokenizer = Encoder(folders[0], in_bulk=True), TextTokenizer.load(folders[0])
         return [Network(tokenizer, first), Network(tokenizer, opening.result())]
 
 
@@ -208,7 +203,7 @@ def _converted(stage: Stage) -> Path:
 
         export_verifier(stage, folder)
 
-    return prepared(stage.model, f"verifier3.{xxhash.xxh32_hexdigest(stage.adapter.read_bytes())}", build)
+    return prepared(stage.model, f"verifier4.{xxhash.xxh32_hexdigest(stage.adapter.read_bytes())}", build)
 
 
 def _sigmoid(logits: Any) -> Any:

@@ -18,11 +18,8 @@ class _Cell(NamedTuple):
     row: str
     column: str
     value: str
-
-    @property
-    def place(self) -> set[str]:
-        """The stems that lead a reader to it."""
-        return set(stems(f"{self.row} {self.column}"))
+    place: set[str]
+    """The stems that lead a reader to it."""
 
 
 def doubt_misplaced(judgements: Sequence[Judgement], question: str) -> None:
@@ -54,7 +51,8 @@ def _misplaced(judgement: Judgement, question: str, answer: Claim) -> Iterator[t
 
 def _cell(candidate: Candidate) -> _Cell:
     column, _, value = candidate.statement.text.removesuffix(".").rpartition(": ")
-    return _Cell(candidate, candidate.statement.context, column, value)
+    row = candidate.statement.context
+    return _Cell(candidate, row, column, value, set(stems(f"{row} {column}")))
 
 
 def _are_rivals(one: _Cell, other: _Cell) -> bool:

@@ -15,7 +15,10 @@ from cok_agent.verification.evidence import Evidence, find_evidence
 from cok_agent.verification.exact import Literals
 from cok_agent.verification.facts import Findings, look_up
 from cok_agent.verification.judgement import Judgement
+from cok_agent.verification.selection import embed_ahead
 from cok_agent.verification.support import answer_no, judge
+
+_EMBEDDED_TOGETHER = 32  # Claims. The candidates of many more would not all be remembered.
 
 
 class Checker:
@@ -38,10 +41,12 @@ class Checker:
         return [replace(self._judged[keys[claim]]) for claim in claims]  # Copies, as later steps change them.
 
     def _judge(self, claims: list[Claim], findings: Findings) -> list[Judgement]:
-        found = [
-            self._evidence(claim, [*findings.facts.get(claim, ()), *self._index.candidates(claim)], findings)
-            for claim in claims
-        ]
+        found = []
+        for start in range(0, len(claims), _EMBEDDED_TOGETHER):
+            some = claims[start : start + _EMBEDDED_TOGETHER]
+            candidates = {claim: [*findings.facts.get(claim, ()), *self._index.candidates(claim)] for claim in some}
+            embed_ahead(candidates)
+            found += [self._evidence(claim, candidates[claim], findings) for claim in some]
         judgements = [self._settled(one, findings) for one in judge(found, self._literals, self.verifier)]
         if self.settings.second_opinion:
             self._reconsider(judgements)

@@ -57,7 +57,21 @@ class Evidence:
         """The best of these statements, as many as fit."""
         if not (self.chosen and self.matches):
             return self
-        kept = fill(room, self.claim, self.chosen, list(self.matches), np.array(list(self.matches.values())))
+        return self._only(fill(room, self.claim, self.chosen, list(self.matches), self._grid))
+
+    def completing(self, part: "Evidence") -> "Evidence":
+        """The `part` of these statements, and each other one that adds a word of the claim."""
+        kept = [at for at, candidate in enumerate(self.chosen) if candidate in part.chosen]
+        for at in range(len(self.chosen) if self.matches else 0):
+            if self._grid[~self._grid[:, kept].any(1), at].any():
+                kept.append(at)
+        return self._only(sorted(kept))
+
+    @cached_property
+    def _grid(self) -> Matrix:
+        return np.array(list(self.matches.values()))
+
+    def _only(self, kept: list[int]) -> "Evidence":
         matches = {term: row[kept] for term, row in self.matches.items()}
         return replace(self, chosen=[self.chosen[position] for position in kept], matches=matches)
 

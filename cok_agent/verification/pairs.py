@@ -18,7 +18,8 @@ def make_pair(evidence: Evidence, *, quick: bool = False) -> Pair:
     if evidence.is_from_a_graph:
         return _pair(_without_question(evidence))._replace(of_facts=True)
     narrow = evidence.within(NARROW)
-    return _pair(evidence)._replace(brief=None if narrow.chosen == evidence.chosen else _pair(narrow), quick=quick)
+    needed = evidence.completing(narrow)
+    return _pair(needed)._replace(brief=None if narrow.chosen == needed.chosen else _pair(narrow), quick=quick)
 
 
 def _without_question(evidence: Evidence) -> Evidence:

@@ -1,6 +1,6 @@
 """Which candidates the verifier is shown: those that cover the claim or mean the same, and their near rivals."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -42,11 +42,17 @@ class Room(NamedTuple):
 WIDE, NARROW, BEST_ONLY = Room(560, 5, 1500), Room(200, 2, 600), Room(0, 0, 0)
 
 
+def embed_ahead(candidates: Mapping[Claim, Sequence[Candidate]]) -> None:
+    """Embed all that `rank` will need for these claims, which is faster together than claim by claim."""
+    embed_remembered(EMBEDDER, [text for claim in candidates for text in _to_embed(claim, candidates[claim])])
+
+
 def rank(claim: Claim, candidates: Sequence[Candidate], terms: list[Term], matches: Matrix, question: str) -> list[int]:
     """Take the best statement again and again, each time counting for less the words that are covered."""
     appeal = _appeal(claim, candidates, question)
-    if sum(len(candidate.statement.text) for candidate in candidates) > _FEW:
-        appeal += _MEANING * _similarities(claim, candidates)
+    if texts := _to_embed(claim, candidates):
+        vectors = embed_remembered(EMBEDDER, texts)
+        appeal += _MEANING * np.maximum(vectors[1:] @ vectors[0], 0)
     weights, names = _weights(terms, matches), _name_matches(claim, terms, candidates)
     matches = np.concatenate([matches, names])
     weights = np.pad(weights, (0, len(names)), constant_values=weights.mean())
@@ -130,8 +136,6 @@ def _is_near(first: Candidate, second: Candidate) -> bool:
     return first.place[0] == second.place[0] and abs(first.place[1] - second.place[1]) == 1
 
 
-def _similarities(claim: Claim, candidates: Sequence[Candidate]) -> Matrix:
-    texts = [claim.statement, *(candidate.statement.text for candidate in candidates)]
-    vectors = embed_remembered(EMBEDDER, texts)
-    cosines: Matrix = np.maximum(vectors[1:] @ vectors[0], 0)
-    return cosines
+def _to_embed(claim: Claim, candidates: Sequence[Candidate]) -> list[str]:
+    texts = [candidate.statement.text for candidate in candidates]
+    return [claim.statement, *texts] if sum(map(len, texts)) > _FEW else []

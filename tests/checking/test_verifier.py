@@ -36,8 +36,9 @@ def pair_for(text, source):
 
 def test_first_stage_has_the_best_of_the_evidence():
     pair = pair_for("The museum has a roof terrace.", f"{FILLER} Its terrace is on the roof.")
-    assert "terrace is on the roof" in pair.brief.premise
-    assert len(pair.brief.premise) < len(pair.premise) / 2 < len(FILLER) / 4
+    assert "terrace is on the roof" in pair.premise
+    assert pair.brief is None
+    assert len(pair.premise) < len(FILLER) / 8
 
 
 def test_short_sources_are_read_whole_at_first():
@@ -48,13 +49,13 @@ def test_no_name_is_left_out_for_want_of_room():
     names = ["Adler", "Borg", "Castel", "Dunmore", "Ekholm", "Farrow"]
     source = " ".join(f"In the long winter after the flood, the town council turned to {name}." for name in names)
     pair = pair_for(f"They chose {', '.join(names)}.", f"{FILLER} {source}")
-    assert all(name in pair.brief.premise for name in names)
+    assert all(name in (pair.brief or pair).premise for name in names)
 
 
 def test_inline_code_finds_the_statement_that_has_it_whole():
     about = " ".join(f"You can turn off the timeout for step {number} by setting it." for number in range(40))
     pair = pair_for("Turn off the timeout by setting `timeout=None`.", f"{about}\n\n```\nrun(timeout=None)\n```")
-    assert "run(timeout=None)" in pair.brief.premise
+    assert "run(timeout=None)" in (pair.brief or pair).premise
 
 
 def misled():
@@ -75,11 +76,13 @@ def test_quick_pair_never_reaches_the_second_stage(monkeypatch):
     assert load_entailer(ENTAILER).verify([misled()._replace(quick=True)])[0].supported < 0.5
 
 
-def test_second_stage_reads_no_more_evidence_than_has_the_claims_words():
-    pair = pair_for("The museum has a roof terrace.", f"{FILLER} Its terrace is on the roof.")
-    assert pair.sufficient is pair.brief
-    lacking = pair._replace(brief=Pair.plain("The museum shows pottery.", pair.hypothesis))
-    assert lacking.sufficient is lacking
+def test_second_stage_reads_further_evidence_only_for_the_claims_words():
+    things = ["terrace", "library", "cinema", "garden"]
+    offers = [f"After many years of planning and a long appeal for funds, it has opened a {one}." for one in things]
+    pair = pair_for("It has a terrace, library, cinema and garden.", " ".join([FILLER, *offers]))
+    assert not all(thing in pair.brief.premise for thing in things)
+    assert all(thing in pair.premise for thing in things)
+    assert "pottery" not in pair.premise
 
 
 def test_batches_that_run_side_by_side_keep_their_order_and_stop_when_cancelled():

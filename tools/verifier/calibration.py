@@ -24,7 +24,7 @@ def calibrate(examples: list[Example]) -> None:
     first = LogisticRegression().fit(firsts, is_sound, weights)
     chances = first.predict_proba(firsts)[:, 1]
     unsure = np.flatnonzero((SURE[0] < chances) & (chances < SURE[1]))
-    seconds = [[one.odds] for one in verifier.second.logits([claims[at].pair.sufficient for at in unsure])]
+    seconds = [[one.odds] for one in verifier.second.logits([claims[at].pair for at in unsure])]
     both = LogisticRegression().fit(np.hstack([firsts[unsure], seconds]), is_sound[unsure], weights[unsure])
     asked = [[one.odds] for one in verifier.second.logits([one.pair for one in questions])]
     fits = {"first": first, "both": both, "answers": LogisticRegression().fit(asked, *_labels(questions))}

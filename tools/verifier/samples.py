@@ -83,7 +83,7 @@ def _sample(examples: Sequence[Example], column: int) -> list[Example]:
         for (name, is_sound), side in sorted(sides.items())
     }
     return [
-        example._replace(pair=example.pair.sufficient, weight=even_weight(side, taken.get((name, not is_sound), [])))
+        example._replace(weight=even_weight(side, taken.get((name, not is_sound), [])))
         for (name, is_sound), side in taken.items()
         for example in side
     ]
