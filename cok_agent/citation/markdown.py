@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from cok_agent.citation import display
 from cok_agent.citation.fences import closing_fence
-from cok_agent.citation.terminal import CONTROLS, one_line
+from cok_agent.citation.terminal import CONTROLS, printable_line
 from cok_agent.report import Reference, Report
 
 Numbering = Callable[[Reference], int]
@@ -78,11 +78,11 @@ def _doubts(report: Report, number: Numbering) -> Iterator[str]:
 
 def _unlinked(text: str) -> str:
     """A model's words. Front ends make a link of a bare address, unless it is code."""
-    words = one_line(text).split()
+    words = printable_line(text).split()
     return " ".join(f"`{word.replace('`', '')}`" if _ADDRESS.search(word) else _literal(word) for word in words)
 
 
 def _literal(text: str) -> str:
     """One line with no markup, so that a source can't put a link or an image in the reply."""
-    escaped = re.sub(r"[\\`*<~$|]|(?<![^\W_])_|&(?=#?\w+;)", r"\\\g<0>", one_line(text))
+    escaped = re.sub(r"[\\`*<~$|]|(?<![^\W_])_|&(?=#?\w+;)", r"\\\g<0>", printable_line(text))
     return escaped.replace("[", "&#91;").replace("]", "&#93;")  # Several front ends take \[ for a formula.

@@ -30,7 +30,7 @@ def printable(text: str) -> str:
     return CONTROLS.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
-def one_line(text: str) -> str:
+def printable_line(text: str) -> str:
     """Printable text on one line, so that it can't forge a line of ours below it."""
     return " ".join(printable(text).split())
 
@@ -123,4 +123,4 @@ def _quote(text: str) -> str:
 
 
 def _line(text: str, style: str = "") -> Text:
-    return Text.assemble((one_line(text), style))
+    return Text.assemble((printable_line(text), style))

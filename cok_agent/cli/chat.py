@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from rich.console import Console
 
-from cok_agent.citation.terminal import ReportPrinter, one_line, printable
+from cok_agent.citation.terminal import ReportPrinter, printable, printable_line
 from cok_agent.cli import options, threads
 from cok_agent.cli.console import complain
 from cok_agent.cli.output import live_answer
@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.list:
         for name, question in threads.list_threads():
-            print(f"{name}\t{one_line(question)[:_LONGEST_PREVIEW]}")
+            print(f"{name}\t{printable_line(question)[:_LONGEST_PREVIEW]}")
         return 0
     if args.delete:
         threads.delete_thread(args.delete)

@@ -9,14 +9,14 @@ from rich.console import Console
 from rich.control import Control
 from rich.text import Text
 
-from cok_agent.citation.terminal import one_line
+from cok_agent.citation.terminal import printable_line
 
 _status = ""  # On the screen now. With none there, clearing the line would wipe out an answer that is being written.
 
 
 def complain(message: str) -> None:
     _show_status("")
-    print("cok:", one_line(message), file=sys.stderr)
+    print("cok:", printable_line(message), file=sys.stderr)
 
 
 class _Warnings(logging.Handler):
@@ -48,7 +48,7 @@ def _show_status(message: str) -> None:
     global _status
     had_one, _status = bool(_status), message
     if (message or had_one) and (console := Console(stderr=True)).is_terminal:
-        line = Text(f"{one_line(message)}…" if message else "", "dim")
+        line = Text(f"{printable_line(message)}…" if message else "", "dim")
         line.truncate(console.width - 1, overflow="ellipsis", pad=True)
         console.print(line, end="")
         console.control(Control.move_to_column(0))

@@ -10,13 +10,12 @@ from langchain_core.documents import Document
 
 from cok_agent.documents.places import NUMBERED
 from cok_agent.errors import InputError
+from cok_agent.language.prose import Range
 from cok_agent.language.sentences import split_sentences, trim
 from cok_agent.language.tables import Table, cells_of, find_sections, find_tables
 from cok_agent.statements.blocks import split_blocks
 from cok_agent.statements.markup import FENCE, blank_unseen
 from cok_agent.statements.measures import find_note
-
-Stretch = tuple[int, int]
 
 MAX_WORDS = 160
 _LONG_WORD = 12  # Text with few spaces is measured as if each run of this many characters were a word.
@@ -69,7 +68,7 @@ def chunk(documents: Iterable[Document | str], *, max_words: int = MAX_WORDS) ->
 
 def _chunks_of(document: Document, max_words: int) -> Iterator[Document]:
     text, shared = document.page_content, dict(document.metadata)
-    cutter = _Cutter(text, max_words)
+    cutter = _TextCutter(text, max_words)
     above = [*map(str, shared["headings"])] if isinstance(shared.get("headings"), list) else []
     opens_under = dict(shared.pop("opens_under", ()))  # A page goes on under the headings of those before it.
     numbered = [key for key in NUMBERED if isinstance(shared.get(key), list)]
@@ -103,24 +102,24 @@ def _table_frames(text: str, table: Table, offset: int, header: str) -> Iterator
         yield _Frame(offset + start, offset + end, header + opening)
 
 
-class _Cutter:
+class _TextCutter:
     def __init__(self, text: str, max_words: int) -> None:
         # What is struck out or hidden is blank here, so that no cut parts it from the marks that say so.
         self._raw, self._text, self._max_words = text, blank_unseen(text), max_words
         self._fences = [fence.span() for fence in FENCE.finditer(self._text)]
         self._frames: list[_Frame] = []
 
-    def cut(self, headings: dict[int, str]) -> Iterator[tuple[Stretch, list[str]]]:
+    def cut(self, headings: dict[int, str]) -> Iterator[tuple[Range, list[str]]]:
         """Each chunk's stretch and headings. Those given, by level, are above the text."""
         for section, above in self._sections(headings):
             for stretch in self._pack(self._glued(self._pieces(*section))):
                 yield stretch, above
 
-    def cut_data(self) -> Iterator[tuple[Stretch, list[str]]]:
+    def cut_data(self) -> Iterator[tuple[Range, list[str]]]:
         """Data has no headings, and its readers cut it to the usual size, brackets aside."""
         whole = (0, len(self._raw))
         fits = self._size(whole) <= self._max_words + _BRACKET_WORDS
-        stretches: Iterable[Stretch] = [whole] if fits else self._pack(self._fitted(whole, _LINE, _WORD))
+        stretches: Iterable[Range] = [whole] if fits else self._pack(self._fitted(whole, _LINE, _WORD))
         return ((stretch, []) for stretch in stretches)
 
     def frame(self, start: int, end: int) -> tuple[str, str]:
@@ -135,7 +134,7 @@ class _Cutter:
                 return frame
         return _Frame(position, position, "")
 
-    def _sections(self, headings: dict[int, str]) -> Iterator[tuple[Stretch, list[str]]]:
+    def _sections(self, headings: dict[int, str]) -> Iterator[tuple[Range, list[str]]]:
         """Each section with the headings above it. A heading with no text of its own opens the section below it."""
         start = body = 0
         for found in _HEADING.finditer(self._text):
@@ -151,7 +150,7 @@ class _Cutter:
             body = found.end()
         yield (start, len(self._text)), list(headings.values())
 
-    def _pieces(self, position: int, end: int) -> Iterator[Stretch]:
+    def _pieces(self, position: int, end: int) -> Iterator[Range]:
         """The largest natural stretches that each fit a chunk."""
         for start, stop in self._fences[bisect(self._fences, (position,)) : bisect(self._fences, (end,))]:
             yield from self._prose(position, start)
@@ -164,7 +163,7 @@ class _Cutter:
             position = stop
         yield from self._prose(position, end)
 
-    def _prose(self, position: int, end: int) -> Iterator[Stretch]:
+    def _prose(self, position: int, end: int) -> Iterator[Range]:
         note = lead_in = ""
         for block in _LIST_OR_PARAGRAPH.finditer(self._text, position, end):
             start, stop = block.span()
@@ -194,7 +193,7 @@ class _Cutter:
             opening += header[0]
         self._frames += _table_frames(block[0], table, block.start(), opening)
 
-    def _rows(self, table: Stretch) -> Iterator[Stretch]:
+    def _rows(self, table: Range) -> Iterator[Range]:
         if self._size(table) <= self._max_words:
             yield table
             return
@@ -205,7 +204,7 @@ class _Cutter:
             else:
                 yield from self._fitted(row, _LINE, _WORD)
 
-    def _paragraph(self, start: int, end: int) -> Iterator[Stretch]:
+    def _paragraph(self, start: int, end: int) -> Iterator[Range]:
         # Longer ones are split even if they fit, or chunks would be half empty.
         if self._size((start, end)) <= self._max_words // 2:
             yield start, end
@@ -215,13 +214,13 @@ class _Cutter:
         for sentence in self._sentences((start, end)):
             yield from self._fitted(sentence, _LINE, _WORD)
 
-    def _sentences(self, stretch: Stretch) -> list[Stretch]:
+    def _sentences(self, stretch: Range) -> list[Range]:
         """Cut where sentences end, so that whatever lies between them is kept."""
         start, end = stretch
         ends = [start + right for _, right in split_sentences(self._text[start:end])[:-1]]
         return [trim(self._text, *sentence) for sentence in pairwise([start, *ends, end])]
 
-    def _fitted(self, stretch: Stretch, *cuts: re.Pattern[str] | None) -> Iterator[Stretch]:
+    def _fitted(self, stretch: Range, *cuts: re.Pattern[str] | None) -> Iterator[Range]:
         """The stretch, cut by as few of the patterns as make it fit. None stands for sentences."""
         if not cuts or self._size(stretch) <= self._max_words:
             yield stretch
@@ -231,9 +230,9 @@ class _Cutter:
         for part in parts:
             yield from self._fitted(part, *finer)
 
-    def _glued(self, pieces: Iterable[Stretch]) -> Iterator[Stretch]:
+    def _glued(self, pieces: Iterable[Range]) -> Iterator[Range]:
         """A question, a lead-in or a heading stays with what follows it, if they fit together."""
-        held: Stretch | None = None
+        held: Range | None = None
         for piece in pieces:
             if held and self._size((held[0], piece[1])) <= self._max_words:
                 piece = held[0], piece[1]
@@ -245,7 +244,7 @@ class _Cutter:
         if held:
             yield held
 
-    def _pack(self, pieces: Iterable[Stretch]) -> Iterator[Stretch]:
+    def _pack(self, pieces: Iterable[Range]) -> Iterator[Range]:
         start = end = words = 0
         for piece in pieces:
             size = self._size((end, piece[1])) if words else 0
@@ -258,11 +257,11 @@ class _Cutter:
         if words:
             yield self._trimmed(start, end)
 
-    def _trimmed(self, start: int, end: int) -> Stretch:
+    def _trimmed(self, start: int, end: int) -> Range:
         """Without the space at its ends, but with its first line's indentation."""
         start, end = trim(self._text, start, end)
         margin = re.search(r"\n([ \t]*)\Z", self._raw[max(0, start - 80) : start])
         return start - len(margin[1] if margin else ""), end
 
-    def _size(self, stretch: Stretch) -> int:
+    def _size(self, stretch: Range) -> int:
         return size_of(self._raw[slice(*stretch)])

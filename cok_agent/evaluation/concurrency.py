@@ -13,7 +13,7 @@ from cok_agent.errors import CokError
 T = TypeVar("T")
 R = TypeVar("R")
 
-PATIENCE = 3  # This many failures in a row are the model's or the machine's fault, not an item's.
+_MOST_FAILURES = 3  # This many failures in a row are the model's or the machine's fault, not an item's.
 
 
 def work_through(items: Sequence[T], work: Callable[[T], R], workers: int, title: str) -> list[R | CokError]:
@@ -33,7 +33,7 @@ def work_through(items: Sequence[T], work: Callable[[T], R], workers: int, title
             for future in progress.track(as_completed(futures), len(futures), description=escape(title)):
                 result = future.result()
                 failures = failures + 1 if isinstance(result, CokError) else 0
-                if isinstance(result, CokError) and failures >= min(PATIENCE, len(items)):
+                if isinstance(result, CokError) and failures >= min(_MOST_FAILURES, len(items)):
                     raise result
         except KeyboardInterrupt:
             pool.shutdown(wait=False, cancel_futures=True)

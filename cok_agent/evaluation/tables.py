@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cok_agent.citation.terminal import one_line
+from cok_agent.citation.terminal import printable_line
 
 
 def table(rows: Sequence[Mapping[str, Any]], decimals: int = 2) -> str:
@@ -27,4 +27,4 @@ def _cell(value: Any, decimals: int) -> str:
             return f"{middle:.0%} ({100 * low:.0f}–{100 * high:.0f}) of {total}"
         case float():
             return f"{value:.{decimals}f}"
-    return one_line(str(value)).replace("|", r"\|")
+    return printable_line(str(value)).replace("|", r"\|")

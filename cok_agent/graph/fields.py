@@ -14,7 +14,7 @@ from cok_agent.plain import plain
 from cok_agent.reasoning.context import TurnContext
 from cok_agent.report import Report, Verdict
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 FIELDS_LEFT_OUT = "Fields that no source states were left out."
 
@@ -24,7 +24,7 @@ _WORST_FIRST: tuple[Verdict, ...] = ("contradicted", "unknown", "supported")
 
 
 class OutputField(NamedTuple):
-    path: Path
+    path: KeyPath
     label: str
     """Words that say whose value this is, and of what."""
     value: str
@@ -68,7 +68,7 @@ def _checked(fields: list[OutputField], context: TurnContext) -> tuple[Report, l
     return report, verdicts
 
 
-def _fields(data: Any, path: Path, subject: str) -> Iterator[OutputField]:
+def _fields(data: Any, path: KeyPath, subject: str) -> Iterator[OutputField]:
     if isinstance(data, Mapping):
         # A value is only right or wrong for what it belongs to.
         naming = _naming_key(data)
@@ -94,7 +94,7 @@ def _naming_key(record: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _without(data: Any, doubted: set[Path], path: Path) -> Any:
+def _without(data: Any, doubted: set[KeyPath], path: KeyPath) -> Any:
     """A doubted item leaves its list, and a doubted field becomes None."""
     if isinstance(data, Mapping):
         return {key: _without(value, doubted, (*path, key)) for key, value in data.items()}
@@ -111,5 +111,5 @@ def _rebuilt(response: Any, data: Any) -> Any:
         return None
 
 
-def _name(path: Path) -> str:
+def _name(path: KeyPath) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")

@@ -11,8 +11,8 @@ from cok_agent.knowledge.asking import PATIENCE, Panel, RememberingSource, T, tr
 from cok_agent.knowledge.facts import Fact, Match
 from cok_agent.knowledge.knowledge_base import KnowledgeBase
 from cok_agent.knowledge.retrieval import choosing
-from cok_agent.knowledge.retrieval.questions import Answer, Search
 from cok_agent.knowledge.retrieval.relations import Meanings
+from cok_agent.knowledge.retrieval.search import Answer, Search
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.retrieval.topics import find_subgraphs
 from cok_agent.knowledge.retrieval.triples import best, match_labels, match_names

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NotRequired, TypedDict
 
-from cok_agent.knowledge.retrieval.questions import Answer
+from cok_agent.knowledge.retrieval.search import Answer
 from cok_agent.language.answers import as_statement
 from cok_agent.language.questions import MOST_PARTS, asks_for_summary, split_question
 from cok_agent.language.terms import read_terms

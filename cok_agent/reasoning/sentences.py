@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from cok_agent.language.prose import Range
 from cok_agent.language.sentences import split_sentences
 from cok_agent.reasoning.blocks import ReplyBlock, read_blocks
-
-Range = tuple[int, int]
 
 _OPENING = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]+)*")
 _LEADS_IN = re.compile(r"[ \t>]*#.*|.*:[*_]*", re.DOTALL)

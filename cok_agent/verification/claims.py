@@ -91,7 +91,7 @@ def read_answer(answer: str, question: str = "", skipped: Iterable[Range] = ()) 
     """Find the claims of an answer, leaving out the `skipped` ranges."""
     prose = read_prose(answer, skipped)
     prose = prose.without(find_frames(prose.text), sparing=find_code(prose.text))
-    reader, position = _Reader(answer, question, prose), 0
+    reader, position = _AnswerReader(answer, question, prose), 0
     for start, end in (prose.find(*block) for block in find_blocks(answer)):
         reader.read_text(position, start)
         if tokenize(prose.text, start, end):
@@ -102,7 +102,7 @@ def read_answer(answer: str, question: str = "", skipped: Iterable[Range] = ()) 
     return reader.reading
 
 
-class _Reader:
+class _AnswerReader:
     """Walks through an answer, and keeps track of what its next sentence takes for granted."""
 
     def __init__(self, answer: str, question: str, prose: Prose) -> None:

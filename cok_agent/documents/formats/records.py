@@ -39,7 +39,7 @@ def read_json(data: bytes) -> Reading:
         if {"answer", "spans", "references"} <= {field.key for field in value.children}:
             raise InputError(EARLIER_ANSWER)
         root.children.append(value)
-    return _Cutter(text, "json").read(root)
+    return _TreeCutter(text, "json").read(root)
 
 
 def _fault_in_json(text: str, position: int) -> str:
@@ -59,18 +59,18 @@ def read_yaml(data: bytes) -> Reading:
     text = decode_data(data)
     if not (root := parse_yaml(text)):
         raise InputError(f"is no sound YAML, {_UNSOUND}")
-    return _Cutter(text, "yaml").read(root)
+    return _TreeCutter(text, "yaml").read(root)
 
 
 def read_xml(data: bytes) -> Reading:
     text = decode(data, any_specified_encoding(data, 200))
     if not (root := parse_xml(text)):
         raise InputError(f"is no sound XML, {_UNSOUND}")
-    return _Cutter(text, "xml").read(root)
+    return _TreeCutter(text, "xml").read(root)
 
 
 @dataclass
-class _Cutter:
+class _TreeCutter:
     text: str
     syntax: Literal["json", "yaml", "xml"]
 

@@ -28,7 +28,7 @@ _BODY_TEXT = 9  # The outline level of a paragraph that is no heading.
 def read_docx(data: bytes) -> Reading:
     with open_package(data, "DOCX") as package:
         [body] = package.parse(package.main).findall("body")
-        reader = _Reader(package)
+        reader = _WordReader(package)
         document = as_document(join_blocks(_with_tabbed_tables(reader.blocks(body))))
         margins = (
             _PAGE_NUMBER.sub("", block.replace("\t", " ")).strip()
@@ -52,7 +52,7 @@ def _margins(package: Package, body: Element) -> Iterator[Element]:
     return (package.parse(name) for name in dict.fromkeys(names) if name)
 
 
-class _Reader:
+class _WordReader:
     def __init__(self, package: Package) -> None:
         related = package.related(package.main)
         parts = {

@@ -8,7 +8,7 @@ import numpy as np
 
 from cok_agent.knowledge.names import spaced
 from cok_agent.knowledge.plausibility.signals import Array, End, Signals
-from cok_agent.knowledge.retrieval.linking import link
+from cok_agent.knowledge.retrieval.linking import link_entity
 from cok_agent.knowledge.retrieval.relations import readings
 from cok_agent.knowledge.retrieval.roles import rooted, runs_forward
 from cok_agent.knowledge.schema import term_id
@@ -61,7 +61,7 @@ class Scorer:
 
     def _ends(self, name: str) -> Sequence[End]:
         entities = self._arrays["entities"]
-        found = link(name, self._store)
+        found = link_entity(name, self._store)
         ids = [term_id(entity.id) for entity in [entity for entity in found if entity.label == name] or found]
         rows = [row for id in ids if entities[row := int(entities.searchsorted(id)) % len(entities)] == id]
         # What a common noun means shows in its words. What is true of an unknown name does not.

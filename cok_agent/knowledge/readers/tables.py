@@ -11,7 +11,7 @@ from cok_agent.errors import InputError
 from cok_agent.knowledge.readers.fields import period_of
 from cok_agent.knowledge.readers.headers import find_columns, guess_columns, is_bookkeeping
 from cok_agent.knowledge.readers.rows import Row, SourceFile, scope
-from cok_agent.knowledge.readers.things import Record, holds_things, read_things
+from cok_agent.knowledge.readers.things import NumberedRow, holds_things, read_things
 from cok_agent.limits import MAX_JSON
 
 _PREVIEW = 50
@@ -25,7 +25,7 @@ def read_table(file: SourceFile) -> Iterator[Row]:
     return read_records(_records(chain(preview, lines), delimiter, file), file)
 
 
-def read_records(records: Iterator[Record], file: SourceFile) -> Iterator[Row]:
+def read_records(records: Iterator[NumberedRow], file: SourceFile) -> Iterator[Row]:
     """One table, of triples or of things. Titles may stand above its header."""
     first = list(islice(records, _PREVIEW))
     rows = [cells for _, cells in first]
@@ -40,7 +40,7 @@ def read_records(records: Iterator[Record], file: SourceFile) -> Iterator[Row]:
     return _triples([], [0, 1, 2], chain(first, records), file)
 
 
-def _triples(header: list[str], columns: list[int], records: Iterable[Record], file: SourceFile) -> Iterator[Row]:
+def _triples(header: list[str], columns: list[int], records: Iterable[NumberedRow], file: SourceFile) -> Iterator[Row]:
     width = max(len(header), 3)
     extras = [at for at, heading in enumerate(header) if at not in columns and not is_bookkeeping(heading)]
     reading = "from " + ", ".join(header[at] for at in columns) if header else "with no header"
@@ -70,7 +70,7 @@ def _fit(lines: list[str], delimiter: str) -> tuple[bool, int, int]:
     return any(map(find_columns, rows)), max(wide, *widths.values(), 0), wide
 
 
-def _records(lines: Iterable[str], delimiter: str, file: SourceFile) -> Iterator[Record]:
+def _records(lines: Iterable[str], delimiter: str, file: SourceFile) -> Iterator[NumberedRow]:
     """Each row that is not empty, with its first line's number and without its empty last cells."""
     # Programs write TSV with no quoting, where a quote that opens a name must not swallow the next rows.
     is_tsv = delimiter == "\t"

@@ -9,7 +9,7 @@ from cok_agent.knowledge.readers.fields import period_of
 from cok_agent.knowledge.readers.rows import LABEL, Row, SourceFile, note, scope
 from cok_agent.language.words import PREPOSITIONS
 
-Record = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 """A row's line and its cells."""
 
 _NUMBER = re.compile(r"\W{0,2}\d[\d\W]*")
@@ -68,7 +68,7 @@ def _are_attributes(header: list[str], columns: list[list[str]], file: SourceFil
 
 
 def read_things(
-    header: list[str], preview: Sequence[list[str]], records: Iterable[Record], file: SourceFile
+    header: list[str], preview: Sequence[list[str]], records: Iterable[NumberedRow], file: SourceFile
 ) -> Iterator[Row]:
     naming = _naming_columns(header, preview)
     attributes = [at for at, heading in enumerate(header) if heading and (at not in naming or len(naming) > 1)]

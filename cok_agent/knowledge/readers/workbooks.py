@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from cok_agent.errors import InputError
 from cok_agent.knowledge.readers.rows import Row, SourceFile
 from cok_agent.knowledge.readers.tables import read_records
-from cok_agent.knowledge.readers.things import Record
+from cok_agent.knowledge.readers.things import NumberedRow
 from cok_agent.limits import MAX_FILE, refuse_large
 from cok_agent.statements.number_formats import show
 
@@ -35,7 +35,7 @@ def read_workbook(file: SourceFile) -> Iterator[Row]:
         ) from error
 
 
-def _records(sheet: Any) -> Iterator[Record]:
+def _records(sheet: Any) -> Iterator[NumberedRow]:
     sheet.reset_dimensions()  # Some programs state a wrong size.
     for line, row in enumerate(sheet.iter_rows(), 1):
         cells = ["" if cell.value is None else show(cell.value, cell.number_format) for cell in row]

@@ -9,11 +9,11 @@ from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.exclusion import find_swaps
 from cok_agent.knowledge.retrieval.extremes import find_extremes
-from cok_agent.knowledge.retrieval.linking import link
+from cok_agent.knowledge.retrieval.linking import link_entity
 from cok_agent.knowledge.retrieval.paths import is_inside, outgoing
-from cok_agent.knowledge.retrieval.questions import Search
 from cok_agent.knowledge.retrieval.relations import MEANT, NAMED
 from cok_agent.knowledge.retrieval.routes import Route
+from cok_agent.knowledge.retrieval.search import Search
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.knowledge.retrieval.survey import Survey
 from cok_agent.knowledge.retrieval.topics import find_subgraphs
@@ -150,7 +150,7 @@ def _with_such_values(subgraph: Subgraph) -> list[Link]:
 
 
 def for_name(name: str, source: RememberingSource, limit: int) -> list[RankedPath]:
-    entities = (link(name, source) or source.search(name, _NAMESAKES))[:_NAMESAKES]
+    entities = (link_entity(name, source) or source.search(name, _NAMESAKES))[:_NAMESAKES]
     links = sorted(source.links(entities), key=lambda one: (entities.index(one.entity), not one.outgoing))[:limit]
     return [RankedPath(1.0, (fact,)) for fact in source.facts(links, max(_PER_LINK, limit // max(len(links), 1)))]
 

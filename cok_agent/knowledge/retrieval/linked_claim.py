@@ -10,7 +10,7 @@ from itertools import groupby, product
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.retrieval.linking import bare, described_by, familiar, shortens
-from cok_agent.knowledge.retrieval.mentions import Mention, Names, Span, capitalised_runs
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, capitalised_runs
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, traits
@@ -18,6 +18,7 @@ from cok_agent.knowledge.retrieval.roles import possessed, runs_forward
 from cok_agent.knowledge.retrieval.tallies import LISTED
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.comparison import compare
+from cok_agent.language.prose import Range
 from cok_agent.language.values import Value, find_values
 from cok_agent.language.words import Word, stems, tokenize
 
@@ -86,7 +87,7 @@ class LinkedClaim:
     def mentions_of(self, entity: Entity) -> list[Mention]:
         return [mention for mention, meant in self.meant.items() if meant == entity]
 
-    def spans_of(self, entity: Entity) -> list[Span]:
+    def spans_of(self, entity: Entity) -> list[Range]:
         """Where the claim names the entity or, failing that, has the longest run of its label's words."""
         if mentions := self.mentions_of(entity):
             return [(one.start, one.end) for one in mentions]
@@ -96,7 +97,7 @@ class LinkedClaim:
         longest = max((list(run) for is_own, run in runs if is_own), key=len, default=[])
         return [(longest[0].start, longest[-1].end)] if longest else []
 
-    def spans_of_value(self, fact: Fact) -> list[Span]:
+    def spans_of_value(self, fact: Fact) -> list[Range]:
         """Where the claim gives the fact's date or quantity. Of a timestamp, the day or the hour will do."""
         if not (stated := fact.value):
             return []

@@ -33,11 +33,13 @@ _KIND = re.compile(
 _QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
 
 
-def link(name: str, source: KnowledgeSource, context: str = "") -> list[Entity]:
+def link_entity(name: str, source: KnowledgeSource, context: str = "") -> list[Entity]:
     """The entities for one end of a triple. `context` tells namesakes apart."""
     if not name_key(name):
         return []
-    found = _named(name, source) or _qualified(name, source) or ([] if sole_value(name) else shortened(name, source))
+    found = (
+        _named(name, source) or _qualified(name, source) or ([] if sole_value(name) else link_short_form(name, source))
+    )
     merits = [described_by(entity, context) for entity in found]
     return [entity for entity, merit in zip(found, merits, strict=True) if merit == max(merits)]
 
@@ -119,7 +121,7 @@ def pick(name: str, found: Mapping[str, Sequence[Entity]]) -> list[Entity]:
     ]
 
 
-def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> list[Entity]:
+def link_short_form(name: str, source: KnowledgeSource, *, loosely: bool = False) -> list[Entity]:
     """The entities that a name is a usual short form of: Euler or Kestrel, but not York for New York.
 
     `loosely` also takes any half of a name, and a surname after a nickname.
@@ -138,7 +140,7 @@ def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> l
     halved = [one for one in hits if 2 * len(words) >= len(stems(bare(one.label))) and one.label[0].isupper()]
     if halved or len(words) != 2:
         return halved
-    return [entity for entity in shortened(words[1], source) if name_key(entity.label)[0] == words[0][0]]
+    return [entity for entity in link_short_form(words[1], source) if name_key(entity.label)[0] == words[0][0]]
 
 
 def shortens(name: str, entity: Entity, source: KnowledgeSource) -> bool:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.names import name_key, sole_value
-from cok_agent.knowledge.retrieval.linking import pick, shortened, variants
+from cok_agent.knowledge.retrieval.linking import link_short_form, pick, variants
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.store import Store
 from cok_agent.language.countries import COUNTRIES
+from cok_agent.language.prose import Range
 from cok_agent.language.spelling import one_slip_from
 from cok_agent.language.values import MONTHS
 from cok_agent.language.words import AUXILIARIES, Word, tokenize, word_set
@@ -27,8 +28,6 @@ _MOST_WORDS, _MOST_GUESSES = 3, 20  # Of typing mistakes in a text, and of the w
 _JOINERS = word_set("of de van von der la le da di du am al bin the 's")
 _OPENERS = word_set("after before now today once later first next last over under despite unlike still only")
 _SUBJECT_PRONOUNS = word_set("he she it they")
-
-Span = tuple[int, int]
 
 
 class Mention(NamedTuple):
@@ -64,7 +63,7 @@ def find_mentions(
     unknown = [run for run in capitalised_runs(text, words) if not any(one.contains(*run) for one in mentions)]
     for start, end in unknown[:_SEARCHES]:
         name = text[start:end]
-        entities = shortened(name, source, loosely=loosely)
+        entities = link_short_form(name, source, loosely=loosely)
         holds_a_name = any(start <= one.start < end and one.is_name for one in mentions)
         if entities or (not holds_a_name and (not _opens(text, start) or " " in name or _is_rare(name, *_roots(name)))):
             mentions.append(Mention(start, end, name, tuple(entities), True))
@@ -114,11 +113,11 @@ def _with_guesses(
     """With no capitals to go by, any word may be a surname, and any stretch part of a name."""
     proper = [one for one in mentions if one.entities and not one.entities[0].label.islower()]
     for one in proper[:_SEARCHES]:
-        people = () if " " in one.text else shortened(one.text, source)
+        people = () if " " in one.text else link_short_form(one.text, source)
         mentions[mentions.index(one)] = one._replace(entities=tuple(dict.fromkeys([*one.entities, *people])))
     for start, end in _stretches(words, mentions)[:_SEARCHES]:
         name = text[start:end]
-        entities = shortened(name, source, loosely=True) if " " in name or not proper or _is_rare(name) else []
+        entities = link_short_form(name, source, loosely=True) if " " in name or not proper or _is_rare(name) else []
         *others, last = name_key(name).split() or [""]
         if _lexicon().rarity(last) < _EVERYDAY:  # Such a word, like "go", is no surname by itself.
             entities = [entity for entity in entities if others and others[0] in name_key(entity.label)]
@@ -153,7 +152,7 @@ def respelled(text: str, source: RememberingSource) -> str:
 def likely_names(text: str) -> list[str]:
     """What is worth a request to a remote source."""
     words = tokenize(text)
-    titles: list[Span] = []
+    titles: list[Range] = []
     for start, end in capitalised_runs(text, words):
         between = text[titles[-1][1] : start].split() if titles else []
         if between and set(between) <= _JOINERS:  # "Bank of England" is one name.
@@ -168,7 +167,7 @@ def _country(adjective: str) -> list[str]:
     return variants(country) if (country := COUNTRIES.get(adjective.lower())) else []
 
 
-def _spans(text: str, words: Sequence[Word]) -> Iterator[Span]:
+def _spans(text: str, words: Sequence[Word]) -> Iterator[Range]:
     """Every stretch that could be a name. One of only small words must have a capital to show for it."""
     for at, first in enumerate(words):
         if first.folded.startswith("'") or first.folded == "the":
@@ -179,7 +178,7 @@ def _spans(text: str, words: Sequence[Word]) -> Iterator[Span]:
                 yield first.start, _past_symbols(text, first.start, last.end)
 
 
-def _stretches(words: Sequence[Word], known: Sequence[Mention]) -> list[Span]:
+def _stretches(words: Sequence[Word], known: Sequence[Mention]) -> list[Range]:
     """Runs of up to four content words that are no mention yet, the longest first."""
     spans = [
         (words[at].start, words[at + size - 1].end)
@@ -226,9 +225,9 @@ def _is_written_as(text: str, name: str) -> bool:
     return text == name or (is_capitalised and text[0].isalnum()) or (len(words) > 1 and text[1:] == name[1:])
 
 
-def capitalised_runs(text: str, words: Sequence[Word]) -> list[Span]:
+def capitalised_runs(text: str, words: Sequence[Word]) -> list[Range]:
     """Stretches such as "Basel Street" and "Persona 6", which may be one name whether or not the source knows them."""
-    runs: list[Span] = []
+    runs: list[Range] = []
     for word in words:
         is_capital = word.text[0].isupper() and word.folded not in MONTHS
         if runs and (is_capital or word.text[0].isdigit()) and _adjoins(text, runs[-1], word):
@@ -238,7 +237,7 @@ def capitalised_runs(text: str, words: Sequence[Word]) -> list[Span]:
     return runs
 
 
-def _adjoins(text: str, run: Span, word: Word) -> bool:
+def _adjoins(text: str, run: Range, word: Word) -> bool:
     start, end = run
     gap = text[end : word.start]
     follows_initial = gap == ". " and bool(re.search(r"\b[A-Z]$", text[start:end]))

@@ -6,10 +6,10 @@ from itertools import takewhile
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, FactPath, Link
-from cok_agent.knowledge.retrieval.asked import Question
 from cok_agent.knowledge.retrieval.mentions import Mention
 from cok_agent.knowledge.retrieval.paths import far_end, is_inside
 from cok_agent.knowledge.retrieval.periods import at_its_time
+from cok_agent.knowledge.retrieval.question import Question
 from cok_agent.knowledge.retrieval.relations import MEANT, NAMED, SURE, Meanings, traits
 from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
 from cok_agent.language.words import PREPOSITIONS, Word, stems, tokenize

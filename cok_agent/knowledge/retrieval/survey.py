@@ -15,7 +15,7 @@ from itertools import islice
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, literal
 from cok_agent.knowledge.retrieval.paths import far_end, outgoing
 from cok_agent.knowledge.retrieval.periods import at_its_time
-from cok_agent.knowledge.retrieval.questions import ROWS, Search
+from cok_agent.knowledge.retrieval.search import ROWS, Search
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally, joined
 from cok_agent.language.comparison import is_within
 from cok_agent.language.values import Value, find_values

@@ -83,14 +83,14 @@ class Tally:
             label, figures = f"{self._members_name} in the graph", f"{self.size} against {other.size}"
         else:
             return None
-        if self.measure == other.measure:  # Equal counts are not the same members.
+        if self.magnitude == other.magnitude:  # Equal counts are not the same members.
             relation = f"has the same {label} as" if ours else f"has as many {label} as"
-        elif all(map(eq, self.measure, other.measure)):  # 1990 against May 1990
+        elif all(map(eq, self.magnitude, other.magnitude)):  # 1990 against May 1990
             return None
         else:
-            relation = f"has {more if self.measure > other.measure else less} {label} than"
+            relation = f"has {more if self.magnitude > other.magnitude else less} {label} than"
             if self.first.is_dated and _BEGINNINGS.intersection(stems(label)):  # The later date is the smaller age.
-                relation = f"is {'younger' if self.measure > other.measure else 'older'}, by {label}, than"
+                relation = f"is {'younger' if self.magnitude > other.magnitude else 'older'}, by {label}, than"
         figures += "".join(f", by {text}" for text, value in (claimed or {}).items() if self._is_gap(other, value))
         rival = replace(other.link.entity, label=f"{other.link.entity.label} ({figures})")
         return self._derived(self.link.entity, relation, rival)
@@ -98,9 +98,9 @@ class Tally:
     def _is_gap(self, other: "Tally", claimed: Value) -> bool:
         """Two dates are so many years apart only if both are just years."""
         unit = UNITS["year"] if self.first.is_dated else self.value and self.value.unit
-        if len(self.measure + other.measure) > 2 or claimed.bound != "exact":
+        if len(self.magnitude + other.magnitude) > 2 or claimed.bound != "exact":
             return False
-        gap = abs(self.measure[0] - other.measure[0])
+        gap = abs(self.magnitude[0] - other.magnitude[0])
         if unit and claimed.unit and not self.first.is_dated:
             return claimed.unit.dimension == unit.dimension and isclose(claimed.amount * claimed.unit.factor, gap)
         return claimed.unit == unit and isclose(claimed.amount, gap)
@@ -122,7 +122,7 @@ class Tally:
         return self.first.value if len(self.members) == 1 or self.first.is_moment else None
 
     @property
-    def measure(self) -> tuple[float, ...]:
+    def magnitude(self) -> tuple[float, ...]:
         """What it is compared by."""
         return magnitude(self.value) if self.value else (len(self.members),)
 

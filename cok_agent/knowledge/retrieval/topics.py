@@ -8,9 +8,9 @@ from cok_agent.knowledge.facts import Entity, Fact
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, likely_names
 from cok_agent.knowledge.retrieval.paths import outgoing
-from cok_agent.knowledge.retrieval.questions import Search
 from cok_agent.knowledge.retrieval.relations import Meanings, traits
 from cok_agent.knowledge.retrieval.roles import names_a_doer
+from cok_agent.knowledge.retrieval.search import Search
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import stems, tokenize, word_set

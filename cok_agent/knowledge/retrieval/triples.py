@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cok_agent.knowledge.facts import Fact, Match
 from cok_agent.knowledge.names import name_key, sole_value, spaced
 from cok_agent.knowledge.retrieval.exclusion import CITED, excluding
-from cok_agent.knowledge.retrieval.linking import is_called, link
+from cok_agent.knowledge.retrieval.linking import is_called, link_entity
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import readings
@@ -48,7 +48,7 @@ def match_labels(triple: Triple, source: KnowledgeSource) -> Match:
 def _from_subject(
     subject: str, wording: str, object: str, source: KnowledgeSource, context: str, *, is_forward: bool
 ) -> Match:
-    heads, dated = link(subject, source, context), _DATED.search(wording)
+    heads, dated = link_entity(subject, source, context), _DATED.search(wording)
     name = wording[: dated.start()] if dated else wording
     links = [
         one
@@ -60,7 +60,7 @@ def _from_subject(
         return Match("supported", 1.0, (shown[0],))  # The fact as a model is shown it.
     # Whether a fact held at another date is for the verifier to say.
     stated = [fact for fact in usable(values, wording) if not dated and _ends_at(fact, object)]
-    tails = link(object, source, context) if links and not stated and not sole_value(object) else []
+    tails = link_entity(object, source, context) if links and not stated and not sole_value(object) else []
     if tails and not dated:
         stated = usable(source.facts(links, 1, tails), wording)
     if stated:

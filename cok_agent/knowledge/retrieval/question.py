@@ -25,7 +25,7 @@ _COUNT = re.compile(r"(?i)\bhow many\b|\bnumber of\b|\bcount\b")
 _LESSER = word_set("less least fewer fewest lower lowest smaller smallest earlier earliest first")
 
 
-def is_courtesy(mention: Mention) -> bool:
+def is_false_title(mention: Mention) -> bool:
     """Whether an opening "Name" or "Hello" has been taken for the work of that title."""
     return mention.text.lower() in _COURTESIES and (not mention.start or mention.text.islower())
 

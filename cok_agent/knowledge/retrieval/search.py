@@ -6,11 +6,11 @@ from typing import NamedTuple
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, literal
 from cok_agent.knowledge.names import name_key
-from cok_agent.knowledge.retrieval.asked import Question, is_courtesy
 from cok_agent.knowledge.retrieval.linking import described_by
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, respelled
 from cok_agent.knowledge.retrieval.paths import climb, is_inside, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
+from cok_agent.knowledge.retrieval.question import Question, is_false_title
 from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.routes import Route, RouteFinder
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
@@ -42,7 +42,7 @@ class Search:
     def __init__(self, text: str, source: RememberingSource, meanings: Meanings) -> None:
         self._typed, text = text, respelled(text, source)
         self.question, self.source, self.meanings = Question(text), source, meanings
-        self._all_mentions = [one for one in find_mentions(text, source, loosely=True) if not is_courtesy(one)]
+        self._all_mentions = [one for one in find_mentions(text, source, loosely=True) if not is_false_title(one)]
         found = [one for one in self._all_mentions if not (self._is_sort(one) or self._is_in_a_relation(one))]
         # A word such as "capital" says what is asked for, though something has it as a title.
         self.mentions = [one for one in found if one.is_name or not source.relations([one.text])] or found
@@ -150,7 +150,7 @@ class Search:
     def comparisons(self) -> list[Fact]:
         """Each named entity against the others, by the relation that they share."""
         tallies = self.parallel() if self.question.may_compare else []
-        tallies.sort(key=lambda tally: tally.measure, reverse=not self.question.wants_less)
+        tallies.sort(key=lambda tally: tally.magnitude, reverse=not self.question.wants_less)
         return [fact for one, other in combinations(tallies, 2) if (fact := one.compared(other))]
 
     def parallel(self) -> list[Tally]:
