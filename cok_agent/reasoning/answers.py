@@ -5,6 +5,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import groupby
 
+from cok_agent.language.acronyms import is_short_acronym
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import Word, stems, tokenize
 from cok_agent.report import Report, Triple
@@ -16,7 +17,6 @@ _MANNER = re.compile(
     r"|(?i:\b(?:what|which|many)) [A-Z][a-z]+s\b"
 )
 _SLIP = 0.75  # How alike two stems must be for one to be a typing slip of the other.
-_ACRONYM = re.compile(r"[A-Z]{2,4}s?")  # Such as "OK" or "PTO", which the sources may well put in other words.
 
 
 class CheckedAnswer:
@@ -74,5 +74,6 @@ def names_outside(part: str, known: set[str]) -> list[str]:
 
     part = _MANNER.sub(",", part)
     runs = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())
-    names = [name for run in runs for name in run.split(", ") if not _ACRONYM.fullmatch(name)]
+    # The sources may well put an acronym in other words.
+    names = [name for run in runs for name in run.split(", ") if not is_short_acronym(name)]
     return [name for name in names if 2 * sum(map(is_known, stems(name))) <= len(stems(name))]

@@ -8,10 +8,11 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from cok_agent.language.acronyms import acronyms_in
 from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
 from cok_agent.language.values import Value, find_values
-from cok_agent.language.words import points_back, stems, tokenize, word_set
+from cok_agent.language.words import points_back, stems, tokenize
 from cok_agent.report import Quote, Source, headings_of
 from cok_agent.statements import Statement, read_statements
 from cok_agent.verification.claims import Claim
@@ -22,8 +23,6 @@ _SHORTLIST = 32
 _WITH_NEIGHBOURS = 4  # The best of the shortlist bring the statements beside them, which often go on with the matter.
 _CONTEXT_WEIGHT = 0.3
 _LONGEST_TITLE = 100
-_LABEL = 6  # Words. In a longer text, some three initials would spell any acronym.
-_NO_INITIAL = word_set("a an the and or of is are")
 
 
 class Content(NamedTuple):
@@ -45,9 +44,7 @@ class Content(NamedTuple):
 @lru_cache(maxsize=1 << 13)
 def content_of(text: str) -> Content:
     found, words = stems(text), [word.folded for word in tokenize(text)]
-    keys = [*found, *map(" ".join, pairwise(found)), *words, *map("".join, pairwise(words))]
-    initials = "".join(word[0] if word not in _NO_INITIAL else " " for word in words).upper()
-    keys += [initials[at : at + 3] for at in range(len(initials) - 2)] if len(words) <= _LABEL else []
+    keys = [*found, *map(" ".join, pairwise(found)), *words, *map("".join, pairwise(words)), *acronyms_in(words)]
     return Content(frozenset(keys), tuple(find_values(text)))
 
 

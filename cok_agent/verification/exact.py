@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from cok_agent.language.acronyms import is_acronym
 from cok_agent.language.comparison import compare
 from cok_agent.language.prose import ADDRESS, Range, find_inline_code
 from cok_agent.language.terms import Term
@@ -157,5 +158,4 @@ def _looser_forms(value: Value, statement: str) -> Iterable[Value]:
 def _is_unstated_name(term: Term) -> bool:
     """A common name or an acronym may stand for another, as "Britain" does for "UK". A rare name can't."""
     word = term.word
-    is_acronym = word.text.isalpha() and word.text[-2:].removesuffix("s").isupper()
-    return term.name and not is_acronym and not load_lexicon(EMBEDDER).knows(word.folded, word.stem)
+    return term.name and not is_acronym(word.text) and not load_lexicon(EMBEDDER).knows(word.folded, word.stem)

@@ -17,6 +17,7 @@ from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, traits
 from cok_agent.knowledge.retrieval.roles import possessed, runs_forward
 from cok_agent.knowledge.retrieval.tallies import LISTED
 from cok_agent.knowledge.vocabulary import WIKIDATA
+from cok_agent.language.acronyms import initials_of
 from cok_agent.language.comparison import compare
 from cok_agent.language.prose import Range
 from cok_agent.language.values import Value, find_values
@@ -204,7 +205,7 @@ class LinkedClaim:
 
     def acronym_of(self, entity: Entity) -> str | None:
         """The entity's initials, if the claim has them and they name nothing else."""
-        initials = "".join(word.text[0] for word in tokenize(entity.label) if word.is_content).upper()
+        initials = initials_of(entity.label)
         uses = [word for word in self._content if word.text == initials]
         is_free = any(not any(one.covers(word) for one in self.meant) for word in uses)
         return initials if len(initials) > 1 and is_free else None
