@@ -1,5 +1,6 @@
 """Words, their stems, and the closed classes of English that the checks rely on."""
 
+import math
 import re
 import unicodedata
 from functools import lru_cache
@@ -112,3 +113,8 @@ def points_back(sentence: str) -> bool:
 
 def count_words(text: str) -> int:
     return len(_WORD.findall(text))
+
+
+def inverse_frequency(texts: int, holders: int) -> float:
+    """What a word counts for in a ranking of so many texts, of which so many have it."""
+    return math.log1p(texts / holders)

@@ -1,6 +1,5 @@
 """Choosing the parts of the documents that a question needs."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,7 +11,7 @@ from langchain_core.documents import Document
 from cok_agent.documents.chunking import MAX_WORDS, chunk, size_of
 from cok_agent.documents.ranking import RERANKED, RankedChunk, interleaved, rerank, title_of
 from cok_agent.documents.spelling import respelled
-from cok_agent.language.words import stems
+from cok_agent.language.words import inverse_frequency, stems
 
 _AFTER_SUBJECT = re.compile(r"[:(,]| (?:is|was|are|were) ")
 _LONGEST_NAME = 6  # Words.
@@ -75,7 +74,8 @@ class Passages:
 
     def _by_words(self, query: str) -> list[int]:
         """All the chunks, by how many of the query's rarer words they have."""
-        rarity = {stem: math.log1p(len(self._chunks) / self.counts[stem]) for stem in stems(query) if self.counts[stem]}
+        total, counts = len(self._chunks), self.counts
+        rarity = {stem: inverse_frequency(total, counts[stem]) for stem in stems(query) if counts[stem]}
         fits = [sum(rarity[stem] for stem in own & rarity.keys()) for own in self._stems]
         return sorted(range(len(fits)), key=lambda position: -fits[position])
 

@@ -1,6 +1,5 @@
 """The statements that might bear on a claim, out of sources of any length."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from cok_agent.language.acronyms import acronyms_in
 from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
 from cok_agent.language.values import Value, find_values
-from cok_agent.language.words import points_back, stems, tokenize
+from cok_agent.language.words import inverse_frequency, points_back, stems, tokenize
 from cok_agent.report import Quote, Source, headings_of
 from cok_agent.statements import Statement, read_statements
 from cok_agent.verification.claims import Claim
@@ -112,9 +111,8 @@ class SourceIndex:
         sought = dict.fromkeys(stems(claim.context), _CONTEXT_WEIGHT) | dict.fromkeys(stems(claim.statement), 1.0)
         fits: Counter[int] = Counter()
         for stem in sought.keys() & holders.keys():
-            fits.update(
-                dict.fromkeys(holders[stem], round(100 * sought[stem] * math.log1p(count / len(holders[stem]))))
-            )
+            weight = round(100 * sought[stem] * inverse_frequency(count, len(holders[stem])))
+            fits.update(dict.fromkeys(holders[stem], weight))
 
         def rank(position: int) -> tuple[int, int]:
             return -fits[position], position
