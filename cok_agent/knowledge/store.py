@@ -23,6 +23,8 @@ from cok_agent.knowledge.vocabulary import described, qualified, qualifiers_in, 
 
 _NAMESAKES = 300
 _RETRY_SECONDS = 30
+_LOCK_SECONDS = 30  # How long to wait for a writer.
+_SEARCHED_NAMES, _SAMPLED_FACTS = 2000, 5000  # The most that are read, so that a large store answers as fast.
 _WEIGHED = 200  # A link's heaviest facts are chosen among this many, so that a hub's are never all read.
 _ANY = "(SELECT value FROM json_each(?))"
 # Steps from one relation to the next through the index, so an entity's 100,000 edges are never read.
@@ -101,7 +103,7 @@ class Store:
         # In a read-only folder SQLite cannot make its lock files.
         mode = "mode=rw" if os.access(path.parent, os.W_OK) else "immutable=1"
         self._local.state = self._local.db = None
-        db = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=30, isolation_level=None)
+        db = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=_LOCK_SECONDS, isolation_level=None)
         check_format(db, path)
         self._local.state, self._local.db = state, db
 
@@ -150,9 +152,10 @@ class Store:
         if not words:
             return []
         rows = self.query(
-            """SELECT term FROM notes WHERE id IN (SELECT rowid FROM words WHERE words MATCH ? LIMIT 2000)
+            """SELECT term FROM notes WHERE id IN (SELECT rowid FROM words WHERE words MATCH ? LIMIT ?)
             GROUP BY term ORDER BY min(length(key)), min(kind) LIMIT ?""",
             words,
+            _SEARCHED_NAMES,
             limit,
         )
         loaded = self.load(term for (term,) in rows)
@@ -160,8 +163,8 @@ class Store:
 
     def subjects(self, limit: int) -> list[str]:
         """The names of a few entities with many facts, among the first few thousand."""
-        sql = "SELECT s FROM (SELECT s, p FROM facts LIMIT 5000) GROUP BY s ORDER BY count(DISTINCT p) DESC LIMIT ?"
-        ids = [id for (id,) in self.query(sql, limit)]
+        sql = "SELECT s FROM (SELECT s, p FROM facts LIMIT ?) GROUP BY s ORDER BY count(DISTINCT p) DESC LIMIT ?"
+        ids = [id for (id,) in self.query(sql, _SAMPLED_FACTS, limit)]
         loaded = self.load(ids)
         return list(dict.fromkeys(loaded[id].label for id in ids))
 

@@ -18,6 +18,8 @@ MAX_REPLY = 200_000_000
 _ATTEMPTS = 3
 _FIRST_PAUSE = 0.2  # Seconds. It doubles with each attempt.
 _REDIRECTS = 5
+_REFUSAL_READ, _REFUSAL_SHOWN = 4000, 200  # Bytes with their markup, and characters without it.
+_SHORTEST_SECRET = 4  # Characters. Hiding shorter ones would garble ordinary words.
 _TRANSIENT = (429, 500, 502, 503, 504)
 
 
@@ -105,11 +107,11 @@ class Service:
 
     def _refusal(self, response: httpx.Response, body: bytearray) -> str:
         """The status with the start of the server's own words, less any key that they repeat."""
-        words = body[:4000].decode(errors="replace")
+        words = body[:_REFUSAL_READ].decode(errors="replace")
         sent = [*(self._auth or ()), *self._url.params.values(), *self._headers.values()]
-        for secret in {part for text in sent for part in (text, *text.split()[-1:]) if len(part) > 3}:
+        for secret in {part for text in sent for part in (text, *text.split()[-1:]) if len(part) >= _SHORTEST_SECRET}:
             words = words.replace(secret, "…")
-        words = "".join(filter(str.isprintable, " ".join(re.sub(r"<[^>]*>", " ", words).split())))[:200]
+        words = "".join(filter(str.isprintable, " ".join(re.sub(r"<[^>]*>", " ", words).split())))[:_REFUSAL_SHOWN]
         return f"it answered HTTP {response.status_code}" + (f" ({words})" if words else "")
 
 

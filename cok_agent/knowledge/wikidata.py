@@ -20,6 +20,7 @@ API = "https://www.wikidata.org/w/api.php"
 QUERY_SERVICE = "https://query.wikidata.org/sparql"
 
 _SEARCHES = 6
+_SEARCHED_SINGLY = 2  # More names are first looked up together, by title.
 _NAMESAKES = 3
 _FEW = 4
 
@@ -66,7 +67,7 @@ class Wikidata:
         return "Wikidata()"
 
     def entities(self, names: Sequence[str], guesses: Sequence[str] = ()) -> dict[str, list[Entity]]:
-        found = self._by_title(names) if len(names) > 2 else {}
+        found = self._by_title(names) if len(names) > _SEARCHED_SINGLY else {}
         for name in [name for name in names if name_key(name) not in found][:_SEARCHES]:
             key = name_key(name)
             if named := [entity for entity in self.search(name, HITS) if key in map(name_key, entity.names)]:

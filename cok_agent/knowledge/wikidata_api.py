@@ -17,6 +17,7 @@ from cok_agent.models.cache import cache_folder
 
 HITS = 7
 _BATCH = 50
+_LONGEST_SEARCH = 250  # Characters.
 _NAMES = "labels|aliases|descriptions"
 _PER_MINUTE = 200
 _AT_ONCE = threading.BoundedSemaphore(3)
@@ -37,7 +38,7 @@ class WikidataApi:
         """Items with a label or alias that starts so, the best known first: `id`, `label`, `matched`, `description`."""
         key = f"search {name.casefold()}"
         if (hits := self._recall([key]).get(key)) is None:
-            fields = {"search": name[:250], "language": self._language, "uselang": self._language}
+            fields = {"search": name[:_LONGEST_SEARCH], "language": self._language, "uselang": self._language}
             with self._call("wbsearchentities", {**fields, "limit": str(HITS)}) as reply:
                 hits = [
                     {

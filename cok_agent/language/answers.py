@@ -13,6 +13,8 @@ _STRANDED = PREPOSITIONS | word_set("after over under against")
 # What comes before the question itself, in "I am new here, can I park?" and "If it rains, is the tour on?"
 _SCENE = re.compile(r"(?i)(?!wh[^e]|where|how)([^,]{2,200}), (?:so |but )?(?=\w+ (?:you|your|we|our|it|the)\b)")
 _CONDITION = re.compile(r"(?i)(?:if|when|once|as)\b")
+_LONGEST_GREETING = 2  # Words. A longer opening sets the scene.
+_SHORTEST_QUESTION = 3  # Words: a verb, its subject and what is asked of it.
 _PERSONS = word_set("i you he she it we they there")
 _ADDRESSED = {"i": "you", "my": "your", "me": "you"}
 _AGREEING = {
@@ -30,9 +32,9 @@ def as_statement(question: str) -> str | None:
     question = _addressed(main_question(question))
     if (scene := _SCENE.match(question)) and (proposal := as_statement(question[scene.end() :])):
         condition = scene[1] if _CONDITION.match(scene[1]) else f"if {scene[1]}"
-        return f"{condition}, {proposal}" if len(scene[1].split()) > 2 else proposal  # Fewer words are a greeting.
+        return f"{condition}, {proposal}" if len(scene[1].split()) > _LONGEST_GREETING else proposal
     words = tokenize(question)
-    if len(words) < 3 or words[0].folded not in AUXILIARIES:
+    if len(words) < _SHORTEST_QUESTION or words[0].folded not in AUXILIARIES:
         return None
     rest = [word for word in words[1:] if word.folded != "n't"]
     return re.sub(r"^it is true that ", "", _uninverted(question, words[0], rest))

@@ -16,6 +16,7 @@ _BOUNDARY = re.compile(
 )
 _LAST_WORD = re.compile(r"[\w.]*$")
 _NEXT_WORD = re.compile(r"[^\w\n]{0,20}(\w*)(\.?)")
+_LOOK_AHEAD = 20  # Characters of the next line, enough to show how it opens.
 SHORTEST_WRAPPED = 40
 """Characters. A shorter line was broken on purpose."""
 
@@ -56,7 +57,7 @@ def cut_long(text: str, start: int, end: int, limit: int) -> list[tuple[int, int
 def _ends_sentence(text: str, boundary: re.Match[str]) -> bool:
     before = text[max(0, boundary.start() - SHORTEST_WRAPPED) : boundary.start()]
     if boundary[0] == "\n":
-        return not _is_wrapped(before, text[boundary.end() : boundary.end() + 20])
+        return not _is_wrapped(before, text[boundary.end() : boundary.end() + _LOOK_AHEAD])
     last_word, next_word = _LAST_WORD.search(before), _NEXT_WORD.match(text, boundary.end())
     assert last_word and next_word  # Both patterns match the empty string.
     last, following = last_word[0].lower(), next_word[1]

@@ -10,6 +10,9 @@ from cok_agent.language.words import Word, fold, tokenize, word_set
 PHRASE_WORDS = word_set("and or nor but while whereas although though however because yet which who when so")
 _WHOLE_WEEK = re.compile(r"(?:seven|7) days (?:a|of the|per) week|24/7")
 _PHRASE_MARK = re.compile(r"[,;:()|–—，、]|\s-\s")
+_LARGEST_IDIOM = 3  # "One of" and "the two" are often no counts.
+_SCALES = (5, 10)  # As in "4 out of 5".
+_LOOK_BACK = 8  # Characters: enough for "out of ".
 
 
 @dataclass(slots=True, eq=False)
@@ -64,9 +67,9 @@ def _mark_phrases_and_names(text: str, terms: list[Term]) -> None:
 
 
 def _is_idiom(text: str, value: Value) -> bool:
-    before = text[max(0, value.start - 8) : value.start]
-    is_small_word = value.spelled and value.unit is None and value.amount <= 3
-    is_scale = before.endswith("out of ") and value.amount in (5, 10)
+    before = text[max(0, value.start - _LOOK_BACK) : value.start]
+    is_small_word = value.spelled and value.unit is None and value.amount <= _LARGEST_IDIOM
+    is_scale = before.endswith("out of ") and value.amount in _SCALES
     return is_small_word or is_scale or bool(re.search("[A-Z]{4}-$", before) or _WHOLE_WEEK.match(text, value.start))
 
 

@@ -97,6 +97,7 @@ _VALUE = re.compile(
     re.I | re.X,
 )
 _UNIT_WORD = re.compile(r"[ \u00a0\u202f-]?(°[CF]\b|[%°℃℉]|[$€£¥₹](?!\d)|[^\W\d_]+[23]?(?![^\W_]))")
+_LONGEST_UNIT = 3  # Words.
 _PER = re.compile(r" ?/ ?| per | an? ")
 _RANGE = re.compile(r" ?(?:[-–—]|to|and|or) ?")
 _BEFORE_VERSION = re.compile(r"(?:[A-Z]\w*|version|release|section|clause|[=<>]=) ?$")
@@ -185,7 +186,7 @@ def _simple_unit_at(text: str, start: int, stop: int) -> tuple[Unit | None, int]
     found: tuple[Unit | None, int] = None, start
     words: list[str] = []
     position = start
-    while len(words) < 3 and (word := _UNIT_WORD.match(text, position, stop)):
+    while len(words) < _LONGEST_UNIT and (word := _UNIT_WORD.match(text, position, stop)):
         words.append(word[1])
         position = word.end()
         if unit := unit_named(" ".join(words)):

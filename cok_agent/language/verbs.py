@@ -24,10 +24,13 @@ _QUANTIFYING = word_set("all only half twice almost days weeks hours times")
 _SPEAKERS = word_set("i we you they")
 _OPENING_CLAUSES = word_set("if when whenever unless once while because as and but so then")
 _SUBJECTS = word_set("he she it they who which")
+_SHORTEST_PARTICIPLE = 4  # Letters, which rules out "red" and "bed".
 
 
 def is_participle(word: Word) -> bool:
-    regular = word.folded.endswith("ed") and not word.folded.endswith("eed") and len(word.folded) > 3
+    regular = (
+        word.folded.endswith("ed") and not word.folded.endswith("eed") and len(word.folded) >= _SHORTEST_PARTICIPLE
+    )
     return word.text.islower() and word.folded != "hundred" and (regular or word.folded in IRREGULAR_PAST)
 
 

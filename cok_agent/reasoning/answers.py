@@ -17,6 +17,8 @@ _MANNER = re.compile(
     r"|(?i:\b(?:what|which|many)) [A-Z][a-z]+s\b"
 )
 _SLIP = 0.75  # How alike two stems must be for one to be a typing slip of the other.
+_SHORTEST_SLIP = 4  # Letters. A shorter stem is close to too many others.
+_MOST_CAPITALISED = 2  # Small words. With more, every word has a capital.
 
 
 class CheckedAnswer:
@@ -66,11 +68,15 @@ def stretches(text: str, keep: Callable[[Word], bool]) -> list[str]:
 
 def names_outside(part: str, known: set[str]) -> list[str]:
     """The names and figures in a question of which at least half the words are not `known`, typing slips aside."""
-    if sum(word.text[0].isupper() for word in tokenize(part) if not word.is_content) > 2 or part.isupper():
+    if (
+        sum(word.text[0].isupper() for word in tokenize(part) if not word.is_content) > _MOST_CAPITALISED
+        or part.isupper()
+    ):
         return []  # Where every word has a capital, capitals mean nothing.
 
     def is_known(stem: str) -> bool:
-        return stem in known or (stem.isalpha() and len(stem) > 3 and bool(get_close_matches(stem, known, 1, _SLIP)))
+        may_be_slip = stem.isalpha() and len(stem) >= _SHORTEST_SLIP
+        return stem in known or (may_be_slip and bool(get_close_matches(stem, known, 1, _SLIP)))
 
     part = _MANNER.sub(",", part)
     runs = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())

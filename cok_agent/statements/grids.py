@@ -10,6 +10,7 @@ from cok_agent.limits import MAX_CELLS
 from cok_agent.statements.measures import is_number, split_header
 
 _MAX_HEADER_ROWS = 4
+_FEWEST_PAIRS = 2
 _SAMPLED_ROWS = 20
 """Enough to tell a table's layout from."""
 _LONGEST_AMOUNT = 14
@@ -136,9 +137,14 @@ def _as_group(row: list[Cell]) -> list[Cell]:
     return [row[0], *[EMPTY] * (len(row) - 1)] if row[0] is row[-1] and row[0].columns > 1 else row
 
 
+def may_hold_pairs(row: Sequence[Cell]) -> bool:
+    """Whether the row has the cells for several labels, each with its value."""
+    return len(row) >= 2 * _FEWEST_PAIRS and len(row) % 2 == 0
+
+
 def _is_form(rows: list[list[Cell]], expects_header: bool) -> bool:
     """Whether labels and their values take turns along each row, two pairs or more."""
-    if not rows or len(rows[0]) < 4 or len(rows[0]) % 2 or not all(cell.text for cell in rows[0]):
+    if not rows or not may_hold_pairs(rows[0]) or not all(cell.text for cell in rows[0]):
         return False
     labels = [cell for row in rows for cell in row[::2] if cell.text]
     values = [cell for row in rows for cell in row[1::2] if cell.text]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import find_sections
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
-from cok_agent.statements.grids import Cell, is_amount
+from cok_agent.statements.grids import Cell, is_amount, may_hold_pairs
 from cok_agent.statements.measures import Measure, find_note, is_count, is_number, is_scaled, split_header, split_key
 from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
 
@@ -109,7 +109,7 @@ def _sections(header: list[str], rows: list[list[Cell]]) -> list[str]:
 
 def _with_colons(row: list[Cell]) -> list[list[Cell]]:
     """The labels and values of a form that has several to a row."""
-    if len(row) < 4 or len(row) % 2 or not all(cell.text.endswith(":") for cell in row[::2] if cell.text):
+    if not may_hold_pairs(row) or not all(cell.text.endswith(":") for cell in row[::2] if cell.text):
         return []
     pairs = [row[index : index + 2] for index in range(0, len(row), 2)]
     return pairs if any(cell.text for cell in row[::2]) and any(cell.text for cell in row[1:]) else []

@@ -8,6 +8,7 @@ WARNING = "Part of the text is not in English, which the models need. It is supp
 
 _LAST_LATIN_LETTER = "\u024f"
 _MOSTLY = 0.6
+_OTHER_SCRIPT = 1 / 3  # The share of words past which a text is not in Latin letters.
 # Function words of the larger languages in Latin script, less those that are also English words.
 _FUNCTION_WORDS = word_set(
     "der das und ist sind wurde wurden nicht ein eine einen mit von im zu auf fur dem den des "
@@ -20,7 +21,7 @@ _FUNCTION_WORDS = word_set(
 
 def is_foreign(terms: list[Term], lexicon: Lexicon) -> bool:
     words = [term.word for term in terms if term.value is None]
-    if sum(word.folded[:1] > _LAST_LATIN_LETTER for word in words) > len(words) / 3:
+    if sum(word.folded[:1] > _LAST_LATIN_LETTER for word in words) > _OTHER_SCRIPT * len(words):
         return True
     lower = [word for word in words if word.text.islower()]
     english = sum(word.folded in STOP_WORDS and len(word.folded) > 2 for word in words)

@@ -18,6 +18,7 @@ from cok_agent.verification.selection import BEST_ONLY
 
 SUPPORTED = 0.55  # Above a half, since a wrong citation is worse than a needless doubt.
 CONTRADICTED = 0.65
+_NEARLY_SUPPORTED = SUPPORTED - 0.01  # The most that a doubted claim scores.
 """Less only casts doubt: `contradicted` is a finding, which costs a round and earns a "no" its citation."""
 _SURELY_CONTRADICTED = 0.8  # Where nothing but the verifier shows a clash.
 _MERE_TALK = 0.7
@@ -86,7 +87,7 @@ def _decide(judgement: Judgement, outcome: Outcome) -> None:
     elif is_sound and supported >= no_claim:
         judgement.verdict, judgement.score = "supported", min(supported + no_claim, 1.0)
     else:
-        judgement.score = 0.0 if judgement.vetoed else min(supported, SUPPORTED - 0.01)
+        judgement.score = 0.0 if judgement.vetoed else min(supported, _NEARLY_SUPPORTED)
         judgement.doubted = find_doubted(evidence, judgement.vetoed, outcome.faults)
         instead = evidence.opposing(judgement.doubted) if outcome.contradicted >= CONTRADICTED else None
         if instead and (outcome.contradicted >= _SURELY_CONTRADICTED or _is_plain_clash(judgement, instead)):

@@ -9,6 +9,7 @@ from cok_agent.statements.grids import is_amount
 _INCH = 914_400
 _FARTHEST_ACROSS, _FARTHEST_DOWN = 3 * _INCH, _INCH  # From a box to its neighbour.
 _MAX_BOXES = 100
+_LONGEST_FIGURE = 3  # Words.
 _BANNER = 2.5  # Times the width of a box below it.
 
 Spans = tuple[tuple[float, float], ...]
@@ -27,7 +28,7 @@ class Box:
     @property
     def is_figure(self) -> bool:
         first = self.text.partition(" ")[0]
-        is_short = "\n" not in self.text and self.text.count(" ") < 3 and not first.endswith(".")
+        is_short = "\n" not in self.text and self.text.count(" ") < _LONGEST_FIGURE and not first.endswith(".")
         return is_short and is_amount(re.sub(r"^[<>~]|(?<=\d)[a-zA-Z+×★/]\S{0,3}$", "", first))
 
     @property

@@ -11,6 +11,7 @@ Array = NDArray[Any]
 
 _RIVALS, _NEIGHBOURS = 300, 200  # About how many of each are sampled.
 _TOP = 5
+_NO_RIVALS = (0.5, 0, 0)  # Even odds, and no margin either way.
 
 
 class End(NamedTuple):
@@ -75,7 +76,7 @@ class Signals:
                 np.log((len(peers) + 0.5) / (len(ours) + 1)),
                 np.log((len(np.unique(ours)) + 1) / (len(ours) + 1)),
             ]
-            signals += [(margins > 0).mean(), margins.mean(), margins.max()] if len(margins) else [0.5, 0, 0]
+            signals += [(margins > 0).mean(), margins.mean(), margins.max()] if len(margins) else _NO_RIVALS
             signals += self._rules(end.row, peers)
             for scores in alike:
                 signals += [*_top(scores[peers]), _top(scores[ours[ours != end.row]])[1]]

@@ -29,7 +29,8 @@ _SAID_BESIDE, _SAID_ANYWHERE = 2.5, 0.5  # What a word that describes a namesake
 _BACKWARDS, _LATER = 0.3, 0.02  # What a link loses for leading in, and for each subject before its own.
 _SECOND_WORD = 0.1  # What the second-best word adds to a link's fit, as a share of its own.
 _MARGIN = 0.1  # How much worse a link may fit a possessed noun and still be what the noun means.
-_SHORT_NAME = 3  # Words. Two thirds of a longer name will do, in any order.
+_SHORT_NAME = 3  # Words.
+_LEFT_OUT = 1 / 3  # The share of a longer name that may be missing. The rest may come in any order.
 _SUBJECTS = LISTED + 1
 _NEGATING = re.compile("^(?:un|non|in)")
 _FEW, _NAMESAKES, _VALUES, _REMOTE_LINKS = 5, 30, 30, 3
@@ -215,7 +216,7 @@ class LinkedClaim:
         words = [word for word in tokenize(name) if word.is_content]
         own, said = [word.stem for word in words], [word.stem for word in self._content]
         if len(own) > _SHORT_NAME:
-            return 3 * len(set(own) - set(said)) <= len(own)
+            return len(set(own) - set(said)) / len(own) <= _LEFT_OUT
         # "Brazilians in Japan" among Japan's peoples, and "the grounds of Tarn Abbey" for Tarn Abbey Grounds.
         if set(own) <= set(said) and (len(own) == _SHORT_NAME or set() < set(stems(owner.label)) < set(own)):
             return not any(set(own) < set(stems(bare(name.text))) for name in self.names)

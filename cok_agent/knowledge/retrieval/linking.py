@@ -21,6 +21,7 @@ _NO_GIVEN_NAMES = word_set(
     "lake mount river port fort cape saint san santa los las air hotel"
 )
 _LONGEST_PERSONAL_NAME = 5  # Words.
+_SHORTEST_PLURAL, _SHORTEST_VERB = 4, 3  # Letters: "gas" is no plural, and "thing" no form of "th".
 _NAMESAKES, _HITS, _VALUES = 5, 20, 5
 _IN_FULL = 3  # What a namesake's full name counts for, against 1 for a word of its description.
 _PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
@@ -93,7 +94,9 @@ def variants(name: str) -> list[str]:
 
 def _singulars(words: list[str]) -> list[str]:
     *rest, last = words
-    nouns = [last.removesuffix(old) + new for old, new in _PLURALS if len(last) > 3 and last.endswith(old)]
+    nouns = [
+        last.removesuffix(old) + new for old, new in _PLURALS if len(last) >= _SHORTEST_PLURAL and last.endswith(old)
+    ]
     return [" ".join((*rest, noun)) for noun in nouns]
 
 
@@ -101,7 +104,7 @@ def _infinitives(words: list[str]) -> list[str]:
     """What "reading books", "baking" or "running" may come from."""
     first, *rest = words
     stem = first.removesuffix("ing")
-    if stem == first or len(stem) <= 2:
+    if stem == first or len(stem) < _SHORTEST_VERB:
         return []
     undoubled = stem[:-1] if stem[-1] == stem[-2] else stem
     return [" ".join((verb, *rest)) for verb in (stem, stem + "e", undoubled)]

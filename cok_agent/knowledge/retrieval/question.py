@@ -21,6 +21,7 @@ _COURTESIES = word_set(
 _AS_WHO = {"whom": "who", "whose": "who"}
 _RELATIVE = word_set("that which where who whose")
 _TIMES = word_set("year date day month")
+_SORT_WITHIN = 3  # Words after the question word, as in "what kind of boat".
 _COUNT = re.compile(r"(?i)\bhow many\b|\bnumber of\b|\bcount\b")
 _LESSER = word_set("less least fewer fewest lower lowest smaller smallest earlier earliest first")
 
@@ -34,7 +35,9 @@ def _sort_asked_for(asks: str, rest: Sequence[Word]) -> Word | None:
     """The noun soon after "what", "which" or "how many"."""
     if not rest or not (asks in ("what", "which") or rest[0].folded == "many"):
         return None
-    nouns = [word for word in rest[:3] if word.folded not in _COURTESIES | {"of"} and not find_values(word.text)]
+    nouns = [
+        word for word in rest[:_SORT_WITHIN] if word.folded not in _COURTESIES | {"of"} and not find_values(word.text)
+    ]
     return nouns[0] if nouns and nouns[0].is_content else None
 
 

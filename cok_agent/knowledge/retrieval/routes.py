@@ -19,6 +19,7 @@ Starts = dict[Mention, dict[Entity, float]]
 
 _STEPS, _BEAM, _MIDDLES = 3, 4, 4
 _LOOKED_AT, _LOOKED_AT_REMOTELY = 10, 3  # The best routes, whose ends are fetched.
+_APPOSED_BEFORE, _APPOSED_AFTER = 3, 2  # The words beside a name that may only describe it.
 _HINTED = 0.35  # The least fit of a step that is followed further.
 _GAIN = 0.25  # How much better a further step must account for some word.
 
@@ -110,7 +111,7 @@ class RouteFinder:
         about = set(stems(entity.description))
         relations = {link.relation.label for link in self.source.links([entity]) if link.outgoing}
         before_of = before[1:2] if before and before[0].folded == "of" else []
-        described = [word for word in before[:3] + after[:2] if word.stem in about]
+        described = [word for word in before[:_APPOSED_BEFORE] + after[:_APPOSED_AFTER] if word.stem in about]
         places = [word for word in before_of + after[:1] if "within" in traits(Entity("", word.folded))]
         countries = [word for word in after[:1] if word.folded in _COUNTRIES]
         apposed = {*described, *(word for word in places if word.folded not in relations), *countries}

@@ -25,6 +25,8 @@ _LIGATURES = {0xFB00: "ff", 0xFB01: "fi", 0xFB02: "fl", 0xFB03: "ffi", 0xFB04: "
 _MAX_PATHS = 5000
 _MAX_SEGMENTS = 1000  # A longer path is a drawing.
 _THIN = 2.5  # Points.
+_TOUCHING = 0.5  # Points by which a rule may overlap the words that it parts.
+_CORNERS = 4  # A filled shape with fewer is no bar.
 _SAMPLED_WORDS = 30  # Enough to tell which way a page's text runs.
 _RULES_NEAR_WORD = 50  # No more are tried as its strike.
 
@@ -162,7 +164,7 @@ def _strokes(path: pdfium.PdfObject) -> Iterator[tuple[tuple[float, float], tupl
     for points in shapes:
         if stroke.value:
             yield from pairwise(points)
-        elif len(points) > 3:
+        elif len(points) >= _CORNERS:
             xs, ys = zip(*points, strict=True)
             yield (min(xs), min(ys)), (max(xs), max(ys))
 
@@ -223,7 +225,7 @@ def _goes_on(run: Run, word: Run, down: list[Rule]) -> bool:
     size, gap = max(run.size, word.size), word.left - run.right
     if abs(word.y - run.y) > LEAST_STEP * size or not -size < gap < _widest_gap(run, word) * size:
         return False
-    between = down[bisect(down, (run.right - 0.5,)) : bisect(down, (word.left + 0.5,))]
+    between = down[bisect(down, (run.right - _TOUCHING,)) : bisect(down, (word.left + _TOUCHING,))]
     return not any(rule.start < word.y - size / 3 < rule.end for rule in between)
 
 

@@ -33,6 +33,9 @@ _HEADING_LINES, _HEADING_WORDS = 3, 16
 _SHORT_LINE, _SHORT_BLOCK = 20, 40  # Characters.
 _SAME_TYPE = 0.3  # Points.
 _PARAGRAPH_GAP = 1.25  # Times the spacing of the lines.
+_FEW_STEPS = 3  # From line to line: too few to tell the spacing from.
+_FULL_LINE, _NEXT_FULL_LINE = 5, 4  # The fewest words of two lines that read as running text.
+_FIGURES_IN_ROW = 0.25  # The least share of a row's words that have digits.
 
 # These are in ems.
 _USUAL_SPACING = 1.5
@@ -124,7 +127,7 @@ def _code(lines: list[Run]) -> _Block:
 
 def _paragraphs(lines: list[Run], size: float, style: Style) -> Iterator[_Block]:
     steps = [(below.y - above.y) / above.size for above, below in pairwise(lines) if above.is_above(below)]
-    spacing = median(steps) if len(steps) > 3 else _USUAL_SPACING
+    spacing = median(steps) if len(steps) > _FEW_STEPS else _USUAL_SPACING
     blocks: list[_Block] = []
     for index, line in enumerate(lines):
         above = lines[index - 1]
@@ -164,11 +167,9 @@ def _is_marked(line: Run, body: Style) -> bool:
 
 
 def _reads_on(above: Run, line: Run) -> bool:
-    return (
-        line.text[0].islower()
-        or above.text.endswith((SOFT_HYPHEN, "-", ","))
-        or (above.text.count(" ") > 3 and line.style != "bold" and line.text.count(" ") > 2)
-    )
+    are_full = len(above.text.split(" ")) >= _FULL_LINE and len(line.text.split(" ")) >= _NEXT_FULL_LINE
+    is_broken = line.text[0].islower() or above.text.endswith((SOFT_HYPHEN, "-", ","))
+    return is_broken or (are_full and line.style != "bold")
 
 
 def _is_wrapped(above: Run, line: Run, edge: float) -> bool:
@@ -184,7 +185,7 @@ def _is_wrapped(above: Run, line: Run, edge: float) -> bool:
 def _is_row(line: str) -> bool:
     """Whether a line is likely a table's. Joined, two rows would lend each other their figures."""
     words = line.split()
-    return 4 * sum(any(map(str.isdigit, word)) for word in words) >= len(words)
+    return sum(any(map(str.isdigit, word)) for word in words) >= _FIGURES_IN_ROW * len(words)
 
 
 def _heading_level(block: _Block, size: float, style: Style) -> int:

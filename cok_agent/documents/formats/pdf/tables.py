@@ -16,6 +16,8 @@ Row = dict[range, list[Run]]
 """The runs of each cell, by the columns that it covers."""
 
 _OUTER_RULE = 20  # Points from a table's text to its frame, at most.
+_FEW_LINES = 4  # Too few to show that a gap is a stray one.
+_MOSTLY = 2 / 3
 
 # These are in ems.
 _PITCH_SLACK = 0.01
@@ -68,7 +70,7 @@ def _columns(lines: list[Line]) -> list[Column]:
 def _is_stray_gap(lines: list[Line], left: float, right: float) -> bool:
     """Whether the gap between two columns is just a wide space in one cell, which most rows write across."""
     crosses = [any(run.left < left and right < run.right for run in line) for line in lines]
-    return len(lines) > 4 and 3 * sum(crosses) > 2 * len(lines)
+    return len(lines) > _FEW_LINES and sum(crosses) / len(lines) > _MOSTLY
 
 
 def _place(run: Run, columns: list[Column]) -> int:
