@@ -134,3 +134,8 @@ class Report(TypedDict):
     history: list[Round]
     warnings: list[str]
     fields: NotRequired[dict[str, Verdict]]  # For structured output: each field's path, such as `parts[0].price`.
+
+
+def doubted_spans(report: Report) -> list[Span]:
+    """Those that carry `[?]`."""
+    return [span for span in report["spans"] if span["verdict"] != "supported"]

@@ -3,11 +3,6 @@
 from cok_agent.report import Report, Span
 
 
-def doubted_spans(report: Report) -> list[Span]:
-    """Those that carry `[?]`."""
-    return [span for span in report["spans"] if span["verdict"] != "supported"]
-
-
 def spans_over(report: Report, start: int, end: int) -> list[Span]:
     """Those that speak for any of this stretch of the answer."""
     return [span for span in report["spans"] if span["start"] < end and start < span["end"]]

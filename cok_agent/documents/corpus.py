@@ -31,6 +31,10 @@ _SMALL = 32  # Chunks. A text is checked against all of such a corpus.
 _PER_SENTENCE = 3  # The chunks of a larger one that each sentence is checked against.
 
 
+def as_documents(documents: Iterable[Document | str]) -> list[Document]:
+    return [Document(one) if isinstance(one, str) else one for one in documents]
+
+
 class Corpus:
     """What `DocumentIndex` searches. It never changes, so threads can share it."""
 
@@ -79,7 +83,7 @@ class Corpus:
 
     def adding(self, documents: Iterable[Document | str]) -> Self:
         """A corpus with these documents too, in place of any with the same ids."""
-        given = [Document(one) if isinstance(one, str) else one for one in documents]
+        given = as_documents(documents)
         kept = self.without(ids=[one.id for one in given if one.id])._entries
         return type(self)([*kept, *encode(chunk(given), self.embedder)[0]], self.embedder, self.warnings, self._origins)
 

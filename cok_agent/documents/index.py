@@ -13,7 +13,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config, run_in_executor
 from pydantic import Field, PositiveInt
 
-from cok_agent.documents.corpus import Corpus
+from cok_agent.documents.corpus import Corpus, as_documents
 from cok_agent.documents.filters import Filter, compile_filter
 from cok_agent.documents.ranking import RERANKED, find_topic, reranked_unless_sure
 from cok_agent.errors import InputError
@@ -64,7 +64,7 @@ class DocumentIndex(BaseRetriever):
 
     def add_documents(self, documents: Iterable[Document | str], *, ids: Sequence[str] | None = None) -> list[str]:
         """Index more documents, in memory, and give their ids. One whose id is here already takes that one's place."""
-        given = [Document(one) if isinstance(one, str) else one for one in documents]
+        given = as_documents(documents)
         if ids is None:
             ids = [one.id or str(uuid4()) for one in given]
         if isinstance(ids, str) or len(ids) != len(given):

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from cok_agent.checking import check
-from cok_agent.citation.spans import cited_source, doubted_spans
+from cok_agent.citation.spans import cited_source
 from cok_agent.errors import InputError
 from cok_agent.knowledge import KnowledgeSource
 from cok_agent.language.sentences import split_sentences
-from cok_agent.report import Report, Span
+from cok_agent.report import Report, Span, doubted_spans
 from cok_agent.settings import Settings
 
 Case = Mapping[str, Any]

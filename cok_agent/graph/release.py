@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 
 from cok_agent.checking import report_on
-from cok_agent.citation.spans import doubted_spans
 from cok_agent.graph.inert import inert_report
 from cok_agent.graph.splicing import continuing
 from cok_agent.reasoning.context import SYSTEM_MESSAGE, TurnContext
 from cok_agent.reasoning.outcome import WITHHELD, in_place_of
 from cok_agent.reasoning.sentences import without_sentences
-from cok_agent.report import Evidence, Reference, Report
+from cok_agent.report import Evidence, Reference, Report, doubted_spans
 
 
 def release(report: Report, context: TurnContext, sent: Report | None = None) -> Report:

@@ -9,7 +9,7 @@ from langchain_core.documents import Document
 
 from cok_agent.checking import check, report_on
 from cok_agent.citation.fences import closing_fence
-from cok_agent.citation.spans import doubted_spans, spans_over
+from cok_agent.citation.spans import spans_over
 from cok_agent.graph.fields import FIELDS_LEFT_OUT, check_fields
 from cok_agent.language.sentences import split_sentences
 from cok_agent.reasoning.answers import CheckedAnswer
@@ -18,7 +18,7 @@ from cok_agent.reasoning.coverage import find_gaps, is_beside
 from cok_agent.reasoning.drafts import Draft
 from cok_agent.reasoning.outcome import NOT_FOUND, ended, in_place_of, plain_report
 from cok_agent.reasoning.sentences import find_sentences, without_sentences
-from cok_agent.report import Report, Round, RoundTriple, Verdict
+from cok_agent.report import Report, Round, RoundTriple, Verdict, doubted_spans
 from cok_agent.settings import Settings
 
 GREETING = "How can I help?"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from cok_agent.citation.spans import doubted_spans
 from cok_agent.graph import reports
 from cok_agent.knowledge import Knowledge
 from cok_agent.models.embedder import load_embedder
@@ -13,13 +12,11 @@ from cok_agent.reasoning.drafts import Draft, triples_of
 from cok_agent.reasoning.rethinking import Advice
 from cok_agent.reasoning.sentences import find_sentences
 from cok_agent.reasoning.voting import vote
-from cok_agent.report import CheckedTriple, Quote, Report, Triple
+from cok_agent.report import CheckedTriple, Quote, Report, Triple, doubted_spans
 from cok_agent.settings import Settings
-from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
+from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability, score_unstated
 from cok_agent.verification.faithfulness import score_faithfulness
 from cok_agent.verification.wording import triple_sentence
-
-_MOST_PLAUSIBLE = 0.9  # However plausible, an unstated triple scores below a stated one.
 
 
 class Strategy:
@@ -152,7 +149,7 @@ def _exactly(triple: Triple, knowledge: Knowledge) -> CheckedTriple:
     return {
         **_unknown(triple),
         "verdict": match.verdict,
-        "score": match.score if match.verdict == "supported" else _MOST_PLAUSIBLE * (match.plausibility or 0.0),
+        "score": match.score if match.verdict == "supported" else score_unstated(match),
         "plausibility": match.plausibility,
         "quotes": [Quote(source=fact.source, start=0, end=len(fact.source["text"])) for fact in match.facts],
     }

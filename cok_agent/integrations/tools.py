@@ -6,11 +6,10 @@ from langchain_core.tools import BaseTool, tool
 
 from cok_agent.checking import check
 from cok_agent.citation import display
-from cok_agent.citation.spans import doubted_spans
 from cok_agent.errors import InputError
 from cok_agent.graph.retrieval import Scope
 from cok_agent.knowledge import Knowledge, KnowledgeSources
-from cok_agent.report import Report
+from cok_agent.report import Report, doubted_spans
 from cok_agent.settings import Settings, or_default
 from cok_agent.verification.wording import triple_sentence
 

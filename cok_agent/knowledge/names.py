@@ -5,13 +5,12 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from cok_agent.language.values import Value, find_values
-from cok_agent.language.words import fold, word_set
+from cok_agent.language.words import CAMEL_HUMP, fold, word_set
 
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "&": " and "})
 # Punctuation goes, except where it makes another name or number: C++, C#, -5, 1.5.
 _PART = re.compile(r"(?:(?<!\S)-(?=\d))?(?:[^\W_]|(?<=\d)\.(?=\d)|[\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])+[+#]*")
 _SILENT = re.compile(r"['ʻʼ]|(?<=\b[a-z])\.(?=[a-z]\b)")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _TIME_OF_DAY = re.compile(r"(?<=\d{4}-\d\d-\d\d)T[\d:.+Z-]+")
 _LONGEST_VALUE = 80  # Characters.
 _AROUND_A_VALUE = word_set(
@@ -33,9 +32,9 @@ def name_key(name: str) -> str:
 
 def spaced(identifier: str) -> str:
     """A relation's name as words: "birthPlace" and "birth_place" give "birth place"."""
-    if " " in identifier or not (_CAMEL_HUMP.search(identifier) or (identifier.isalpha() and identifier.istitle())):
+    if " " in identifier or not (CAMEL_HUMP.search(identifier) or (identifier.isalpha() and identifier.istitle())):
         return identifier
-    return " ".join(_CAMEL_HUMP.sub(" ", identifier).lower().split())
+    return " ".join(CAMEL_HUMP.sub(" ", identifier).lower().split())
 
 
 def local_name(iri: str) -> str:

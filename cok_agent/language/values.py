@@ -105,10 +105,10 @@ _BEFORE_VERSION = re.compile(r"(?:[A-Z]\w*|version|release|section|clause|[=<>]=
 _BEFORE_LOSS = re.compile(r"(?::|\||\b(?:was|were|is|of|at)) \($")
 
 
-def find_values(text: str, start: int = 0, end: int | None = None) -> list[Value]:
-    """The values in `text[start:end]`, in order, with offsets into `text`."""
+def find_values(text: str) -> list[Value]:
+    """The text's values, in order."""
     values: list[Value] = []
-    while match := _VALUE.search(text, values[-1].end if values else start, len(text) if end is None else end):
+    while match := _VALUE.search(text, values[-1].end if values else 0):
         values.append(_read(match))
     for index in range(len(values) - 1):
         low, high = values[index : index + 2]

@@ -56,6 +56,8 @@ _IRREGULAR = """
 _BASE_FORMS = {form: forms.split()[0] for forms in _IRREGULAR.split(",") for form in forms.split()}
 _POINTING = word_set("he she it they him his her its their them this these those both")
 _CONTRACTED = {"ca": "can", "wo": "will", "sha": "shall"}
+CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+"""Where the words of "birthPlace" or "birth_place" meet."""
 
 # Scripts without spaces are read a character at a time.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"

@@ -8,7 +8,7 @@ from itertools import groupby
 from cok_agent.language.acronyms import is_short_acronym
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import Word, stems, tokenize
-from cok_agent.report import Report, Triple
+from cok_agent.report import Report, Triple, doubted_spans
 from cok_agent.verification.framing import is_refusal
 
 # "The top 3" and "explain it in French" say how to answer, and "which Grammys" with what, not what about.
@@ -47,7 +47,7 @@ class CheckedAnswer:
         self.claims = " ".join(claims)
         self.stems = set(stems(self.claims))
 
-        doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
+        doubts = doubted_spans(report)
         kept = zip([0, *(span["end"] for span in doubts)], [*(span["start"] for span in doubts), None], strict=True)
         self.undoubted = " … ".join(self.text[start:end] for start, end in kept)
         """The answer with a gap in place of each doubt."""

@@ -72,6 +72,11 @@ class Claim:
     def own_terms(self) -> list[Term]:
         return [term for term in self.terms if len(self.before) <= term.word.start < len(self.before) + len(self.text)]
 
+    @property
+    def own_content(self) -> frozenset[Term]:
+        """Its own terms, less the small words."""
+        return frozenset(term for term in self.own_terms if term.is_content)
+
     def locate(self, term: Term) -> Range:
         """Where one of the claim's own terms stands in the prose."""
         shift = self.start - len(self.before)

@@ -78,8 +78,7 @@ def _unjoined(claim: Claim, by_source: Sequence[Sifted]) -> frozenset[Term]:
     """A heading may name anything, and what a claim takes from elsewhere can't be marked."""
     if claim.form in ("heading", "aside"):
         return frozenset()
-    content = frozenset(term for term in claim.own_terms if term.is_content)
-    return content.intersection(*(one.unjoined for one in by_source))
+    return claim.own_content.intersection(*(one.unjoined for one in by_source))
 
 
 def _support(claim: Claim, fields: Sequence[FactField], verifier: Verifier) -> float:

@@ -24,7 +24,7 @@ def check_triples(triples: Sequence[Triple], checker: Checker) -> list[CheckedTr
                 verdict, score = judgement.verdict, judgement.score
                 quotes = [quote for candidate in judgement.cited for quote in candidate.quotes]
         if verdict != "supported":
-            score = _MOST_PLAUSIBLE * (match.plausibility or 0) if verdict == "unknown" else 0.0
+            score = score_unstated(match) if verdict == "unknown" else 0.0
         subject, relation, object_ = triple
         checked.append(
             CheckedTriple(
@@ -38,6 +38,11 @@ def check_triples(triples: Sequence[Triple], checker: Checker) -> list[CheckedTr
             )
         )
     return checked
+
+
+def score_unstated(match: Match) -> float:
+    """The score of a triple that no source states."""
+    return _MOST_PLAUSIBLE * (match.plausibility or 0.0)
 
 
 def score_factuality(checked: Sequence[CheckedTriple]) -> float | None:

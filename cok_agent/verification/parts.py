@@ -58,7 +58,7 @@ def _cite_restated(judgement: Judgement, verifier: Verifier) -> None:
     restated = [term for term in ends if judgement.restated[term] >= RESTATED]
     held = [part for part, outcome in zip(parts, outcomes, strict=True) if outcome.supported >= SURELY_SUPPORTED]
     sound = judgement.sound.union(restated, *held)
-    others = frozenset(term for term in claim.own_terms if term.is_content) - sound
+    others = claim.own_content - sound
     if others and sound != judgement.sound:  # Some word must be left to carry the doubt.
         judgement.sound, judgement.doubted = sound, (judgement.doubted & others) or others
 

@@ -1,16 +1,14 @@
 """A triple as a sentence."""
 
-import re
-
 from cok_agent.language.verbs import is_participle, is_verb
-from cok_agent.language.words import AUXILIARIES, PREPOSITIONS, tokenize
+from cok_agent.language.words import AUXILIARIES, CAMEL_HUMP, PREPOSITIONS, tokenize
 from cok_agent.report import Triple
 
 
 def triple_sentence(triple: Triple) -> str:
     """Read the relation as a verb ("designed"), a passive ("designed by") or an attribute ("place of birth")."""
     subject, relation, object_ = (part.strip() for part in triple)
-    relation = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", relation).lower()
+    relation = CAMEL_HUMP.sub(" ", relation).lower()
     words = tokenize(f"it {relation}")
     if len(words) == 1 or any(word.folded in AUXILIARIES for word in words):
         return f"{subject} {relation} {object_}."

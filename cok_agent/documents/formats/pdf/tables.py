@@ -52,7 +52,7 @@ def _columns(lines: list[Line]) -> list[Column]:
         if 2 * len(line) <= fullest:
             break
         for run in line:
-            hits = [index for index, column in enumerate(columns) if run.overlaps(*column)]
+            hits = _overlapped(run, columns)
             if len(hits) == 1:
                 left, right = columns[hits[0]]
                 columns[hits[0]] = min(left, run.left), max(right, run.right)
@@ -71,6 +71,10 @@ def _is_stray_gap(lines: list[Line], left: float, right: float) -> bool:
     """Whether the gap between two columns is just a wide space in one cell, which most rows write across."""
     crosses = [any(run.left < left and right < run.right for run in line) for line in lines]
     return len(lines) > _FEW_LINES and sum(crosses) / len(lines) > _MOSTLY
+
+
+def _overlapped(run: Run, columns: list[Column]) -> list[int]:
+    return [index for index, column in enumerate(columns) if run.overlaps(*column)]
 
 
 def _place(run: Run, columns: list[Column]) -> int:
@@ -115,7 +119,7 @@ def _span(page: Page, run: Run, line: Line, columns: list[Column], is_ruled: boo
         spans = [range(1 + share * index, 1 + share * (index + 1)) for index in range(len(labels))]
         if all(_place(label, columns) in span for label, span in zip(labels, spans, strict=True)):
             return spans[labels.index(run)]
-    hits = [index for index, column in enumerate(columns) if run.overlaps(*column)]
+    hits = _overlapped(run, columns)
     place = _place(run, columns)
     return range(hits[0], hits[-1] + 1) if is_top and hits and hits[0] else range(place, place + 1)
 
