@@ -10,6 +10,7 @@ _WH = f"(?:{'|'.join(sorted(QUESTION_WORDS))})"
 _OPENER = rf"(?:(?:(?:in|on|at|for|by|to|from|since|with) )?{_WH}|is|are|was|were|does|did|do|can|has|have|will)\b"
 _REQUEST = r"(?:name|list|give|tell|state|say|describe|explain|summari[sz]e|compare)\b"
 _ASKS = re.compile(rf"(?i)\W*(?:(?:and|also|please),? )?(?:{_OPENER}|{_REQUEST})")
+_ASKING = re.compile(rf"(?i)\b{_WH}s?\b|\?")  # "What's" is often typed "whats".
 _AND = re.compile(
     # Without a subject of its own, "and was" only goes on with a clause: "Who led it and was killed?"
     rf"[,;]? (?:and|but|also|and also) (?=(?:(?:in|on|at|for|by|to|from|since|with) )?{_WH}\b"
@@ -33,6 +34,11 @@ _SUMMARY = re.compile(r"(?i)\b(?:summari[sz]e|sum up|tl;?dr|(?:summary|overview|
 
 MOST_PARTS = 8
 _LONGEST_SENTENCE = 500  # Characters. A longer sentence mostly asks at its end.
+
+
+def is_question(text: str) -> bool:
+    """Whether it has a question word or a question mark."""
+    return bool(_ASKING.search(text))
 
 
 def asks_for_summary(question: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from cok_agent.language.answers import as_statement, frame_answer
 from cok_agent.language.prose import LINK, LINK_DEFINITION, Prose, Range, find_blocks, find_code, read_prose
-from cok_agent.language.questions import main_question
+from cok_agent.language.questions import is_question, main_question
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
@@ -35,7 +35,6 @@ _YES_OR_NO = re.compile(
 _IT_IS = re.compile(
     r"(?:[Ii]t|[Tt]hat)(?: is| was|['’]s| would be) (?=(?:in |on |the )?[A-Z\d])(?![^.]* (?:long|high|wide|old))"
 )
-_ASKS = re.compile(r"\b(?:wh\w+|how)\b|\?", re.I)
 _HEADING_LINE = re.compile(r"[ \t]*(?:#{1,6}[ \t]|\*\*[^*\n]{1,100}\*\*[ \t\r]*\n\s*\S)")
 _ITEM_LINE = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]|[ \t]{2}")
 _NUMBERED = re.compile(r"[ \t]*(\d{1,3})[.)][ \t]")
@@ -190,7 +189,7 @@ def _short_answer(text: str, start: int, end: int, question: str) -> Claim | Non
     answer = text[start:end].rstrip(".!")
     words = tokenize(answer)
     is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not _is_sentence(answer, words, question)
-    is_asked = _ASKS.search(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
+    is_asked = is_question(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
     if not (is_asked and is_fragment) or len(text) - end > _TITLED_TEXT:
         return None
     return Claim(answer, start, *frame_answer(question, answer), form="answer")

@@ -24,6 +24,9 @@ FARES = """# Fares
         ("How much leave is there?", "About 12 days per year.", "answer"),
         ("When is it due?", "Two weeks before the trip.", "answer"),
         ("Who built it?", "The engineer Mira Tovald from Kelvaar.", "answer"),
+        ("whats the hull made of", "Mostly oak.", "answer"),
+        ("Describe the white hull", "Mostly oak.", "sentence"),
+        ("Describe the hull while I wait", "Mostly oak.", "sentence"),
     ],
 )
 def test_only_a_fragment_is_read_as_the_end_of_its_question(question, opening, form):

@@ -10,22 +10,12 @@ from cok_agent.knowledge.names import sole_value
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.tallies import magnitude, scale_of
-from cok_agent.language.words import Word, word_set
+from cok_agent.language.degrees import has_superlative
+from cok_agent.language.words import Word
 
 _COMPARED, _TRIED, _TIED = 5000, 4, 3
 _HINTED = 0.15  # The least fit of a relation. "Cheapest" only hints at a price.
 _OF_THE_SUPERLATIVE = 3  # What its fit counts for, against 1 for another word's.
-_NO_SUPERLATIVES = word_set("interest request guest forest harvest contest protest invest suggest honest modest")
-_SHORTEST = 6  # Letters, which rules out "west" and "test".
-
-
-def has_superlative(words: Sequence[Word]) -> bool:
-    return any(
-        word.text in ("most", "least", "best", "worst")
-        or (word.text.islower() and word.text.endswith("est") and len(word.text) >= _SHORTEST)
-        for word in words
-        if word.folded not in _NO_SUPERLATIVES
-    )
 
 
 def find_extremes(words: Sequence[Word], source: RememberingSource, meanings: Meanings, text: str) -> list[Fact]:

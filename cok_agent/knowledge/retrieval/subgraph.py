@@ -6,12 +6,13 @@ from functools import cached_property
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.chains import find_bridge, find_chains
-from cok_agent.knowledge.retrieval.extremes import extremes_of, has_superlative
+from cok_agent.knowledge.retrieval.extremes import extremes_of
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, traits
-from cok_agent.knowledge.retrieval.tallies import COMPARING, Tally
+from cok_agent.knowledge.retrieval.tallies import Tally
+from cok_agent.language.degrees import COMPARING, has_superlative
 from cok_agent.language.words import Word, stems, tokenize, word_set
 
 _FEW, _RIVALS = 5, 2

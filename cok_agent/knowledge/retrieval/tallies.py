@@ -13,9 +13,8 @@ from cok_agent.knowledge.retrieval.periods import at_its_time
 from cok_agent.knowledge.retrieval.relations import traits
 from cok_agent.language.units import UNITS
 from cok_agent.language.values import Value
-from cok_agent.language.words import stems, word_set
+from cok_agent.language.words import stems
 
-COMPARING = word_set("more most less least fewer fewest than same")
 _BEGINNINGS = frozenset(stems("birth born dob founded inception established built"))
 LISTED, _EXAMPLES = 25, 4
 _COUNTED, _COUNTED_REMOTELY = 500, 50
