@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from cok_agent.knowledge.names import sole_value
+from cok_agent.language.polarity import read_flag
 from cok_agent.language.units import UNITS
 from cok_agent.language.values import Value
 from cok_agent.report import Source, Triple, Verdict
@@ -110,7 +111,7 @@ class Fact:
             for relation, value in self.qualifiers
             if _RESTRICTING.search(relation.id)
             or (relation.label == "author" and self.relation.startswith(("review", "comment")))
-            or value.label.lower() in (("true", "yes") if _DENYING.search(relation.label) else ("false", "no"))
+            or read_flag(value.label) == bool(_DENYING.search(relation.label))
         ]
 
     @property
@@ -131,10 +132,6 @@ class Fact:
     def value(self) -> Value | None:
         """The object, if it is a date or a quantity."""
         return sole_value(self.measure[1])
-
-    @property
-    def says_no(self) -> bool:
-        return self.object.lower() in ("no", "false")
 
     @property
     def is_dated(self) -> bool:

@@ -1,13 +1,14 @@
 """Which parts of a question an answer leaves open. A true statement is not always an answer."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NotRequired, TypedDict
 
 from cok_agent.knowledge.retrieval.search import Answer
 from cok_agent.language.answers import as_statement
+from cok_agent.language.polarity import read_reply
 from cok_agent.language.questions import MOST_PARTS, asks_for_summary, split_question
+from cok_agent.language.sentences import split_sentences
 from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize
 from cok_agent.reasoning.answers import CheckedAnswer, names_outside, stretches
@@ -27,7 +28,6 @@ _LONG_ANSWER = 2  # Supported claims. More are worth reading, even if they may b
 _FILLERS = frozenset(
     stems("name list give tell say state describe explain summarise compare vs much many exactly kind")
 )
-_YES_OR_NO = re.compile(r"(?i)(?:^|[.!] )\W*(?:yes|no)\b")
 
 
 class Gap(TypedDict):
@@ -213,7 +213,8 @@ class _Part:
     @property
     def _is_bare(self) -> bool:
         """Whether the answer is only a name, a value, a yes or a no. The check has held that against the question."""
-        if self.is_polar and _YES_OR_NO.search(self.answer.text):
+        text = self.answer.text
+        if self.is_polar and any(read_reply(text[start:end]) is not None for start, end in split_sentences(text)):
             return True
         return self.is_sole and [judgement.claim.form for judgement in self._judgements] == ["answer"]
 

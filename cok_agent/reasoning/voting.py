@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from langchain_core.language_models import BaseChatModel
 
+from cok_agent.language.polarity import read_reply, say_flag
 from cok_agent.language.words import NEGATIONS, fold, stems
 
 _TEMPERATURE = 0.7
 _CHOICE = re.compile(r"\(([A-H])\)|^\W*([A-H])(?:[.):]|$)")
-_POLAR = re.compile(r"^\W*(yes|no)(?:[.,!;:*]|$)", re.IGNORECASE)
 
 
 def sampling(model: BaseChatModel) -> BaseChatModel:
@@ -29,8 +29,8 @@ def gist(answer: str, question: str) -> frozenset[str]:
     """What an answer adds to its question, so that "Tokyo" and "It is in Tokyo." vote together."""
     if choice := _CHOICE.search(answer.strip()):
         return frozenset({f"({choice[1] or choice[2]})"})
-    if polar := _POLAR.match(answer):
-        return frozenset({polar[1].lower()})
+    if (reply := read_reply(answer)) is not None:
+        return frozenset({say_flag(reply)})
     for letter, option in re.findall(r"\(([A-H])\) ([^()\n]+)", question):
         if fold(option).strip(" .,") == fold(answer).strip(" ."):
             return frozenset({f"({letter})"})

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cok_agent.language.polarity import TICKED, UNTICKED
 from cok_agent.language.words import STOP_WORDS
-from cok_agent.statements.fields import TICKED, UNTICKED
 
 _TIME = r"[\[(]?(?:[\d/.-]{6,10},? )?\d{1,2}:\d\d(?::\d\d)?(?:\.\d+)?(?:\s?[APap][Mm])?[\])]?"
 _LINE = re.compile(

@@ -2,22 +2,19 @@
 
 import re
 
+from cok_agent.language.polarity import TICKED, UNTICKED, read_flag, say_flag
 from cok_agent.statements.measures import NO_MEASURE, Measure, with_measure
 
-TICKED = "☑☒✅✓✔🗹🗸"
-UNTICKED = "☐□✗✘❌✕✖"
-_PLAIN_VALUES = (
-    dict.fromkeys([*TICKED, "√", "[x]", "true"], "yes")
-    | dict.fromkeys([*UNTICKED, "×", "[ ]", "false"], "no")
-    | {"null": "unknown"}
-)
 _BOX = re.compile(f"([{TICKED}{UNTICKED}])\ufe0f?")
 LONG_VALUE = 200
 """Characters. A longer value is read as prose."""
 
 
 def say_value(value: str, measure: Measure = NO_MEASURE) -> str:
-    return _PLAIN_VALUES.get(value.rstrip("\ufe0f").lower()) or with_measure(say_boxes(value), measure)
+    flag = read_flag(value)
+    if flag is not None and value.lower() != say_flag(flag):  # A written yes or no stays as it is.
+        return say_flag(flag)
+    return "unknown" if value.lower() == "null" else with_measure(say_boxes(value), measure)
 
 
 def say_boxes(text: str) -> str:
@@ -34,12 +31,9 @@ def say_boxes(text: str) -> str:
     if is_trailing:  # The boxes follow their labels.
         lead, colon, first = lead.rpartition(": ")
         if not first.strip() and len(boxes) == 1:
-            return lead + colon + _PLAIN_VALUES[boxes[0]]
+            return lead + colon + say_flag(boxes[0] in TICKED)
         lead, labels = lead + colon, [first, *labels]
-    options = (
-        f"{label.strip(' ,;.')}: {'no' if box in UNTICKED else 'yes'}"
-        for box, label in zip(boxes, labels, strict=False)
-    )
+    options = (f"{label.strip(' ,;.')}: {say_flag(box in TICKED)}" for box, label in zip(boxes, labels, strict=False))
     return lead + "; ".join(options)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from cok_agent.language.answers import as_statement, frame_answer
+from cok_agent.language.polarity import REPLY, read_tick, say_flag
 from cok_agent.language.prose import LINK, LINK_DEFINITION, Prose, Range, find_blocks, find_code, read_prose
 from cok_agent.language.questions import is_question, main_question
 from cok_agent.language.sentences import cut_long, split_sentences
@@ -25,13 +26,6 @@ _SHORT_ANSWER_WORDS, _SHORTEST_SENTENCE = 12, 4
 _LONGEST_CONTEXT = 160  # Characters of each of its parts.
 _TITLED_TEXT = 400  # A fragment before this many more characters is a title, and no answer.
 
-_TICKS = dict.fromkeys("✓✔✅☑", " yes") | dict.fromkeys("✗✘❌✖", " no")
-
-_YES_OR_NO = re.compile(
-    r"(?:(?P<yes>yes|yeah|yep|true|correct)|no|nope|false|incorrect|(?:unfortunately|sadly|I['’]m afraid),? not?)"
-    r"(?=$|[.,;:!]| ?[-–—] |—)",
-    re.I,
-)
 _IT_IS = re.compile(
     r"(?:[Ii]t|[Tt]hat)(?: is| was|['’]s| would be) (?=(?:in |on |the )?[A-Z\d])(?![^.]* (?:long|high|wide|old))"
 )
@@ -135,7 +129,7 @@ class _AnswerReader:
     def _read_yes_or_no(self, start: int, end: int) -> int:
         """Take an opening yes or no as a claim, and return where the rest of the sentence starts."""
         text = self.reading.prose.text
-        if not (reply := _YES_OR_NO.match(text, start, end)):
+        if not (reply := REPLY.match(text, start, end)):
             return start
         proposal = as_statement(self.question)
         if proposal or not tokenize(text, reply.end(), end):  # Nothing can bear out a bare yes to an open question.
@@ -214,7 +208,8 @@ def _cells(text: str, offset: int, table: Table, heading: str) -> Iterator[Claim
             if tokenize(text, start, end) or text[start:end].strip(" -–—"):
                 form: Form = "aside" if split_refusal(text, start, end) else "answer"
                 before = f"{subject}, {column}: ".lstrip(", ")
-                after = _TICKS.get(text[start:end].strip("\ufe0f"), "")
+                tick = read_tick(text[start:end])
+                after = "" if tick is None else f" {say_flag(tick)}"
                 yield Claim(text[start:end], offset + start, before, after, form, heading)
 
 

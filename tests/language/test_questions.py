@@ -64,6 +64,7 @@ def test_a_later_message_is_told_by_its_words(text, kind):
     [
         ("Where is Atlus based?", ["Osaka.", "Atlus is based in Tokyo.", "tokyo"], 1),
         ("Is ice hot?", ["Yes.", "No, it is cold.", "No."], 1),
+        ("Is ice hot?", ["Yes.", "Nope, it is cold.", "No."], 1),
         ("Which? (A) a cave (B) a town", ["(A)", "B.", "a town"], 1),
         ("How many?", ["", "", "12"], 2),
         ("How many?", ["7", "12"], 0),

@@ -3,13 +3,12 @@
 import re
 
 from cok_agent.documents.formats.elements import Element
+from cok_agent.language.polarity import read_flag
 
-_YES = re.compile(
-    r"(?i)yes|true|(?:included|available|supported|enabled)|(?:green )?(?:check|tick)(?: ?mark|ed)?|[✓✔✅]"
-)
+_YES = re.compile(r"(?i)included|available|supported|enabled|(?:green )?(?:check|tick)(?: ?mark|ed)?")
 _NO = re.compile(
-    r"(?i)no|false|not (?:included|available|supported)|excluded|unavailable|unsupported|disabled|"
-    r"(?:red )?(?:cross|x)(?: ?mark)?|[✗✘❌]"
+    r"(?i)not (?:included|available|supported)|excluded|unavailable|unsupported|disabled|"
+    r"(?:red )?(?:cross|x)(?: ?mark)?"
 )
 _CLASS = re.compile(
     r"(?:fa|bi|icon|glyphicon|mdi|lucide)-(?:(?P<yes>check|tick)|times|x|xmark|cross)(?:-circle|-lg)?(?:-fill)?"
@@ -33,9 +32,10 @@ def name_icons(element: Element, is_in_item: bool = False) -> None:
 
 def _sign(icon: Element) -> str:
     if label := _label(icon):
-        if _YES.fullmatch(label):
+        flag = read_flag(label)
+        if flag or _YES.fullmatch(label):
             return "✓"
-        return "✗" if _NO.fullmatch(label) else ""
+        return "✗" if flag is False or _NO.fullmatch(label) else ""
     named = next(filter(None, map(_CLASS.fullmatch, icon.attributes.get("class", "").split())), None)
     if not named:
         return ""

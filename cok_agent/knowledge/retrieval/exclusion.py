@@ -54,7 +54,7 @@ def find_swaps(subgraph: Subgraph) -> Iterator[Swap]:
     for fact in subgraph.joining:
         if fact.relation.startswith("not ") and not denials:
             yield Swap(claim, replace(fact, predicate=Entity("", fact.relation.removeprefix("not "))), (fact,))
-        if fact.says_no and not denials:
+        if linked.flag_of(fact) is False and not denials:
             yield Swap(claim, replace(fact, tail=literal("yes")), (fact,))
     if len(denials) == 1 and (affirmed := _affirmed(subgraph, denials[0])):
         yield affirmed
@@ -75,7 +75,7 @@ def _affirmed(subgraph: Subgraph, denial: Word) -> Swap | None:
     if not (paths := subgraph.implications + subgraph.joining_paths):
         return None
     path = max(paths, key=lambda one: linked.fit(one[0].link))
-    if path[0].relation.startswith("not ") or path[0].says_no:
+    if path[0].relation.startswith("not ") or linked.flag_of(path[0]) is False:
         return None
     affirmed = claim[: denial.start] + _WITHOUT_NOT[denial.folded] + claim[denial.end :]
     return Swap(" ".join(affirmed.split()), path[0], path)

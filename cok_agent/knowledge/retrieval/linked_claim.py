@@ -19,6 +19,7 @@ from cok_agent.knowledge.retrieval.tallies import LISTED
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.acronyms import initials_of
 from cok_agent.language.comparison import compare
+from cok_agent.language.polarity import are_flags, is_flag_letter, read_flag
 from cok_agent.language.prose import Range
 from cok_agent.language.values import Value, find_values
 from cok_agent.language.words import Word, stems, tokenize
@@ -32,6 +33,7 @@ _MARGIN = 0.1  # How much worse a link may fit a possessed noun and still be wha
 _SHORT_NAME = 3  # Words.
 _LEFT_OUT = 1 / 3  # The share of a longer name that may be missing. The rest may come in any order.
 _SUBJECTS = LISTED + 1
+_SAMPLED_CELLS = 200
 _NEGATING = re.compile("^(?:un|non|in)")
 _FEW, _NAMESAKES, _VALUES, _REMOTE_LINKS = 5, 30, 30, 3
 
@@ -186,7 +188,7 @@ class LinkedClaim:
         """Whether the claim gives the fact's object or, for a yes or a no, its relation."""
         if fact.value:
             return self.may_show(fact) and bool(self.spans_of_value(fact))
-        if fact.object.lower() in ("true", "false", "yes", "no"):
+        if self.flag_of(fact) is not None:
             said = {form for word in self._content for form in (word.stem, _NEGATING.sub("", word.stem))}
             return not said.isdisjoint(stems(fact.relation))
         if fact.tail in self.subjects:
@@ -197,6 +199,11 @@ class LinkedClaim:
         names = [bare(name).removeprefix(f"{fact.relation.partition(' ')[0]} ") for name in fact.tail.names]
         is_shortened = any(familiar(name) != name and familiar(name) in self._titles for name in names)
         return is_shortened or any(self._says(name, fact.head) for name in names) or bool(self.acronym_of(fact.tail))
+
+    def flag_of(self, fact: Fact) -> bool | None:
+        """The yes or no that is the fact's object. What a lone letter means, only the rest of its column shows."""
+        column = self.source.facts_with(fact.predicate, _SAMPLED_CELLS) if is_flag_letter(fact.object) else []
+        return read_flag(fact.object, letters=are_flags(fact.relation, (one.object for one in column)))
 
     def may_show(self, fact: Fact) -> bool:
         """Wikidata's plain numbers have lost their units, so 1.96 must not bear out "1.96 feet"."""

@@ -6,10 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact
+from cok_agent.language.polarity import FLAG_WORDS
 from cok_agent.language.verbs import IRREGULAR_PAST
 from cok_agent.language.words import stems, tokenize, word_set
 
 _PAST = word_set("was were had did former formerly previous previously once ex until")
+_FLAG_STEMS = frozenset(stems(" ".join(FLAG_WORDS)))
 _FORMER = re.compile(r"(?:former|formerly|previous|past|ex)\b", re.I)
 _YEAR = re.compile(r"(?<![\d.,])[12]\d{3}(?![.,]?\d)")
 
@@ -47,7 +49,7 @@ def usable(facts: Sequence[Fact], text: str) -> list[Fact]:
         return time.is_past or not (fact.has_ended or is_superseded or _FORMER.match(fact.relation))
 
     def is_heeded(relation: Entity, value: Entity) -> bool:
-        return bool(said.intersection(stems(f"{relation.label} {value.label}")).difference(stems("false no true yes")))
+        return bool(said.intersection(stems(f"{relation.label} {value.label}")).difference(_FLAG_STEMS))
 
     return [fact for fact in facts if is_timely(fact) and all(is_heeded(*caveat) for caveat in fact.caveats)]
 

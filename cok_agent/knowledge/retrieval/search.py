@@ -15,6 +15,7 @@ from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.routes import Route, RouteFinder
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
 from cok_agent.language.countries import COUNTRIES
+from cok_agent.language.polarity import names_letters, read_flag
 from cok_agent.language.words import NEGATIONS, stems, tokenize
 
 _ANCHORS, _LEADS, _SHARED_LEADS = 5, 8, 6
@@ -96,14 +97,14 @@ class Search:
             return []
         is_denied = any(word.folded in NEGATIONS for word in question.words)
         asked = {word.stem for word in question.beside([]) if word != question.sort and word.folded not in _DENYING}
-        wanted = ("no", "n", "false") if is_denied else ("yes", "y", "true")
         columns = (one for one in self.source.all_relations() if asked and set(stems(one.label)) == asked)
         facts = [fact for column in columns for fact in self.source.facts_with(column, ROWS)]
         if len(facts) >= ROWS:
             return []
-        return self._as_answers(
-            {one.head: (one,) for one in usable(facts, question.main) if one.object.lower() in wanted}
-        )
+        # The question itself suggests that the column holds flags, so its other cells need not show it.
+        flags = {one: read_flag(one.object, letters=not names_letters(one.relation)) for one in facts}
+        wanted = not is_denied
+        return self._as_answers({one.head: (one,) for one in usable(facts, question.main) if flags[one] == wanted})
 
     def _ends_of(self, routes: list[Route]) -> list[Answer]:
         found: dict[Entity, FactPath] = {}
