@@ -5,9 +5,10 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import groupby
 
+from cok_agent.language.acronyms import is_short_acronym
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.words import Word, stems, tokenize
-from cok_agent.report import Report, Triple
+from cok_agent.report import Report, Triple, doubted_spans
 from cok_agent.verification.framing import is_refusal
 
 # "The top 3" and "explain it in French" say how to answer, and "which Grammys" with what, not what about.
@@ -16,7 +17,8 @@ _MANNER = re.compile(
     r"|(?i:\b(?:what|which|many)) [A-Z][a-z]+s\b"
 )
 _SLIP = 0.75  # How alike two stems must be for one to be a typing slip of the other.
-_ACRONYM = re.compile(r"[A-Z]{2,4}s?")  # Such as "OK" or "PTO", which the sources may well put in other words.
+_SHORTEST_SLIP = 4  # Letters. A shorter stem is close to too many others.
+_MOST_CAPITALISED = 2  # Small words. With more, every word has a capital.
 
 
 class CheckedAnswer:
@@ -45,7 +47,7 @@ class CheckedAnswer:
         self.claims = " ".join(claims)
         self.stems = set(stems(self.claims))
 
-        doubts = [span for span in report["spans"] if span["verdict"] != "supported"]
+        doubts = doubted_spans(report)
         kept = zip([0, *(span["end"] for span in doubts)], [*(span["start"] for span in doubts), None], strict=True)
         self.undoubted = " … ".join(self.text[start:end] for start, end in kept)
         """The answer with a gap in place of each doubt."""
@@ -66,13 +68,18 @@ def stretches(text: str, keep: Callable[[Word], bool]) -> list[str]:
 
 def names_outside(part: str, known: set[str]) -> list[str]:
     """The names and figures in a question of which at least half the words are not `known`, typing slips aside."""
-    if sum(word.text[0].isupper() for word in tokenize(part) if not word.is_content) > 2 or part.isupper():
+    if (
+        sum(word.text[0].isupper() for word in tokenize(part) if not word.is_content) > _MOST_CAPITALISED
+        or part.isupper()
+    ):
         return []  # Where every word has a capital, capitals mean nothing.
 
     def is_known(stem: str) -> bool:
-        return stem in known or (stem.isalpha() and len(stem) > 3 and bool(get_close_matches(stem, known, 1, _SLIP)))
+        may_be_slip = stem.isalpha() and len(stem) >= _SHORTEST_SLIP
+        return stem in known or (may_be_slip and bool(get_close_matches(stem, known, 1, _SLIP)))
 
     part = _MANNER.sub(",", part)
     runs = stretches(part, lambda word: word.start > 0 and word.is_content and not word.text[0].islower())
-    names = [name for run in runs for name in run.split(", ") if not _ACRONYM.fullmatch(name)]
+    # The sources may well put an acronym in other words.
+    names = [name for run in runs for name in run.split(", ") if not is_short_acronym(name)]
     return [name for name in names if 2 * sum(map(is_known, stems(name))) <= len(stems(name))]

@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Literal
 
 from cok_agent.language.answers import as_statement, frame_answer
+from cok_agent.language.polarity import REPLY, read_tick, say_flag
 from cok_agent.language.prose import LINK, LINK_DEFINITION, Prose, Range, find_blocks, find_code, read_prose
-from cok_agent.language.questions import main_question
+from cok_agent.language.questions import is_question, main_question
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
@@ -25,17 +26,9 @@ _SHORT_ANSWER_WORDS, _SHORTEST_SENTENCE = 12, 4
 _LONGEST_CONTEXT = 160  # Characters of each of its parts.
 _TITLED_TEXT = 400  # A fragment before this many more characters is a title, and no answer.
 
-_TICKS = dict.fromkeys("✓✔✅☑", " yes") | dict.fromkeys("✗✘❌✖", " no")
-
-_YES_OR_NO = re.compile(
-    r"(?:(?P<yes>yes|yeah|yep|true|correct)|no|nope|false|incorrect|(?:unfortunately|sadly|I['’]m afraid),? not?)"
-    r"(?=$|[.,;:!]| ?[-–—] |—)",
-    re.I,
-)
 _IT_IS = re.compile(
     r"(?:[Ii]t|[Tt]hat)(?: is| was|['’]s| would be) (?=(?:in |on |the )?[A-Z\d])(?![^.]* (?:long|high|wide|old))"
 )
-_ASKS = re.compile(r"\b(?:wh\w+|how)\b|\?", re.I)
 _HEADING_LINE = re.compile(r"[ \t]*(?:#{1,6}[ \t]|\*\*[^*\n]{1,100}\*\*[ \t\r]*\n\s*\S)")
 _ITEM_LINE = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]|[ \t]{2}")
 _NUMBERED = re.compile(r"[ \t]*(\d{1,3})[.)][ \t]")
@@ -72,6 +65,11 @@ class Claim:
     def own_terms(self) -> list[Term]:
         return [term for term in self.terms if len(self.before) <= term.word.start < len(self.before) + len(self.text)]
 
+    @property
+    def own_content(self) -> frozenset[Term]:
+        """Its own terms, less the small words."""
+        return frozenset(term for term in self.own_terms if term.is_content)
+
     def locate(self, term: Term) -> Range:
         """Where one of the claim's own terms stands in the prose."""
         shift = self.start - len(self.before)
@@ -91,7 +89,7 @@ def read_answer(answer: str, question: str = "", skipped: Iterable[Range] = ()) 
     """Find the claims of an answer, leaving out the `skipped` ranges."""
     prose = read_prose(answer, skipped)
     prose = prose.without(find_frames(prose.text), sparing=find_code(prose.text))
-    reader, position = _Reader(answer, question, prose), 0
+    reader, position = _AnswerReader(answer, question, prose), 0
     for start, end in (prose.find(*block) for block in find_blocks(answer)):
         reader.read_text(position, start)
         if tokenize(prose.text, start, end):
@@ -102,7 +100,7 @@ def read_answer(answer: str, question: str = "", skipped: Iterable[Range] = ()) 
     return reader.reading
 
 
-class _Reader:
+class _AnswerReader:
     """Walks through an answer, and keeps track of what its next sentence takes for granted."""
 
     def __init__(self, answer: str, question: str, prose: Prose) -> None:
@@ -131,7 +129,7 @@ class _Reader:
     def _read_yes_or_no(self, start: int, end: int) -> int:
         """Take an opening yes or no as a claim, and return where the rest of the sentence starts."""
         text = self.reading.prose.text
-        if not (reply := _YES_OR_NO.match(text, start, end)):
+        if not (reply := REPLY.match(text, start, end)):
             return start
         proposal = as_statement(self.question)
         if proposal or not tokenize(text, reply.end(), end):  # Nothing can bear out a bare yes to an open question.
@@ -185,7 +183,7 @@ def _short_answer(text: str, start: int, end: int, question: str) -> Claim | Non
     answer = text[start:end].rstrip(".!")
     words = tokenize(answer)
     is_fragment = 0 < len(words) <= _SHORT_ANSWER_WORDS and not _is_sentence(answer, words, question)
-    is_asked = _ASKS.search(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
+    is_asked = is_question(question) or (question.strip() and any(term.is_key for term in read_terms(answer)))
     if not (is_asked and is_fragment) or len(text) - end > _TITLED_TEXT:
         return None
     return Claim(answer, start, *frame_answer(question, answer), form="answer")
@@ -210,7 +208,8 @@ def _cells(text: str, offset: int, table: Table, heading: str) -> Iterator[Claim
             if tokenize(text, start, end) or text[start:end].strip(" -–—"):
                 form: Form = "aside" if split_refusal(text, start, end) else "answer"
                 before = f"{subject}, {column}: ".lstrip(", ")
-                after = _TICKS.get(text[start:end].strip("\ufe0f"), "")
+                tick = read_tick(text[start:end])
+                after = "" if tick is None else f" {say_flag(tick)}"
                 yield Claim(text[start:end], offset + start, before, after, form, heading)
 
 

@@ -10,14 +10,17 @@ from itertools import groupby, product
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link
 from cok_agent.knowledge.retrieval.linking import bare, described_by, familiar, shortens
-from cok_agent.knowledge.retrieval.mentions import Mention, Names, Span, capitalised_runs
+from cok_agent.knowledge.retrieval.mentions import Mention, Names, capitalised_runs
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, traits
 from cok_agent.knowledge.retrieval.roles import possessed, runs_forward
 from cok_agent.knowledge.retrieval.tallies import LISTED
 from cok_agent.knowledge.vocabulary import WIKIDATA
+from cok_agent.language.acronyms import initials_of
 from cok_agent.language.comparison import compare
+from cok_agent.language.polarity import are_flags, is_flag_letter, read_flag
+from cok_agent.language.prose import Range
 from cok_agent.language.values import Value, find_values
 from cok_agent.language.words import Word, stems, tokenize
 
@@ -27,8 +30,10 @@ _SAID_BESIDE, _SAID_ANYWHERE = 2.5, 0.5  # What a word that describes a namesake
 _BACKWARDS, _LATER = 0.3, 0.02  # What a link loses for leading in, and for each subject before its own.
 _SECOND_WORD = 0.1  # What the second-best word adds to a link's fit, as a share of its own.
 _MARGIN = 0.1  # How much worse a link may fit a possessed noun and still be what the noun means.
-_SHORT_NAME = 3  # Words. Two thirds of a longer name will do, in any order.
+_SHORT_NAME = 3  # Words.
+_LEFT_OUT = 1 / 3  # The share of a longer name that may be missing. The rest may come in any order.
 _SUBJECTS = LISTED + 1
+_SAMPLED_CELLS = 200
 _NEGATING = re.compile("^(?:un|non|in)")
 _FEW, _NAMESAKES, _VALUES, _REMOTE_LINKS = 5, 30, 30, 3
 
@@ -86,7 +91,7 @@ class LinkedClaim:
     def mentions_of(self, entity: Entity) -> list[Mention]:
         return [mention for mention, meant in self.meant.items() if meant == entity]
 
-    def spans_of(self, entity: Entity) -> list[Span]:
+    def spans_of(self, entity: Entity) -> list[Range]:
         """Where the claim names the entity or, failing that, has the longest run of its label's words."""
         if mentions := self.mentions_of(entity):
             return [(one.start, one.end) for one in mentions]
@@ -96,7 +101,7 @@ class LinkedClaim:
         longest = max((list(run) for is_own, run in runs if is_own), key=len, default=[])
         return [(longest[0].start, longest[-1].end)] if longest else []
 
-    def spans_of_value(self, fact: Fact) -> list[Span]:
+    def spans_of_value(self, fact: Fact) -> list[Range]:
         """Where the claim gives the fact's date or quantity. Of a timestamp, the day or the hour will do."""
         if not (stated := fact.value):
             return []
@@ -183,7 +188,7 @@ class LinkedClaim:
         """Whether the claim gives the fact's object or, for a yes or a no, its relation."""
         if fact.value:
             return self.may_show(fact) and bool(self.spans_of_value(fact))
-        if fact.object.lower() in ("true", "false", "yes", "no"):
+        if self.flag_of(fact) is not None:
             said = {form for word in self._content for form in (word.stem, _NEGATING.sub("", word.stem))}
             return not said.isdisjoint(stems(fact.relation))
         if fact.tail in self.subjects:
@@ -195,6 +200,11 @@ class LinkedClaim:
         is_shortened = any(familiar(name) != name and familiar(name) in self._titles for name in names)
         return is_shortened or any(self._says(name, fact.head) for name in names) or bool(self.acronym_of(fact.tail))
 
+    def flag_of(self, fact: Fact) -> bool | None:
+        """The yes or no that is the fact's object. What a lone letter means, only the rest of its column shows."""
+        column = self.source.facts_with(fact.predicate, _SAMPLED_CELLS) if is_flag_letter(fact.object) else []
+        return read_flag(fact.object, letters=are_flags(fact.relation, (one.object for one in column)))
+
     def may_show(self, fact: Fact) -> bool:
         """Wikidata's plain numbers have lost their units, so 1.96 must not bear out "1.96 feet"."""
         if not fact.value or fact.value.unit or WIKIDATA not in fact.predicate.id:
@@ -203,7 +213,7 @@ class LinkedClaim:
 
     def acronym_of(self, entity: Entity) -> str | None:
         """The entity's initials, if the claim has them and they name nothing else."""
-        initials = "".join(word.text[0] for word in tokenize(entity.label) if word.is_content).upper()
+        initials = initials_of(entity.label)
         uses = [word for word in self._content if word.text == initials]
         is_free = any(not any(one.covers(word) for one in self.meant) for word in uses)
         return initials if len(initials) > 1 and is_free else None
@@ -213,7 +223,7 @@ class LinkedClaim:
         words = [word for word in tokenize(name) if word.is_content]
         own, said = [word.stem for word in words], [word.stem for word in self._content]
         if len(own) > _SHORT_NAME:
-            return 3 * len(set(own) - set(said)) <= len(own)
+            return len(set(own) - set(said)) / len(own) <= _LEFT_OUT
         # "Brazilians in Japan" among Japan's peoples, and "the grounds of Tarn Abbey" for Tarn Abbey Grounds.
         if set(own) <= set(said) and (len(own) == _SHORT_NAME or set() < set(stems(owner.label)) < set(own)):
             return not any(set(own) < set(stems(bare(name.text))) for name in self.names)

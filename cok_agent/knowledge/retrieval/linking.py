@@ -21,6 +21,7 @@ _NO_GIVEN_NAMES = word_set(
     "lake mount river port fort cape saint san santa los las air hotel"
 )
 _LONGEST_PERSONAL_NAME = 5  # Words.
+_SHORTEST_PLURAL, _SHORTEST_VERB = 4, 3  # Letters: "gas" is no plural, and "thing" no form of "th".
 _NAMESAKES, _HITS, _VALUES = 5, 20, 5
 _IN_FULL = 3  # What a namesake's full name counts for, against 1 for a word of its description.
 _PLURALS = (("ies", "y"), ("s", ""), ("es", ""), ("ves", "fe"), ("ves", "f"))
@@ -33,11 +34,13 @@ _KIND = re.compile(
 _QUALIFIED = re.compile(r"(.+?)(?: \((.+)\)|, (.+))")
 
 
-def link(name: str, source: KnowledgeSource, context: str = "") -> list[Entity]:
+def link_entity(name: str, source: KnowledgeSource, context: str = "") -> list[Entity]:
     """The entities for one end of a triple. `context` tells namesakes apart."""
     if not name_key(name):
         return []
-    found = _named(name, source) or _qualified(name, source) or ([] if sole_value(name) else shortened(name, source))
+    found = (
+        _named(name, source) or _qualified(name, source) or ([] if sole_value(name) else link_short_form(name, source))
+    )
     merits = [described_by(entity, context) for entity in found]
     return [entity for entity, merit in zip(found, merits, strict=True) if merit == max(merits)]
 
@@ -91,7 +94,9 @@ def variants(name: str) -> list[str]:
 
 def _singulars(words: list[str]) -> list[str]:
     *rest, last = words
-    nouns = [last.removesuffix(old) + new for old, new in _PLURALS if len(last) > 3 and last.endswith(old)]
+    nouns = [
+        last.removesuffix(old) + new for old, new in _PLURALS if len(last) >= _SHORTEST_PLURAL and last.endswith(old)
+    ]
     return [" ".join((*rest, noun)) for noun in nouns]
 
 
@@ -99,7 +104,7 @@ def _infinitives(words: list[str]) -> list[str]:
     """What "reading books", "baking" or "running" may come from."""
     first, *rest = words
     stem = first.removesuffix("ing")
-    if stem == first or len(stem) <= 2:
+    if stem == first or len(stem) < _SHORTEST_VERB:
         return []
     undoubled = stem[:-1] if stem[-1] == stem[-2] else stem
     return [" ".join((verb, *rest)) for verb in (stem, stem + "e", undoubled)]
@@ -119,7 +124,7 @@ def pick(name: str, found: Mapping[str, Sequence[Entity]]) -> list[Entity]:
     ]
 
 
-def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> list[Entity]:
+def link_short_form(name: str, source: KnowledgeSource, *, loosely: bool = False) -> list[Entity]:
     """The entities that a name is a usual short form of: Euler or Kestrel, but not York for New York.
 
     `loosely` also takes any half of a name, and a surname after a nickname.
@@ -138,7 +143,7 @@ def shortened(name: str, source: KnowledgeSource, *, loosely: bool = False) -> l
     halved = [one for one in hits if 2 * len(words) >= len(stems(bare(one.label))) and one.label[0].isupper()]
     if halved or len(words) != 2:
         return halved
-    return [entity for entity in shortened(words[1], source) if name_key(entity.label)[0] == words[0][0]]
+    return [entity for entity in link_short_form(words[1], source) if name_key(entity.label)[0] == words[0][0]]
 
 
 def shortens(name: str, entity: Entity, source: KnowledgeSource) -> bool:

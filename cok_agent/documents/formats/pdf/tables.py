@@ -16,6 +16,8 @@ Row = dict[range, list[Run]]
 """The runs of each cell, by the columns that it covers."""
 
 _OUTER_RULE = 20  # Points from a table's text to its frame, at most.
+_FEW_LINES = 4  # Too few to show that a gap is a stray one.
+_MOSTLY = 2 / 3
 
 # These are in ems.
 _PITCH_SLACK = 0.01
@@ -50,7 +52,7 @@ def _columns(lines: list[Line]) -> list[Column]:
         if 2 * len(line) <= fullest:
             break
         for run in line:
-            hits = [index for index, column in enumerate(columns) if run.overlaps(*column)]
+            hits = _overlapped(run, columns)
             if len(hits) == 1:
                 left, right = columns[hits[0]]
                 columns[hits[0]] = min(left, run.left), max(right, run.right)
@@ -68,7 +70,11 @@ def _columns(lines: list[Line]) -> list[Column]:
 def _is_stray_gap(lines: list[Line], left: float, right: float) -> bool:
     """Whether the gap between two columns is just a wide space in one cell, which most rows write across."""
     crosses = [any(run.left < left and right < run.right for run in line) for line in lines]
-    return len(lines) > 4 and 3 * sum(crosses) > 2 * len(lines)
+    return len(lines) > _FEW_LINES and sum(crosses) / len(lines) > _MOSTLY
+
+
+def _overlapped(run: Run, columns: list[Column]) -> list[int]:
+    return [index for index, column in enumerate(columns) if run.overlaps(*column)]
 
 
 def _place(run: Run, columns: list[Column]) -> int:
@@ -113,7 +119,7 @@ def _span(page: Page, run: Run, line: Line, columns: list[Column], is_ruled: boo
         spans = [range(1 + share * index, 1 + share * (index + 1)) for index in range(len(labels))]
         if all(_place(label, columns) in span for label, span in zip(labels, spans, strict=True)):
             return spans[labels.index(run)]
-    hits = [index for index, column in enumerate(columns) if run.overlaps(*column)]
+    hits = _overlapped(run, columns)
     place = _place(run, columns)
     return range(hits[0], hits[-1] + 1) if is_top and hits and hits[0] else range(place, place + 1)
 

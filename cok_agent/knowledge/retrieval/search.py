@@ -6,15 +6,16 @@ from typing import NamedTuple
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, literal
 from cok_agent.knowledge.names import name_key
-from cok_agent.knowledge.retrieval.asked import Question, is_courtesy
 from cok_agent.knowledge.retrieval.linking import described_by
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, respelled
 from cok_agent.knowledge.retrieval.paths import climb, is_inside, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
+from cok_agent.knowledge.retrieval.question import Question, is_false_title
 from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.routes import Route, RouteFinder
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
 from cok_agent.language.countries import COUNTRIES
+from cok_agent.language.polarity import names_letters, read_flag
 from cok_agent.language.words import NEGATIONS, stems, tokenize
 
 _ANCHORS, _LEADS, _SHARED_LEADS = 5, 8, 6
@@ -42,7 +43,7 @@ class Search:
     def __init__(self, text: str, source: RememberingSource, meanings: Meanings) -> None:
         self._typed, text = text, respelled(text, source)
         self.question, self.source, self.meanings = Question(text), source, meanings
-        self._all_mentions = [one for one in find_mentions(text, source, loosely=True) if not is_courtesy(one)]
+        self._all_mentions = [one for one in find_mentions(text, source, loosely=True) if not is_false_title(one)]
         found = [one for one in self._all_mentions if not (self._is_sort(one) or self._is_in_a_relation(one))]
         # A word such as "capital" says what is asked for, though something has it as a title.
         self.mentions = [one for one in found if one.is_name or not source.relations([one.text])] or found
@@ -96,14 +97,14 @@ class Search:
             return []
         is_denied = any(word.folded in NEGATIONS for word in question.words)
         asked = {word.stem for word in question.beside([]) if word != question.sort and word.folded not in _DENYING}
-        wanted = ("no", "n", "false") if is_denied else ("yes", "y", "true")
         columns = (one for one in self.source.all_relations() if asked and set(stems(one.label)) == asked)
         facts = [fact for column in columns for fact in self.source.facts_with(column, ROWS)]
         if len(facts) >= ROWS:
             return []
-        return self._as_answers(
-            {one.head: (one,) for one in usable(facts, question.main) if one.object.lower() in wanted}
-        )
+        # The question itself suggests that the column holds flags, so its other cells need not show it.
+        flags = {one: read_flag(one.object, letters=not names_letters(one.relation)) for one in facts}
+        wanted = not is_denied
+        return self._as_answers({one.head: (one,) for one in usable(facts, question.main) if flags[one] == wanted})
 
     def _ends_of(self, routes: list[Route]) -> list[Answer]:
         found: dict[Entity, FactPath] = {}
@@ -150,7 +151,7 @@ class Search:
     def comparisons(self) -> list[Fact]:
         """Each named entity against the others, by the relation that they share."""
         tallies = self.parallel() if self.question.may_compare else []
-        tallies.sort(key=lambda tally: tally.measure, reverse=not self.question.wants_less)
+        tallies.sort(key=lambda tally: tally.magnitude, reverse=not self.question.wants_less)
         return [fact for one, other in combinations(tallies, 2) if (fact := one.compared(other))]
 
     def parallel(self) -> list[Tally]:
