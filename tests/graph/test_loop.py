@@ -55,6 +55,24 @@ def test_a_fact_that_the_model_overlooked_is_pointed_out(kb):
     assert [prompt[-1].text.count(FACT) for prompt in model.prompts] == [1, 2]
 
 
+ECHOING = "Who founded the prize-winning Kestrel Robotics?"
+ECHO = "Liis Kask founded the prize-winning Kestrel Robotics."
+FOUNDING = "Kestrel Robotics, founded by, Liis Kask"
+
+
+def test_an_answer_is_asked_again_without_the_questions_unstated_words(kb):
+    model = scripted(reply(ECHO, FOUNDING), RIGHT)
+    report = answer(model, ECHOING, documents=[], knowledge=[kb])
+    assert (report["status"], report["rounds"]) == ("verified", 2)
+    assert 'No source states "prize-winning"' in model.prompts[1][-1].text
+
+
+def test_an_echoing_answer_stays_if_the_second_try_is_no_answer(kb):
+    model = scripted(reply(ECHO, FOUNDING), reply("The sources do not say."))
+    report = answer(model, ECHOING, documents=[], knowledge=[kb])
+    assert (report["answer"], report["status"]) == (ECHO, "partial")
+
+
 def test_documents_alone_drive_the_loop():
     report = answer(scripted(WRONG, RIGHT))
     assert (report["status"], report["rounds"]) == ("verified", 2)

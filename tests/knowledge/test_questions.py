@@ -35,6 +35,7 @@ def told(knowledge, question, limit=6):
         ("Which company developed Persona 5?", {"Atlus"}),
         ("Where is the developer of Persona 5 headquartered?", {"Tokyo"}),
         ("Where are the headquarters of the company that owns Atlus?", {"Shinagawa"}),
+        ("Who is the owner of the famous developer Atlus?", {"Sega"}),
         ("Who founded the manufacturer of the Heron X2?", {"Liis Kask"}),
         ("What is the capital of the country where Euler was born?", {"Bern"}),
         ("Where was Atlus founded?", set()),

@@ -13,7 +13,7 @@ from pathlib import Path
 from cok_agent.errors import InputError
 from cok_agent.knowledge import Knowledge, KnowledgeBase
 from cok_agent.knowledge.names import spaced
-from cok_agent.knowledge.retrieval.extremes import has_superlative
+from cok_agent.language.degrees import has_superlative
 from cok_agent.language.prose import Range
 from cok_agent.language.words import stems
 from cok_agent.models.verifier import LABELS

@@ -114,7 +114,12 @@ class RouteFinder:
         described = [word for word in before[:_APPOSED_BEFORE] + after[:_APPOSED_AFTER] if word.stem in about]
         places = [word for word in before_of + after[:1] if "within" in traits(Entity("", word.folded))]
         countries = [word for word in after[:1] if word.folded in _COUNTRIES]
-        apposed = {*described, *(word for word in places if word.folded not in relations), *countries}
+        apposed = {
+            *described,
+            *_epithet(before, after),
+            *(word for word in places if word.folded not in relations),
+            *countries,
+        }
         return {word for word in apposed if word != self.question.sort}
 
     def _next_steps(self, route: Route) -> Iterator[Route]:
@@ -215,6 +220,13 @@ class RouteFinder:
 
     def _weight(self, word: Word) -> float:
         return _SORT if word in self.question.sorts else 1.0
+
+
+def _epithet(before: Sequence[Word], after: Sequence[Word]) -> list[Word]:
+    """The words between "of the" and a name that ends the question: "the seat of the trade body Tarn"."""
+    words = list(takewhile(lambda word: word.is_content, before))
+    follows_of = len(before) > len(words) and before[len(words)].folded == "of"
+    return words if follows_of and not after else []
 
 
 def _by_score(routes: list[Route]) -> list[Route]:
