@@ -1,6 +1,8 @@
 """The `cok` command. Each subcommand is a module here with `configure(parser)` and `run(args)`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -28,12 +30,22 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # As a shell reports SIGINT and SIGPIPE.
 
 def main(argv: list[str] | None = None) -> int:
     """Run one subcommand, and return the exit status. With no `argv`, this is the process's own command line."""
-    status = _run(sys.argv[1:] if argv is None else argv)
-    if status == _INTERRUPTED and argv is None:
-        with suppress(OSError):
-            sys.stdout.flush()
-        os._exit(status)  # An orderly exit would wait for each thread that is in a model call.
+    if argv is not None:
+        return _run(argv)
+    status = None
+    if sys.argv[1:2] == ["check"]:
+        # Freeing the models one by one would take a sixth of its time. Registered first, this runs last.
+        atexit.register(lambda: status is None or _exit_now(status))
+        atexit.register(gc.collect)  # It closes the stores, which would else leave their logs behind.
+    if (status := _run(sys.argv[1:])) == _INTERRUPTED:
+        _exit_now(status)  # An orderly exit would wait for each thread that is in a model call.
     return status
+
+
+def _exit_now(status: int) -> None:
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)
 
 
 def _run(argv: list[str]) -> int:

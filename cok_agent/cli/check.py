@@ -7,6 +7,7 @@ from cok_agent.cli import options, thresholds
 from cok_agent.cli.console import complain
 from cok_agent.cli.output import add_output_options, input_text, write_batch, write_report
 from cok_agent.integrations.records import Record, check_record
+from cok_agent.models import ENTAILER
 from cok_agent.plain import plain_text
 from cok_agent.report import Report
 
@@ -33,12 +34,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    answer = input_text(args, args.answer, "answer")
+    from cok_agent.models.entailment import open_verifier_ahead
+
+    answer, settings = input_text(args, args.answer, "answer"), options.settings_from(args)
+    if settings.entailer == ENTAILER and (args.batch or args.docs or args.source):
+        open_verifier_ahead()  # The imports and the search take as long.
     if not (args.batch or args.docs or args.kb or args.source):
         complain(f"warning: {options.NO_SOURCE}")
     work = partial(
         check_record,
-        settings=options.settings_from(args),
+        settings=settings,
         knowledge=options.knowledge_from(args),
         corpus=options.corpus_from(args),
     )

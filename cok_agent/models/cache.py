@@ -36,11 +36,7 @@ def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
 
     It is built again if a file has gone or been cut short, or if another revision is pinned.
     """
-    identity, revision = name, revision_of(name)
-    if (local := Path(name)).is_dir():  # A user's own model may be trained again in the same place.
-        identity = repr([(str(file.resolve()), file.stat().st_mtime_ns) for file in sorted(local.rglob("*"))])
-    readable = re.sub(r"[^\w.]+", "-", name).strip("-.")[-60:]
-    folder = cache_folder() / "models" / f"{readable}-{recipe}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+    folder, revision = _folder_of(name, recipe), revision_of(name)
     if _is_ready(folder, revision):
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -60,6 +56,18 @@ def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
             finally:  # What filled the disk must not stay on it.
                 shutil.rmtree(unfinished, ignore_errors=True)
     return folder
+
+
+def is_prepared(name: str, recipe: str) -> bool:
+    return _is_ready(_folder_of(name, recipe), revision_of(name))
+
+
+def _folder_of(name: str, recipe: str) -> Path:
+    identity = name
+    if (local := Path(name)).is_dir():  # A user's own model may be trained again in the same place.
+        identity = repr([(str(file.resolve()), file.stat().st_mtime_ns) for file in sorted(local.rglob("*"))])
+    readable = re.sub(r"[^\w.]+", "-", name).strip("-.")[-60:]
+    return cache_folder() / "models" / f"{readable}-{recipe}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
 
 
 def discard_damaged() -> None:

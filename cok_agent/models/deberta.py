@@ -100,8 +100,9 @@ def _coarse_positions(encoder: Any) -> tuple[Tensor, Tensor]:
     span = len(table) // 2
     distances = torch.arange(-span, span, device=table.device)
     edges = torch.logspace(0, 1, _BANDS, base=span, device=table.device).round()
-    _, bands = (torch.bucketize(distances.abs(), edges, right=True) * distances.sign()).unique(return_inverse=True)
-    means = torch.stack([table[bands == band].mean(0) for band in bands.unique()])
+    signed = torch.bucketize(distances.abs(), edges, right=True) * distances.sign()
+    distinct, bands = torch.unique(signed, return_inverse=True)
+    means = torch.stack([table[signed == band].mean(0) for band in distinct])
     offsets = encoder.get_rel_pos(torch.zeros(1, MAX_TOKENS, 1, device=table.device))[0]
     return means, bands[(offsets + span).clamp(0, len(table) - 1)]
 

@@ -1,12 +1,14 @@
 """Whether one text follows from another: by our verifier, or by a user's own entailment model."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from threading import Thread
 
 from cok_agent.errors import ModelError
 from cok_agent.models import ENTAILER, Entailer
 from cok_agent.models.cache import once
 from cok_agent.models.encoder import Encoder, TextTokenizer, converted
-from cok_agent.models.verifier import Outcome, Pair, TrainedVerifier, Verifier
+from cok_agent.models.verifier import Outcome, Pair, TrainedVerifier, Verifier, are_stages_converted
 
 
 class HubEntailer:
@@ -61,6 +63,17 @@ _load_from_hub = once(HubEntailer)
 def load_verifier() -> TrainedVerifier:
     """Loaded once for the process."""
     return _load_trained(ENTAILER)
+
+
+def open_verifier_ahead() -> None:
+    """Start to load it on another core, unless that would take a download."""
+
+    def load() -> None:
+        with suppress(ModelError):  # Its first use tries again, and reports the cause.
+            load_verifier()
+
+    if are_stages_converted():
+        Thread(target=load).start()
 
 
 def load_entailer(entailer: str | Entailer) -> Entailer:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 import xxhash
 
-from cok_agent.models.cache import once, prepared
+from cok_agent.models.cache import is_prepared, once, prepared
 from cok_agent.models.encoder import Encoder, Matrix, TextTokenizer
 from cok_agent.models.hints import Hint
 from cok_agent.models.stages import FIRST, GRAPH, SECOND, WEIGHTS, Stage
@@ -124,7 +124,7 @@ class Network:
 
 class TrainedVerifier:
     def __init__(self) -> None:
-        self.first, self.second = _open_networks()
+        self.first, self._second = _open_stages()
         self._open_graph = once(lambda _: _on_device(GRAPH) or Encoder(_converted(GRAPH)))
         self._calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
@@ -141,7 +141,7 @@ class TrainedVerifier:
         chances = [self._chance("first", [first]) for first in firsts]
         outcomes = [_outcome([first], chance) for first, chance in zip(firsts, chances, strict=True)]
         unsure = [at for at, chance in enumerate(chances) if SURE[0] < chance < SURE[1] and not pairs[at].quick]
-        for at, second in zip(unsure, self.second.logits([pairs[at] for at in unsure]), strict=True):
+        for at, second in zip(unsure, self.second.logits([pairs[at] for at in unsure]) if unsure else (), strict=True):
             both = [firsts[at], second]
             outcomes[at] = _outcome(both, self._chance("both", both))
         return outcomes
@@ -156,6 +156,11 @@ class TrainedVerifier:
     def restates(self, pairs: Sequence[Pair]) -> list[float]:
         """For each pair, the chance that its premise says what the fact in its hypothesis says."""
         return [float(_sigmoid(look.odds)) for look in self.graph.logits(pairs)]
+
+    @property
+    def second(self) -> Network:
+        """It takes longest to open, and the first stage need not wait for that."""
+        return Network(self.first.tokenizer, self._second())
 
     @property
     def graph(self) -> Network:
@@ -176,15 +181,15 @@ def _outcome(looks: list[Logits], chance: float) -> Outcome:
     return Outcome(chance * stated, (1 - chance) * denied, chance * (1 - stated), _sigmoid(faults))
 
 
-def _open_networks() -> list[Network]:
-    if on_device := [encoder for stage in (FIRST, SECOND) if (encoder := _on_device(stage))]:
-        return [Network(encoder.tokenizer, encoder) for encoder in on_device]
-    folders = [_converted(FIRST), _converted(SECOND)]
-    # The stages have the same tokenizer. Reading it takes as long as opening both, so the two go on side by side.
-    with ThreadPoolExecutor() as pool:
-        opening = pool.submit(Encoder, folders[1])
-        first, tokenizer = Encoder(folders[0], in_bulk=True), TextTokenizer.load(folders[0])
-        return [Network(tokenizer, first), Network(tokenizer, opening.result())]
+def _open_stages() -> tuple[Network, Callable[[], Encoder]]:
+    """The first stage, and a way to wait for the second's encoder. The two have the same tokenizer."""
+    if (first := _on_device(FIRST)) and (second := _on_device(SECOND)):
+        return Network(first.tokenizer, first), lambda: second
+    folders, pool = [_converted(FIRST), _converted(SECOND)], ThreadPoolExecutor()
+    # The first stage gets many short pairs, and the second a few long ones.
+    openings = [pool.submit(Encoder, folders[0], in_bulk=True), pool.submit(Encoder, folders[1])]
+    pool.shutdown(wait=False)
+    return Network(TextTokenizer.load(folders[0]), openings[0].result()), openings[1].result
 
 
 def _on_device(stage: Stage) -> "TorchEncoder | None":
@@ -203,7 +208,15 @@ def _converted(stage: Stage) -> Path:
 
         export_verifier(stage, folder)
 
-    return prepared(stage.model, f"verifier4.{xxhash.xxh32_hexdigest(stage.adapter.read_bytes())}", build)
+    return prepared(stage.model, _recipe(stage), build)
+
+
+def are_stages_converted() -> bool:
+    return all(is_prepared(stage.model, _recipe(stage)) for stage in (FIRST, SECOND))
+
+
+def _recipe(stage: Stage) -> str:
+    return f"verifier4.{xxhash.xxh32_hexdigest(stage.adapter.read_bytes())}"
 
 
 def _sigmoid(logits: Any) -> Any:
