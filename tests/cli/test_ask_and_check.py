@@ -141,10 +141,12 @@ def test_a_command_imports_only_what_it_needs(cok, arguments, unwanted):
     assert not unwanted & {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
 
-def test_a_check_ends_with_its_output_and_status_and_leaves_no_log(cok, tmp_path):
+def test_a_check_ends_with_its_output_and_status_and_leaves_no_log(tmp_path):
+    def run(*arguments):
+        return subprocess.run([sys.executable, "-m", "cok_agent.cli", *arguments], capture_output=True, text=True)
+
     (tmp_path / "staff.csv").write_text("name,department,office\nAda Voss,Research,Orlen\n")
-    cok("kb", "add", tmp_path / "staff.db", tmp_path / "staff.csv")
-    arguments = ["check", "Ada Voss works in Sales.", "--kb", tmp_path / "staff.db", "--fail-under", "1"]
-    ended = subprocess.run([sys.executable, "-m", "cok_agent.cli", *arguments], capture_output=True, text=True)
+    run("kb", "add", tmp_path / "staff.db", tmp_path / "staff.csv")
+    ended = run("check", "Ada Voss works in Sales.", "--kb", tmp_path / "staff.db", "--fail-under", "1")
     assert (ended.returncode, "[?]" in ended.stdout) == (3, True)
     assert not list(tmp_path.glob("staff.db-*"))
