@@ -60,12 +60,16 @@ class Evidence:
         return self._only(fill(room, self.claim, self.chosen, list(self.matches), self._grid))
 
     def completing(self, part: "Evidence") -> "Evidence":
-        """The `part` of these statements, and each other one that adds a word of the claim."""
+        """The `part` of these statements, with one that adds the words that it lacks. Where that takes more, all.
+
+        A claim whose words are scattered sums the source up, and may rest on statements that have none of them.
+        """
+        if not (self.chosen and self.matches):
+            return self
         kept = [at for at, candidate in enumerate(self.chosen) if candidate in part.chosen]
-        for at in range(len(self.chosen) if self.matches else 0):
-            if self._grid[~self._grid[:, kept].any(1), at].any():
-                kept.append(at)
-        return self._only(sorted(kept))
+        lacking = self._grid[self._grid.any(1) & ~self._grid[:, kept].any(1)]
+        kept += np.flatnonzero(lacking.any(0))[:1].tolist()
+        return self._only(sorted(kept)) if lacking[:, kept].any(1).all() else self
 
     @cached_property
     def _grid(self) -> Matrix:

@@ -76,13 +76,14 @@ def test_quick_pair_never_reaches_the_second_stage(monkeypatch):
     assert load_entailer(ENTAILER).verify([misled()._replace(quick=True)])[0].supported < 0.5
 
 
-def test_second_stage_reads_further_evidence_only_for_the_claims_words():
-    things = ["terrace", "library", "cinema", "garden"]
+@pytest.mark.parametrize(("count", "is_scattered"), [(4, False), (5, True)])
+def test_second_stage_reads_all_the_evidence_only_for_scattered_words(count, is_scattered):
+    things = ["terrace", "library", "cinema", "garden", "bakery"][:count]
     offers = [f"After many years of planning and a long appeal for funds, it has opened a {one}." for one in things]
-    pair = pair_for("It has a terrace, library, cinema and garden.", " ".join([FILLER, *offers]))
+    pair = pair_for(f"It has a {', '.join(things)}.", " ".join([FILLER, *offers]))
     assert not all(thing in pair.brief.premise for thing in things)
     assert all(thing in pair.premise for thing in things)
-    assert "pottery" not in pair.premise
+    assert ("pottery" in pair.premise) == is_scattered
 
 
 def test_batches_that_run_side_by_side_keep_their_order_and_stop_when_cancelled():
