@@ -177,7 +177,7 @@ class Nodes:
         fitting = [draft for draft in drafts if not sent or draft["answer"].startswith(sent["answer"])]
         best = self.strategy.best(fitting)
         if self.briefer.is_small and self.settings.sources_only:
-            best = reports.without_padding(best, context)
+            best = reports.without_echoes(reports.without_padding(best, context), context)
         report = self.strategy.report(best, context, is_begun=bool(sent))
         injected = [fact_texts(state["brief"]), *(advice["facts"] for advice in state["advice"])]
         return {

@@ -11,7 +11,9 @@ from cok_agent.checking import check, report_on
 from cok_agent.citation.fences import closing_fence
 from cok_agent.citation.spans import spans_over
 from cok_agent.graph.fields import FIELDS_LEFT_OUT, check_fields
+from cok_agent.language.answers import as_statement
 from cok_agent.language.sentences import split_sentences
+from cok_agent.language.words import stems
 from cok_agent.reasoning.answers import CheckedAnswer
 from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.coverage import find_gaps, is_beside
@@ -20,6 +22,7 @@ from cok_agent.reasoning.outcome import NOT_FOUND, ended, in_place_of, plain_rep
 from cok_agent.reasoning.sentences import find_sentences, without_sentences
 from cok_agent.report import Report, Round, RoundTriple, Verdict, doubted_spans
 from cok_agent.settings import Settings
+from cok_agent.verification.wording import triple_sentence
 
 GREETING = "How can I help?"
 
@@ -27,6 +30,7 @@ _LONGEST_TITLE, _LONGEST_QUESTION = 100, 300  # Characters, where a reply of our
 # A table with no row yet, or a first line with a bar. What follows changes how they are read, and what in them is code.
 _OPEN_TABLE = re.compile(r"(?:\A|^[^|\n]*\n)[^|\n]*\|.*(?:\n[-|: >]+)?\Z", re.MULTILINE)
 _SUBSTANCE = re.compile(r"[\d`|]|^\s*[-*+] ")  # A figure, code, a table's row or a list's item.
+_FEW_FACTS = 3  # More would read badly, one sentence to a fact.
 _UNFORMATTED = "The model could not put the answer into the required structure."
 _HELD_BACK = "The structured response was withheld: no source states some of its fields."
 
@@ -58,10 +62,30 @@ def without_padding(draft: Draft, context: TurnContext) -> Draft:
     is_merely_unknown = {span["verdict"] for span in doubts} == {"unknown"}
     if not is_merely_unknown or any(map(_SUBSTANCE.search, doubted_sentences(answer, context))):
         return draft
-    shortened: Draft = {**draft, "answer": without_sentences(answer, [(one["start"], one["end"]) for one in doubts])}
-    report = report_of(shortened, context)
+    return _if_enough(without_sentences(answer, [(one["start"], one["end"]) for one in doubts]), draft, context)
+
+
+def without_echoes(draft: Draft, context: TurnContext) -> Draft:
+    """The draft as just the facts that it cites, if its only doubts are words that it repeats from the question.
+
+    A small model keeps "the world-famous" however it is asked to leave that out.
+    """
+    if not (report := draft["report"]) or draft["cut_off"] or as_statement(context.question):
+        return draft
+    answer, doubts = CheckedAnswer(report), doubted_spans(report)
+    if answer.sound or answer.refusals or answer.cites_documents or not 0 < len(answer.facts) <= _FEW_FACTS:
+        return draft
+    doubted = stems(" ".join(answer.text[span["start"] : span["end"]] for span in doubts))
+    if {span["verdict"] for span in doubts} != {"unknown"} or not set(doubted) <= set(stems(context.question)):
+        return draft
+    return _if_enough(" ".join(map(triple_sentence, answer.facts)), draft, context)
+
+
+def _if_enough(answer: str, draft: Draft, context: TurnContext) -> Draft:
+    """The draft with this answer, if it is verified and leaves nothing of the question open."""
+    report = report_of({**draft, "answer": answer}, context)
     is_enough = report["status"] == "verified" and not find_gaps(report, context)
-    return {**shortened, "report": report} if is_enough else draft
+    return {**draft, "answer": answer, "report": report, "gaps": []} if is_enough else draft
 
 
 def sound_opening(report: Report) -> int:

@@ -114,16 +114,13 @@ class Support(Paper):
     def review(self, draft: Draft, context: TurnContext) -> Draft:
         report = reports.report_of(draft, context)
         may_have_gaps = self.settings.sources_only and not draft.get("declined")
-        gaps = find_gaps(report, context) if may_have_gaps else []
-        may_echo = may_have_gaps and not (gaps or draft["cut_off"])
-        echoes = rethinking.find_echoes(report, context.question) if may_echo else []
-        return {**draft, "report": report, "gaps": gaps, "echoes": echoes}
+        return {**draft, "report": report, "gaps": find_gaps(report, context) if may_have_gaps else []}
 
     def accepts(self, draft: Draft) -> bool:
         is_whole = draft["answer"] and not (draft["cut_off"] or draft.get("declined") or draft["gaps"])
         # Once the sources state every word of the answer, a loosely worded triple is no reason to ask again.
         is_reliable = super().accepts(draft) or rethinking.is_verified(draft)
-        return bool(is_whole) and is_reliable and not (rethinking.is_contradicted(draft) or draft.get("echoes"))
+        return bool(is_whole) and is_reliable and not rethinking.is_contradicted(draft)
 
     def remedies(self, draft: Draft, context: TurnContext) -> Advice:
         return rethinking.remedies(draft, context)
@@ -134,7 +131,6 @@ class Support(Paper):
             bool(draft["answer"]),
             self.accepts(draft),
             not rethinking.is_contradicted(draft),
-            bool(draft.get("echoes")),  # It does answer, which a second try that was not accepted may not.
             -sum(bool(gap["leads"]) for gap in draft["gaps"]),
             -doubted,
             -len(draft["gaps"]),

@@ -30,6 +30,7 @@ _POLITE = re.compile(
     rf"(?i)^(?:(?:can|could|would) you (?=please|remind|show|{_REQUEST})|do you know )?(?:please,? )?"
     rf"(?:(?:tell me|remind me|show me|say|explain),? (?={_WH}\b))?|,? please\b"
 )
+_IF_SO = re.compile(rf"(?i)\bif (?:so|yes),? (?:\w{{2,4}} )?{_WH}\b")
 _SUMMARY = re.compile(r"(?i)\b(?:summari[sz]e|sum up|tl;?dr|(?:summary|overview|gist|recap|(?:key|main) points) of)\b")
 
 MOST_PARTS = 8
@@ -43,6 +44,11 @@ def is_question(text: str) -> bool:
 
 def asks_for_summary(question: str) -> bool:
     return bool(_SUMMARY.search(question))
+
+
+def asks_beyond_yes(question: str) -> bool:
+    """As "Has it won a prize, and if so which?" does."""
+    return bool(_IF_SO.search(question))
 
 
 def find_question_word(words: Sequence[Word]) -> int | None:

@@ -7,7 +7,7 @@ from typing import Literal, NotRequired, TypedDict
 from cok_agent.knowledge.retrieval.search import Answer
 from cok_agent.language.answers import as_statement
 from cok_agent.language.polarity import read_reply
-from cok_agent.language.questions import MOST_PARTS, asks_for_summary, split_question
+from cok_agent.language.questions import MOST_PARTS, asks_beyond_yes, asks_for_summary, split_question
 from cok_agent.language.sentences import split_sentences
 from cok_agent.language.terms import read_terms
 from cok_agent.language.words import stems, tokenize
@@ -214,7 +214,8 @@ class _Part:
     def _is_bare(self) -> bool:
         """Whether the answer is only a name, a value, a yes or a no. The check has held that against the question."""
         text = self.answer.text
-        if self.is_polar and any(read_reply(text[start:end]) is not None for start, end in split_sentences(text)):
+        replies = {read_reply(text[start:end]) for start, end in split_sentences(text)}
+        if self.is_polar and (False in replies or (True in replies and not asks_beyond_yes(self.text))):
             return True
         return self.is_sole and [judgement.claim.form for judgement in self._judgements] == ["answer"]
 
@@ -234,4 +235,6 @@ class _Part:
     def _strangers(self) -> list[str]:
         """The part's names that are in neither the answer nor any source at hand."""
         known = self.answer.vocabulary.union(*(stems(judgement.evidence.premise) for judgement in self._judgements))
+        # "The 1939 film" may be told from its namesakes by a description, which no answer needs to cite.
+        known.update(*(stems(found.path[0].head.description) for found in self._likely if self._is_given(found)))
         return names_outside(self.text, known) and names_outside(self.text, known | self.context.vocabulary)

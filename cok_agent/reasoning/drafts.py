@@ -36,8 +36,6 @@ class Draft(TypedDict):
     reliability: float | None
     report: Report | None
     gaps: list[Gap]
-    echoes: NotRequired[list[str]]
-    """The question's words that the answer repeats, though no fact states them."""
 
 
 def read_draft(message: BaseMessage, shown: Sequence[Triple], number: int, sent: str = "") -> Draft:

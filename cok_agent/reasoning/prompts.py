@@ -95,11 +95,6 @@ def answer_prompt(
     return [*messages, HumanMessage("".join(blocks) + _asked(request, hints) + reminder)]
 
 
-def leave_out(words: Sequence[str]) -> str:
-    quoted = " or ".join(f'"{one}"' for one in words)
-    return f"No source states {quoted}. Do not repeat the question: state only the correct facts, in their own words."
-
-
 def format_prompt(request: str, answer: str, sources: Sequence[str]) -> list[BaseMessage]:
     asked = f"{_documents(sources)}Answer:\n{answer}\nQuestion: {request}"
     return [SystemMessage(_FORMAT), HumanMessage(asked)]

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
-from cok_agent.language.answers import as_statement
 from cok_agent.language.questions import split_question
 from cok_agent.language.words import stems
 from cok_agent.reasoning.answers import CheckedAnswer
 from cok_agent.reasoning.context import TurnContext
 from cok_agent.reasoning.drafts import Draft
-from cok_agent.reasoning.prompts import UNREADABLE, leave_out
-from cok_agent.report import CheckedTriple, Report, Triple, doubted_spans
+from cok_agent.reasoning.prompts import UNREADABLE
+from cok_agent.report import CheckedTriple, Report, Triple
 from cok_agent.verification.claims import Claim
 from cok_agent.verification.wording import triple_sentence
 
@@ -41,8 +40,6 @@ def remedies(draft: Draft, context: TurnContext) -> Advice:
     """The facts and the notes for the faults of a draft whose answer has been checked."""
     assert draft["report"]
     answer, failed = CheckedAnswer(draft["report"]), failed_triples(draft, context.settings.theta)
-    if draft.get("echoes"):
-        return Advice(facts=list(map(str, answer.facts)), notes=[leave_out(draft["echoes"])])
     missed = [gap for gap in draft["gaps"] if gap["leads"]]
     # Where the answer is known to lie elsewhere, or is true, mending loose triples would only lead the model astray.
     if missed or is_verified(draft):
@@ -62,16 +59,6 @@ def remedies(draft: Draft, context: TurnContext) -> Advice:
     if len(split_question(context.question)) <= 1:
         return Advice(facts=facts, notes=[])
     return Advice(facts=facts, notes=[f"Be sure to answer this too: {gap['part']}?" for gap in missed])
-
-
-def find_echoes(report: Report, question: str) -> list[str]:
-    """The question's words that an answer from a graph repeats and no fact states, if they are all that spoils it."""
-    answer, doubts = CheckedAnswer(report), doubted_spans(report)
-    if answer.sound or answer.refusals or answer.cites_documents or not answer.facts or as_statement(question):
-        return []
-    doubted = [answer.text[span["start"] : span["end"]] for span in doubts]
-    is_echo = set(stems(question)).issuperset(stems(" ".join(doubted)))
-    return doubted if is_echo and all(span["verdict"] == "unknown" for span in doubts) else []
 
 
 def is_verified(draft: Draft) -> bool:

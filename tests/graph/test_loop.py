@@ -60,17 +60,24 @@ ECHO = "Liis Kask founded the prize-winning Kestrel Robotics."
 FOUNDING = "Kestrel Robotics, founded by, Liis Kask"
 
 
-def test_an_answer_is_asked_again_without_the_questions_unstated_words(kb):
-    model = scripted(reply(ECHO, FOUNDING), RIGHT)
-    report = answer(model, ECHOING, documents=[], knowledge=[kb])
-    assert (report["status"], report["rounds"]) == ("verified", 2)
-    assert 'No source states "prize-winning"' in model.prompts[1][-1].text
+def test_a_small_models_echo_of_the_question_gives_way_to_the_fact(kb):
+    report = answer(scripted(reply(ECHO, FOUNDING)), ECHOING, documents=[], knowledge=[kb], small_model=True)
+    assert (report["answer"], report["status"]) == ("Kestrel Robotics is founded by Liis Kask.", "verified")
+    assert report["history"][-1]["answer"] == ECHO
 
 
-def test_an_echoing_answer_stays_if_the_second_try_is_no_answer(kb):
-    model = scripted(reply(ECHO, FOUNDING), reply("The sources do not say."))
-    report = answer(model, ECHOING, documents=[], knowledge=[kb])
+@pytest.mark.parametrize(("question", "is_small"), [(ECHOING, False), (QUESTION, True)])
+def test_any_other_doubted_word_stays(kb, question, is_small):
+    report = answer(scripted(reply(ECHO, FOUNDING)), question, documents=[], knowledge=[kb], small_model=is_small)
     assert (report["answer"], report["status"]) == (ECHO, "partial")
+
+
+@pytest.mark.parametrize(
+    ("said", "status"), [("Yes, it won a prize.", "partial"), ("Yes, it won the Aurora Prize.", "verified")]
+)
+def test_a_yes_leaves_open_what_is_asked_if_so(said, status):
+    question, source = "Has Tarn won a prize, and if so which?", "Tarn has won a prize. It won the Aurora Prize."
+    assert answer(scripted(reply(said)), question, [source])["status"] == status
 
 
 def test_documents_alone_drive_the_loop():
