@@ -1,6 +1,6 @@
 """A DeBERTa-v3 classifier's forward pass, arranged for export: nearly the same numbers from far less work.
 
-The stock pass scores every token against all 512 relative positions, where some 50 bands of them do as well. It also
+The stock pass scores every token against all 512 relative positions, where 74 bands of them do as well. It also
 finishes every token in the last layer, though only the first is read.
 """
 
@@ -15,7 +15,7 @@ from cok_agent.models.hints import Hint
 from cok_agent.models.stages import Stage
 
 _SEPARATOR = 2  # The id of the token that ends the evidence.
-_BANDS = 28  # Of distances, in each direction. Each is about a quarter wider than the one before.
+_BANDS = 48  # Of distances, in each direction. Each is about an eighth wider than the one before.
 
 
 def is_deberta_v3(config: Any) -> bool:
