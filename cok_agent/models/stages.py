@@ -20,7 +20,7 @@ class Stage(NamedTuple):
         return WEIGHTS / f"{self.name}.safetensors"
 
 
-FIRST = Stage("base", ENTAILER, first_trained_layer=4, first_claim_layer=10)
+FIRST = Stage("base", ENTAILER, first_trained_layer=4, first_claim_layer=11)
 SECOND = Stage("large", LARGE_ENTAILER, first_trained_layer=12, first_claim_layer=16)
 GRAPH = SECOND._replace(name="facts")
 """It tells whether facts bear a claim out, and whether a claim restates a fact."""

@@ -143,6 +143,16 @@ def test_a_short_name_needs_a_sign_that_it_is_one(build):
     assert verdicts == ["supported", "unknown", "unknown"]
 
 
+def test_a_things_country_does_not_stand_in_for_another_relation(build):
+    store, _ = build(
+        "Tarn College,country,Norway\nOrlen Institute,parent organization,Sweden\nOrlen Institute,country,Sweden\n"
+    )
+    report = check("The parent organization of Tarn College is Norway.", knowledge=store)
+    assert (report["status"], report["references"]) == ("unverified", [])
+    assert check("The parent organization of Orlen Institute is Sweden.", knowledge=store)["status"] == "verified"
+    assert check("The home country of Tarn College is Norway.", knowledge=store)["status"] == "verified"
+
+
 def test_a_larger_place_is_not_contradicted_where_the_graph_lacks_the_step(build):
     store, _ = build("Euler,place of birth,Basel\nPiccard,place of birth,Switzerland\nBern,country,Switzerland\n")
     assert verdict(store, "Euler | born in | Switzerland") == "unknown"

@@ -42,7 +42,11 @@ class Subgraph:
         facts = facts or self._sole_holders()
         if self._said & _ALONE:  # One of two owners doesn't bear out "wholly owned by".
             facts = [fact for fact in facts if set(self.linked.facts_of(fact.link)) <= set(facts)]
-        return list(filter(self.linked.allows, dict.fromkeys(facts)))
+        facts = list(filter(self.linked.allows, dict.fromkeys(facts)))
+        own = [fact for fact in facts if fact.head in subjects[:1]]
+        if own and all("region" in traits(fact.predicate) for fact in own) and self._names_no_place():
+            return [fact for fact in facts if fact not in own]  # The verifier would take its country for its owner.
+        return facts
 
     @property
     def joining_paths(self) -> list[FactPath]:
@@ -144,6 +148,12 @@ class Subgraph:
 
     def speaks_of(self, entities: Sequence[Entity]) -> bool:
         return not self._ends.isdisjoint(entities)
+
+    def _names_no_place(self) -> bool:
+        """Whether the claim is about "the R of X", where R is a relation of the graph that is nothing like a place."""
+        wording = " ".join(word.folded for word in sorted(self.linked.possessed, key=lambda word: word.start))
+        named = self._source.relations([wording]) if wording else []
+        return bool(named) and not any(traits(relation) for relation in named)
 
     def _sole_holders(self) -> list[Fact]:
         """If only one thing in the graph has a treasurer, "The treasurer is Ada" need not name it."""
