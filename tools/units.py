@@ -62,6 +62,7 @@ def currencies() -> Iterator[tuple[str, list]]:
     ):
         names = [babel.numbers.get_currency_name(code, count, "en").lower() for count in (1, 2)]
         yield from ((spelling, [code, 1, 0]) for spelling in (code, *names))
+    yield from ((spelling, ["GBP", 0.01, 0]) for spelling in ("penny", "pence"))  # A cent could be of many currencies.
 
 
 def main() -> None:

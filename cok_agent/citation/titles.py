@@ -13,7 +13,7 @@ _QUOTED = re.compile(rf'["“]({_TITLE})[,.]?["”]')
 def find_titles(evidence: Evidence) -> list[Range]:
     """Where the claim quotes a few words, or has the whole of a record's name or of a field's value."""
     statement = evidence.claim.statement
-    named = (re.finditer(rf"\b{re.escape(label)}\b", statement) for label in _labels(evidence))
+    named = (re.finditer(rf"(?i)\b{re.escape(label)}\b", statement) for label in _labels(evidence))
     return [*(one.span(1) for one in _QUOTED.finditer(statement)), *(one.span() for found in named for one in found)]
 
 

@@ -49,7 +49,13 @@ def _exit_now(status: int) -> None:
 
 
 def _run(argv: list[str]) -> int:
-    args = _parser(argv[0] if argv else None).parse_args(argv)
+    try:
+        return _run_command(_parser(argv[0] if argv else None).parse_args(argv))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _run_command(args: argparse.Namespace) -> int:
     from cok_agent.cli.console import complain, warnings_shown
 
     for stream in (sys.stdout, sys.stderr):  # A file or a pipe gets every letter, whatever the locale.
@@ -63,8 +69,6 @@ def _run(argv: list[str]) -> int:
     except BrokenPipeError:  # As in `cok ... | head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
-    except KeyboardInterrupt:
-        return _INTERRUPTED
     except ThresholdError as error:
         complain(str(error))
         return _PAST_THRESHOLD

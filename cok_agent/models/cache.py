@@ -31,7 +31,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("COK_CACHE") or user_cache_path("cok-agent"))
 
 
-def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
+def prepared(name: str, recipe: str, build: Callable[[Path], None], purpose: str = "") -> Path:
     """The folder that holds the model `name` as converted by `recipe`. `build` fills it on first use.
 
     It is built again if a file has gone or been cut short, or if another revision is pinned.
@@ -45,7 +45,7 @@ def prepared(name: str, recipe: str, build: Callable[[Path], None]) -> Path:
             unfinished = Path(f"{folder}.partial")
             shutil.rmtree(unfinished, ignore_errors=True)
             unfinished.mkdir()
-            print(f"Fetching and preparing {name}. This happens once.", file=sys.stderr)
+            print(f"Fetching and preparing {name}{purpose}. This happens once.", file=sys.stderr)
             try:
                 with loading(name):
                     build(unfinished)

@@ -208,7 +208,7 @@ def _converted(stage: Stage) -> Path:
 
         export_verifier(stage, folder)
 
-    return prepared(stage.model, _recipe(stage), build)
+    return prepared(stage.model, _recipe(stage), build, " for graphs" if stage == GRAPH else "")
 
 
 def are_stages_converted() -> bool:

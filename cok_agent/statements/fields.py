@@ -2,7 +2,7 @@
 
 import re
 
-from cok_agent.language.polarity import TICKED, UNTICKED, read_flag, say_flag
+from cok_agent.language.polarity import TICKED, UNTICKED, is_flag_letter, read_flag, say_flag
 from cok_agent.statements.measures import NO_MEASURE, Measure, with_measure
 
 _BOX = re.compile(f"([{TICKED}{UNTICKED}])\ufe0f?")
@@ -10,7 +10,10 @@ LONG_VALUE = 200
 """Characters. A longer value is read as prose."""
 
 
-def say_value(value: str, measure: Measure = NO_MEASURE) -> str:
+def say_value(value: str, measure: Measure = NO_MEASURE, *, letters: bool = False) -> str:
+    """With `letters`, a lone Y or N is a yes or a no."""
+    if letters and is_flag_letter(value):
+        return f"{say_flag(bool(read_flag(value, letters=True)))} ({value})"
     flag = read_flag(value)
     if flag is not None and value.lower() != say_flag(flag):  # A written yes or no stays as it is.
         return say_flag(flag)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from cok_agent.language.polarity import names_letters
 from cok_agent.language.sentences import cut_long
 from cok_agent.language.units import CURRENCY_CODES
 from cok_agent.statements.columns import find_table, with_records
@@ -85,7 +86,9 @@ class RecordReader:
         if node.value and (len(node.value) > LONG_VALUE or _SECOND_SENTENCE.search(node.value)):
             yield from self._long_string(node, node.value, join_context(context, label))
             return
-        said = ", ".join(say_value(clean(break_at_blocks(blank_unseen(value))), measure) for value in values)
+        letters = len(values) == 1 and not names_letters(label)
+        cleaned = (clean(break_at_blocks(blank_unseen(value))) for value in values)
+        said = ", ".join(say_value(value, measure, letters=letters) for value in cleaned)
         if node.value and not any(measure) and _SHARE.fullmatch(label) and re.fullmatch(r"0\.\d+", said):
             said += f" ({float(said) * 100:.10g}%)"
         if said or node.value is None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from cok_agent.language.polarity import is_flag_letter, names_letters
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import find_sections
 from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
@@ -21,6 +22,7 @@ _LONGEST_KEY_LABEL, _LONGEST_KEY_VALUE = 4, 12
 _NAMES_NOTHING = re.compile(
     r"(?i)|values?|amount|details?|(?:\w+ ){0,4}(?:FY ?)?(?:19|20)\d\d(?:[-/–]\d+)?|[QH][1-4]|FY ?\d\d"
 )
+_OTHER_LETTERS = re.compile(r"[A-Za-z]|[NS][EW]")
 _NAMES_ROW = re.compile(r"(?i)(?:.* )?(?:name|title)")
 
 
@@ -39,6 +41,7 @@ def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Meas
         zip(records, _row_keys(labels, [rows[n] for n in records], [sections[n] for n in records]), strict=True)
     )
     uses = Counter(rows[number][0].text for number in records)
+    lettered = _lettered_columns([rows[number] for number in records])
     for number, row in enumerate(rows):
         for pair in pairs[number]:
             yield from read_table([], [pair], about, note)
@@ -51,13 +54,19 @@ def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Meas
         filled = [cell for cell in row if cell.text]
         whole = Cell("", min(cell.start for cell in filled), max(cell.end for cell in filled))
         is_ambiguous = any(header) and uses[row[0].text] > 1
-        for cell, said in _say_cells(header, columns, row, sections[number] if is_ambiguous else "", note):
+        section = sections[number] if is_ambiguous else ""
+        for cell, said in _say_cells(header, columns, row, section, note, lettered):
             quoted = cell if whole.end - whole.start > _LONG_ROW else whole
             yield Statement(quoted.start, quoted.end, said, context, "field")
 
 
 def _say_cells(
-    header: list[str], columns: list[tuple[str, Measure]], row: list[Cell], section: str, note: Measure
+    header: list[str],
+    columns: list[tuple[str, Measure]],
+    row: list[Cell],
+    section: str,
+    note: Measure,
+    lettered: set[int],
 ) -> Iterator[tuple[Cell, str]]:
     """Each cell of a row with its wording, which comes in pieces if it is long. `section` qualifies the row's name."""
     name, row_measure = split_header(shorten(row[0].text, _LONGEST_NAME))
@@ -79,8 +88,15 @@ def _say_cells(
                 label = f"{name.rstrip(':')} {label}".strip()
         if any(column_measure) and not is_number(cell.text):  # Words take no unit, so it stays in the label.
             label = header[index]
-        for value in _pieces(say_value(cell.text, measure)):
+        for value in _pieces(say_value(cell.text, measure, letters=index in lettered and not names_letters(label))):
             yield cell, say_field(label, value)
+
+
+def _lettered_columns(rows: list[list[Cell]]) -> set[int]:
+    """Those whose Y and N may be a yes and a no, since they have no other lone letter or compass point."""
+    cells = [(index, cell.text) for row in rows for index, cell in enumerate(row)]
+    others = {index for index, text in cells if _OTHER_LETTERS.fullmatch(text) and not is_flag_letter(text)}
+    return {index for index, text in cells if index and is_flag_letter(text)} - others
 
 
 def _note_applies(note: Measure, column: str, row: str) -> bool:

@@ -20,6 +20,7 @@ from cok_agent.knowledge.retrieval.tallies import magnitude
 from cok_agent.knowledge.vocabulary import DAY, written_date
 from cok_agent.language.comparison import compare
 from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
+from cok_agent.language.polarity import is_flag_letter, say_flag
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import stems, tokenize
 from cok_agent.report import Triple
@@ -193,6 +194,8 @@ def _restatable(fact: Fact, subgraph: Subgraph, cited: FactPath, implied: Entity
 def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | None = None) -> FactField:
     """`implied` is a second value that follows from the fact's own: Switzerland, after Basel."""
     relation, value = fact.measure
+    if is_flag_letter(value) and (flag := linked.flag_of(fact)) is not None:
+        value = say_flag(flag)
     if _ISO_DAY.fullmatch(value):
         value = written_date(value, DAY)
     values = _called(fact.tail, linked, _priced(value, fact, linked))

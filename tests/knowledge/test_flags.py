@@ -25,3 +25,16 @@ def test_a_chemical_symbol_is_no_flag(build, others):
     claims = ("Nitrogen has the symbol N.", "Nitrogen has a symbol.", "Nitrogen has no symbol.")
     assert [verdict(claim, store) for claim in claims] == ["supported", "supported", "unknown"]
     assert Knowledge([store]).answers("Which elements have no symbol?") == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Name,Berth,Insured,Built\nPetrel,A1,Y,1998\nSkua,B4,N,2011\n",
+        "| Name | Insured |\n|---|---|\n| Petrel | Y |\n| Skua | N |",
+        '[{"name": "Petrel", "insured": "Y"}, {"name": "Skua", "insured": "N"}]',
+    ],
+)
+def test_a_documents_letters_are_flags_too(source):
+    claims = ("Petrel is insured.", "Skua is not insured.", "Skua is insured.", "Petrel is not insured.")
+    assert [check(claim, [source])["status"] == "verified" for claim in claims] == [True, True, False, False]

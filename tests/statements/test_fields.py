@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cok_agent import check
 from cok_agent.language.tables import header_above
 from cok_agent.statements import read_statements
 
@@ -230,3 +231,13 @@ def test_a_value_in_a_list_quotes_its_row():
 
 def test_a_broken_rule_gives_the_columns():
     assert said("Plan Disk\n---- -----\nFree 1 GB\nPro  50 GB")[-1] == "Plan Pro > Disk: 50 GB."
+
+
+@pytest.mark.parametrize(("header", "other"), [("Wind", "SW"), ("Symbol", "Y")])
+def test_an_n_among_other_letters_is_no_flag(header, other):
+    assert any(one.endswith(f"{header}: N.") for one in said(table(f"Name | {header}", "Tarn | N", f"Sella | {other}")))
+
+
+def test_pence_are_hundredths_of_a_pound():
+    claims = ("Late books cost 20 pence a day.", "Late books cost 2 pence a day.")
+    assert [check(one, ["Late books cost £0.20 per day."])["status"] == "verified" for one in claims] == [True, False]
