@@ -186,6 +186,7 @@ def _restatable(fact: Fact, subgraph: Subgraph, cited: FactPath, implied: Entity
     subject, object = (next((one.text for one in linked.mentions_of(end) if one.is_name), end.label) for end in ends)
     for start, end in linked.spans_of_value(fact)[:1]:
         object = linked.claim[start:end]
+    object = _spelled_out(object, fact, linked)
     relation = "location" if implied and fact.relation in _LEVELS else fact.measure[0]
     worded, is_central = Triple(subject, relation, object), any(end in subgraph.main for end in ends)
     return _field(fact, linked, cited, implied)._replace(worded=worded, is_central=is_central)
@@ -194,8 +195,7 @@ def _restatable(fact: Fact, subgraph: Subgraph, cited: FactPath, implied: Entity
 def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | None = None) -> FactField:
     """`implied` is a second value that follows from the fact's own: Switzerland, after Basel."""
     relation, value = fact.measure
-    if is_flag_letter(value) and (flag := linked.flag_of(fact)) is not None:
-        value = say_flag(flag)
+    value = _spelled_out(value, fact, linked)
     if _ISO_DAY.fullmatch(value):
         value = written_date(value, DAY)
     values = _called(fact.tail, linked, _priced(value, fact, linked))
@@ -220,6 +220,12 @@ def _among(fact: Fact, linked: LinkedClaim) -> str:
     """For "the longest of the three": how many were compared."""
     count = fact.count.amount if fact.count and fact.value else None
     return f"of {count:.0f}" if any(value.amount == count for value in linked.values) else ""
+
+
+def _spelled_out(value: str, fact: Fact, linked: LinkedClaim) -> str:
+    """A flag's Y or N as yes or no."""
+    flag = linked.flag_of(fact) if is_flag_letter(value) else None
+    return value if flag is None else say_flag(flag)
 
 
 def _priced(value: str, fact: Fact, linked: LinkedClaim) -> str:

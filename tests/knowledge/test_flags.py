@@ -38,3 +38,9 @@ def test_a_chemical_symbol_is_no_flag(build, others):
 def test_a_documents_letters_are_flags_too(source):
     claims = ("Petrel is insured.", "Skua is not insured.", "Skua is insured.", "Petrel is not insured.")
     assert [check(claim, [source])["status"] == "verified" for claim in claims] == [True, True, False, False]
+
+
+def test_a_not_inside_a_title_denies_nothing(build):
+    store, _ = build("Title,Author,Year,Signed\nNot Before Dawn,Ada Voss,2016,Y\nAsh and Rain,Tom Pell,2004,N\n")
+    claims = ("Not Before Dawn is signed.", "Ada Voss wrote Not Before Dawn.", "Not Before Dawn is not signed.")
+    assert [verdict(claim, store) for claim in claims] == ["supported", "supported", "contradicted"]

@@ -19,7 +19,7 @@ from cok_agent.knowledge.sources import KnowledgeSource
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.comparison import compare
 from cok_agent.language.values import Value
-from cok_agent.language.words import PREPOSITIONS, Word, tokenize
+from cok_agent.language.words import PREPOSITIONS, Word
 
 _CALENDARS_AGREE = 1927
 _JULIAN_LAGS = range(10, 14)  # Days.
@@ -49,7 +49,7 @@ def find_swaps(subgraph: Subgraph) -> Iterator[Swap]:
     """Rival versions of the claim: with a "not" taken from it or from a fact, or with the source's only value."""
     linked, claim = subgraph.linked, subgraph.linked.claim
     denials = [
-        word for word in tokenize(claim) if word.folded in _WITHOUT_NOT and not claim.startswith(" only", word.end)
+        word for word in linked.wording if word.folded in _WITHOUT_NOT and not claim.startswith(" only", word.end)
     ]
     for fact in subgraph.joining:
         if fact.relation.startswith("not ") and not denials:

@@ -85,6 +85,12 @@ class LinkedClaim:
         return {self.claim[value.start : value.end]: value for value in self.values}
 
     @cached_property
+    def wording(self) -> list[Word]:
+        """All its words but those of the source's names. "Not Before Dawn" neither denies nor compares."""
+        names = [name for name in self.names if name in self.meant]
+        return [word for word in tokenize(self.claim) if not any(name.covers(word) for name in names)]
+
+    @cached_property
     def _titles(self) -> set[str]:
         return {self.claim[start:end] for start, end in capitalised_runs(self.claim, tokenize(self.claim))}
 

@@ -13,7 +13,7 @@ from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, traits
 from cok_agent.knowledge.retrieval.tallies import Tally
 from cok_agent.language.degrees import COMPARING, has_superlative
-from cok_agent.language.words import Word, stems, tokenize, word_set
+from cok_agent.language.words import Word, stems, word_set
 
 _FEW, _RIVALS = 5, 2
 _FOLLOWED = 3  # Links whose values are looked into.
@@ -29,7 +29,7 @@ class Subgraph:
 
     def __init__(self, linked: LinkedClaim) -> None:
         self.linked, self._source = linked, linked.source
-        self._said = {word.folded for word in tokenize(linked.claim)}
+        self._said = {word.folded for word in linked.wording}
 
     @cached_property
     def joining(self) -> list[Fact]:
