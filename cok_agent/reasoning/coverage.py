@@ -214,8 +214,8 @@ class _Part:
     def _is_bare(self) -> bool:
         """Whether the answer is only a name, a value, a yes or a no. The check has held that against the question."""
         text = self.answer.text
-        replies = {read_reply(text[start:end]) for start, end in split_sentences(text)}
-        if self.is_polar and (False in replies or (True in replies and not asks_beyond_yes(self.text))):
+        replies = {read_reply(text[start:end]) for start, end in split_sentences(text)} if self.is_polar else set()
+        if False in replies or (True in replies and not asks_beyond_yes(self.text)):
             return True
         return self.is_sole and [judgement.claim.form for judgement in self._judgements] == ["answer"]
 

@@ -17,8 +17,8 @@ from cok_agent.verification.pairs import make_pair
 from cok_agent.verification.selection import BEST_ONLY
 
 SUPPORTED = 0.55  # Above a half, since a wrong citation is worse than a needless doubt.
-CONTRADICTED = 0.65
 _NEARLY_SUPPORTED = SUPPORTED - 0.01  # The most that a doubted claim scores.
+CONTRADICTED = 0.65
 """Less only casts doubt: `contradicted` is a finding, which costs a round and earns a "no" its citation."""
 _SURELY_CONTRADICTED = 0.8  # Where nothing but the verifier shows a clash.
 _MERE_TALK = 0.7

@@ -208,7 +208,9 @@ class LinkedClaim:
 
     def flag_of(self, fact: Fact) -> bool | None:
         """The yes or no that is the fact's object. What a lone letter means, only the rest of its column shows."""
-        column = self.source.facts_with(fact.predicate, _SAMPLED_CELLS) if is_flag_letter(fact.object) else []
+        if not is_flag_letter(fact.object):
+            return read_flag(fact.object)
+        column = self.source.facts_with(fact.predicate, _SAMPLED_CELLS)
         return read_flag(fact.object, letters=are_flags(fact.relation, (one.object for one in column)))
 
     def may_show(self, fact: Fact) -> bool:

@@ -151,7 +151,7 @@ class Subgraph:
 
     def _names_no_place(self) -> bool:
         """Whether the claim is about "the R of X", where R is a relation of the graph that is nothing like a place."""
-        wording = " ".join(word.folded for word in sorted(self.linked.possessed, key=lambda word: word.start))
+        wording = " ".join(word.folded for word in self.linked.possessed)
         named = self._source.relations([wording]) if wording else []
         return bool(named) and not any(traits(relation) for relation in named)
 
