@@ -56,7 +56,7 @@ class Quote(TypedDict):
     end: int
 
 
-class Evidence(TypedDict):
+class NumberedQuote(TypedDict):
     """The words of a reference that state a claim, or that state something else instead."""
 
     reference: int
@@ -73,7 +73,7 @@ class Span(TypedDict):
     verdict: Verdict
     score: float
     marker: list[int]  # Start and end in the report's `text`.
-    evidence: list[Evidence]
+    evidence: list[NumberedQuote]
 
 
 class _JudgedTriple(TypedDict):
@@ -94,7 +94,7 @@ class CheckedTriple(_JudgedTriple):
 class ReportedTriple(_JudgedTriple):
     """A triple with its verdict, as the report gives it."""
 
-    evidence: list[Evidence]
+    evidence: list[NumberedQuote]
 
 
 class RoundTriple(TypedDict):

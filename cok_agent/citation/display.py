@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cok_agent.documents.places import place_in_file
 from cok_agent.language.prose import find_links, read_prose
 from cok_agent.language.tables import header_above
-from cok_agent.report import Evidence, Reference, Report, Round, Span, Triple, Verdict, headings_of
+from cok_agent.report import NumberedQuote, Reference, Report, Round, Span, Triple, Verdict, headings_of
 
 VERDICTS: dict[Verdict, str] = {
     "supported": "A source states this.",
@@ -54,7 +54,7 @@ def wordings(report: Report) -> Iterator[tuple[Span, str]]:
         yield span, "".join(character for at, character in characters if character not in "*_~" or at in shown)
 
 
-def quoted(reference: Reference, evidence: Iterable[Evidence]) -> list[tuple[int, int]]:
+def quoted(reference: Reference, evidence: Iterable[NumberedQuote]) -> list[tuple[int, int]]:
     """The stretches of a reference that the evidence quotes, in order, with overlapping ones joined."""
     joined: list[tuple[int, int]] = []
     for start, end in sorted((one["start"], one["end"]) for one in evidence if one["reference"] == reference["number"]):
@@ -67,7 +67,7 @@ def quoted(reference: Reference, evidence: Iterable[Evidence]) -> list[tuple[int
 
 def cited(report: Report) -> list[tuple[Reference, list[tuple[int, int]]]]:
     """The references behind the answer's markers, each with its quoted stretches."""
-    evidence: dict[int, list[Evidence]] = {}
+    evidence: dict[int, list[NumberedQuote]] = {}
     for span in report["spans"]:
         for one in span["evidence"]:
             evidence.setdefault(one["reference"], []).append(one)

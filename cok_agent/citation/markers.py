@@ -16,7 +16,7 @@ from cok_agent.language.prose import (
     margin_below,
     merged,
 )
-from cok_agent.report import Evidence, Quote, Reference, Source, Span
+from cok_agent.report import NumberedQuote, Quote, Reference, Source, Span
 
 _CLOSING = re.compile(
     r"""(?:(?<=[a-zA-Z\d])[-/.'’_]?[a-zA-Z\d]+|(?<=\b[a-zA-Z]\.[a-zA-Z])\.(?= [a-z\d]|,)|[*_~"”’')%+°#]|</\w{1,8}>)*"""
@@ -36,10 +36,10 @@ class References:
         key = source["source"], source["text"]
         return self._cited.setdefault(key, {"number": len(self._cited) + 1, **source})["number"]
 
-    def evidence(self, quotes: Iterable[Quote]) -> list[Evidence]:
+    def evidence(self, quotes: Iterable[Quote]) -> list[NumberedQuote]:
         found = {(self.number(quote["source"]), quote["start"], quote["end"]): quote["source"] for quote in quotes}
         return [
-            Evidence(reference=number, quote=source["text"][start:end], start=start, end=end)
+            NumberedQuote(reference=number, quote=source["text"][start:end], start=start, end=end)
             for (number, start, end), source in found.items()
         ]
 

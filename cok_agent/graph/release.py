@@ -8,7 +8,7 @@ from cok_agent.graph.splicing import continuing
 from cok_agent.reasoning.context import SYSTEM_MESSAGE, TurnContext
 from cok_agent.reasoning.outcome import WITHHELD, in_place_of
 from cok_agent.reasoning.sentences import without_sentences
-from cok_agent.report import Evidence, Reference, Report, doubted_spans
+from cok_agent.report import NumberedQuote, Reference, Report, doubted_spans
 
 
 def release(report: Report, context: TurnContext, sent: Report | None = None) -> Report:
@@ -33,7 +33,7 @@ def quoting_only(report: Report) -> Report:
         return report
     quotes: list[str] = []
 
-    def moved(evidence: Iterable[Evidence]) -> list[Evidence]:
+    def moved(evidence: Iterable[NumberedQuote]) -> list[NumberedQuote]:
         found = [one.copy() for one in evidence]
         for one in found:
             if one["reference"] == system["number"]:

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from cok_agent.report import Evidence, Reference, Report, Span
+from cok_agent.report import NumberedQuote, Reference, Report, Span
 
 Insertion = tuple[int, str]
 
@@ -67,7 +67,7 @@ def continuing(sent: Report | None, report: Report) -> Report:
         known = references.setdefault(_key(reference), {**reference, "number": len(references) + 1})
         numbers[reference["number"]] = known["number"]
 
-    def renumbered(evidence: Sequence[Evidence]) -> list[Evidence]:
+    def renumbered(evidence: Sequence[NumberedQuote]) -> list[NumberedQuote]:
         return [{**one, "reference": numbers[one["reference"]]} for one in evidence]
 
     done = len(sent["answer"])
