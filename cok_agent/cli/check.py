@@ -5,7 +5,8 @@ from functools import partial
 
 from cok_agent.cli import options, thresholds
 from cok_agent.cli.console import complain
-from cok_agent.cli.output import add_output_options, input_text, write_batch, write_report
+from cok_agent.cli.output import add_output_options, input_text, names_a_file, write_batch, write_report
+from cok_agent.errors import InputError
 from cok_agent.integrations.records import Record, check_record
 from cok_agent.models import ENTAILER
 from cok_agent.plain import plain_text
@@ -37,6 +38,8 @@ def run(args: argparse.Namespace) -> int:
     from cok_agent.models.entailment import open_verifier_ahead
 
     answer, settings = input_text(args, args.answer, "answer"), options.settings_from(args)
+    if not args.question and names_a_file(answer):  # Its name claims nothing, and so would pass any threshold.
+        raise InputError(f"{answer} is a file, and ANSWER is the text itself: use cok check - < {answer}")
     if settings.entailer == ENTAILER and (args.batch or args.docs or args.source):
         open_verifier_ahead()  # The imports and the search take as long.
     if not (args.batch or args.docs or args.kb or args.source):

@@ -36,7 +36,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="SOURCE",
-        help="a file of triples, a store, a SPARQL address or 'wikidata'",
+        help="a file of triples, a spreadsheet, a store, a SPARQL address or 'wikidata'",
     )
 
 

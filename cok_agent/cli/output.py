@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,10 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("-v", "--verbose", action="store_true", help="show each round's triples with their verdicts")
 
 
+def names_a_file(text: str) -> bool:
+    return os.path.isfile(text)  # noqa: PTH113  (Path.is_file raises on a long text.)
+
+
 def input_text(args: argparse.Namespace, given: str | None, what: str) -> str:
     """The text on the command line, or on standard input for `-`. It is empty with `--batch`.
 
@@ -38,6 +43,8 @@ def input_text(args: argparse.Namespace, given: str | None, what: str) -> str:
         from cok_agent.cli.saving import require_free_for_page
 
         require_free_for_page(args.html)
+    if file := next(filter(names_a_file, args.source), None):
+        raise InputError(f"{file} is a file, and --source takes the text itself: use --docs {file}")
     if args.batch:
         if given is not None:
             raise InputError(f"Give either the {what} or --batch, not both.")

@@ -1,6 +1,7 @@
 """Strings and LangChain documents as the sources of a report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, Protocol
 
 from cok_agent.errors import InputError
@@ -22,7 +23,12 @@ Given = str | DocumentLike
 
 def as_sources(given: Sequence[Given] | Given | None) -> list[Source]:
     """One source, several or none."""
-    documents: Any = [given] if isinstance(given, str) or hasattr(given, "page_content") else given or ()
+    if hasattr(given, "invoke"):
+        raise InputError(
+            "The sources must be texts, not an index or a retriever: pass what its invoke(answer) returns."
+        )
+    is_one = isinstance(given, str | Mapping) or hasattr(given, "page_content") or not isinstance(given, Iterable)
+    documents: Any = [given] if is_one and given is not None else given or ()
     sources = [_source(document, position) for position, document in enumerate(documents)]
     refuse_past(MAX_SOURCES, sum(len(source["text"]) for source in sources), "text of the sources", "index them first")
     return sources
@@ -30,6 +36,8 @@ def as_sources(given: Sequence[Given] | Given | None) -> list[Source]:
 
 def _source(document: Given, position: int) -> Source:
     text = document if isinstance(document, str) else getattr(document, "page_content", None)
+    if isinstance(document, PathLike):
+        raise InputError(f"Source {position} is a path: read it with cok_agent.documents.load_documents first.")
     if not isinstance(text, str):
         raise InputError(f"Source {position} must be a string or a Document, not {type(document).__name__}.")
     metadata: dict[str, Any] = plain(getattr(document, "metadata", {}))

@@ -71,6 +71,8 @@ def test_check_reads_standard_input_and_shows_what_a_source_says_instead(cok, mo
         (["ask", "Who?"], "--docs"),
         (["ask", " ", "--docs", DOCS], "question is empty"),
         (["check"], "answer is empty"),
+        (["check", ROOT / "README.md", "--source", "Text."], "cok check - <"),
+        (["check", "Text.", "--source", ROOT / "README.md"], "use --docs"),
         (["ask", "Who?", "--docs", "nowhere"], "nowhere does not exist"),
         (["ask", "Who?", "--kb", "nowhere.ttl"], "nowhere.ttl"),
         (["check", "Text.", "--docs", ROOT / "docs" / "chat.png"], "unknown format"),
