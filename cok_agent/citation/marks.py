@@ -46,23 +46,26 @@ def mark_claim(judgement: Judgement, *, whole: bool = False) -> Iterator[Mark]:
     elif is_supported:
         yield from _cited(judgement.evidence, terms, judgement.score)
     else:
-        for is_sound, run in groupby(terms, judgement.sound.__contains__):
+        runs = (list(run) for is_sound, run in groupby(terms, judgement.sound.__contains__) if is_sound)
+        cited = {term for run in runs if any(term.is_content for term in run) for term in run}
+        for is_cited, run in groupby(terms, cited.__contains__):
             stretch = list(run)
-            if is_sound and any(term.is_content for term in stretch):
+            if is_cited:
                 yield from _cited(judgement.evidence, stretch, SUPPORTED)
             # One marker speaks for doubts that have no citation between them.
             elif at_fault := [term for term in stretch if term in judgement.doubted]:
-                yield _as_judged(judgement, *_extent(claim, _to_end_of_name(at_fault, stretch)))
+                at_fault = _to_end_of_name(at_fault, stretch, find_titles(judgement.evidence))
+                yield _as_judged(judgement, *_extent(claim, at_fault))
 
 
 def _as_judged(judgement: Judgement, start: int, end: int) -> Mark:
     return Mark(start, end, end, judgement.verdict, judgement.score, _quotes(judgement.cited))
 
 
-def _to_end_of_name(at_fault: list[Term], terms: list[Term]) -> list[Term]:
+def _to_end_of_name(at_fault: list[Term], terms: list[Term], titles: list[Range]) -> list[Term]:
     """The terms from the first at fault to the last, or on to the end of its name or value: "14 cranes"."""
     last = at_fault[-1]
-    stretch = next(stretch for stretch in key_stretches(terms) if last in stretch)
+    stretch = next(stretch for stretch in key_stretches(terms, titles) if last in stretch)
     is_in_key = any(term.is_key for term in stretch[: stretch.index(last) + 1])
     return terms[terms.index(at_fault[0]) : terms.index(stretch[-1] if is_in_key else last) + 1]
 

@@ -41,6 +41,8 @@ def _words_of_value(terms: Sequence[Term], at: int) -> int:
         return 1
     if first.word.folded == "or" and last.word.folded in _OPEN_ENDS:
         return 2
+    if (first.word.folded, last.word.folded) == ("out", "of"):
+        return 3
     if _is_count(value) and first.word.folded in ("in", "of") and last.value and not any(last.value.date):
         return 2
     are_words = all(term.is_content and not term.value and term.phrase == terms[at].phrase for term in following)

@@ -11,7 +11,7 @@ from cok_agent.knowledge.readers.rows import SourceFile
 from cok_agent.knowledge.schema import FORMAT
 from cok_agent.models.cache import cache_folder
 
-_READING = 4  # Raised when files are read differently, so that they are imported again.
+_READING = 5  # Raised when files are read differently, so that they are imported again.
 
 
 def copy_of(file: Path, language: str) -> Path:

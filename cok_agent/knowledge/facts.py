@@ -6,19 +6,23 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from cok_agent.knowledge.names import sole_value
+from cok_agent.language.durations import spell_duration
 from cok_agent.language.polarity import read_flag
 from cok_agent.language.units import UNITS
 from cok_agent.language.values import Value
 from cok_agent.report import Source, Triple, Verdict
+from cok_agent.statements.measures import split_header, with_measure
 
 MOST_QUALIFIERS = 6
 _CURRENCIES = ("usd", "eur", "gbp", "jpy", "inr", "chf", "cny", "cad", "aud", "sek")
+_CODE = f"(?:{'|'.join(_CURRENCIES)})"
 _BARE_NUMBER = re.compile(r"-?\d[\d,.]*")
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d\d?(?!\d))")
 _UNCLEAR_DAY = re.compile(r"^(0?\d|1[0-2])/(?!\1/)(?:0?\d|1[0-2])/(?=\d{4}$)")  # Of 03/05/1984 only the year is sure.
 _OF_TIME = re.compile(r"(?i)(?:year|yr|date|since|born|birth|death|built|start|end|inception|vintage|\w+[^e]ed)\b")
 _RATE = re.compile(r"(?i)(.+) \((\S+?) ?(?:/|per) ?([a-z]{2,})\)")
-_UNIT_AT_END = re.compile(r"(.+?)(?: in)?(?: \(| \[| )(?:in )?([^ ()\[\]]+)[)\]]?")
+_UNIT_AT_END = re.compile(r"(.+?)(?: in)?(?: \(| \[| )(?:in )?((?:sq |square )?[^ ()\[\]]+)[)\]]?")
+_SCALE_AT_END = re.compile(rf"(?i) (?:in )?((?:{_CODE} )?(?:thousand|million|billion)s?(?: {_CODE})?)$")
 # Wikidata's "disputed by", "nature of statement", "applies to part", "supported by" and "sourcing circumstances".
 _RESTRICTING = re.compile(r"/P(?:1310|5102|518|3680|1480)>$")
 _DENYING = re.compile(r"negat|deprecat|disput|retract|delet|obsolet|expir|false|incorrect|invalid|inactiv", re.I)
@@ -118,8 +122,11 @@ class Fact:
     def measure(self) -> tuple[str, str]:
         """The relation and the object, with the unit moved from a name such as "price (EUR)" to a bare number."""
         if not _BARE_NUMBER.fullmatch(self.object):
-            return self.relation, _UNCLEAR_DAY.sub("", self.object)
+            return self.relation, spell_duration(self.object) or _UNCLEAR_DAY.sub("", self.object)
         number = _DECIMAL_COMMA.sub(r"\1.", self.object)
+        label, measure = split_header(_SCALE_AT_END.sub(r" (\1)", self.relation))
+        if measure.scale:
+            return label, with_measure(number, measure)
         rate = _RATE.fullmatch(self.relation)  # "Rent (EUR/month)" is "Rent per month (EUR)".
         found = _UNIT_AT_END.fullmatch(f"{rate[1]} per {rate[3]} ({rate[2]})" if rate else self.relation)
         unit = found and (UNITS.get(found[2].lower()) or UNITS.get(found[2].lower().removesuffix("s")))

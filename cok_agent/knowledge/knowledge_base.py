@@ -112,7 +112,7 @@ def _as_file(source: "PathLike | Graph", scratch: Path) -> Path:
     """A graph is written out, so that it goes through the same reader as any RDF."""
     if isinstance(source, str | os.PathLike):
         if not (file := Path(source).expanduser()).is_file():
-            raise InputError(f"{file} is not a file: name a file of triples.")
+            raise InputError(f"{file} is not a file: name a file of triples or a spreadsheet.")
         return file
     from rdflib import Graph
 

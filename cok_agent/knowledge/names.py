@@ -42,6 +42,13 @@ def local_name(iri: str) -> str:
     return unquote(re.split(r"[/#]|^\w+:(?:\w+:)*(?!/)", iri.rstrip("/#"))[-1]).replace("_", " ").strip() or iri
 
 
+def without_amount(name: str) -> str:
+    """What a name counts or measures, if it does: "coconut milk" in "400 ml coconut milk"."""
+    values = find_values(name) if name[:1].isdigit() else []
+    rest = name[values[0].end :].strip().removeprefix("x ") if values else ""
+    return rest if rest[:1].islower() or " x " in name else ""
+
+
 @lru_cache(maxsize=4096)
 def sole_value(text: str) -> Value | None:
     """The date or quantity that the text consists of. "Persona 5" is a name."""

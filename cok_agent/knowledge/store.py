@@ -47,7 +47,9 @@ class Store:
             forget_deleted()
         if not given.is_file():
             problem = "is a folder" if given.is_dir() else "does not exist"
-            raise InputError(f"{given} {problem}: name a file of triples, or a store made by `cok kb add`.")
+            raise InputError(
+                f"{given} {problem}: name a file of triples, a spreadsheet, or a store made by `cok kb add`."
+            )
         self.name = given.name
         self._local = threading.local()
         self._unreadable: tuple[object, float, str] = (None, 0.0, "")  # The file's state, when to try again, and why.

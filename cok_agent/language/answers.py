@@ -71,14 +71,24 @@ def frame_answer(question: str, answer: str) -> tuple[str, str]:
         return "", question[rest[0].end :]
     if verb is None or verb + 1 == len(rest):
         return "", question[asking.end :].removeprefix(" many")
-    if rest[verb].folded not in AUXILIARIES or is_participle(rest[verb + 1]) or rest[verb + 1].folded in PREPOSITIONS:
-        return "", f"{tail} {question[rest[verb].start :]}"  # The answer is the subject.
+    if _asks_for_subject(rest[verb:]):
+        return "", f"{tail} {question[rest[verb].start :]}"
+    if rest[verb + 1].folded == "n't":  # There is no telling where the "not" belongs.
+        return f"{question}: ", ""
     link = _link(words, at, topic, answer)
     if asking.folded == "how" and len(topic) == 1 and rest[verb].folded not in _DO and not counted:
         tail = "" if topic[0] in answer else f" {topic[0]}"  # "410 metres long"
     statement = _uninverted(question, rest[verb], rest[verb + 1 :], closed=False)
     opening = question[: asking.start] if at > 1 else ""
     return f"{opening}{statement} {link}".rstrip() + " ", tail
+
+
+def _asks_for_subject(predicate: list[Word]) -> bool:
+    """Whether no subject follows a question's verb: "…was built in 1932", "…doesn't pay rent"."""
+    verb, following, *rest = predicate
+    if following.folded in ("n't", "not"):
+        return not rest or (rest[0].text.islower() and rest[0].folded not in _PERSONS | DETERMINERS - {"a", "an"})
+    return verb.folded not in AUXILIARIES or is_participle(following) or following.folded in PREPOSITIONS
 
 
 def _link(words: list[Word], at: int, topic: list[str], answer: str) -> str:

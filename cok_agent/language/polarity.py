@@ -13,6 +13,10 @@ _OF_LETTERS = re.compile(
     r"(?i)(?!(?:is|has) )(?:.* )?"
     r"(?:symbol|element|letter|initial|code|axis|direction|hemisphere|facing|aspect|size|width|grade|class)"
 )
+_OTHER_LETTERS = re.compile(r"[A-Z]?[a-z]|[A-Z]|[NS][EW]")
+_SETBACK = re.compile(
+    r"(?i)cancel|postpon|suspend|discontinu|inactiv|closed|withdrawn|terminat|retired|\bvoid|refunded|supersed|expired"
+)
 
 REPLY = re.compile(
     r"(?:(?P<yes>yes|yeah|yep|true|correct)|no|nope|false|incorrect|(?:unfortunately|sadly|I['’]m afraid),? not?)"
@@ -37,14 +41,18 @@ def is_flag_letter(cell: str) -> bool:
     return cell.lower() in _LETTERS
 
 
-def names_letters(header: str) -> bool:
-    """Whether a column's "Y" and "N" are plainly no flags: "symbol" or "shoe size", but not "has code"."""
-    return bool(_OF_LETTERS.fullmatch(header))
-
-
 def are_flags(header: str, cells: Iterable[str]) -> bool:
-    """Whether a column has yeses, noes and nothing else, which shows what its "Y" and "N" mean."""
-    return not names_letters(header) and {read_flag(cell, letters=True) for cell in cells} == {True, False}
+    """Whether a column's "Y" and "N" are a yes and a no.
+
+    They are not under a header such as "symbol" or "shoe size", nor beside other letters such as "S" or "Fe".
+    """
+    others = (cell for cell in cells if _OTHER_LETTERS.fullmatch(cell) and read_flag(cell, letters=True) is None)
+    return not (_OF_LETTERS.fullmatch(header) or any(others))
+
+
+def is_setback(header: str, cell: str) -> bool:
+    """Whether a status says that its thing is no longer in force. A cancelled concert has a date too."""
+    return "status" in header.lower() and bool(_SETBACK.search(cell))
 
 
 def say_flag(flag: bool) -> str:

@@ -30,6 +30,7 @@ _POLITE = re.compile(
     rf"(?i)^(?:(?:can|could|would) you (?=please|remind|show|{_REQUEST})|do you know )?(?:please,? )?"
     rf"(?:(?:tell me|remind me|show me|say|explain),? (?={_WH}\b))?|,? please\b"
 )
+_OF_THE_ASKER = re.compile(r"(?i)(?:i|we|my|our)\b")
 _IF_SO = re.compile(rf"(?i)\bif (?:so|yes),? (?:\w{{2,4}} )?{_WH}\b")
 _SUMMARY = re.compile(r"(?i)\b(?:summari[sz]e|sum up|tl;?dr|(?:summary|overview|gist|recap|(?:key|main) points) of)\b")
 
@@ -60,6 +61,17 @@ def main_question(question: str) -> str:
     """The last sentence with a question mark, or else the last that asks. It comes without its closing mark."""
     asking = _asking_sentences(question) or [""]
     return _bare(next((sentence for sentence in reversed(asking) if sentence.endswith("?")), asking[-1]))
+
+
+def with_situation(question: str, longest: int) -> str:
+    """The main question, after as much as fits of what the asker says about themselves. That may change the answer."""
+    whole = main_question(question) + "?"
+    for start, end in reversed(split_sentences(question)):
+        sentence = " ".join(question[start:end].split())
+        is_told = _OF_THE_ASKER.match(sentence) and not sentence.endswith("?") and _bare(sentence) not in whole
+        if is_told and len(sentence) + len(whole) < longest:
+            whole = f"{sentence} {whole}"
+    return whole
 
 
 def split_question(question: str, most: int = MOST_PARTS) -> list[str]:

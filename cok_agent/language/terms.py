@@ -69,7 +69,7 @@ def _mark_phrases_and_names(text: str, terms: list[Term]) -> None:
 def _is_idiom(text: str, value: Value) -> bool:
     before = text[max(0, value.start - _LOOK_BACK) : value.start]
     is_small_word = value.spelled and value.unit is None and value.amount <= _LARGEST_IDIOM
-    is_scale = before.endswith("out of ") and value.amount in _SCALES
+    is_scale = before.endswith(("out of ", "/")) and value.amount in _SCALES
     return is_small_word or is_scale or bool(re.search("[A-Z]{4}-$", before) or _WHOLE_WEEK.match(text, value.start))
 
 

@@ -26,6 +26,8 @@ class Value:
     spelled: bool = False
     version: tuple[str, ...] = ()
     """The parts of a number that is, or may be, a version: 3.10 is not 3.1."""
+    summands: tuple["Value", ...] = ()
+    """Of a quantity that is given as a sum: "4 hours" and "10 minutes"."""
 
 
 def _numbered(words: str, first: int, step: int = 1) -> dict[str, int]:
@@ -88,7 +90,7 @@ _VALUE = re.compile(
     | (?P<sign>(?<![\w%°)])(?<![\d%]\ )[-−–](?=[\d$€£])|minus\ |negative\ )?
       (?:(?P<currency>(?:US|CA?|AU?)?\$|[€£¥₹]|(?-i:{_any(CURRENCY_CODES)}))\ ?(?P<owed>\((?=[\d.,]+\))|-)?)?
       (?: (?P<digits>{_DIGITS})(?(owed)\)?)
-          (?:/(?P<divisor>[2-8]|16|32)\b|\ ?(?P<fraction>[½¼¾⅓⅔])|\ (?P<mixed>[1-7]/[2-8])\b)?
+          (?:(?<!\.\d)/(?P<divisor>[2-8]|16|32)\b|\ ?(?P<fraction>[½¼¾⅓⅔])|\ (?P<mixed>[1-7]/[2-8])\b)?
           (?:(?P<ordinal>st|nd|rd|th|(?<=\d0)['’]?s)\b|(?P<short>[kmb])\b(?![/²³]))?
         | (?P<lone>[½¼¾⅓⅔])
         | (?P<words>(?:{_SPELLED}|a(?=\ {_SCALE}))(?:\ {_SCALE}(?:\ (?:and\ )?{_SPELLED})?){{0,4}}) )
@@ -99,6 +101,10 @@ _VALUE = re.compile(
 _UNIT_WORD = re.compile(r"[ \u00a0\u202f-]?(°[CF]\b|[%°℃℉]|[$€£¥₹](?!\d)|[^\W\d_]+[23]?(?![^\W_]))")
 _LONGEST_UNIT = 3  # Words.
 _PER = re.compile(r" ?/ ?| per | an? ")
+_ITEM_NUMBER = re.compile(r"\d\d?[.)] ")
+_POSITION = Unit("position")  # An item's number bears out "step 2", but not "2 weeks".
+_BETWEEN_UNITS = re.compile(r",? (?:and )?")
+_FINEST_SUBUNIT = 60  # Of a larger unit. "2 kg and 500 g" are more likely two amounts.
 _RANGE = re.compile(r" ?(?:[-–—]|to|and|or) ?")
 _BEFORE_VERSION = re.compile(r"(?:[A-Z]\w*|version|release|section|clause|[=<>]=) ?$")
 # Brackets mean a loss only where they hold the whole figure: "return: (7.4%)", but not "40 patients (7.4%)".
@@ -109,7 +115,11 @@ def find_values(text: str) -> list[Value]:
     """The text's values, in order."""
     values: list[Value] = []
     while match := _VALUE.search(text, values[-1].end if values else 0):
-        values.append(_read(match))
+        value = _read(match)
+        if values and (whole := _in_two_units(values[-1], value, text)):
+            values[-1] = whole
+        else:
+            values.append(value)
     for index in range(len(values) - 1):
         low, high = values[index : index + 2]
         if _RANGE.fullmatch(text, low.end, high.start) and not low.spelled:
@@ -135,6 +145,19 @@ def _read(match: re.Match[str]) -> Value:
     return _number(match, before, "at least" if match["plus"] else bound)
 
 
+def _in_two_units(large: Value, small: Value, text: str) -> Value | None:
+    """The sum, if the second only adds to the first: "1 hour and 5 minutes", "5 ft 11 in"."""
+    if not (large.unit and small.unit and _BETWEEN_UNITS.fullmatch(text, large.end, small.start)):
+        return None
+    ratio = large.unit.factor / small.unit.factor
+    is_measure = large.unit.dimension == small.unit.dimension and large.unit.dimension in ("duration", "length", "mass")
+    if not (is_measure and large.amount % 1 == 0 and 0 < small.amount < ratio <= _FINEST_SUBUNIT):
+        return None
+    return replace(
+        small, start=large.start, amount=large.amount * ratio + small.amount, bound=large.bound, summands=(large, small)
+    )
+
+
 def _minutes_after_midnight(match: re.Match[str]) -> int:
     hour = int(match["hour"]) % (12 if match["half"] else 24)
     minutes = 60 * hour + int(match["minute"] or match["minute24"] or 0)
@@ -149,6 +172,8 @@ def _number(match: re.Match[str], before: str, bound: Bound) -> Value:
         unit = unit_named(match["currency"].upper())
     elif match["short"] == "m":  # Metres, unless it counts money.
         unit = UNITS["m"]
+    elif _ITEM_NUMBER.match(match.string) and match.start() == 0:
+        unit = _POSITION
     elif not match["ordinal"] and match["words"] not in _ORDINALS:
         unit, end = _unit_at(match.string, end, match.endpos)
     if match["short"] and unit != UNITS["m"]:

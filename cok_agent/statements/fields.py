@@ -2,10 +2,12 @@
 
 import re
 
+from cok_agent.language.durations import spell_duration
 from cok_agent.language.polarity import TICKED, UNTICKED, is_flag_letter, read_flag, say_flag
 from cok_agent.statements.measures import NO_MEASURE, Measure, with_measure
 
 _BOX = re.compile(f"([{TICKED}{UNTICKED}])\ufe0f?")
+_NAME_WORDS = 4
 LONG_VALUE = 200
 """Characters. A longer value is read as prose."""
 
@@ -14,6 +16,8 @@ def say_value(value: str, measure: Measure = NO_MEASURE, *, letters: bool = Fals
     """With `letters`, a lone Y or N is a yes or a no."""
     if letters and is_flag_letter(value):
         return f"{say_flag(bool(read_flag(value, letters=True)))} ({value})"
+    if duration := spell_duration(value):
+        return f"{duration} ({value})"
     flag = read_flag(value)
     if flag is not None and value.lower() != say_flag(flag):  # A written yes or no stays as it is.
         return say_flag(flag)
@@ -43,6 +47,15 @@ def say_boxes(text: str) -> str:
 def say_field(label: str, value: str) -> str:
     said = f"{label}: {value}" if label else value
     return said if said.endswith((".", "!", "?", "。")) else f"{said}."
+
+
+def is_code(value: str) -> bool:
+    """Such as "K-102". People speak of its record by a name in another field, which must then stay with each value."""
+    return bool(re.fullmatch(r"[\w#/.-]*\d[\w/.-]*", value))
+
+
+def is_proper_name(value: str) -> bool:
+    return value[:1].isupper() and len(value.split()) <= _NAME_WORDS and not is_code(value) and read_flag(value) is None
 
 
 def count_to_tell_apart(keys: list[list[str]]) -> int | None:

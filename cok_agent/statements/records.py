@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from cok_agent.language.polarity import names_letters
+from cok_agent.language.polarity import are_flags
 from cok_agent.language.sentences import cut_long
 from cok_agent.language.units import CURRENCY_CODES
 from cok_agent.statements.columns import find_table, with_records
-from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
+from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, is_code, is_proper_name, say_field, say_value
 from cok_agent.statements.markup import blank_unseen, clean
 from cok_agent.statements.measures import NO_MEASURE, Measure, is_number, split_key
 from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
@@ -26,6 +26,7 @@ _MONEY = re.compile(
     r"(?i)(?!.*\b(?:rate|items?|count|number|quantity|percent|id|code)\b)"
     r".*(?:total|price|amount|cost|fee|balance|tax|salary|revenue|refund|paid|charge|budget)"
 )
+_CURRENCY_KEY = re.compile(r"(?i)(?:price[ _]?)?currency(?:[ _]?code)?")
 _SHARE = re.compile(
     r"(?i)(?!.*(?:exchange|fx|learning|interest|conversion rate to))(?:.* )?(?:rate|probability|share|fraction)"
 )
@@ -36,12 +37,16 @@ class RecordReader:
     text: str
     read_prose: Callable[[str, str], list[Statement]]
     """Reads a long string, given what it is about."""
+    currency: Measure = NO_MEASURE
+    """The only one that the tree names, which holds for all its amounts."""
 
     def read_all(self, values: Node, title: str) -> Iterator[Statement]:
         """`values` holds the outermost ones."""
         while len(values.children) == 1 and values.children[0].children and not values.children[0].key:
             values = values.children[0]
-        return self.read(values, (title,))
+        named = set(_currencies(values))
+        reader = replace(self, currency=Measure(currency=named.pop())) if len(named) == 1 else self
+        return reader.read(values, (title,))
 
     def read(
         self, node: Node, about: tuple[str, ...], path: tuple[str, ...] = (), key: str = ""
@@ -53,7 +58,7 @@ class RecordReader:
         # A record that is one of several alike, or has a name, is a subject. Any other only groups its parent's fields.
         if key := key or ", ".join(_identity(node, anything=not path)):
             about, path = (*about, " ".join(path), key), ()
-        context, shared = join_context(*about), _shared_measure(node)
+        context, shared = join_context(*about), _shared_measure(node).within(self.currency)
         shapes = Counter(_shape(child) for child in node.children)
         for child in with_records(node):
             label, measure = _split_key(child.key)
@@ -86,7 +91,7 @@ class RecordReader:
         if node.value and (len(node.value) > LONG_VALUE or _SECOND_SENTENCE.search(node.value)):
             yield from self._long_string(node, node.value, join_context(context, label))
             return
-        letters = len(values) == 1 and not names_letters(label)
+        letters = len(values) == 1 and are_flags(label, values)
         cleaned = (clean(break_at_blocks(blank_unseen(value))) for value in values)
         said = ", ".join(say_value(value, measure, letters=letters) for value in cleaned)
         if node.value and not any(measure) and _SHARE.fullmatch(label) and re.fullmatch(r"0\.\d+", said):
@@ -147,6 +152,8 @@ def _identity(record: Node, *, anything: bool = False) -> list[str]:
         # "customer_name" and "customer_id" may name something else, so an opening word stays beside them.
         early = fields[:1] if best else fields[:3]
         best += [field for field in early if re.match(r"\W*[^\W\d]", field[1])][:1]
+        if len(set(best)) == 1 and is_code(best[0][1]):
+            best += [field for field in fields[:3] if is_proper_name(field[1])][:1]
     return [", ".join(_named(*field) for field in fields if field in best)] if best else []
 
 
@@ -169,3 +176,10 @@ def _shared_measure(record: Node) -> Measure:
         if child.value and child.key.lower() in ("unit", "units") and not is_number(child.value):
             return Measure(unit=shorten(clean(child.value), _UNIT_WORDS))
     return NO_MEASURE
+
+
+def _currencies(node: Node) -> Iterator[str]:
+    if node.value and _CURRENCY_KEY.fullmatch(node.key) and node.value.upper() in CURRENCY_CODES:
+        yield node.value.upper()
+    for child in node.children:
+        yield from _currencies(child)

@@ -1,12 +1,16 @@
 """The one kind of thing that every source becomes."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
+
+from cok_agent.language.polarity import is_setback
 
 MAX_WORDS = 80
 """A longer sentence is cut."""
 CONTEXT_WORDS = 15
 _CHARACTERS_PER_WORD = 12  # At most, on average, so that text without spaces is shortened too.
+_BETWEEN_PARTS = re.compile(r" [-–—|·] ")
 
 
 @dataclass(frozen=True)
@@ -20,17 +24,27 @@ class Statement:
     """What it is about: the title and the nearest heading or lead-in, or its row's or record's key."""
     kind: Literal["sentence", "field", "code"] = "sentence"
 
+    @property
+    def is_setback(self) -> bool:
+        """Whether it is a field that puts the rest of its record in another light."""
+        return self.kind == "field" and is_setback(*self.text.rpartition(": ")[::2])
+
 
 def join_context(*parts: str) -> str:
     """A short context from parts that go from the widest to the nearest. The middle ones give way first."""
     kept = list(dict.fromkeys(shorten(part, 2 * CONTEXT_WORDS) for part in parts if part))
     # A chunk's title ends with its headings, which its text may repeat.
-    kept[1:] = [part for part in kept[1:] if f", {part}, " not in f", {kept[0]}, "]
+    kept[1:] = [part for part in kept[1:] if not is_part_of(part, kept[0])]
     while len(kept) > 2 and sum(part.count(" ") + 1 for part in kept) > CONTEXT_WORDS:
         del kept[1]
     if len(kept) == 2:
         kept[0] = shorten(kept[0], max(CONTEXT_WORDS // 2, CONTEXT_WORDS - len(kept[1].split())))
     return ", ".join(kept)
+
+
+def is_part_of(heading: str, title: str) -> bool:
+    """Whether a title repeats a heading, as "Kettle | HomeShop" does "Kettle"."""
+    return f", {_BETWEEN_PARTS.sub(', ', heading)}, " in f", {_BETWEEN_PARTS.sub(', ', title)}, "
 
 
 def shorten(text: str, words: int) -> str:

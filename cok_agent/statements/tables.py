@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import zip_longest
 
-from cok_agent.language.polarity import is_flag_letter, names_letters
+from cok_agent.language.polarity import are_flags
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import find_sections
-from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, say_field, say_value
+from cok_agent.statements.fields import LONG_VALUE, count_to_tell_apart, is_code, is_proper_name, say_field, say_value
 from cok_agent.statements.grids import Cell, is_amount, may_hold_pairs
 from cok_agent.statements.measures import Measure, find_note, is_count, is_number, is_scaled, split_header, split_key
 from cok_agent.statements.statement import MAX_WORDS, Statement, join_context, shorten
@@ -22,7 +23,6 @@ _LONGEST_KEY_LABEL, _LONGEST_KEY_VALUE = 4, 12
 _NAMES_NOTHING = re.compile(
     r"(?i)|values?|amount|details?|(?:\w+ ){0,4}(?:FY ?)?(?:19|20)\d\d(?:[-/–]\d+)?|[QH][1-4]|FY ?\d\d"
 )
-_OTHER_LETTERS = re.compile(r"[A-Za-z]|[NS][EW]")
 _NAMES_ROW = re.compile(r"(?i)(?:.* )?(?:name|title)")
 
 
@@ -41,7 +41,8 @@ def read_table(header: list[str], rows: list[list[Cell]], about: str, note: Meas
         zip(records, _row_keys(labels, [rows[n] for n in records], [sections[n] for n in records]), strict=True)
     )
     uses = Counter(rows[number][0].text for number in records)
-    lettered = _lettered_columns([rows[number] for number in records])
+    cells = list(zip_longest(*([cell.text for cell in rows[number]] for number in records), fillvalue=""))
+    lettered = {index for index, column in enumerate(cells) if index and are_flags(labels[index], column)}
     for number, row in enumerate(rows):
         for pair in pairs[number]:
             yield from read_table([], [pair], about, note)
@@ -88,15 +89,8 @@ def _say_cells(
                 label = f"{name.rstrip(':')} {label}".strip()
         if any(column_measure) and not is_number(cell.text):  # Words take no unit, so it stays in the label.
             label = header[index]
-        for value in _pieces(say_value(cell.text, measure, letters=index in lettered and not names_letters(label))):
+        for value in _pieces(say_value(cell.text, measure, letters=index in lettered and are_flags(label, ()))):
             yield cell, say_field(label, value)
-
-
-def _lettered_columns(rows: list[list[Cell]]) -> set[int]:
-    """Those whose Y and N may be a yes and a no, since they have no other lone letter or compass point."""
-    cells = [(index, cell.text) for row in rows for index, cell in enumerate(row)]
-    others = {index for index, text in cells if _OTHER_LETTERS.fullmatch(text) and not is_flag_letter(text)}
-    return {index for index, text in cells if index and is_flag_letter(text)} - others
 
 
 def _note_applies(note: Measure, column: str, row: str) -> bool:
@@ -159,6 +153,8 @@ def _row_keys(labels: list[str], rows: list[list[Cell]], sections: list[str]) ->
     named = [index for index, label in enumerate(labels) if _NAMES_ROW.fullmatch(label)][:2]
     worded = next((index for index, cell in enumerate(rows[0]) if re.search(r"[^\W\d]", cell.text)), 0)
     always = list(dict.fromkeys([0, *(named or [worded])]))
+    if not named and is_code(rows[0][worded].text):
+        always += [index for index, cell in enumerate(rows[0][:3]) if index > worded and is_proper_name(cell.text)][:1]
     order = [*always, *(index for index in range(min(len(labels), _KEY_COLUMNS)) if index not in always)]
     cells = []
     for section, row in zip(sections, rows, strict=True):

@@ -14,6 +14,7 @@ from cok_agent.language.values import Value, find_values
 from cok_agent.language.words import inverse_frequency, points_back, stems, tokenize
 from cok_agent.report import Quote, Source, headings_of
 from cok_agent.statements import Statement, read_statements
+from cok_agent.statements.statement import is_part_of
 from cok_agent.verification.claims import Claim
 
 READ_WHOLE = 80
@@ -22,6 +23,7 @@ _SHORTLIST = 32
 _WITH_NEIGHBOURS = 4  # The best of the shortlist bring the statements beside them, which often go on with the matter.
 _CONTEXT_WEIGHT = 0.3
 _LONGEST_TITLE = 100
+_LONGEST_RECORD = 15  # Fields.
 
 
 class Content(NamedTuple):
@@ -104,6 +106,7 @@ class SourceIndex:
             return [self._candidate(position) for position in range(count)]
         best = self._shortlist(claim)
         near = {at + step for at in best[:_WITH_NEIGHBOURS] for step in (-1, 1) if 0 <= at + step < count}
+        near.update(at for position in best[:_WITH_NEIGHBOURS] for at in self._setbacks(position))
         return [self._candidate(position) for position in sorted({*best, *near})]
 
     def _shortlist(self, claim: Claim) -> list[int]:
@@ -119,7 +122,14 @@ class SourceIndex:
 
         best = sorted(fits, key=rank)[:_SHORTLIST]
         # No word that the sources have may look absent, so each brings the best statement that has it.
-        return best + [min(holders[stem], key=rank) for stem in stems(claim.statement) if stem in holders]
+        needed = stems(claim.statement) + stems(claim.context if claim.leans_on_question else "")
+        return best + [min(holders[stem], key=rank) for stem in needed if stem in holders]
+
+    def _setbacks(self, position: int) -> list[int]:
+        """Where a field's own record says that it is void or cancelled."""
+        listed = self._statements.listed
+        near = range(max(position - _LONGEST_RECORD, 0), min(position + _LONGEST_RECORD, len(listed)))
+        return [at for at in near if listed[at][1].context == listed[position][1].context and listed[at][1].is_setback]
 
     def _candidate(self, position: int) -> Candidate:
         if position not in self._made:
@@ -143,4 +153,5 @@ class SourceIndex:
 
 
 def _title(source: Source) -> str:
-    return ", ".join(heading[:_LONGEST_TITLE] for heading in headings_of(source["title"], source["metadata"]))
+    headings = [heading[:_LONGEST_TITLE] for heading in headings_of(source["title"], source["metadata"])]
+    return ", ".join(headings[:1] + [heading for heading in headings[1:] if not is_part_of(heading, headings[0])])

@@ -1,15 +1,17 @@
 """An answer as claims: its sentences, list items, table cells and blocks of code, each with its context."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from cok_agent.language.answers import as_statement, frame_answer
 from cok_agent.language.polarity import REPLY, read_tick, say_flag
 from cok_agent.language.prose import LINK, LINK_DEFINITION, Prose, Range, find_blocks, find_code, read_prose
-from cok_agent.language.questions import is_question, main_question
+from cok_agent.language.questions import is_question, with_situation
 from cok_agent.language.sentences import cut_long, split_sentences
 from cok_agent.language.tables import Table, find_tables
 from cok_agent.language.terms import Term, read_terms
@@ -31,6 +33,8 @@ _IT_IS = re.compile(
 )
 _HEADING_LINE = re.compile(r"[ \t]*(?:#{1,6}[ \t]|\*\*[^*\n]{1,100}\*\*[ \t\r]*\n\s*\S)")
 _ITEM_LINE = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]|[ \t]{2}")
+_BULLET = re.compile(r"^([ \t]*+)(?:[-*+•]|\d{1,3}[.)])[ \t]", re.M)
+_LIST_BELOW = re.compile(rf".[^\w\n]*+\n(?:[ \t\r]*+\n)*+(?P<list>(?:(?:{_ITEM_LINE.pattern}|\r?(?=\n)).*+\n?)++)")
 _NUMBERED = re.compile(r"[ \t]*(\d{1,3})[.)][ \t]")
 
 
@@ -48,6 +52,8 @@ class Claim:
     """What shows the claim's meaning but is not itself judged: a heading, a lead-in, or what a pronoun points to."""
     step: int = 0
     """The number of the list item that it is part of."""
+    items: int = 0
+    """For a lead-in, the length of its list."""
     links: list[tuple[Range, str]] = field(default_factory=list)
     """The label of each link, as a range of the statement, and its address."""
 
@@ -69,6 +75,11 @@ class Claim:
     def own_content(self) -> frozenset[Term]:
         """Its own terms, less the small words."""
         return frozenset(term for term in self.own_terms if term.is_content)
+
+    @property
+    def leans_on_question(self) -> bool:
+        """Whether only the question says what the claim is about: "It was added in 2019"."""
+        return self.context.endswith("?") and points_back(self.text)
 
     def locate(self, term: Term) -> Range:
         """Where one of the claim's own terms stands in the prose."""
@@ -106,7 +117,8 @@ class _AnswerReader:
     def __init__(self, answer: str, question: str, prose: Prose) -> None:
         self.answer, self.question, self.reading = answer, question, AnswerReading(prose)
         self.heading = self.lead_in = ""
-        self.antecedent = main_question(question) + "?" if question.strip() else ""
+        self.antecedent = with_situation(question, _LONGEST_CONTEXT) if question.strip() else ""
+        self._item_starts = [prose.find(*bullet.span())[0] for bullet in _BULLET.finditer(answer)]
         self.is_opening = True
         self.item = -1  # Where the last sentence's list item starts.
 
@@ -120,9 +132,14 @@ class _AnswerReader:
 
     def _read_sentences(self, offset: int, stop: int) -> None:
         text = self.reading.prose.text
-        for first, last in split_sentences(text[offset:stop]):
-            start = self._read_yes_or_no(offset + first, offset + last) if self.is_opening else offset + first
-            for piece in cut_long(text, start, offset + last, _MOST_WORDS):
+        # Without its bullet, an item in lower case would pass for the rest of a wrapped line.
+        cuts = [offset, *self._item_starts[bisect(self._item_starts, offset) : bisect(self._item_starts, stop)], stop]
+        sentences = (
+            (at + first, at + last) for at, to in pairwise(cuts) for first, last in split_sentences(text[at:to])
+        )
+        for first, last in sentences:
+            start = self._read_yes_or_no(first, last) if self.is_opening else first
+            for piece in cut_long(text, start, last, _MOST_WORDS):
                 if any(word.is_content for word in tokenize(text, *piece)):
                     self._read_sentence(*piece)
 
@@ -144,7 +161,7 @@ class _AnswerReader:
         line = self.answer.rfind("\n", 0, self.reading.prose.origin[start]) + 1
         if _HEADING_LINE.match(self.answer, line):
             self.heading, self.lead_in = sentence, ""
-            claims.append(Claim(sentence, start, form="heading"))
+            claims.append(Claim(sentence, start, form="heading", items=self._items_below(end)))
         elif is_courtesy(sentence) or LINK_DEFINITION.match(self.answer, line):
             claims.append(Claim(sentence, start, form="aside"))
         elif parts := split_refusal(text, start, end):
@@ -153,7 +170,7 @@ class _AnswerReader:
             claims.append(Claim(text[slice(*refusal)], refusal[0], form="aside"))
             claims += (self._claim(*part) for part in claimed)
         elif sentence.rstrip("\"'”)").endswith((":", "?", "？")):
-            claims.append(Claim(sentence, start, form="heading", context=self.heading))
+            claims.append(Claim(sentence, start, form="heading", context=self.heading, items=self._items_below(end)))
             self.lead_in = sentence
         else:
             follows_lead_in = bool(claims) and claims[-1].text == self.lead_in
@@ -165,6 +182,12 @@ class _AnswerReader:
             if numbered := _NUMBERED.match(self.answer, line):
                 claims[-1].step = int(numbered[1])
             self.is_opening = False
+
+    def _items_below(self, end: int) -> int:
+        """The length of the list that follows a sentence, without the lists within it."""
+        listing = _LIST_BELOW.match(self.answer, self.reading.prose.origin[end - 1])
+        margins = [len(margin) for margin in _BULLET.findall(listing["list"])] if listing else []
+        return sum(margin == margins[0] for margin in takewhile(lambda margin: margin >= margins[0], margins))
 
     def _claim(self, start: int, end: int, *, goes_on: bool = False) -> Claim:
         """A sentence that `goes_on` with a list item leans on the item's opening, as a pronoun does on its name."""

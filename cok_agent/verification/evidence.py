@@ -9,6 +9,7 @@ import numpy as np
 
 from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
+from cok_agent.language.words import NEGATIONS, tokenize
 from cok_agent.models.encoder import Matrix
 from cok_agent.verification.candidates import Candidate
 from cok_agent.verification.claims import Claim
@@ -16,6 +17,7 @@ from cok_agent.verification.premise import write_premise
 from cok_agent.verification.selection import IMPLIED, WIDE, Room, fill, rank
 
 _KEY_MERIT, _REST_MERIT = 3, 0.4  # In a citation, against 1 for a plain word that its marker speaks for.
+_OTHER_RECORD = 1.5  # What a field loses, so that it is cited only for a name or a value that no other has.
 _SHORT_NAME = 2  # Words, which other statements may have by chance.
 _RIVAL_SHARE = 0.4  # Of the best merit. A statement with less is about something else, whatever values it has.
 _RIVAL_MERIT = 20  # For having another value of the doubted one's kind, which outweighs shared words.
@@ -75,6 +77,13 @@ class Evidence:
     def _grid(self) -> Matrix:
         return np.array(list(self.matches.values()))
 
+    @cached_property
+    def _is_of_other_record(self) -> Matrix:
+        """For each statement, whether it is a field of another record than those that the claim names."""
+        fields = [one for one in self.chosen if one.statement.kind == "field" and not one.is_fact]
+        named = [one for one in fields if any(map(one.implied.has, self.matches))]
+        return np.array([bool(named) and one in fields and one not in named for one in self.chosen], np.float32)
+
     def _only(self, kept: list[int]) -> "Evidence":
         matches = {term: row[kept] for term, row in self.matches.items()}
         return replace(self, chosen=[self.chosen[position] for position in kept], matches=matches)
@@ -87,13 +96,17 @@ class Evidence:
         return Evidence(claim, self.chosen, rows, frozenset(term for term in terms if term.word.folded in absent))
 
     def stating(self, terms: Sequence[Term], wanted: Sequence[Term] = ()) -> list[Candidate]:
-        """The statement that has these terms best, then any that adds a name, a value or two words of the `wanted`."""
+        """The statement that has these terms best, then any that adds a name, a value or two words of the `wanted`.
+
+        A field says so little that one word is enough.
+        """
         best, *others = np.argsort(-self._merits(terms), kind="stable")
         useful = [best]
         for position in others:
             rows = ((term, self.matches[term]) for term in wanted or terms if term.is_content)
             added = [term for term, row in rows if row[position] == 1 and not row[useful].any()]
-            if len(added) > 1 or any(term.is_key for term in added):
+            enough = 1 if self.chosen[position].statement.kind == "field" else 2
+            if len(added) >= enough or any(term.is_key for term in added):
                 useful.append(position)
         return [self.chosen[position] for position in useful]
 
@@ -107,14 +120,23 @@ class Evidence:
             return None
         values = [term.value for term in doubted if term.value]
         differs = [any(compare(a, b) == "different" for a in values for b in one.said.values) for one in self.chosen]
-        merits = self._merits(rest or self.claim.terms)
+        # A plain word that is in doubt though the evidence has it is mostly denied there.
+        merits = self._merits([term for term in self.matches if term in rest or not term.is_key] or self.claim.terms)
         is_rival = np.array(differs) & (merits >= _RIVAL_SHARE * merits.max())
         # The word before a value mostly says what it is the value of: "seat 14C".
         labels = [a for a, b in pairwise(self.claim.terms) if a in rest and not a.is_key and b in doubted and b.is_key]
         merits = merits + _RIVAL_MERIT * is_rival + _KEY_MERIT * sum(self.matches[term] for term in labels)
-        is_heading = [one.statement.context.endswith(one.statement.text) for one in self.chosen]
-        best = self.chosen[int(np.where(is_heading, -1, merits).argmax())]
+        best = self.chosen[int(np.where(list(map(self._cannot_oppose, self.chosen)), -1, merits).argmax())]
         return None if best.is_fact else best
+
+    def _cannot_oppose(self, candidate: Candidate) -> bool:
+        """Whether it is a heading, a greeting, or a field whose value the claim gives too."""
+        statement = candidate.statement
+        if statement.kind != "field":
+            return statement.context.endswith(statement.text) or statement.text.endswith(",")
+        said = {word.folded for word in tokenize(self.claim.statement)}
+        value = {word.folded for word in tokenize(statement.text.rpartition(": ")[2])}
+        return value <= said and said.isdisjoint(NEGATIONS - value) and self.claim.form not in ("yes", "no")
 
     def _merits(self, terms: Sequence[Term]) -> Matrix:
         """A statement counts for having the terms, for having them in a row, and a little for the rest of the claim."""
@@ -129,6 +151,7 @@ class Evidence:
             others = sum(row == 1 for term, row in self.matches.items() if term.name and term.word.stem not in named)
             whole = whole - 2 * is_value * others
         merits: Matrix = own + in_a_row + np.where(own > 0, _REST_MERIT, _REST_MERIT / 10) * whole
+        merits = merits - _OTHER_RECORD * self._is_of_other_record
         rest = [row for term, row in self.matches.items() if term not in content]
         if rest and 0 < len(content) <= _SHORT_NAME:  # "The Team plan" is not cited from "your team can plan ahead".
             shared = np.sum(rest, 0)

@@ -25,6 +25,8 @@ _OTHER_SIDE: dict[Bound, Bound] = {"above": "at most", "at most": "above", "belo
 _PLACEHOLDER = re.compile(r"(?:api\.)?example\.(?:com|org|net)|(?:localhost|127\.0\.0\.1)(?:[:/].*)?")
 # The number of a setting or an option, as in `port: 8443` and `--retries 3`. A call's arguments are mostly examples.
 _ASSIGNED = re.compile(r"""["']?(?: ?[=:] ?| )(\d+(?:\.\d+)?)(?![.,]?\d|[^(]*\))""")
+_DEFINITE = re.compile(r"(?i)\b(?:the|these|those|your) $")
+_PLURAL_NOUN = re.compile(r" (?:[a-z]+ )?[a-z]+s\b")
 _DECLINE = re.compile(
     r"\b(?:los[st]|f[ae]ll|drop|declin|decreas|down|below|deficit|shr[aiu]nk|outflow|overdr|owe|south|west|less|lower)",
     re.I,
@@ -69,6 +71,7 @@ def find_vetoed(evidence: Evidence, literals: Literals) -> frozenset[Term]:
     )
     return frozenset(
         [term for term in unstated if _is_unstated_value(term, evidence) or _is_unstated_name(term)]
+        + _miscounted(evidence)
         + list(evidence.unjoined if evidence.is_from_a_graph else ())
         + [term for term in claim.terms if _within((term.word.start, term.word.end), wrong)]
     )
@@ -137,6 +140,24 @@ def _is_unstated_value(term: Term, evidence: Evidence) -> bool:
         return differs and not is_other_side
     forms = _looser_forms(value, evidence.claim.statement)
     return not (_is_reckoned(term, stated) or any(compare(form, one) == "same" for form in forms for one in stated))
+
+
+def _miscounted(evidence: Evidence) -> list[Term]:
+    """A lead-in's only count, if neither its own list nor the evidence bears it out: "Five are overdue:"."""
+    claim = evidence.claim
+    counts = [term for term in claim.terms if _is_count(term, claim.statement)]
+    if not claim.items or len(counts) != 1 or (counts[0].value and counts[0].value.amount == claim.items):
+        return []
+    return [] if evidence.matches[counts[0]].any() else counts
+
+
+def _is_count(term: Term, statement: str) -> bool:
+    """Whether a number counts the noun after it. "The two" were counted before."""
+    value = term.value
+    if not value or value.kind != "number" or value.unit or value.bound != "exact" or value.version or value.date[0]:
+        return False
+    is_known = _DEFINITE.search(statement, 0, value.start)
+    return value.amount > 1 and bool(_PLURAL_NOUN.match(statement, value.end)) and not is_known
 
 
 def _is_reckoned(term: Term, stated: list[Value]) -> bool:

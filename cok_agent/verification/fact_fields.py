@@ -8,7 +8,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath
-from cok_agent.knowledge.names import name_key, spaced
+from cok_agent.knowledge.names import name_key, spaced, without_amount
 from cok_agent.knowledge.retrieval.exclusion import find_swaps
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.linking import bare
@@ -21,6 +21,7 @@ from cok_agent.knowledge.vocabulary import DAY, written_date
 from cok_agent.language.comparison import compare
 from cok_agent.language.countries import COUNTRIES, COUNTRY_NAMES
 from cok_agent.language.polarity import is_flag_letter, say_flag
+from cok_agent.language.values import find_values
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import stems, tokenize
 from cok_agent.report import Triple
@@ -66,7 +67,8 @@ class Found(NamedTuple):
 def find_fields(subgraph: Subgraph) -> Found:
     linked = subgraph.linked
     implied = [path for path in subgraph.implications if path[0].relation not in _LEVELS]
-    if exact := next((path for path in subgraph.joining_paths + implied if _is_exact(linked, path)), None):
+    exact = next((path for path in subgraph.joining_paths + implied if _is_exact(linked, path)), None)
+    if exact and not subgraph.is_stray:
         return Found([], exact)
     swaps = [
         (text, _field(fact, linked, cited, _end_of(cited) if cited in implied else None))
@@ -82,7 +84,7 @@ def find_fields(subgraph: Subgraph) -> Found:
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
     unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)
-    unjoined += _miscounted(linked, fields)
+    unjoined += [(0, len(linked.claim))] if subgraph.is_stray else _miscounted(linked, fields)
     topic = ", ".join(entity.label for entity in linked.topics)
     return Found(fields, (), swaps, unjoined, _is_title(linked), topic)
 
@@ -138,7 +140,8 @@ def _describes_neighbour(name: Mention, linked: LinkedClaim, ends: set[Entity]) 
 
 def _miscounted(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:
     """A number in words must be one that a fact gives, or be followed by that many names."""
-    stated = [value for field in fields for fact in field.facts for value in (fact.count, fact.value) if value]
+    facts = [fact for field in fields for fact in field.facts]
+    stated = [value for fact in facts for value in (fact.count, fact.value, *find_values(fact.object)[:1]) if value]
     return [
         (value.start, value.end)
         for value in linked.values
@@ -184,10 +187,14 @@ def _unjoining(fact: Fact, linked: LinkedClaim) -> FactField:
 def _restatable(fact: Fact, subgraph: Subgraph, cited: FactPath, implied: Entity | None = None) -> FactField:
     linked, ends = subgraph.linked, (fact.head, implied or fact.tail)
     subject, object = (next((one.text for one in linked.mentions_of(end) if one.is_name), end.label) for end in ends)
+    if (counted := without_amount(object)) and object.removesuffix(counted) not in linked.claim:
+        object = counted
     for start, end in linked.spans_of_value(fact)[:1]:
         object = linked.claim[start:end]
     object = _spelled_out(object, fact, linked)
     relation = "location" if implied and fact.relation in _LEVELS else fact.measure[0]
+    if fact.has_ended:  # A claim that says so would not restate "is led by".
+        relation = f"was {relation}" if relation.endswith(" by") else relation
     worded, is_central = Triple(subject, relation, object), any(end in subgraph.main for end in ends)
     return _field(fact, linked, cited, implied)._replace(worded=worded, is_central=is_central)
 
@@ -198,7 +205,7 @@ def _field(fact: Fact, linked: LinkedClaim, cited: FactPath, implied: Entity | N
     value = _spelled_out(value, fact, linked)
     if _ISO_DAY.fullmatch(value):
         value = written_date(value, DAY)
-    values = _called(fact.tail, linked, _priced(value, fact, linked))
+    values = _called(fact.tail, linked, value)
     if implied:
         values += f", {_called(implied, linked, implied.label)}"
     text = f"{_worded(relation, fact.predicate.aliases, linked.claim)}: {values.removesuffix('.')}"
@@ -226,15 +233,6 @@ def _spelled_out(value: str, fact: Fact, linked: LinkedClaim) -> str:
     """A flag's Y or N as yes or no."""
     flag = linked.flag_of(fact) if is_flag_letter(value) else None
     return value if flag is None else say_flag(flag)
-
-
-def _priced(value: str, fact: Fact, linked: LinkedClaim) -> str:
-    """An amount in a currency's code as the claim writes it, since the verifier doesn't know that GBP is £."""
-    if (stated := fact.value) and stated.unit and value.endswith(f" {stated.unit.dimension.upper()}"):
-        for own in linked.values:
-            if (own.amount, own.unit, own.bound) == (stated.amount, stated.unit, stated.bound):
-                return linked.claim[own.start : own.end]
-    return value
 
 
 def _worded(relation: str, aliases: Sequence[str], claim: str) -> str:

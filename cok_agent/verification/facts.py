@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from cok_agent.knowledge import Fact, Knowledge
 from cok_agent.language.terms import Term
+from cok_agent.language.words import stems
 from cok_agent.models.entailment import RememberingVerifier
 from cok_agent.models.verifier import Verifier
 from cok_agent.report import Quote
@@ -89,7 +90,14 @@ def _excluding(claim: Claim, by_source: Sequence[Found], verifier: Verifier) -> 
     """The fact that bears out a rival version of the claim."""
     for found in by_source:
         for text, instead in found.swaps:
-            fields = [instead, *(one for one in found.fields if one.facts != instead.facts)]
-            if _support(Claim(text, context=claim.context), fields, verifier) >= _SURE:
+            rival, others = (
+                Claim(text, context=claim.context),
+                [one for one in found.fields if one.facts != instead.facts],
+            )
+            if _support(rival, [instead, *others], verifier) < _SURE:
+                continue
+            # "Ada rents A3" holds by its tenant, so a no under "rent paid" is beside the point.
+            is_partly_named = text == claim.statement and not set(stems(instead.facts[0].relation)) <= set(stems(text))
+            if not (is_partly_named and others and _support(rival, others, verifier) >= _SURE):
                 return as_candidates([instead])[0]
     return None

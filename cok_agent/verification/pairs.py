@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from cok_agent.language.comparison import compare
 from cok_agent.language.terms import Term
-from cok_agent.language.values import find_values
+from cok_agent.language.units import CURRENCY_CODES
+from cok_agent.language.values import Value, find_values
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import points_back, tokenize
 from cok_agent.models.hints import Hint
@@ -53,9 +54,18 @@ def _with_conversions(evidence: Evidence) -> str:
     for stated in reversed(find_values(premise)):
         digits = _digits(premise[stated.start : stated.end])
         forms = (text for text, value in claimed.items() if compare(value, stated) == "same")
-        if (form := next(forms, None)) and digits and _digits(form) not in ("", digits):
+        if not (form := next(forms, None)):
+            continue
+        if _is_same_price(claimed[form], stated):  # The verifier doesn't know that GBP is £.
+            premise = premise[: stated.start] + form + premise[stated.end :]
+        elif digits and _digits(form) not in ("", digits):
             premise = f"{premise[: stated.end]} ({form}){premise[stated.end :]}"
     return premise
+
+
+def _is_same_price(claimed: Value, stated: Value) -> bool:
+    is_money = stated.unit is not None and stated.unit.dimension in CURRENCY_CODES
+    return is_money and (claimed.amount, claimed.unit) == (stated.amount, stated.unit)
 
 
 def _with_acronyms(premise: str, evidence: Evidence) -> str:

@@ -7,6 +7,7 @@ verifier often misses that in a record. And a sentence that goes far beyond the 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cok_agent.language.polarity import read_flag
 from cok_agent.language.prose import Range
 from cok_agent.language.terms import Term
 from cok_agent.language.verbs import find_verb
@@ -43,7 +44,8 @@ def sift(claim: Claim, found: Found, verifier: RememberingVerifier) -> Sifted:
     text = claim.statement if find_verb(tokenize(claim.statement)) else f"{claim.context} {claim.statement}".strip()
     pairs = {field: restating_pair(text, found.topic, field.worded) for field in found.fields if field.worded}
     chances = dict(zip(pairs, verifier.restates(list(pairs.values())), strict=True))
-    ends = {end for field in pairs for end in (field.facts[0].head, field.facts[0].tail)}
+    facts = [field.facts[0] for field in pairs if read_flag(field.facts[0].object, letters=True) is None]
+    ends = {end for fact in facts for end in (fact.head, fact.tail)}
     kept = [field for field in found.fields if chances.get(field, 1) >= (UNSAID if len(ends) > 2 else _PLAINLY_UNSAID)]
     joined = [span for field in kept for span in field.spans]
     loose = [span for field in found.fields for span in field.spans if not _overlaps(span, joined)]

@@ -24,6 +24,7 @@ _MOST_PASSED_OVER = 2  # Beyond that, what still fits is short rather than good.
 _FEW = 450  # Candidates with no more characters than this are all shown, so their order needs no embedding.
 # What counts for a statement, against 1 for having all of the claim's words.
 _MEANING, _CONTEXT, _PHRASES, _NEARNESS = 0.5, 0.2, 0.15, 0.08
+_QUESTION, _SETBACK = 0.8, 0.5
 _COMMON_WORD, _WIDESPREAD = 0.3, 0.4  # The least weight of a word, and how fast it falls as more statements have it.
 _COVERED = 0.3  # What a word still counts for once it is covered. It is not 0, so that rivals are shown.
 
@@ -67,7 +68,7 @@ def rank(claim: Claim, candidates: Sequence[Candidate], terms: list[Term], match
         if not rest or (len(ranked) >= 2 and is_covered.all()):
             return ranked + rest
         if len(ranked) < 2:
-            appeal += _NEARNESS * np.array([_is_near(candidates[rest[0]], other) for other in candidates])
+            appeal += np.array([_nearness(candidates[rest[0]], other) for other in candidates])
         ranked.append(rest[0])
         is_covered |= matches[:, rest[0]] > 0
 
@@ -121,19 +122,24 @@ def _appeal(claim: Claim, candidates: Sequence[Candidate], question: str) -> Mat
     """For having the claim's words in a row, and for having those of its context."""
     phrases = set(map(" ".join, pairwise(stems(claim.statement))))
     context = set(stems(claim.context or question))
+    weight = _QUESTION if claim.leans_on_question else _CONTEXT
     appeals = [
         _PHRASES * len(phrases & one.said.keys) / max(len(phrases), 1)
-        + _CONTEXT * len(context & one.said.keys | context & one.implied.keys) / max(len(context), 1)
+        + weight * len(context & one.said.keys | context & one.implied.keys) / max(len(context), 1)
         for one in candidates
     ]
     return np.array(appeals, np.float32)
 
 
-def _is_near(first: Candidate, second: Candidate) -> bool:
-    """Whether the two are neighbours, or fields of one record."""
-    if first.statement.kind == "field":
-        return first.place[0] == second.place[0] and first.statement.context == second.statement.context
-    return first.place[0] == second.place[0] and abs(first.place[1] - second.place[1]) == 1
+def _nearness(first: Candidate, second: Candidate) -> float:
+    """What the second gains by being the first's neighbour, or a field of its record."""
+    if first.place[0] != second.place[0]:
+        return 0
+    if first.statement.kind != "field":
+        return _NEARNESS * (abs(first.place[1] - second.place[1]) == 1)
+    if first.statement.context != second.statement.context:
+        return 0
+    return _SETBACK if second.statement.is_setback else _NEARNESS
 
 
 def _to_embed(claim: Claim, candidates: Sequence[Candidate]) -> list[str]:

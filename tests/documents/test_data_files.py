@@ -72,7 +72,8 @@ TEXTS = {
 def test_a_long_file_is_cut_between_records_and_a_quote_knows_its_line(tmp_path, suffix):
     (tmp_path / f"a.{suffix}").write_text(TEXTS[suffix], encoding="utf-8")
     weights = [one for one in statements_of(tmp_path) if "weight" in one]
-    assert [one[one.rindex("id K-") :] for one in weights] == [f"id K-{n} > weight: {1000 + n} kg." for n in range(150)]
+    said = [one[one.rindex("id K-") :].replace(", town Łódź", "") for one in weights]
+    assert said == [f"id K-{n} > weight: {1000 + n} kg." for n in range(150)]
     assert suffix == "jsonl" or all("North depot" in one for one in weights)
     assert place_of(tmp_path, "1120") == f"line {TEXTS[suffix].partition('1120')[0].count(chr(10)) + 1}"
 

@@ -82,3 +82,61 @@ def test_a_question_gets_the_fact_that_is_worked_out_for_it(store, question, fir
 def test_a_noun_that_says_what_someone_is_leads_to_them(store):
     [answer] = Knowledge([store]).answers("Where was the sculptor of Grey Quay born?")
     assert answer.entity.label == "Sella"
+
+
+STALLS = """Stall,Tenant,Goods,Rent (£),Rent paid,Notes
+S1,Mara Quill,"honey, candles",28,Yes,Needs a power socket on Fridays
+S2,Tom Pell,"honey, cheese",35,No,Market treasurer
+S3,Una Marsh,bread,31,Yes,
+Total,,,94,,
+"""
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("Tom Pell hasn't paid his rent.", True),
+        ("Tom Pell has paid his rent.", False),
+        ("Tom Pell paid £35 in rent for stall S2.", False),
+        ("Tom Pell rents stall S2.", True),
+        ("Mara Quill and Tom Pell both sell honey.", True),
+        ("Mara Quill and Una Marsh both sell honey.", False),
+        ("Tom Pell is the market treasurer.", True),
+        ("Una Marsh is the market treasurer.", False),
+        ("Mara Quill needs a power socket.", True),
+    ],
+)
+def test_a_claim_about_a_person_finds_the_row_that_a_code_names(build, claim, holds):
+    store, _ = build(STALLS, "stalls.csv")
+    assert (check(claim, knowledge=[store])["status"] == "verified") is holds
+
+
+def test_a_row_of_totals_is_not_the_highest(build):
+    store, _ = build(STALLS, "stalls.csv")
+    assert check("S2 has the highest rent.", knowledge=[store])["status"] == "verified"
+    assert check("The total rent is £94.", knowledge=[store])["status"] == "verified"
+
+
+@pytest.mark.parametrize("heading", ["Revenue (€m)", "revenue_million_eur", "Revenue (EUR millions)"])
+def test_a_headings_scale_holds_for_its_cells(build, heading):
+    store, _ = build(f"Name,Town,Staff,{heading}\nSella,Orlen,40,820\nTarn,Kessel,55,310\n")
+    claims = ("Sella has a revenue of €820 million.", "Sella has a revenue of €820.")
+    assert [check(claim, knowledge=[store])["status"] == "verified" for claim in claims] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        ("Harbour Stew cooks for 1 hour and 5 minutes.", True),
+        ("Harbour Stew cooks for 65 minutes.", True),
+        ("Harbour Stew cooks for 20 minutes.", False),
+        ("Harbour Stew uses coconut milk.", True),
+        ("Harbour Stew uses 300 ml of coconut milk.", False),
+        ("Harbour Stew serves six.", True),
+        ("Harbour Stew serves four.", False),
+    ],
+)
+def test_durations_and_amounts_of_things_are_read(build, claim, holds):
+    rows = "Harbour Stew,PT20M,PT1H5M,6 servings,400 ml coconut milk\nOat Bread,PT10M,PT40M,4 servings,300 ml water\n"
+    store, _ = build("Name,prepTime,cookTime,Yield,Ingredient\n" + rows)
+    assert (check(claim, knowledge=[store])["status"] == "verified") is holds

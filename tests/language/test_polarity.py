@@ -11,7 +11,9 @@ from cok_agent.verification.claims import read_answer
         ("has code", "Y N", True),
         ("shoe size", "Y N", False),
         ("entrance", "N S", False),
-        ("entrance", "N N", False),
+        ("insured", "Y Y", True),
+        ("insured", "Y No TBC", True),
+        ("formula", "N Y Fe", False),
         ("result", "Y N A", False),
     ],
 )

@@ -111,4 +111,6 @@ def _teaches(evidence: Evidence, is_sound: bool, source: str) -> bool:
         return not is_vetoed or draw(evidence.claim.text) < _OF_THE_VETOED
     absent = [term.word for term in evidence.absent]
     is_unranked = has_superlative(absent) and "in the graph" not in evidence.premise
-    return not (is_vetoed or is_unranked or {word.stem for word in absent}.intersection(stems(spaced(source))))
+    # A table's first heading only says what its rows are, and is in no fact.
+    known = set(stems(spaced(source))).difference(stems(source.partition(",")[0]) if " | " not in source else ())
+    return not (is_vetoed or is_unranked or known.intersection(word.stem for word in absent))

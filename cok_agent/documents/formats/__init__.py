@@ -20,7 +20,7 @@ from cok_agent.documents.formats.text import read_text
 from cok_agent.documents.formats.word import read_docx
 from cok_agent.documents.formats.workbooks import read_xlsx
 
-READING_VERSION = 3
+READING_VERSION = 4
 """Raise it when a file would give other chunks than before. Indexes then read their files again."""
 
 PACKED: dict[str, Callable[[bytes], Reading]] = {

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from langchain_core.documents import Document
 
 from cok_agent.statements.grids import Cell, Grid, arrange, distinct, is_amount
+from cok_agent.statements.markup import FENCE
 
 LOWEST_HEADING = 6
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
@@ -21,9 +22,10 @@ class Reading(NamedTuple):
 
 
 def as_document(text: str, title: str | None = None, **metadata: Any) -> Document:
-    """With no title given, an opening heading is the title."""
+    """With no title given, an opening heading is the title, unless it only opens the first of several sections."""
     if not title and (heading := re.match(r"\s*# +(.+)", text)):
-        title = heading[1].strip("# ")
+        own, next_section, _ = FENCE.sub("code", text[heading.end() :]).partition("\n# ")
+        title = None if next_section and own.strip() else heading[1].strip("# ")
     return Document(text, metadata={"title": title, **metadata} if title else metadata)
 
 

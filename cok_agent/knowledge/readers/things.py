@@ -23,6 +23,7 @@ _LONGEST_ITEM = 4  # Words.
 _STAFF = re.compile(r"(?i)employee|staff|job")
 _LEAVING = re.compile(r"(?i)(?:end|exit|leave|leaving|termination) date|left(?: on)?")
 _OF_A_JOB = re.compile(r"(?i)job|title|role|position|dep|team|unit|manager|report|office|location|site|salary|pay")
+_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?|sum")
 _BLANKS = ("", "-", "–", "—", "?", "n/a", "#n/a", "null", "nan")
 
 
@@ -95,6 +96,8 @@ def read_things(
             yield note(subject, LABEL, name)
         seen.add(hash(name))
         fields = [(header[at], '"' + value) for at in attributes for value in _values(header[at], cells[at])]
+        if _TOTAL.fullmatch(name) and all(_NUMBER.fullmatch(value[1:]) for _, value in fields):
+            fields = [(f"total {heading}", value) for heading, value in fields]  # Or it would be the highest of all.
         for heading, value, period in _dated(fields, is_staff):
             if not file.properties or heading in file.properties:
                 yield subject, '"' + heading, value, scope(period, ()), 1.0

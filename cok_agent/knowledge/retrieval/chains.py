@@ -10,7 +10,8 @@ from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.paths import far_end, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE
-from cok_agent.language.words import Word
+from cok_agent.language.verbs import find_verb
+from cok_agent.language.words import Word, tokenize
 
 _FEW = 5
 _UNNAMED, _BEAM = 2, 4  # The most things that a chain passes through, and the links tried at each step.
@@ -72,25 +73,37 @@ def _closes(linked: LinkedClaim, chain: _Chain, last: Fact, end: Entity) -> bool
 
 
 def find_bridge(linked: LinkedClaim, known: Iterable[Fact]) -> list[FactPath]:
-    """The facts of one unnamed thing that has what the `known` facts leave open, whatever the claim calls them.
+    """The facts of unnamed things that have what the `known` facts leave open, whatever the claim calls them.
 
     Often it is a table's row with a code for a name: "Sella ships 200 kg to Orlen" speaks of order 1041.
     """
     covered = {thing for fact in known for thing in (fact.head, _object(linked, fact))}
     given = {*linked.subjects, *((value.start, value.end) for value in linked.values)}
-    if linked.source.is_remote or not linked.words or len(given) < 2 or given <= covered:
+    is_bare_list = not (linked.words or find_verb(tokenize(linked.claim)))
+    if linked.source.is_remote or is_bare_list or given <= covered:
+        return []
+    cells = {one for one in linked.subjects if not outgoing(linked.source, [one])}
+    if len(given) < 2 and not cells:
         return []
     ways = _neighbours(linked)
     bridges: dict[Entity, list[FactPath]] = defaultdict(list)
     for fact in linked.claimed_of(list(ways)):
         bridges[fact.head].append((*ways[fact.head], fact))
 
+    def ends(paths: list[FactPath]) -> set[Hashable]:
+        things = {thing for path in paths for thing in (path[0].head, _object(linked, path[-1]))}
+        # Of a name that is only a cell, such as a tenant's, all that is known stands in its row.
+        return things & given | ({path[-1].tail for path in paths} if things & cells else set())
+
     def merit(paths: list[FactPath]) -> tuple[int, int, float]:
-        things = {thing for path in paths for thing in (path[0].head, _object(linked, path[-1]))} & given
+        things = ends(paths)
         return len(things - covered) * (len(things) > 1), len(things), sum(linked.fit(path[-1].link) for path in paths)
 
-    best = max(bridges.values(), key=merit, default=[])
-    return best[: 2 * _FEW] if merit(best)[0] else []
+    found: list[FactPath] = []
+    while len(found) < 2 * _FEW and merit(best := max(bridges.values(), key=merit, default=[]))[0]:
+        found += best
+        covered |= ends(best)
+    return found[: 2 * _FEW]
 
 
 def _neighbours(linked: LinkedClaim) -> dict[Entity, FactPath]:

@@ -9,6 +9,7 @@ from itertools import groupby, product
 
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact, Link
+from cok_agent.knowledge.names import without_amount
 from cok_agent.knowledge.retrieval.linking import bare, described_by, familiar, shortens
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, capitalised_runs
 from cok_agent.knowledge.retrieval.paths import outgoing
@@ -34,6 +35,7 @@ _SHORT_NAME = 3  # Words.
 _LEFT_OUT = 1 / 3  # The share of a longer name that may be missing. The rest may come in any order.
 _SUBJECTS = LISTED + 1
 _SAMPLED_CELLS = 200
+_FREE_TEXT = re.compile(r"(?i)(?:note|comment|remark)s?")
 _NEGATING = re.compile("^(?:un|non|in)")
 _FEW, _NAMESAKES, _VALUES, _REMOTE_LINKS = 5, 30, 30, 3
 
@@ -203,6 +205,9 @@ class LinkedClaim:
             return False
         # "Cancelled" is enough for the event status "event cancelled".
         names = [bare(name).removeprefix(f"{fact.relation.partition(' ')[0]} ") for name in fact.tail.names]
+        names += [part for rest in map(without_amount, names) if rest for part in (rest, rest.split()[-1])]
+        if _FREE_TEXT.fullmatch(fact.relation):  # A claim takes only a part of a note.
+            names += [word.text for word in tokenize(fact.object) if word.stem in {one.stem for one in self.words}]
         is_shortened = any(familiar(name) != name and familiar(name) in self._titles for name in names)
         return is_shortened or any(self._says(name, fact.head) for name in names) or bool(self.acronym_of(fact.tail))
 
@@ -210,8 +215,8 @@ class LinkedClaim:
         """The yes or no that is the fact's object. What a lone letter means, only the rest of its column shows."""
         if not is_flag_letter(fact.object):
             return read_flag(fact.object)
-        column = self.source.facts_with(fact.predicate, _SAMPLED_CELLS)
-        return read_flag(fact.object, letters=are_flags(fact.relation, (one.object for one in column)))
+        cells = [one.object for one in self.source.facts_with(fact.predicate, _SAMPLED_CELLS)]
+        return read_flag(fact.object, letters=bool(cells) and are_flags(fact.relation, cells))
 
     def may_show(self, fact: Fact) -> bool:
         """Wikidata's plain numbers have lost their units, so 1.96 must not bear out "1.96 feet"."""

@@ -15,7 +15,7 @@ from cok_agent.knowledge.retrieval.relations import NAMED, Meanings
 from cok_agent.knowledge.retrieval.routes import Route, RouteFinder
 from cok_agent.knowledge.retrieval.tallies import LISTED, Tally
 from cok_agent.language.countries import COUNTRIES
-from cok_agent.language.polarity import names_letters, read_flag
+from cok_agent.language.polarity import are_flags, read_flag
 from cok_agent.language.words import NEGATIONS, stems, tokenize
 
 _ANCHORS, _LEADS, _SHARED_LEADS = 5, 8, 6
@@ -101,8 +101,8 @@ class Search:
         facts = [fact for column in columns for fact in self.source.facts_with(column, ROWS)]
         if len(facts) >= ROWS:
             return []
-        # The question itself suggests that the column holds flags, so its other cells need not show it.
-        flags = {one: read_flag(one.object, letters=not names_letters(one.relation)) for one in facts}
+        letters = bool(facts) and are_flags(facts[0].relation, (one.object for one in facts))
+        flags = {one: read_flag(one.object, letters=letters) for one in facts}
         wanted = not is_denied
         return self._as_answers({one.head: (one,) for one in usable(facts, question.main) if flags[one] == wanted})
 

@@ -1,6 +1,5 @@
 """The facts among and around the entities that a claim names."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -8,27 +7,28 @@ from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_
 from cok_agent.knowledge.retrieval.chains import find_bridge, find_chains
 from cok_agent.knowledge.retrieval.extremes import extremes_of
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
+from cok_agent.knowledge.retrieval.lists import LeadIn
 from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, traits
 from cok_agent.knowledge.retrieval.tallies import Tally
 from cok_agent.language.degrees import COMPARING, has_superlative
+from cok_agent.language.polarity import is_setback
 from cok_agent.language.words import Word, stems, word_set
 
 _FEW, _RIVALS = 5, 2
 _FOLLOWED = 3  # Links whose values are looked into.
 _COUNTED = 12  # Links whose values are counted, to find the one that a claim gives the count of.
 _IMPLYING = {"instance", "subclass", "place"}
-_SETBACK = re.compile(r"(?i)cancel|postpon|suspend|discontinu|inactiv|closed|withdrawn|terminat|retired")
 _ORDERING = word_set("before after earlier later many much")
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
 
 
 class Subgraph:
-    """One claim against one source."""
+    """One claim against one source. If the claim is an item of a list, `lead_in` is what it stands under."""
 
-    def __init__(self, linked: LinkedClaim) -> None:
-        self.linked, self._source = linked, linked.source
+    def __init__(self, linked: LinkedClaim, lead_in: LeadIn | None = None) -> None:
+        self.linked, self._source, self._lead_in = linked, linked.source, lead_in
         self._said = {word.folded for word in linked.wording}
 
     @cached_property
@@ -124,12 +124,12 @@ class Subgraph:
         return [fact for link in links for fact in self.linked.facts_of(link)[:_RIVALS]]
 
     def setbacks(self, stated: Sequence[Fact]) -> list[Fact]:
-        """A status that puts a thing's other facts in another light: a cancelled concert has a date too."""
+        """A status that puts a thing's other facts in another light."""
         if self._source.is_remote:
             return []
         things = list(dict.fromkeys([*self.main, *(fact.head for fact in stated)]))
         links = [link for link in outgoing(self._source, things) if "status" in link.relation.label.lower()]
-        return [fact for fact in self._source.facts(links, _FEW) if _SETBACK.search(fact.object)]
+        return [fact for fact in self._source.facts(links, _FEW) if is_setback(fact.relation, fact.object)]
 
     @cached_property
     def nearest(self) -> list[Link]:
@@ -145,6 +145,14 @@ class Subgraph:
         if opening and not self.speaks_of(linked.topics):
             return [linked.meant[opening[0]]]
         return linked.topics or linked.subjects[:1]
+
+    @property
+    def is_stray(self) -> bool:
+        """Whether the claim is an item that nothing joins to its lead-in."""
+        if not self._lead_in or not (item := self.linked.meant.get(self.linked.names[0])):
+            return False
+        heads = {fact.head for path in (self.joining, *self.bridge) for fact in path}
+        return not self._lead_in.admits([item, *heads], self._source)
 
     def speaks_of(self, entities: Sequence[Entity]) -> bool:
         return not self._ends.isdisjoint(entities)

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity, Fact
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
+from cok_agent.knowledge.retrieval.lists import LeadIn, find_item
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, find_mentions, likely_names
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.relations import Meanings, traits
 from cok_agent.knowledge.retrieval.roles import names_a_doer
 from cok_agent.knowledge.retrieval.search import Search
 from cok_agent.knowledge.retrieval.subgraph import Subgraph
+from cok_agent.language.question_reading import QuestionReading
 from cok_agent.language.verbs import find_verb
 from cok_agent.language.words import stems, tokenize, word_set
 
@@ -42,8 +44,14 @@ def find_subgraphs(
     if question and search and claims and (not source.is_remote or _leans_back(claims[0][0])):
         asked, topics = search().linked(), search().topics()
     theme = topics
+    lead_in = LeadIn.of(question, topics) if QuestionReading(question).wants_all else None
+    is_listing = True  # Whether nothing but items has come since the lead-in.
     for claim, context in claims:
         mentions = find_mentions(claim, source, asked, loosely=claim.islower())
+        is_under = lead_in and (is_listing or (lead_in.text[:_LONGEST_LABEL] in context and lead_in.text != question))
+        listed_under = lead_in if is_under and find_item(claim, mentions) else None
+        if listed_under:
+            topics = list(listed_under.things)
         # "Tickets cost £25" has no name, so it goes on with the concert before it.
         goes_on = bool(topics) and not any(mention.is_name for mention in mentions)
         leans = goes_on or (_leans_back(claim) and not _is_named_cell(claim, mentions))
@@ -53,10 +61,19 @@ def find_subgraphs(
             topics = [earlier[0].head]  # Nothing is known of a mere value, such as a flat's landlord.
         spoken_of = [*topics, *_described(claim, earlier, source, meanings)]
         linked = LinkedClaim(claim, f"{question} {context}", mentions, asked, spoken_of, leans, source, meanings)
-        subgraph = Subgraph(linked)
+        subgraph = Subgraph(linked, listed_under)
         topics, earlier = _topics_after(subgraph, topics, leans), subgraph.joining or earlier
-        theme = theme or topics
+        theme, is_listing = theme or topics, bool(listed_under) or claim.endswith(":")
+        if claim.endswith(":"):
+            lead_in = LeadIn.of(claim, _spoken_of(linked, topics))
         yield subgraph
+
+
+def _spoken_of(linked: LinkedClaim, topics: Sequence[Entity]) -> list[Entity]:
+    """The topics that a claim names or has a pronoun for, with its other names."""
+    has_pronoun = any(word.folded in _PRONOUNS - {"here", "there"} for word in linked.wording)
+    things = [topic for topic in topics if has_pronoun or topic in linked.meant.values()]
+    return things and [*things, *(linked.meant[name] for name in linked.names if name in linked.meant)]
 
 
 def _excludes(claim: str, topics: Sequence[Entity], source: RememberingSource) -> bool:
@@ -123,7 +140,10 @@ def _topics_after(subgraph: Subgraph, topics: list[Entity], leans: bool) -> list
         return _entity(subgraph, first)
     if not before and after[:1] != ["'s"]:
         is_fragment = not (find_verb(tokenize(claim)) or claim.endswith(":"))
-        is_item = is_fragment and (subgraph.speaks_of(topics) or _is_in_label(claim, first))
+        is_value = first in subgraph.linked.meant and not outgoing(subgraph.linked.source, _entity(subgraph, first))
+        is_item = is_fragment and (
+            subgraph.speaks_of(topics) or _is_in_label(claim, first) or bool(topics and is_value)
+        )
         return topics if is_item or _PRONOUN_AFTER_OPENING.match(claim) else _entity(subgraph, first)
     if leans and topics and (subgraph.speaks_of(topics) or not heads):
         return topics

@@ -1,0 +1,42 @@
+"""An item says that it belongs under its lead-in or question, whatever details it adds."""
+
+import pytest
+
+from cok_agent import check
+
+BOATS = """Name,Harbour,Builder,Skipper,Status
+Petrel,Saltwick,Harland,Ada Voss,Active
+Skua,Orlen,Kessel,Tom Pell,Laid up
+Fulmar,Saltwick,Kessel,Una Marsh,Active
+"""
+
+
+@pytest.fixture
+def doubted(build):
+    store, _ = build(BOATS, "boats.csv")
+
+    def lines_with_a_doubt(answer, question=None):
+        lines = check(answer, question=question, knowledge=[store])["text"].splitlines()
+        return [number for number, line in enumerate(lines) if "[?]" in line]
+
+    return lines_with_a_doubt
+
+
+@pytest.mark.parametrize("item", ["- {} ({})", "- **{}** – built by {}", "- {}, built by {}"])
+def test_an_item_with_a_true_detail_must_still_belong(doubted, item):
+    items = [item.format(*boat) for boat in (("Petrel", "Harland"), ("Skua", "Kessel"), ("Fulmar", "Kessel"))]
+    assert doubted("\n".join(["The boats at Saltwick:", *items])) == [2]
+
+
+def test_a_row_must_answer_a_question_that_asks_for_a_list(doubted):
+    table = "| Boat | Skipper |\n|---|---|\n| Petrel | Ada Voss |\n| Skua | Tom Pell |"
+    assert doubted(table, "Which boats are at Saltwick?") == [3]
+    assert doubted(table, "Who are the skippers?") == []
+
+
+def test_a_list_of_other_things_is_not_held_to_its_lead_in(doubted):
+    assert 1 not in doubted("Boats outside Saltwick:\n- Skua, built by Kessel")
+
+
+def test_a_list_ends_with_its_items(doubted):
+    assert doubted("The boats at Saltwick:\n- Petrel (Harland)\n\nSkua is at Orlen.\n\n- Skua (Kessel)") == []
