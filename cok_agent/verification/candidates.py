@@ -99,6 +99,9 @@ class SourceIndex:
         self._statements = _read(tuple((source["text"], _title(source)) for source in self._sources))
         self._made: dict[int, Candidate] = {}
 
+    def statements(self) -> list[Statement]:
+        return [statement for _, statement in self._statements.listed]
+
     def candidates(self, claim: Claim) -> list[Candidate]:
         """All the statements or, of long sources, those that share the claim's rarer words."""
         count = len(self._statements.listed)

@@ -16,6 +16,7 @@ from cok_agent.verification.exact import Literals
 from cok_agent.verification.facts import Findings, look_up
 from cok_agent.verification.judgement import Judgement
 from cok_agent.verification.selection import embed_ahead
+from cok_agent.verification.superlatives import doubt_outdone
 from cok_agent.verification.support import answer_no, judge
 
 _EMBEDDED_TOGETHER = 32  # Claims. The candidates of many more would not all be remembered.
@@ -48,6 +49,7 @@ class Checker:
             embed_ahead(candidates)
             found += [self._evidence(claim, candidates[claim], findings) for claim in some]
         judgements = [self._settled(one, findings) for one in judge(found, self._literals, self.verifier)]
+        doubt_outdone(judgements, self._index.statements)
         if self.settings.second_opinion:
             self._reconsider(judgements)
         for judgement in judgements:

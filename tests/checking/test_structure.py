@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cok_agent import check
+from cok_agent import Settings, check
 from cok_agent.documents import load_documents
 from cok_agent.errors import InputError
 from cok_agent.verification.claims import read_answer
@@ -69,6 +69,24 @@ def test_a_stated_count_may_lead_into_a_part_of_its_list():
 )
 def test_a_records_currency_and_durations_are_read(claim, holds):
     assert is_verified(claim, [FERRIES]) is holds
+
+
+@pytest.mark.parametrize(
+    ("claim", "is_outdone"),
+    [
+        ("The cheapest ferry is Tarn, at €61.", True),
+        ("The cheapest ferry is Sella, at €48.50.", False),
+        ("The dearest ferry is Sella, at €48.50.", True),
+        ("The fastest ferry is Tarn, at 100 minutes.", False),
+    ],
+)
+def test_a_superlative_is_held_to_the_rest_of_its_column(claim, is_outdone):
+    class Credulous:
+        def entail(self, pairs):
+            return [(0.99, 0.0) for _ in pairs]
+
+    report = check(claim, [FERRIES], settings=Settings(entailer=Credulous()))
+    assert (report["status"] != "verified") is is_outdone
 
 
 def test_a_contradiction_quotes_the_field_that_differs():
