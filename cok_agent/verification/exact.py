@@ -7,10 +7,12 @@ from functools import cached_property
 
 from cok_agent.language.acronyms import is_acronym
 from cok_agent.language.comparison import compare
+from cok_agent.language.degrees import COMPARING, has_superlative, side_of
 from cok_agent.language.prose import ADDRESS, Range, find_inline_code
 from cok_agent.language.terms import Term
 from cok_agent.language.units import UNITS
 from cok_agent.language.values import Bound, Value
+from cok_agent.language.words import tokenize
 from cok_agent.models import EMBEDDER
 from cok_agent.models.lexicon import load_lexicon
 from cok_agent.report import Source
@@ -72,7 +74,7 @@ def find_vetoed(evidence: Evidence, literals: Literals) -> frozenset[Term]:
     return frozenset(
         [term for term in unstated if _is_unstated_value(term, evidence) or _is_unstated_name(term)]
         + _miscounted(evidence)
-        + list(evidence.unjoined if evidence.is_from_a_graph else ())
+        + ([*evidence.unjoined, *_unranked(evidence)] if evidence.is_from_a_graph else [])
         + [term for term in claim.terms if _within((term.word.start, term.word.end), wrong)]
     )
 
@@ -140,6 +142,13 @@ def _is_unstated_value(term: Term, evidence: Evidence) -> bool:
         return differs and not is_other_side
     forms = _looser_forms(value, evidence.claim.statement)
     return not (_is_reckoned(term, stated) or any(compare(form, one) == "same" for form in forms for one in stated))
+
+
+def _unranked(evidence: Evidence) -> list[Term]:
+    """A graph bears out "the heaviest" only by a fact that ranks its things."""
+    stated = tokenize(evidence.premise)
+    is_ranked = has_superlative(stated) or any(word.folded in COMPARING for word in stated)
+    return [] if is_ranked else [term for term in evidence.absent if side_of(term.word)]
 
 
 def _miscounted(evidence: Evidence) -> list[Term]:

@@ -40,3 +40,10 @@ def test_a_list_of_other_things_is_not_held_to_its_lead_in(doubted):
 
 def test_a_list_ends_with_its_items(doubted):
     assert doubted("The boats at Saltwick:\n- Petrel (Harland)\n\nSkua is at Orlen.\n\n- Skua (Kessel)") == []
+
+
+def test_a_true_figure_does_not_make_its_thing_the_longest(build):
+    store, _ = build("Name,Length (m),Builder,Skipper\nPetrel,9,Harland,Ada\nSkua,14,Kessel,Tom\nFulmar,11,Kessel,Una\n")
+    answers = ("Skua, at 14 m.", "Fulmar, at 11 m.")
+    reports = [check(answer, question="Which boat is the longest?", knowledge=[store]) for answer in answers]
+    assert [report["status"] == "verified" for report in reports] == [True, False]
