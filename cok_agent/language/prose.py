@@ -19,6 +19,8 @@ _INDENTED = re.compile(r"^(?![\s*+\d-])[^\n]++\n\r?\n(?P<code>(?:(?:    |\t)(?![
 _SENTENCE = re.compile(r"\s*[A-Z][^=(){};<>]* [^=(){};<>]*[.!?]\s*")
 _INLINE = re.compile(r"(?<!`)(?P<ticks>`{1,3})[^`\n]+(?P=ticks)")
 _FORMULA = re.compile(r"\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]|\\\([^\n]{1,500}?\\\)", re.S)
+AFTER_ITEM = re.compile(r"""["”]?(?:$|[,:]| [-–—(]|[–—]| (?:by|with|from|on|at|in) )""")
+"""What parts the name in a list's item from its details."""
 LINK = re.compile(r"!?\[(?P<label>[^\[\]\n]{0,500})\]\((?P<target>(?:[^()\n]|\([^()\n]{0,200}\)){0,2000})\)")
 LINK_DEFINITION = re.compile(r"^[ \t]*\[(?P<name>[\w-]{1,30})\]: +<?https?://[^\n]*", re.M)
 ADDRESS = re.compile(

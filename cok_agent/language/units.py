@@ -22,6 +22,8 @@ _SPELLINGS = {
     "kg": "kilo",
     "tonne": "ton",
     "inch": "inches",
+    "week": "wk",
+    "month": "mo, mth",
     "century": "centuries",
     "kph": "kmh",
     "kcal": "calorie",

@@ -101,6 +101,7 @@ _VALUE = re.compile(
 _UNIT_WORD = re.compile(r"[ \u00a0\u202f-]?(°[CF]\b|[%°℃℉]|[$€£¥₹](?!\d)|[^\W\d_]+[23]?(?![^\W_]))")
 _LONGEST_UNIT = 3  # Words.
 _PER = re.compile(r" ?/ ?| per | an? ")
+_OPEN_END = re.compile(r" or (?:(?P<more>more)|less|fewer)\b(?! than)")
 _ITEM_NUMBER = re.compile(r"\d\d?[.)] ")
 _POSITION = Unit("position")  # An item's number bears out "step 2", but not "2 weeks".
 _BETWEEN_UNITS = re.compile(r",? (?:and )?")
@@ -182,6 +183,8 @@ def _number(match: re.Match[str], before: str, bound: Bound) -> Value:
     is_bare = unit is None and match[0] == match["digits"]
     is_year = unit is None and re.fullmatch(r"[12]\d{3}(?:['’]?s)?", match[0])
     is_negative = match["sign"] or match["owed"] or (is_bracketed and not is_year)
+    if open_end := _OPEN_END.match(match.string, end):
+        bound = "at least" if open_end["more"] else "at most"
     return Value(
         match.start(),
         end,

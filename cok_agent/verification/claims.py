@@ -35,6 +35,7 @@ _HEADING_LINE = re.compile(r"[ \t]*(?:#{1,6}[ \t]|\*\*[^*\n]{1,100}\*\*[ \t\r]*\
 _ITEM_LINE = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]|[ \t]{2}")
 _BULLET = re.compile(r"^([ \t]*+)(?:[-*+•]|\d{1,3}[.)])[ \t]", re.M)
 _LIST_BELOW = re.compile(rf".[^\w\n]*+\n(?:[ \t\r]*+\n)*+(?P<list>(?:(?:{_ITEM_LINE.pattern}|\r?(?=\n)).*+\n?)++)")
+_DETAIL = re.compile(r": | \(| [-–—] ")
 _NUMBERED = re.compile(r"[ \t]*(\d{1,3})[.)][ \t]")
 
 
@@ -176,7 +177,10 @@ class _AnswerReader:
             follows_lead_in = bool(claims) and claims[-1].text == self.lead_in
             if not (follows_lead_in or _ITEM_LINE.match(self.answer, line) or not find_verb(tokenize(sentence))):
                 self.lead_in = ""
-            short = self.is_opening and not self.lead_in and _short_answer(text, start, end, self.question)
+            is_entry = _ITEM_LINE.match(self.answer, line) and _DETAIL.search(sentence)  # It says more than was asked.
+            short = (
+                self.is_opening and not (self.lead_in or is_entry) and _short_answer(text, start, end, self.question)
+            )
             claims.append(short or self._claim(start, end, goes_on=line == self.item))
             self.item = line if _ITEM_LINE.match(self.answer, line) else -1
             if numbered := _NUMBERED.match(self.answer, line):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 from cok_agent.language.acronyms import is_acronym
 from cok_agent.language.comparison import compare
-from cok_agent.language.degrees import COMPARING, has_superlative, side_of
+from cok_agent.language.degrees import COMPARING, has_superlative
 from cok_agent.language.prose import ADDRESS, Range, find_inline_code
 from cok_agent.language.terms import Term
 from cok_agent.language.units import UNITS
@@ -148,7 +149,11 @@ def _unranked(evidence: Evidence) -> list[Term]:
     """A graph bears out "the heaviest" only by a fact that ranks its things."""
     stated = tokenize(evidence.premise)
     is_ranked = has_superlative(stated) or any(word.folded in COMPARING for word in stated)
-    return [] if is_ranked else [term for term in evidence.absent if side_of(term.word)]
+    terms = evidence.claim.terms
+    # "At least" and "best known" rank nothing.
+    idioms = [term for before, term in pairwise(terms) if before.word.folded == "at" or term.word.folded == "best"]
+    ranking = [term for term in evidence.absent if has_superlative([term.word]) and term not in idioms]
+    return [] if is_ranked else ranking
 
 
 def _miscounted(evidence: Evidence) -> list[Term]:

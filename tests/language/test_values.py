@@ -31,6 +31,7 @@ def outcome(claimed, stated):
         ("before 1940", "1932"),
         ("9:30 p.m.", "21:30"),
         ("twice", "2 times"),
+        ("14 days", "2 wks"),
         ("4 hours 10 minutes", "250 minutes"),
         ("4 hours", "4 hours and 10 minutes"),
         ("71 inches", "5 feet 11 inches"),

@@ -12,6 +12,8 @@ from tools.verifier.answering import QUESTIONS
 from tools.verifier.labels import Example
 
 _MOST = 60  # Of a set's sound examples, and of its flawed ones.
+# Of the two stages in their verdict. So few examples can't settle them: a free fit may silence the first altogether.
+_SHARES = np.array([[0.25, 0.75]])
 
 
 def calibrate(examples: list[Example]) -> None:
@@ -25,7 +27,8 @@ def calibrate(examples: list[Example]) -> None:
     chances = first.predict_proba(firsts)[:, 1]
     unsure = np.flatnonzero((SURE[0] < chances) & (chances < SURE[1]))
     seconds = [[one.odds] for one in verifier.second.logits([claims[at].pair for at in unsure])]
-    both = LogisticRegression().fit(np.hstack([firsts[unsure], seconds]), is_sound[unsure], weights[unsure])
+    both = LogisticRegression().fit(np.hstack([firsts[unsure], seconds]) @ _SHARES.T, is_sound[unsure], weights[unsure])
+    both.coef_ = both.coef_ @ _SHARES
     asked = [[one.odds] for one in verifier.second.logits([one.pair for one in questions])]
     fits = {"first": first, "both": both, "answers": LogisticRegression().fit(asked, *_labels(questions))}
     _save(fits)

@@ -152,7 +152,7 @@ class Subgraph:
         if not self._lead_in or not (item := self.linked.meant.get(self.linked.names[0])):
             return False
         heads = {fact.head for path in (self.joining, *self.bridge) for fact in path}
-        return not self._lead_in.admits([item, *heads], self._source)
+        return not self._lead_in.admits([item, *heads])
 
     def speaks_of(self, entities: Sequence[Entity]) -> bool:
         return not self._ends.isdisjoint(entities)

@@ -44,14 +44,17 @@ def find_subgraphs(
     if question and search and claims and (not source.is_remote or _leans_back(claims[0][0])):
         asked, topics = search().linked(), search().topics()
     theme = topics
-    lead_in = LeadIn.of(question, topics) if QuestionReading(question).wants_all else None
-    is_listing = True  # Whether nothing but items has come since the lead-in.
+    lead_in: LeadIn | None = None
+    is_listing = True  # Whether nothing but items has come since the lead-in, or since the question.
     for claim, context in claims:
         mentions = find_mentions(claim, source, asked, loosely=claim.islower())
-        is_under = lead_in and (is_listing or (lead_in.text[:_LONGEST_LABEL] in context and lead_in.text != question))
-        listed_under = lead_in if is_under and find_item(claim, mentions) else None
-        if listed_under:
-            topics = list(listed_under.things)
+        is_item = bool(find_item(claim, mentions))
+        if is_item and is_listing and question and not lead_in:
+            lead_in = _as_lead_in(question, asked, topics, source, meanings)
+        is_under = is_listing or (lead_in and lead_in.linked.claim.endswith(":") and lead_in.linked.claim in context)
+        listed_under = lead_in if is_item and is_under else None
+        if listed_under and listed_under.subjects:
+            topics = list(listed_under.subjects)
         # "Tickets cost £25" has no name, so it goes on with the concert before it.
         goes_on = bool(topics) and not any(mention.is_name for mention in mentions)
         leans = goes_on or (_leans_back(claim) and not _is_named_cell(claim, mentions))
@@ -65,15 +68,28 @@ def find_subgraphs(
         topics, earlier = _topics_after(subgraph, topics, leans), subgraph.joining or earlier
         theme, is_listing = theme or topics, bool(listed_under) or claim.endswith(":")
         if claim.endswith(":"):
-            lead_in = LeadIn.of(claim, _spoken_of(linked, topics))
+            lead_in = LeadIn(linked, _spoken_of(linked, topics))
         yield subgraph
 
 
+def _as_lead_in(
+    question: str, asked: Names, topics: Sequence[Entity], source: RememberingSource, meanings: Meanings
+) -> LeadIn:
+    """Only a question that asks for a list says that each item is joined to its topics."""
+    linked = LinkedClaim(question, "", find_mentions(question, source, asked), asked, [], False, source, meanings)
+    return LeadIn(linked, _with_names(topics, linked) if QuestionReading(question).wants_all else [])
+
+
 def _spoken_of(linked: LinkedClaim, topics: Sequence[Entity]) -> list[Entity]:
-    """The topics that a claim names or has a pronoun for, with its other names."""
+    """The topics that a claim names or has a pronoun for."""
     has_pronoun = any(word.folded in _PRONOUNS - {"here", "there"} for word in linked.wording)
-    things = [topic for topic in topics if has_pronoun or topic in linked.meant.values()]
-    return things and [*things, *(linked.meant[name] for name in linked.names if name in linked.meant)]
+    return _with_names([topic for topic in topics if has_pronoun or topic in linked.meant.values()], linked)
+
+
+def _with_names(topics: Sequence[Entity], linked: LinkedClaim) -> list[Entity]:
+    """An item of "Hull or York" need be joined only to one."""
+    named = [linked.meant[name] for name in linked.names if name in linked.meant]
+    return list(dict.fromkeys([*topics, *named])) if topics else []
 
 
 def _excludes(claim: str, topics: Sequence[Entity], source: RememberingSource) -> bool:
