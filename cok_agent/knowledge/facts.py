@@ -22,7 +22,7 @@ _UNCLEAR_DAY = re.compile(r"^(0?\d|1[0-2])/(?!\1/)(?:0?\d|1[0-2])/(?=\d{4}$)")  
 _OF_TIME = re.compile(r"(?i)(?:year|yr|date|since|born|birth|death|built|start|end|inception|vintage|\w+[^e]ed)\b")
 _RATE = re.compile(r"(?i)(.+) \((\S+?) ?(?:/|per) ?([a-z]{2,})\)")
 _UNIT_AT_END = re.compile(r"(.+?)(?: in)?(?: \(| \[| )(?:in )?((?:sq |square )?[^ ()\[\]]+)[)\]]?")
-_SCALE_AT_END = re.compile(rf"(?i) (?:in )?((?:{_CODE} )?(?:thousand|million|billion)s?(?: {_CODE})?)$")
+_SCALE_AT_END = re.compile(rf"(?i)(?<!\bper) (?:in )?((?:{_CODE} )?(?:thousand|million|billion)s?(?: {_CODE})?)$")
 # Wikidata's "disputed by", "nature of statement", "applies to part", "supported by" and "sourcing circumstances".
 _RESTRICTING = re.compile(r"/P(?:1310|5102|518|3680|1480)>$")
 _DENYING = re.compile(r"negat|deprecat|disput|retract|delet|obsolet|expir|false|incorrect|invalid|inactiv", re.I)
@@ -125,7 +125,7 @@ class Fact:
             return self.relation, spell_duration(self.object) or _UNCLEAR_DAY.sub("", self.object)
         number = _DECIMAL_COMMA.sub(r"\1.", self.object)
         label, measure = split_header(_SCALE_AT_END.sub(r" (\1)", self.relation))
-        if measure.scale:
+        if measure.scale and not measure.unit:
             return label, with_measure(number, measure)
         rate = _RATE.fullmatch(self.relation)  # "Rent (EUR/month)" is "Rent per month (EUR)".
         found = _UNIT_AT_END.fullmatch(f"{rate[1]} per {rate[3]} ({rate[2]})" if rate else self.relation)

@@ -71,9 +71,10 @@ def frame_answer(question: str, answer: str) -> tuple[str, str]:
         return "", question[rest[0].end :]
     if verb is None or verb + 1 == len(rest):
         return "", question[asking.end :].removeprefix(" many")
-    if _asks_for_subject(rest[verb:]):
+    is_denied = rest[verb + 1].folded == "n't"
+    if _asks_for_subject(rest[verb:]) and not (is_denied and asking.folded in _LINKS and not counted):
         return "", f"{tail} {question[rest[verb].start :]}"
-    if rest[verb + 1].folded == "n't":  # There is no telling where the "not" belongs.
+    if is_denied:  # There is no telling where the "not" belongs.
         return f"{question}: ", ""
     link = _link(words, at, topic, answer)
     if asking.folded == "how" and len(topic) == 1 and rest[verb].folded not in _DO and not counted:

@@ -20,7 +20,7 @@ def compare(claimed: Value, stated: Value) -> Comparison:
 
     A claim may be less precise than its source, but never more: "2019" follows from "March 2019", not the reverse.
     """
-    if stated.summands and any(compare(claimed, one) == "same" for one in stated.summands):
+    if stated.leading and compare(claimed, stated.leading) == "same":
         return "same"
     is_dotted = len(claimed.version) > 1 and len(stated.version) > 1
     if "version" in (claimed.kind, stated.kind) or (is_dotted and claimed.amount == stated.amount):

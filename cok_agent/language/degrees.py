@@ -9,7 +9,10 @@ COMPARING = word_set("more most less least fewer fewest than same")
 LESSER = word_set("less least fewer fewest lower lowest smaller smallest earlier earliest first")
 _LOWEST = word_set("cheapest lowest smallest fewest shortest lightest")
 _HIGHEST = word_set("dearest priciest highest largest biggest greatest longest heaviest")
-_NO_SUPERLATIVES = word_set("interest request guest forest harvest contest protest invest suggest honest modest")
+_NO_SUPERLATIVES = word_set(
+    "interest request guest forest harvest contest protest invest suggest honest modest unrest arrest digest manifest "
+    "earnest conquest bequest inquest priest tempest"
+)
 _SHORTEST = 6  # Letters, which rules out "west" and "test".
 
 

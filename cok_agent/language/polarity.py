@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from cok_agent.language.words import CAMEL_HUMP
+
 TICKED = "☑☒✅✓✔🗹🗸"
 UNTICKED = "☐□✗✘❌✕✖"
 # The last two of each mean this only where they stand alone.
@@ -15,7 +17,8 @@ _OF_LETTERS = re.compile(
 )
 _OTHER_LETTERS = re.compile(r"[A-Z]?[a-z]|[A-Z]|[NS][EW]")
 _SETBACK = re.compile(
-    r"(?i)cancel|postpon|suspend|discontinu|inactiv|closed|withdrawn|terminat|retired|\bvoid|refunded|supersed|expired"
+    r"(?i)(?<!not )\b(?:cancel|postpon|suspend|discontinu|inactiv|closed|withdrawn|terminat|retired|void|refunded"
+    r"|supersed|expired)"
 )
 
 REPLY = re.compile(
@@ -52,7 +55,7 @@ def are_flags(header: str, cells: Iterable[str]) -> bool:
 
 def is_setback(header: str, cell: str) -> bool:
     """Whether a status says that its thing is no longer in force. A cancelled concert has a date too."""
-    return "status" in header.lower() and bool(_SETBACK.search(cell))
+    return "status" in header.lower() and bool(_SETBACK.search(CAMEL_HUMP.sub(" ", cell)))
 
 
 def say_flag(flag: bool) -> str:

@@ -12,6 +12,7 @@ _WHOLE_WEEK = re.compile(r"(?:seven|7) days (?:a|of the|per) week|24/7")
 _PHRASE_MARK = re.compile(r"[,;:()|–—，、]|\s-\s")
 _LARGEST_IDIOM = 3  # "One of" and "the two" are often no counts.
 _SCALES = (5, 10)  # As in "4 out of 5".
+_BEFORE_SCALE = re.compile(r"(?:out of |\b\d(?:\.\d)?/)$")
 _LOOK_BACK = 8  # Characters: enough for "out of ".
 
 
@@ -69,7 +70,7 @@ def _mark_phrases_and_names(text: str, terms: list[Term]) -> None:
 def _is_idiom(text: str, value: Value) -> bool:
     before = text[max(0, value.start - _LOOK_BACK) : value.start]
     is_small_word = value.spelled and value.unit is None and value.amount <= _LARGEST_IDIOM
-    is_scale = before.endswith(("out of ", "/")) and value.amount in _SCALES
+    is_scale = bool(_BEFORE_SCALE.search(before)) and value.amount in _SCALES and value.unit is None
     return is_small_word or is_scale or bool(re.search("[A-Z]{4}-$", before) or _WHOLE_WEEK.match(text, value.start))
 
 

@@ -26,8 +26,8 @@ class Value:
     spelled: bool = False
     version: tuple[str, ...] = ()
     """The parts of a number that is, or may be, a version: 3.10 is not 3.1."""
-    summands: tuple["Value", ...] = ()
-    """Of a quantity that is given as a sum: "4 hours" and "10 minutes"."""
+    leading: "Value | None" = None
+    """The first part of a quantity that is given in two units: "4 hours" in "4 hours 10 minutes"."""
 
 
 def _numbered(words: str, first: int, step: int = 1) -> dict[str, int]:
@@ -93,7 +93,8 @@ _VALUE = re.compile(
           (?:(?<!\.\d)/(?P<divisor>[2-8]|16|32)\b|\ ?(?P<fraction>[½¼¾⅓⅔])|\ (?P<mixed>[1-7]/[2-8])\b)?
           (?:(?P<ordinal>st|nd|rd|th|(?<=\d0)['’]?s)\b|(?P<short>[kmb])\b(?![/²³]))?
         | (?P<lone>[½¼¾⅓⅔])
-        | (?P<words>(?:{_SPELLED}|a(?=\ {_SCALE}))(?:\ {_SCALE}(?:\ (?:and\ )?{_SPELLED})?){{0,4}}) )
+        | (?P<words>(?:{_SPELLED}|a(?=\ {_SCALE})|an(?=\ hour\ and\ (?!a\b)))
+                    (?:\ {_SCALE}(?:\ (?:and\ )?{_SPELLED})?){{0,4}}) )
       (?:[\ \u00a0-]?(?P<scale>{_SCALE}))?(?P<plus>\+)?
     )""",
     re.I | re.X,
@@ -104,7 +105,7 @@ _PER = re.compile(r" ?/ ?| per | an? ")
 _OPEN_END = re.compile(r" or (?:(?P<more>more)|less|fewer)\b(?! than)")
 _ITEM_NUMBER = re.compile(r"\d\d?[.)] ")
 _POSITION = Unit("position")  # An item's number bears out "step 2", but not "2 weeks".
-_BETWEEN_UNITS = re.compile(r",? (?:and )?")
+_BETWEEN_UNITS = re.compile(r",? | and ")
 _FINEST_SUBUNIT = 60  # Of a larger unit. "2 kg and 500 g" are more likely two amounts.
 _RANGE = re.compile(r" ?(?:[-–—]|to|and|or) ?")
 _BEFORE_VERSION = re.compile(r"(?:[A-Z]\w*|version|release|section|clause|[=<>]=) ?$")
@@ -154,9 +155,8 @@ def _in_two_units(large: Value, small: Value, text: str) -> Value | None:
     is_measure = large.unit.dimension == small.unit.dimension and large.unit.dimension in ("duration", "length", "mass")
     if not (is_measure and large.amount % 1 == 0 and 0 < small.amount < ratio <= _FINEST_SUBUNIT):
         return None
-    return replace(
-        small, start=large.start, amount=large.amount * ratio + small.amount, bound=large.bound, summands=(large, small)
-    )
+    bound = small.bound if large.bound == "exact" else large.bound
+    return replace(small, start=large.start, amount=large.amount * ratio + small.amount, bound=bound, leading=large)
 
 
 def _minutes_after_midnight(match: re.Match[str]) -> int:
@@ -259,7 +259,7 @@ def _spelled_amount(words: str) -> tuple[float, float]:
         elif step > 1:
             group = (group or 1) * step
         else:
-            group += _SMALL.get(word, 0)
+            group += 1 if word == "an" else _SMALL.get(word, 0)
     return total + group, step
 
 

@@ -26,6 +26,8 @@ _MONEY = re.compile(
     r"(?i)(?!.*\b(?:rate|items?|count|number|quantity|percent|id|code)\b)"
     r".*(?:total|price|amount|cost|fee|balance|tax|salary|revenue|refund|paid|charge|budget)"
 )
+# A longer label with "total" mostly counts something else: "total tokens".
+_PRICE = re.compile(r"(?i)(?:sub)?total|amount|.*\b(?:price|cost|fee|tax|salary|revenue|refund)(?:e?s)?\b.*")
 _CURRENCY_KEY = re.compile(r"(?i)(?:price[ _]?)?currency(?:[ _]?code)?")
 _SHARE = re.compile(
     r"(?i)(?!.*(?:exchange|fx|learning|interest|conversion rate to))(?:.* )?(?:rate|probability|share|fraction)"
@@ -45,7 +47,8 @@ class RecordReader:
         while len(values.children) == 1 and values.children[0].children and not values.children[0].key:
             values = values.children[0]
         named = set(_currencies(values))
-        reader = replace(self, currency=Measure(currency=named.pop())) if len(named) == 1 else self
+        is_sole = len(named) == 1 and named.issubset(CURRENCY_CODES)
+        reader = replace(self, currency=Measure(currency=named.pop())) if is_sole else self
         return reader.read(values, (title,))
 
     def read(
@@ -58,13 +61,15 @@ class RecordReader:
         # A record that is one of several alike, or has a name, is a subject. Any other only groups its parent's fields.
         if key := key or ", ".join(_identity(node, anything=not path)):
             about, path = (*about, " ".join(path), key), ()
-        context, shared = join_context(*about), _shared_measure(node).within(self.currency)
+        context, shared = join_context(*about), _shared_measure(node)
         shapes = Counter(_shape(child) for child in node.children)
         for child in with_records(node):
             label, measure = _split_key(child.key)
             if _is_plain(child):
                 applies = _MONEY.match(label) if shared.currency else label.lower() in ("value", "amount", "quantity")
-                yield from self._field(child, context, path, measure.within(shared) if applies else measure)
+                measure = measure.within(shared) if applies else measure
+                is_price = _PRICE.fullmatch(" ".join([*path[-1:], label])) and _MONEY.match(label)
+                yield from self._field(child, context, path, measure.within(self.currency) if is_price else measure)
             elif _shape(child) and shapes[_shape(child)] > 1:
                 yield from self.read(child, about, path, name_record(child))
             else:
@@ -179,7 +184,7 @@ def _shared_measure(record: Node) -> Measure:
 
 
 def _currencies(node: Node) -> Iterator[str]:
-    if node.value and _CURRENCY_KEY.fullmatch(node.key) and node.value.upper() in CURRENCY_CODES:
+    if node.value and _CURRENCY_KEY.fullmatch(node.key):
         yield node.value.upper()
     for child in node.children:
         yield from _currencies(child)

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Literal
 
 from cok_agent.language.answers import as_statement, frame_answer
@@ -33,8 +33,11 @@ _IT_IS = re.compile(
 )
 _HEADING_LINE = re.compile(r"[ \t]*(?:#{1,6}[ \t]|\*\*[^*\n]{1,100}\*\*[ \t\r]*\n\s*\S)")
 _ITEM_LINE = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]|[ \t]{2}")
-_BULLET = re.compile(r"^([ \t]*+)(?:[-*+•]|\d{1,3}[.)])[ \t]", re.M)
-_LIST_BELOW = re.compile(rf".[^\w\n]*+\n(?:[ \t\r]*+\n)*+(?P<list>(?:(?:{_ITEM_LINE.pattern}|\r?(?=\n)).*+\n?)++)")
+_BULLET = re.compile(r"^[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]", re.M)
+# Its lines are items, indented or blank, or go on in lower case. No list that is worth counting has 200.
+_LIST_BELOW = re.compile(
+    rf".[^\w\n]*+\n(?:[ \t\r]*+\n)*+(?P<list>(?:(?:{_ITEM_LINE.pattern}|\r?(?=\n)|[a-z]).*+\n?){{1,200}}+)"
+)
 _DETAIL = re.compile(r": | \(| [-–—] ")
 _NUMBERED = re.compile(r"[ \t]*(\d{1,3})[.)][ \t]")
 
@@ -190,8 +193,8 @@ class _AnswerReader:
     def _items_below(self, end: int) -> int:
         """The length of the list that follows a sentence, without the lists within it."""
         listing = _LIST_BELOW.match(self.answer, self.reading.prose.origin[end - 1])
-        margins = [len(margin) for margin in _BULLET.findall(listing["list"])] if listing else []
-        return sum(margin == margins[0] for margin in takewhile(lambda margin: margin >= margins[0], margins))
+        bullets = [re.sub(r"\d+", "1", bullet[0]) for bullet in _BULLET.finditer(listing["list"])] if listing else []
+        return bullets.count(bullets[0]) if bullets else 0
 
     def _claim(self, start: int, end: int, *, goes_on: bool = False) -> Claim:
         """A sentence that `goes_on` with a list item leans on the item's opening, as a pronoun does on its name."""

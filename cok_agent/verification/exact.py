@@ -29,7 +29,7 @@ _PLACEHOLDER = re.compile(r"(?:api\.)?example\.(?:com|org|net)|(?:localhost|127\
 # The number of a setting or an option, as in `port: 8443` and `--retries 3`. A call's arguments are mostly examples.
 _ASSIGNED = re.compile(r"""["']?(?: ?[=:] ?| )(\d+(?:\.\d+)?)(?![.,]?\d|[^(]*\))""")
 _DEFINITE = re.compile(r"(?i)\b(?:the|these|those|your) $")
-_PLURAL_NOUN = re.compile(r" (?:[a-z]+ )?[a-z]+s\b")
+_PLURAL_NOUN = re.compile(r" (?:[a-z]+ )?(?!is\b|was\b|has\b|as\b)[a-z]+s\b")
 _DECLINE = re.compile(
     r"\b(?:los[st]|f[ae]ll|drop|declin|decreas|down|below|deficit|shr[aiu]nk|outflow|overdr|owe|south|west|less|lower)",
     re.I,

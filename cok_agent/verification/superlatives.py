@@ -16,10 +16,14 @@ def doubt_outdone(judgements: Sequence[Judgement], statements: Callable[[], Sequ
     """The verifier sees only a few rows, so it can't tell. A superlative that a source has itself is left to it."""
     for judgement in judgements:
         evidence = judgement.evidence
-        words = [term for term in evidence.absent if has_superlative([term.word])]
+        words = [term for term in judgement.claim.terms if term in evidence.absent and has_superlative([term.word])]
         if judgement.verdict == "supported" and words and not evidence.is_from_a_graph:
-            figures = list(_figures(judgement))
-            if figures and all(_is_outdone(*figure, words[0], statements()) for figure in figures):
+            said = f"{judgement.claim.context} {judgement.claim.statement}"
+            outdone = [
+                _is_outdone(amount, words[0], _rivals(field, said, statements()))
+                for field, amount in _figures(judgement)
+            ]
+            if outdone and all(outdone):
                 judgement.verdict, judgement.score = "unknown", 0.0
                 judgement.doubted = judgement.vetoed = frozenset(words)
 
@@ -32,10 +36,17 @@ def _figures(judgement: Judgement) -> Iterator[tuple[Statement, Value]]:
             yield field, amount
 
 
-def _is_outdone(field: Statement, amount: Value, superlative: Term, statements: Sequence[Statement]) -> bool:
-    """Whether other rows lie beyond it on the superlative's side, or on both if the word doesn't show which."""
+def _rivals(field: Statement, claim: str, statements: Sequence[Statement]) -> list[Value]:
+    """The other amounts of its column. "The cheapest in Hull" has only those under that heading."""
     column = _column(field)
-    rivals = [rival for one in statements if one.kind == "field" and _column(one) == column and (rival := _amount(one))]
+    rows = [(set(stems(one.context)), one) for one in statements if one.kind == "field" and _column(one) == column]
+    others = [(about, one) for about, one in rows if one.context != field.context and "total" not in about]
+    scope = {stem for about, _ in others for stem in about}.intersection(stems(field.context), stems(claim))
+    return [amount for about, one in others if scope <= about and (amount := _amount(one))]
+
+
+def _is_outdone(amount: Value, superlative: Term, rivals: Sequence[Value]) -> bool:
+    """Whether rivals lie beyond it on the superlative's side, or on both if the word doesn't show which."""
     sides: list[Bound] = [side] if (side := side_of(superlative.word)) else ["above", "below"]
     return all(any(is_within(replace(amount, bound=side), rival) for rival in rivals) for side in sides)
 

@@ -8,6 +8,7 @@ import pytest
 from cok_agent import Settings, check
 from cok_agent.documents import load_documents
 from cok_agent.errors import InputError
+from cok_agent.statements import read_statements
 from cok_agent.verification.claims import read_answer
 
 FERRIES = json.dumps(
@@ -19,6 +20,11 @@ FERRIES = json.dumps(
         ],
     }
 )
+
+
+class Credulous:
+    def entail(self, pairs):
+        return [(0.99, 0.0) for _ in pairs]
 
 
 def is_verified(answer, sources, question=None):
@@ -38,6 +44,8 @@ def test_items_in_lower_case_are_claims_of_their_own():
         ("\n- a\n  - b\n- c\n", 2),
         ("\n\n1. a\n\n2. b\n\n3. c\n\nSo:\n- d", 3),
         ("\nJust prose.", 0),
+        ("\n- a long\nline\n- b", 2),
+        ("\n1. a\n- x\n- y\n2. b", 2),
         ("**\n- a\n- b", 2),
     ],
 )
@@ -81,12 +89,27 @@ def test_a_records_currency_and_durations_are_read(claim, holds):
     ],
 )
 def test_a_superlative_is_held_to_the_rest_of_its_column(claim, is_outdone):
-    class Credulous:
-        def entail(self, pairs):
-            return [(0.99, 0.0) for _ in pairs]
-
     report = check(claim, [FERRIES], settings=Settings(entailer=Credulous()))
     assert (report["status"] != "verified") is is_outdone
+
+
+@pytest.mark.parametrize("claim", ["The cheapest in Hull is Tarn, at €61.", "The dearest in Hull is Ash, at €80."])
+def test_a_superlative_is_not_outdone_by_another_table_or_a_total(claim):
+    header = "| Hotel | Stars | Price |\n|---|---|---|\n"
+    hull = "| Tarn | two | €61 |\n| Ash | three | €80 |\n| Total | | €141 |"
+    source = f"## Hull\n\n{header}{hull}\n\n## York\n\n{header}| Elm | one | €40 |\n| Oak | four | €95 |"
+    assert check(claim, [source], settings=Settings(entailer=Credulous()))["status"] == "verified"
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        [{"name": "A", "price": 5, "currency": "EUR"}, {"name": "B", "currency": "yen", "price": 900}],
+        {"account": {"currency": "EUR"}, "usage": {"total_tokens": 900}},
+    ],
+)
+def test_a_files_currency_reaches_no_other_currency_and_no_count(record):
+    assert read_statements(json.dumps(record))[-1].text.endswith(": 900.")
 
 
 def test_a_contradiction_quotes_the_field_that_differs():
@@ -127,6 +150,7 @@ def test_an_answer_is_read_with_the_askers_situation(question):
     [
         ("Who hasn't paid the rent?", "Ada Voss hasn't paid the rent"),
         ("Which member doesn't have a key?", "Ada Voss doesn't have a key"),
+        ("Why don't cats swim?", "Why don't cats swim: Ada Voss"),
         ("Who didn't the club invite?", "Who didn't the club invite: Ada Voss"),
     ],
 )

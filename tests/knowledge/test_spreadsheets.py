@@ -5,7 +5,8 @@ import json
 import pytest
 
 from cok_agent import KnowledgeBase, check
-from cok_agent.knowledge import Knowledge
+from cok_agent.knowledge import Fact, Knowledge
+from cok_agent.knowledge.facts import literal
 
 STAFF = """Staff ID,Name,Team,Manager,Pay (GBP),Insured,Languages,End date
 7,Ada Voss,Optics,Rui Seco,"52,000",No,Polish; Greek,
@@ -140,3 +141,8 @@ def test_durations_and_amounts_of_things_are_read(build, claim, holds):
     rows = "Harbour Stew,PT20M,PT1H5M,6 servings,400 ml coconut milk\nOat Bread,PT10M,PT40M,4 servings,300 ml water\n"
     store, _ = build("Name,prepTime,cookTime,Yield,Ingredient\n" + rows)
     assert (check(claim, knowledge=[store])["status"] == "verified") is holds
+
+
+@pytest.mark.parametrize("heading", ["cases per million", "Cases (per thousand)"])
+def test_a_rates_base_is_no_scale(heading):
+    assert Fact(literal("Orlen"), literal(heading), literal("12")).value.amount == 12

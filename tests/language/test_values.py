@@ -32,6 +32,7 @@ def outcome(claimed, stated):
         ("9:30 p.m.", "21:30"),
         ("twice", "2 times"),
         ("14 days", "2 wks"),
+        ("an hour and ten minutes", "70 minutes"),
         ("4 hours 10 minutes", "250 minutes"),
         ("4 hours", "4 hours and 10 minutes"),
         ("71 inches", "5 feet 11 inches"),
@@ -111,3 +112,8 @@ def test_any_text_gives_values_in_order_that_can_be_compared(text):
     edges = [edge for value in values for edge in (value.start, value.end)]
     assert edges == sorted(edges)
     assert {compare(a, b) for a in values for b in values} <= {"same", "different", "unrelated"}
+
+
+def test_the_small_part_of_a_sum_is_not_the_whole():
+    assert outcome("10 minutes", "4 hours 10 minutes") == "different"
+    assert len(find_values("Bake for 2 hours, and 30 minutes later serve.")) == 2
