@@ -119,14 +119,11 @@ class SourceIndex:
         for stem in sought.keys() & holders.keys():
             weight = round(100 * sought[stem] * inverse_frequency(count, len(holders[stem])))
             fits.update(dict.fromkeys(holders[stem], weight))
-
-        def rank(position: int) -> tuple[int, int]:
-            return -fits[position], position
-
-        best = sorted(fits, key=rank)[:_SHORTLIST]
+        # Of those that fit alike, the earliest wins.
+        best = sorted(sorted(fits), key=fits.__getitem__, reverse=True)[:_SHORTLIST]
         # No word that the sources have may look absent, so each brings the best statement that has it.
         needed = stems(claim.statement) + stems(claim.context if claim.leans_on_question else "")
-        return best + [min(holders[stem], key=rank) for stem in needed if stem in holders]
+        return best + [max(holders[stem], key=fits.__getitem__) for stem in needed if stem in holders]
 
     def _setbacks(self, position: int) -> list[int]:
         """Where a field's own record says that it is void or cancelled."""
