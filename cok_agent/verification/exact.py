@@ -147,20 +147,24 @@ def _is_unstated_value(term: Term, evidence: Evidence) -> bool:
 
 def _unranked(evidence: Evidence) -> list[Term]:
     """A graph bears out "the heaviest" only by a fact that ranks its things."""
-    stated = tokenize(evidence.premise)
-    is_ranked = has_superlative(stated) or any(word.folded in COMPARING for word in stated)
     terms = evidence.claim.terms
     # "At least" and "best known" rank nothing.
     idioms = [term for before, term in pairwise(terms) if before.word.folded == "at" or term.word.folded == "best"]
     ranking = [term for term in evidence.absent if has_superlative([term.word]) and term not in idioms]
+    if not ranking:
+        return []
+    stated = tokenize(evidence.premise)
+    is_ranked = has_superlative(stated) or any(word.folded in COMPARING for word in stated)
     return [] if is_ranked else ranking
 
 
 def _miscounted(evidence: Evidence) -> list[Term]:
     """A lead-in's only count, if neither its own list nor the evidence bears it out: "Five are overdue:"."""
     claim = evidence.claim
+    if not claim.items:
+        return []
     counts = [term for term in claim.terms if _is_count(term, claim.statement)]
-    if not claim.items or len(counts) != 1 or (counts[0].value and counts[0].value.amount == claim.items):
+    if len(counts) != 1 or (counts[0].value and counts[0].value.amount == claim.items):
         return []
     return [] if evidence.matches[counts[0]].any() else counts
 

@@ -193,8 +193,8 @@ def _restatable(fact: Fact, subgraph: Subgraph, cited: FactPath, implied: Entity
         object = linked.claim[start:end]
     object = _spelled_out(object, fact, linked)
     relation = "location" if implied and fact.relation in _LEVELS else fact.measure[0]
-    if fact.has_ended:  # A claim that says so would not restate "is led by".
-        relation = f"was {relation}" if relation.endswith(" by") else relation
+    if fact.has_ended and relation.endswith(" by"):  # A claim that says so would not restate "is led by".
+        relation = f"was {relation}"
     worded, is_central = Triple(subject, relation, object), any(end in subgraph.main for end in ends)
     return _field(fact, linked, cited, implied)._replace(worded=worded, is_central=is_central)
 

@@ -90,10 +90,8 @@ def _excluding(claim: Claim, by_source: Sequence[Found], verifier: Verifier) -> 
     """The fact that bears out a rival version of the claim."""
     for found in by_source:
         for text, instead in found.swaps:
-            rival, others = (
-                Claim(text, context=claim.context),
-                [one for one in found.fields if one.facts != instead.facts],
-            )
+            rival = Claim(text, context=claim.context)
+            others = [one for one in found.fields if one.facts != instead.facts]
             if _support(rival, [instead, *others], verifier) < _SURE:
                 continue
             # "Ada rents A3" holds by its tenant, so a no under "rent paid" is beside the point.

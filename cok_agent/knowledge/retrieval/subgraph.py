@@ -146,7 +146,7 @@ class Subgraph:
             return [linked.meant[opening[0]]]
         return linked.topics or linked.subjects[:1]
 
-    @property
+    @cached_property
     def is_stray(self) -> bool:
         """Whether the claim is an item that nothing joins to its lead-in."""
         if not self._lead_in or not (item := self.linked.meant.get(self.linked.names[0])):
