@@ -25,9 +25,18 @@ class Statement:
     kind: Literal["sentence", "field", "code"] = "sentence"
 
     @property
+    def label(self) -> str:
+        """A field's text is its label, a colon and its value."""
+        return self.text.rpartition(": ")[0]
+
+    @property
+    def value(self) -> str:
+        return self.text.rpartition(": ")[2]
+
+    @property
     def is_setback(self) -> bool:
         """Whether it is a field that puts the rest of its record in another light."""
-        return self.kind == "field" and is_setback(*self.text.rpartition(": ")[::2])
+        return self.kind == "field" and is_setback(self.label, self.value)
 
 
 def join_context(*parts: str) -> str:

@@ -50,9 +50,9 @@ def _misplaced(judgement: Judgement, question: str, answer: Claim) -> Iterator[t
 
 
 def _cell(candidate: Candidate) -> _Cell:
-    column, _, value = candidate.statement.text.removesuffix(".").rpartition(": ")
-    row = candidate.statement.context
-    return _Cell(candidate, row, column, value, set(stems(f"{row} {column}")))
+    field = candidate.statement
+    row, column = field.context, field.label
+    return _Cell(candidate, row, column, field.value.removesuffix("."), set(stems(f"{row} {column}")))
 
 
 def _are_rivals(one: _Cell, other: _Cell) -> bool:

@@ -32,8 +32,8 @@ _IT_IS = re.compile(
     r"(?:[Ii]t|[Tt]hat)(?: is| was|['’]s| would be) (?=(?:in |on |the )?[A-Z\d])(?![^.]* (?:long|high|wide|old))"
 )
 _HEADING_LINE = re.compile(r"[ \t]*(?:#{1,6}[ \t]|\*\*[^*\n]{1,100}\*\*[ \t\r]*\n\s*\S)")
-_ITEM_LINE = re.compile(r"[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]|[ \t]{2}")
-_BULLET = re.compile(r"^[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]", re.M)
+_ITEM_MARK = r"[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]"
+_ITEM_LINE, _BULLET = re.compile(rf"{_ITEM_MARK}|[ \t]{{2}}"), re.compile(f"^{_ITEM_MARK}", re.M)
 # Its lines are items, indented or blank, or go on in lower case. No list that is worth counting has 200.
 _LIST_BELOW = re.compile(
     rf".[^\w\n]*+\n(?:[ \t\r]*+\n)*+(?P<list>(?:(?:{_ITEM_LINE.pattern}|\r?(?=\n)|[a-z]).*+\n?){{1,200}}+)"

@@ -135,7 +135,7 @@ class Evidence:
         if statement.kind != "field":
             return statement.context.endswith(statement.text) or statement.text.endswith(",")
         said = {word.folded for word in tokenize(self.claim.statement)}
-        value = {word.folded for word in tokenize(statement.text.rpartition(": ")[2])}
+        value = {word.folded for word in tokenize(statement.value)}
         return value <= said and said.isdisjoint(NEGATIONS - value) and self.claim.form not in ("yes", "no")
 
     def _merits(self, terms: Sequence[Term]) -> Matrix:

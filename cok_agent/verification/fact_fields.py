@@ -84,7 +84,7 @@ def find_fields(subgraph: Subgraph) -> Found:
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
     unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)
-    unjoined += [(0, len(linked.claim))] if subgraph.is_stray else _miscounted(linked, fields)
+    unjoined += [(0, len(linked.claim))] if subgraph.is_stray else _unstated_numbers(linked, fields)
     topic = ", ".join(entity.label for entity in linked.topics)
     return Found(fields, (), swaps, unjoined, _is_title(linked), topic)
 
@@ -138,7 +138,7 @@ def _describes_neighbour(name: Mention, linked: LinkedClaim, ends: set[Entity]) 
     return False
 
 
-def _miscounted(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:
+def _unstated_numbers(linked: LinkedClaim, fields: Sequence[FactField]) -> list[tuple[int, int]]:
     """A number in words must be one that a fact gives, or be followed by that many names."""
     facts = [fact for field in fields for fact in field.facts]
     stated = [value for fact in facts for value in (fact.count, fact.value, *find_values(fact.object)[:1]) if value]

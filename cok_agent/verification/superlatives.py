@@ -53,9 +53,9 @@ def _is_outdone(amount: Value, superlative: Term, rivals: Sequence[Value]) -> bo
 
 def _column(field: Statement) -> set[str]:
     """The words of its label, which may have the row's name in it."""
-    return set(stems(field.text.rpartition(": ")[0])).difference(stems(field.context))
+    return set(stems(field.label)).difference(stems(field.context))
 
 
 def _amount(field: Statement) -> Value | None:
-    values = find_values(field.text.rpartition(": ")[2]) if field.kind == "field" else []
+    values = find_values(field.value) if field.kind == "field" else []
     return values[0] if len(values) == 1 and values[0].kind == "number" and not values[0].date[0] else None
