@@ -24,6 +24,7 @@ _QUANTIFYING = word_set("all only half twice almost days weeks hours times")
 _SPEAKERS = word_set("i we you they")
 _OPENING_CLAUSES = word_set("if when whenever unless once while because as and but so then")
 _SUBJECTS = word_set("he she it they who which")
+_CLIPPED = word_set("'s 're 'm 've 'll 'd")
 _SHORTEST_PARTICIPLE = 4  # Letters, which rules out "red" and "bed".
 
 
@@ -40,6 +41,8 @@ def is_verb(words: Sequence[Word], index: int) -> bool:
     if word.folded in AUXILIARIES:
         return not word.text.istitle() or index == 0
     before = words[index - 1] if index else None
+    if word.folded in _CLIPPED and before and before.folded in _SUBJECTS | _SPEAKERS:
+        return True
     if not word.text.islower() or (before and before.folded in _BEFORE_NOUNS and index > 1):
         return False
     if is_participle(word) or word.folded in _PRESENT:

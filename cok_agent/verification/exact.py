@@ -163,13 +163,13 @@ def _miscounted(evidence: Evidence) -> list[Term]:
     claim = evidence.claim
     if not claim.items:
         return []
-    counts = [term for term in claim.terms if _is_count(term, claim.statement)]
+    counts = [term for term in claim.terms if is_count(term, claim.statement)]
     if len(counts) != 1 or (counts[0].value and counts[0].value.amount == claim.items):
         return []
     return [] if evidence.matches[counts[0]].any() else counts
 
 
-def _is_count(term: Term, statement: str) -> bool:
+def is_count(term: Term, statement: str) -> bool:
     """Whether a number counts the noun after it. "The two" were counted before."""
     value = term.value
     if not value or value.kind != "number" or value.unit or value.bound != "exact" or value.version or value.date[0]:

@@ -83,8 +83,9 @@ def find_fields(subgraph: Subgraph) -> Found:
     rivals = [_unjoining(fact, linked) for fact in shown]
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
+    is_vetoed = subgraph.is_stray or not all(one.holds for one in subgraph.quantified)
     unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)
-    unjoined += [(0, len(linked.claim))] if subgraph.is_stray else _unstated_numbers(linked, fields)
+    unjoined += [(0, len(linked.claim))] if is_vetoed else _unstated_numbers(linked, fields)
     topic = ", ".join(entity.label for entity in linked.topics)
     return Found(fields, (), swaps, unjoined, _is_title(linked), topic)
 
@@ -176,7 +177,10 @@ def _stating(subgraph: Subgraph) -> list[FactField]:
     fields += [_restatable(_turned(fact, subgraph), subgraph, (fact,)) for fact in subgraph.joining]
     fields += [_restatable(path[0], subgraph, path, _end_of(path)) for path in subgraph.implications]
     fields += [_unjoining(fact, linked) for fact in subgraph.descriptions]
-    return fields + [_field(fact, linked, (fact,)) for fact in subgraph.tallies]
+    fields += [_unjoining(fact, linked) for fact, holds in subgraph.quantified if holds]
+    return fields + [
+        _field(fact, linked, (fact,)) for fact in subgraph.tallies + subgraph.row_extremes + subgraph.asked_about
+    ]
 
 
 def _unjoining(fact: Fact, linked: LinkedClaim) -> FactField:
@@ -193,8 +197,8 @@ def _restatable(fact: Fact, subgraph: Subgraph, cited: FactPath, implied: Entity
         object = linked.claim[start:end]
     object = _spelled_out(object, fact, linked)
     relation = "location" if implied and fact.relation in _LEVELS else fact.measure[0]
-    if fact.has_ended and relation.endswith(" by"):  # A claim that says so would not restate "is led by".
-        relation = f"was {relation}"
+    if fact.has_ended:  # "Ada used to chair it" does not restate that she does.
+        subject = f"At some time, {subject}"
     worded, is_central = Triple(subject, relation, object), any(end in subgraph.main for end in ends)
     return _field(fact, linked, cited, implied)._replace(worded=worded, is_central=is_central)
 

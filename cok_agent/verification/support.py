@@ -83,7 +83,7 @@ def _decide(judgement: Judgement, outcome: Outcome) -> None:
     if no_claim is None:  # A user's own entailer can't tell, and a heading mostly claims nothing.
         no_claim = float(claim.form == "heading")
     is_sound = supported + no_claim >= SUPPORTED and not judgement.vetoed
-    if is_sound and no_claim > supported and _may_pass_unmarked(claim, no_claim):
+    if is_sound and no_claim > supported and _may_pass_unmarked(evidence, no_claim):
         judgement.is_claim, judgement.score = False, no_claim
     elif is_sound and supported >= no_claim:
         judgement.verdict, judgement.score = "supported", min(supported + no_claim, 1.0)
@@ -103,11 +103,14 @@ def _is_plain_clash(judgement: Judgement, instead: Candidate) -> bool:
     return judgement.claim.form != "heading" and bool(keys) and not any(map(instead.said.has, keys))
 
 
-def _may_pass_unmarked(claim: Claim, no_claim: float) -> bool:
-    """`verified` vouches for unmarked words too, so a sentence must plainly be mere talk, and hold no figure."""
+def _may_pass_unmarked(evidence: Evidence, no_claim: float) -> bool:
+    """`verified` vouches for unmarked words too, so a sentence must plainly be mere talk."""
+    claim = evidence.claim
     if claim.form in ("heading", "aside"):
         return True
-    return no_claim >= _MERE_TALK and not claim.before and not any(term.is_figure for term in claim.terms)
+    says_something = claim.before or any(term.is_figure for term in claim.terms)
+    is_bare_name = bool(evidence.unjoined) and evidence.unjoined >= claim.own_content
+    return no_claim >= _MERE_TALK and not (says_something or is_bare_name)
 
 
 def answer_no(judgement: Judgement) -> None:

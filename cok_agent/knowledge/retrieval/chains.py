@@ -89,6 +89,7 @@ def find_bridge(linked: LinkedClaim, known: Iterable[Fact]) -> list[FactPath]:
     bridges: dict[Entity, list[FactPath]] = defaultdict(list)
     for fact in linked.claimed_of(list(ways)):
         bridges[fact.head].append((*ways[fact.head], fact))
+    bridges = {thing: paths for thing, paths in bridges.items() if not _is_another_row(linked, thing, paths)}
 
     def ends(paths: list[FactPath]) -> set[Hashable]:
         things = {thing for path in paths for thing in (path[0].head, _object(linked, path[-1]))}
@@ -104,6 +105,18 @@ def find_bridge(linked: LinkedClaim, known: Iterable[Fact]) -> list[FactPath]:
         found += best
         covered |= ends(best)
     return found[: 2 * _FEW]
+
+
+def _is_another_row(linked: LinkedClaim, thing: Entity, paths: Sequence[FactPath]) -> bool:
+    """Whether it only has cells in a named row's own columns. A given name in one of them would make it named too."""
+    columns = {link.relation for link in outgoing(linked.source, linked.subjects)}
+    return all(
+        not more
+        and fact.predicate in columns
+        and fact.object not in thing.label.split()
+        and not outgoing(linked.source, [fact.tail])
+        for fact, *more in paths
+    )
 
 
 def _neighbours(linked: LinkedClaim) -> dict[Entity, FactPath]:

@@ -14,16 +14,16 @@ from cok_agent.knowledge.retrieval.linking import bare, described_by, familiar, 
 from cok_agent.knowledge.retrieval.mentions import Mention, Names, capitalised_runs
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.retrieval.periods import usable
-from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, traits
+from cok_agent.knowledge.retrieval.relations import NAMED, Meanings, said_in, traits
 from cok_agent.knowledge.retrieval.roles import possessed, runs_forward
 from cok_agent.knowledge.retrieval.tallies import LISTED
 from cok_agent.knowledge.vocabulary import WIKIDATA
 from cok_agent.language.acronyms import initials_of
-from cok_agent.language.comparison import compare
+from cok_agent.language.comparison import compare, is_within
 from cok_agent.language.polarity import are_flags, is_flag_letter, read_flag
 from cok_agent.language.prose import Range
 from cok_agent.language.values import Value, find_values
-from cok_agent.language.words import Word, stems, tokenize
+from cok_agent.language.words import CAMEL_HUMP, Word, stems, tokenize
 
 NEAR = 0.45
 """The least fit of a relation that a claim may be speaking of."""
@@ -36,7 +36,6 @@ _LEFT_OUT = 1 / 3  # The share of a longer name that may be missing. The rest ma
 _SUBJECTS = LISTED + 1
 _SAMPLED_CELLS = 200
 _FREE_TEXT = re.compile(r"(?i)(?:note|comment|remark)s?")
-_NEGATING = re.compile("^(?:un|non|in)")
 _FEW, _NAMESAKES, _VALUES, _REMOTE_LINKS = 5, 30, 30, 3
 
 
@@ -54,7 +53,7 @@ class LinkedClaim:
         source: RememberingSource,
         meanings: Meanings,
     ) -> None:
-        self.claim, self.source, self.meanings = claim, source, meanings
+        self.claim, self.context, self.source, self.meanings = claim, context, source, meanings
         self._most = _FEW if source.is_remote else _VALUES
         self.topics = list(topics) if leans else []
         self.mentions = mentions
@@ -110,11 +109,13 @@ class LinkedClaim:
         return [(longest[0].start, longest[-1].end)] if longest else []
 
     def spans_of_value(self, fact: Fact) -> list[Range]:
-        """Where the claim gives the fact's date or quantity. Of a timestamp, the day or the hour will do."""
+        """Where the claim gives the fact's date or quantity, or a bound for it. A part of a timestamp will do."""
         if not (stated := fact.value):
             return []
         forms = find_values(fact.object) if stated.kind == "date" and "T" in fact.object else [stated]
-        return [(one.start, one.end) for one in self.values if any(compare(one, form) == "same" for form in forms)]
+        same = [one for one in self.values if any(compare(one, form) == "same" for form in forms)]
+        within = [one for one in self.values if one.unit and stated.unit and is_within(one, stated)]
+        return [(one.start, one.end) for one in same or within]
 
     def fits(self, links: Sequence[Link]) -> dict[Link, list[float]]:
         """How well each of the `words` points to each link."""
@@ -197,8 +198,7 @@ class LinkedClaim:
         if fact.value:
             return self.may_show(fact) and bool(self.spans_of_value(fact))
         if self.flag_of(fact) is not None:
-            said = {form for word in self._content for form in (word.stem, _NEGATING.sub("", word.stem))}
-            return not said.isdisjoint(stems(fact.relation))
+            return not said_in(self.claim).isdisjoint(stems(fact.relation))
         if fact.tail in self.subjects:
             return True
         if fact.tail in self.rejected and fact.tail.id[0] != '"':  # Mere text has no namesakes.
@@ -209,6 +209,9 @@ class LinkedClaim:
         if _FREE_TEXT.fullmatch(fact.relation):  # A claim takes only a part of a note.
             names += [word.text for word in tokenize(fact.object) if word.stem in {one.stem for one in self.words}]
         is_shortened = any(familiar(name) != name and familiar(name) in self._titles for name in names)
+        # A coined word picks its value out by itself: "EliteBook" for "HP EliteBook 840".
+        coined = [name.text for name in self.names if name not in self.meant and CAMEL_HUMP.search(name.text)]
+        is_shortened |= not set(fact.object.split()).isdisjoint(coined)
         return is_shortened or any(self._says(name, fact.head) for name in names) or bool(self.acronym_of(fact.tail))
 
     def flag_of(self, fact: Fact) -> bool | None:

@@ -146,6 +146,12 @@ def link_short_form(name: str, source: KnowledgeSource, *, loosely: bool = False
     return [entity for entity in link_short_form(words[1], source) if name_key(entity.label)[0] == words[0][0]]
 
 
+def link_first_word(word: str, source: KnowledgeSource) -> list[Entity]:
+    """The only entity with this word in its name, if it comes first: "Denise's" laptop, or "Ashby's" captain."""
+    hits = source.search(name_key(word), _HITS)
+    return list(hits) if len(hits) == 1 and hits[0].label.split()[0] == word else []
+
+
 def shortens(name: str, entity: Entity, source: KnowledgeSource) -> bool:
     """Whether a name is the entity's surname, or its name without a word such as "Group"."""
     words, full = name_key(name).split(), name_key(bare(entity.label)).split()

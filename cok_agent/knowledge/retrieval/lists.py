@@ -12,14 +12,16 @@ from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.mentions import Mention
 from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
-from cok_agent.language.comparison import is_within
+from cok_agent.knowledge.retrieval.relations import is_named, said_in
+from cok_agent.language.comparison import compare, is_within
 from cok_agent.language.degrees import COMPARING
 from cok_agent.language.prose import AFTER_ITEM
 from cok_agent.language.values import Value
-from cok_agent.language.words import NEGATIONS, stems, tokenize, word_set
+from cok_agent.language.words import NEGATIONS, Word, stems, tokenize, word_set
 
 _CONTRASTING = NEGATIONS | COMPARING | word_set("other outside except besides unlike compare compared compares versus")
 _FEW, _ROWS = 5, 200
+_DENIED_WITHIN = 3  # Words, as in "not yet been paid".
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class LeadIn:
     def admits(self, entities: Sequence[Entity]) -> bool:
         """Whether an item belongs, given the things that it speaks of."""
         linked = self.linked
-        if any(self._is_past(bound, entities) for bound in linked.values if bound.unit):
+        if not all(is_met for is_met, _ in self._conditions(entities)):
             return False
         if any(word.folded in _CONTRASTING for word in linked.wording) or set(entities) <= set(self.subjects):
             return True
@@ -49,15 +51,49 @@ class LeadIn:
         if self.subjects and reached.isdisjoint(self.subjects):
             return False
         columns = dict.fromkeys(fact.predicate for fact in own if not fact.value)
-        return not (any(self._asks_for_other(column, reached) for column in columns) or any(map(self._is_denied, own)))
+        return not any(self._asks_for_other(column, reached) for column in columns)
 
-    def _is_past(self, bound: Value, entities: Sequence[Entity]) -> bool:
-        """Whether the item has amounts of the kind that a bound such as "under £4" is about, and none within it."""
-        source = self.linked.source
-        if source.is_remote or any(word.folded in NEGATIONS for word in self.linked.wording):
-            return False
-        amounts = [fact.value for fact in source.facts(outgoing(source, entities), _FEW) if fact.value]
-        return {is_within(bound, amount) for amount in amounts if amount.unit} - {None} == {False}
+    def met_by(self, entities: Sequence[Entity]) -> list[Fact]:
+        """The item's facts that meet the lead-in's conditions, unless it has a contrast that code can't follow."""
+        linked = self.linked
+        facts = [fact for _, meeting in self._conditions(entities) for fact in meeting]
+        contrasts = [word for word in linked.wording if word.folded in _CONTRASTING]
+        loose = [word for word in contrasts if not any(one.start <= word.start < one.end for one in linked.values)]
+        denials = {self._denial(fact.predicate) for fact in facts if linked.flag_of(fact) is False}
+        return facts if denials.issuperset(loose) else []
+
+    def _conditions(self, entities: Sequence[Entity]) -> Iterator[tuple[bool, list[Fact]]]:
+        """For each bound, date and yes-or-no column of the lead-in: whether the item meets it, and by which facts."""
+        linked, source = self.linked, self.linked.source
+        facts = [] if source.is_remote else usable(source.facts(outgoing(source, entities), _FEW), linked.claim)
+        negations = {word for word in linked.wording if word.folded in NEGATIONS}
+        is_plain = not any(word.folded in _CONTRASTING - COMPARING for word in linked.wording)
+        for fact in facts:
+            denial = self._denial(fact.predicate)
+            if (denial or (is_plain and self._says(fact.relation))) and (flag := linked.flag_of(fact)) is not None:
+                negations.discard(denial)
+                yield flag != bool(denial), [fact]
+        for value in linked.values if not negations else ():
+            verdicts = {fact: verdict for fact in facts if (verdict := self._meets(fact, value)) is not None}
+            if verdicts:
+                yield any(verdicts.values()), [fact for fact in verdicts if verdicts[fact]]
+
+    def _meets(self, fact: Fact, value: Value) -> bool | None:
+        """None if the fact's value is of another kind. A row has many dates, so the column must be named."""
+        if not (stated := fact.value):
+            return None
+        if any(value.date) and fact.is_dated and self._says(fact.relation):
+            return compare(value, stated) == "same" if value.bound == "exact" else is_within(value, stated)
+        return is_within(value, stated) if value.unit and stated.unit else None
+
+    def _denial(self, column: Entity) -> Word | None:
+        """The word by which the lead-in asks for a no in the column: "not yet paid", or "unpaid"."""
+        words, own = self.linked.wording, set(stems(column.label))
+        for at, word in enumerate(words if is_named(column, self.linked.claim) else ()):
+            if not own.isdisjoint(said_in(word.text)):
+                before = (one for one in words[max(at - _DENIED_WITHIN, 0) : at] if one.folded in NEGATIONS)
+                return next(before, None) if word.stem in own else word
+        return None
 
     def _beyond(self, facts: Sequence[Fact], conditions: Sequence[Entity]) -> Iterator[Entity]:
         """Where an item's facts lead on to, such as its venue's town. What it could have itself, it can't borrow."""
@@ -71,10 +107,6 @@ class LeadIn:
         values = {fact.tail for fact in self.linked.source.facts_with(column, _ROWS)}
         named = [value for value in values if value in self.linked.meant.values() or self._says(value.label)]
         return bool(named) and reached.isdisjoint(named)
-
-    def _is_denied(self, fact: Fact) -> bool:
-        """Whether the item has a no in a column that the lead-in names."""
-        return self._says(fact.relation) and self.linked.flag_of(fact) is False
 
     @cached_property
     def _wording(self) -> set[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from cok_agent.knowledge.asking import RememberingSource
 from cok_agent.knowledge.facts import Entity
 from cok_agent.knowledge.names import name_key, sole_value
-from cok_agent.knowledge.retrieval.linking import link_short_form, pick, variants
+from cok_agent.knowledge.retrieval.linking import link_first_word, link_short_form, pick, variants
 from cok_agent.knowledge.retrieval.paths import outgoing
 from cok_agent.knowledge.store import Store
 from cok_agent.language.countries import COUNTRIES
@@ -64,6 +64,8 @@ def find_mentions(
     for start, end in unknown[:_SEARCHES]:
         name = text[start:end]
         entities = link_short_form(name, source, loosely=loosely)
+        if not entities and text.startswith(("'s", "’s"), end):
+            entities = link_first_word(name, source)
         holds_a_name = any(start <= one.start < end and one.is_name for one in mentions)
         if entities or (not holds_a_name and (not _opens(text, start) or " " in name or _is_rare(name, *_roots(name)))):
             mentions.append(Mention(start, end, name, tuple(entities), True))

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact
 from cok_agent.language.polarity import FLAG_WORDS
-from cok_agent.language.verbs import IRREGULAR_PAST
+from cok_agent.language.verbs import IRREGULAR_PAST, is_verb
 from cok_agent.language.words import stems, tokenize, word_set
 
 _PAST = word_set("was were had did former formerly previous previously once ex until")
 _FLAG_STEMS = frozenset(stems(" ".join(FLAG_WORDS)))
 _FORMER = re.compile(r"(?:former|formerly|previous|past|ex)\b", re.I)
+_BETWEEN_CLAUSES = re.compile(r"[,;] | (?:and|but) ")
+_COMPOUND = re.compile(r"(?<=\w)-(?:born|based)\b")
 _YEAR = re.compile(r"(?<![\d.,])[12]\d{3}(?![.,]?\d)")
 
 
@@ -23,8 +25,9 @@ class Time(NamedTuple):
 
 
 def time_of(text: str) -> Time:
-    """When a text may speak of. "Owned" is past, but "is owned" and "owned by" are not."""
-    words = ["", *(word.folded for word in tokenize(text)), ""]
+    """When a text may speak of. "Owned" is past, but "is owned", "owned by" and "Swiss-born" are not."""
+    said = tokenize(_COMPOUND.sub("", text))
+    words = ["", *(word.folded for word in said if word == said[0] or not word.text.istitle()), ""]  # Not "Reed".
     has_past_verb = any(
         (word.endswith("ed") or word in IRREGULAR_PAST) and before not in ("is", "are") and after != "by"
         for (before, word), after in zip(pairwise(words), words[2:], strict=False)
@@ -46,12 +49,24 @@ def usable(facts: Sequence[Fact], text: str) -> list[Fact]:
         if not fact.has_begun:
             return time.is_future
         is_superseded = fact.is_moment and fact.period < latest.get((fact.head, fact.predicate), "")
-        return time.is_past or not (fact.has_ended or is_superseded or _FORMER.match(fact.relation))
+        is_over = fact.has_ended or is_superseded or _FORMER.match(fact.relation)
+        return not is_over or (time.is_past and not _is_told_as_present(fact, text))
 
     def is_heeded(relation: Entity, value: Entity) -> bool:
         return bool(said.intersection(stems(f"{relation.label} {value.label}")).difference(_FLAG_STEMS))
 
     return [fact for fact in facts if is_timely(fact) and all(is_heeded(*caveat) for caveat in fact.caveats)]
+
+
+def _is_told_as_present(fact: Fact, text: str) -> bool:
+    """Each clause has its own tense: "Ada was born in Orlen and chairs Tarn"."""
+    clauses = [clause for clause in _BETWEEN_CLAUSES.split(text) if fact.object in clause]
+    return bool(clauses) and all(_has_verb(clause) and not time_of(clause).is_past for clause in clauses)
+
+
+def _has_verb(clause: str) -> bool:
+    words = tokenize(f"it {clause}")
+    return any(is_verb(words, at) for at in range(1, len(words)))
 
 
 def at_its_time(facts: Sequence[Fact], text: str) -> list[Fact]:

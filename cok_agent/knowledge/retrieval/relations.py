@@ -1,5 +1,6 @@
 """What can be known of a relation without reading a claim: its names, its logic, and the words that point to it."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -36,6 +37,7 @@ _UNSAID = word_set("is are was were has have had a an the")
 _UNRELATED, _ALIKE = 0.15, 0.75  # Cosines that count as a fit of 0 and of 1.
 _BY_MEANING = 0.8  # The most that meaning alone counts for.
 _BY_ROOT = 0.95
+_NEGATING = re.compile("^(?:un|non|in)")
 
 
 def _key(name: str) -> tuple[frozenset[str], bool]:
@@ -72,6 +74,16 @@ def readings(wording: str, relation: Entity) -> set[bool]:
     if said in map(plain, relation.inverses) or (not ways and said == f"{plain(relation.label)} of"):
         ways.add(False)
     return {True, False} if ways and "symmetric" in traits(relation) else ways
+
+
+def said_in(text: str) -> set[str]:
+    """Its stems, also without a denying prefix: "unpaid" speaks of the column "paid"."""
+    return {form for stem in stems(text) for form in (stem, _NEGATING.sub("", stem))}
+
+
+def is_named(relation: Entity, text: str) -> bool:
+    """Whether the text has every word of the relation's label."""
+    return set() < set(stems(relation.label)) <= said_in(text)
 
 
 class Meanings:

@@ -10,7 +10,8 @@ from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.lists import LeadIn
 from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
-from cok_agent.knowledge.retrieval.relations import NAMED, SURE, traits
+from cok_agent.knowledge.retrieval.quantifiers import Quantified, find_quantified
+from cok_agent.knowledge.retrieval.relations import NAMED, SURE, is_named, traits
 from cok_agent.knowledge.retrieval.tallies import Tally
 from cok_agent.language.degrees import COMPARING, has_superlative
 from cok_agent.language.polarity import is_setback
@@ -19,6 +20,7 @@ from cok_agent.language.words import Word, stems, word_set
 _FEW, _RIVALS = 5, 2
 _FOLLOWED = 3  # Links whose values are looked into.
 _COUNTED = 12  # Links whose values are counted, to find the one that a claim gives the count of.
+_SAMPLED = 200  # Rows of a column.
 _IMPLYING = {"instance", "subclass", "place"}
 _ORDERING = word_set("before after earlier later many much")
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
@@ -95,7 +97,27 @@ class Subgraph:
     @cached_property
     def tallies(self) -> list[Fact]:
         """The counts, comparisons and extremes that bear on the claim."""
-        return [*self._counts(), *self.comparisons, *self._extremes()]
+        return [*self._counts(), *self.comparisons, *self._extremes(self.linked.subjects, self.joining)]
+
+    @cached_property
+    def row_extremes(self) -> list[Fact]:
+        """Those of the unnamed things: "the dearest order was Tarn's"."""
+        facts = [path[-1] for path in self.bridge]
+        return self._extremes(list(dict.fromkeys(fact.head for fact in facts)), facts)
+
+    @cached_property
+    def asked_about(self) -> list[Fact]:
+        """If the claim's own words find nothing, the facts of its names that its question or lead-in speaks of."""
+        linked = self.linked
+        if self._source.is_remote or self.joining or self.implications or self.chains or self.bridge:
+            return []
+        named = [linked.meant[name] for name in linked.names if name in linked.meant]
+        if not linked.words:  # The verifier doesn't hold a bare name to its context, so code must.
+            return self._lead_in.met_by(named[:1]) if self._lead_in else []
+        links = [link for link in outgoing(self._source, named) if is_named(link.relation, linked.context)]
+        facts = [*self._source.facts(links, _RIVALS)]
+        facts += self._source.facts(outgoing(self._source, linked.asked), _FEW, named)
+        return usable(facts, linked.claim)[:_COUNTED]
 
     @cached_property
     def unfilled(self) -> list[Link]:
@@ -154,6 +176,11 @@ class Subgraph:
         heads = {fact.head for path in (self.joining, *self.bridge) for fact in path}
         return not self._lead_in.admits([item, *heads])
 
+    @cached_property
+    def quantified(self) -> list[Quantified]:
+        paths = (self.joining, *self.chains, *self.bridge)
+        return find_quantified(self.linked, [fact for path in paths for fact in path])
+
     def speaks_of(self, entities: Sequence[Entity]) -> bool:
         return not self._ends.isdisjoint(entities)
 
@@ -202,12 +229,19 @@ class Subgraph:
             return []
         named = [link for link in self.nearest[:_FEW] if linked.fit(link) >= NAMED]
         others = [] if self._source.is_remote else self._source.links(linked.subjects[:1])
-        for link in named + linked.likeliest(others, _COUNTED):
+        for link in named + linked.likeliest(others, _COUNTED) + self._flags():
             tally = Tally(link, self._source, linked.claim)
             is_claimed = len(tally.members) in numbers or (link in named and link.entity in self.main)
             if tally.is_countable and is_claimed:
                 return [tally.counted()]
         return []
+
+    def _flags(self) -> list[Link]:
+        """From the yes and the no of each column that the claim names, if it names nothing else."""
+        linked = self.linked
+        columns = [] if linked.meant else [one for one in self._source.all_relations() if is_named(one, linked.claim)]
+        facts = (fact for column in columns for fact in self._source.facts_with(column, _SAMPLED))
+        return list(dict.fromkeys(fact.link_back for fact in facts if linked.flag_of(fact) is not None))
 
     @cached_property
     def comparisons(self) -> list[Fact]:
@@ -227,18 +261,18 @@ class Subgraph:
                 break
         return [fact for facts in found for fact in facts]
 
-    def _extremes(self) -> list[Fact]:
-        """The highest and lowest values that the claim's subjects hold, by the relations that it may mean."""
+    def _extremes(self, things: Sequence[Entity], stated: Sequence[Fact]) -> list[Fact]:
+        """The highest and lowest values that these things hold, by the relations that the claim may mean."""
         linked = self.linked
         if self._source.is_remote or not has_superlative(linked.words):
             return []
         # "The dearest, at €185" gives its measure, and no other may pass for it.
-        if not (links := [fact.link for fact in self.joining if fact.value]):
-            firsts = self._source.facts(outgoing(self._source, linked.subjects), 1)
+        if not (links := [fact.link for fact in stated if fact.value]):
+            firsts = self._source.facts(outgoing(self._source, things), 1)
             links = linked.likeliest([fact.link for fact in firsts if fact.value], _FEW)
         relations = dict.fromkeys(link.relation for link in links)
         extremes = (fact for relation in relations for fact in extremes_of(relation, self._source, linked.claim))
-        return [fact for fact in extremes if fact.head in linked.subjects]
+        return [fact for fact in extremes if fact.head in things]
 
 
 def _alike(link: Link, others: Sequence[Link]) -> list[Link]:

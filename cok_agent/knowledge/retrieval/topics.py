@@ -46,9 +46,9 @@ def find_subgraphs(
     theme = topics
     lead_in: LeadIn | None = None
     is_listing = True  # Whether nothing but items has come since the lead-in, or since the question.
-    for claim, context in claims:
+    for at, (claim, context) in enumerate(claims):
         mentions = find_mentions(claim, source, asked, loosely=claim.islower())
-        is_item = bool(find_item(claim, mentions))
+        is_item = bool(find_item(claim, mentions)) or (at == 0 and _fills_the_gap(claim, mentions, question))
         if is_item and is_listing and question and not lead_in:
             lead_in = _as_lead_in(question, asked, topics, source, meanings)
         is_under = is_listing or (lead_in and lead_in.linked.claim.endswith(":") and lead_in.linked.claim in context)
@@ -70,6 +70,12 @@ def find_subgraphs(
         if claim.endswith(":"):
             lead_in = LeadIn(linked, _spoken_of(linked, topics))
         yield subgraph
+
+
+def _fills_the_gap(claim: str, mentions: Sequence[Mention], question: str) -> bool:
+    """Whether a claim is one name before the question's words, as the first item of an answer becomes."""
+    names = [mention for mention in mentions if mention.is_name]
+    return len(names) == 1 and names[0].start == 0 and set() < set(stems(claim[names[0].end :])) <= set(stems(question))
 
 
 def _as_lead_in(
