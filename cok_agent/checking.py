@@ -17,7 +17,7 @@ from cok_agent.verification.checker import Checker
 from cok_agent.verification.claims import read_answer
 from cok_agent.verification.factuality import check_triples, score_factuality, score_reliability
 from cok_agent.verification.faithfulness import score_faithfulness
-from cok_agent.verification.lead_ins import excuse_lead_ins
+from cok_agent.verification.lead_ins import join_lead_ins
 from cok_agent.verification.parts import cite_parts
 from cok_agent.verification.sources import Given, as_sources
 from cok_agent.verification.steps import doubt_misordered
@@ -100,7 +100,7 @@ def report_on(
     judgements, whole = checker.judge(reading.claims), settings.markers == "sentence"
     doubt_misordered(judgements)
     doubt_misplaced(judgements, checker.question)
-    excuse_lead_ins(judgements, checker)
+    join_lead_ins(judgements, checker)
     cite_yes_or_no(judgements, checker.verifier)
     if not whole:
         cite_parts(judgements, checker.verifier)

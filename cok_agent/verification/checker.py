@@ -54,6 +54,7 @@ class Checker:
             self._reconsider(judgements)
         for judgement in judgements:
             judgement.restated = findings.restated.get(judgement.claim, {})
+            judgement.is_stray = judgement.claim in findings.strays
             is_stated = judgement.verdict == "supported" and not judgement.evidence.is_from_a_graph
             if judgement.claim in findings.excluded and judgement.is_claim and not is_stated:
                 judgement.verdict, judgement.score = "contradicted", 0.0

@@ -62,6 +62,8 @@ class Found(NamedTuple):
     is_title: bool = False
     topic: str = ""
     """What the claim's pronouns stand for."""
+    is_stray: bool = False
+    """Whether it is an item that doesn't belong under its lead-in."""
 
 
 def find_fields(subgraph: Subgraph) -> Found:
@@ -77,9 +79,10 @@ def find_fields(subgraph: Subgraph) -> Found:
     stated = _stating(subgraph)
     # Shown only facts that are beside the claim, the verifier goes by what it knows of the name.
     shown = [fact for fact in subgraph.rivals if stated or linked.fit(fact.link) >= SURE]
+    facts = [field.facts[0] for field in stated]
     if stated:
-        facts = [field.facts[0] for field in stated]
         shown += subgraph.setbacks(facts) + subgraph.counterparts(facts)
+    shown += subgraph.paraphrased(facts)
     rivals = [_unjoining(fact, linked) for fact in shown]
     first_by_text = {(field.record, field.text): field for field in reversed(stated + rivals)}
     fields = list(reversed(first_by_text.values()))
@@ -87,7 +90,7 @@ def find_fields(subgraph: Subgraph) -> Found:
     unjoined = _unjoined(linked, stated if len(linked.names) > 1 else fields)
     unjoined += [(0, len(linked.claim))] if is_vetoed else _unstated_numbers(linked, fields)
     topic = ", ".join(entity.label for entity in linked.topics)
-    return Found(fields, (), swaps, unjoined, _is_title(linked), topic)
+    return Found(fields, (), swaps, unjoined, _is_title(linked), topic, subgraph.is_stray)
 
 
 def _is_title(linked: LinkedClaim) -> bool:

@@ -34,6 +34,8 @@ class Findings:
     """For the words at the ends of a claim's facts, the chance that it restates one."""
     titles: set[Claim] = field(default_factory=set)
     """The headings that only name something in the graph, and so claim nothing."""
+    strays: set[Claim] = field(default_factory=set)
+    """The items that don't belong under their lead-in."""
 
 
 def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifier: RememberingVerifier) -> Findings:
@@ -45,6 +47,8 @@ def look_up(claims: Sequence[Claim], knowledge: Knowledge, question: str, verifi
     for claim, by_source in zip(claims, by_claim, strict=True):
         if claim.form == "heading" and any(found.is_title for found in by_source):
             findings.titles.add(claim)
+        if any(found.is_stray for found in by_source):
+            findings.strays.add(claim)
         if exact := next((found.exact for found in by_source if found.exact), None):
             findings.facts[claim] = [Candidate(Statement(0, 0, claim.statement), tuple(quote_facts(exact)))]
             continue

@@ -19,6 +19,8 @@ class Judgement:
     """The chance that the evidence bears the claim out."""
     is_claim: bool = True
     """False for words that turned out to assert nothing."""
+    is_stray: bool = False
+    """Whether a graph shows that this item doesn't belong under its lead-in."""
     doubted: frozenset[Term] = frozenset()
     """The words at fault."""
     sound: frozenset[Term] = frozenset()

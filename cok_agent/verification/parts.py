@@ -58,8 +58,10 @@ def _cite_restated(judgement: Judgement, verifier: Verifier) -> None:
     restated = [term for term in ends if judgement.restated[term] >= RESTATED]
     held = [part for part, outcome in zip(parts, outcomes, strict=True) if outcome.supported >= SURELY_SUPPORTED]
     sound = judgement.sound.union(restated, *held)
+    if sound >= claim.own_content:  # Some word must be left to carry the doubt.
+        sound -= judgement.doubted.difference(restated)
     others = claim.own_content - sound
-    if others and sound != judgement.sound:  # Some word must be left to carry the doubt.
+    if others and sound != judgement.sound:
         judgement.sound, judgement.doubted = sound, (judgement.doubted & others) or others
 
 

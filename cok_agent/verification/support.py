@@ -128,8 +128,12 @@ def cite_yes_or_no(judgements: Sequence[Judgement], verifier: Verifier) -> None:
     if len(judgements) < 2:
         return
     reply, reason = judgements[:2]
-    is_reply = reply.claim.form in ("yes", "no") and reply.claim.statement and not reply.vetoed
+    is_reply = reply.claim.form in ("yes", "no") and reply.claim.statement
     if not (is_reply and reason.verdict == "supported" and reason.claim.form == "sentence"):
+        return
+    if reply.claim.form == "no" and reply.verdict == "unknown" and reason.evidence.is_from_a_graph:
+        _deny_by_facts(reply, reason, verifier)
+    if reply.vetoed:
         return
     if reply.verdict == "supported" and set(reason.cited) <= set(reply.evidence.shown):
         reply.instead = reason.cited  # A better guide to the deciding statement than the question's words are.
@@ -140,6 +144,16 @@ def cite_yes_or_no(judgements: Sequence[Judgement], verifier: Verifier) -> None:
             chance = 1 - outcome.contradicted
         if chance >= SURELY_SUPPORTED:
             reply.verdict, reply.score, reply.instead = "supported", min(chance, reason.score), reason.cited
+
+
+def _deny_by_facts(reply: Judgement, reason: Judgement, verifier: Verifier) -> None:
+    """The question's words may find no fact, though the reason's rule it out: "still trading" and "year closed"."""
+    evidence = reason.evidence.of(reply.claim)
+    if all(row.any() for term, row in evidence.matches.items() if term.is_key):
+        [outcome] = verifier.verify([make_pair(evidence)])
+        if outcome.contradicted >= _SURELY_CONTRADICTED:
+            reply.verdict, reply.score = "supported", min(outcome.contradicted, reason.score)
+            reply.instead = reason.cited
 
 
 def _repeats(reason: Claim, proposal: Claim) -> bool:

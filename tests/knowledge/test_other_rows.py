@@ -20,7 +20,9 @@ Jon Hale,Bass,3,Orlen,Confirmed
 """,
     "clubs.tsv": """subject\trelation\tobject\tvalid_from\tvalid_to
 Kessel Rowers\tcoach\tLena Marsh\t2019\t
+Kessel Rowers\tfounded\t1891\t\t
 Kessel Rowers\tcaptain\tTom Reed\t\t
+Tom Reed\tinstrument\tcello\t\t
 Tom Reed\tborn in\tVarde\t\t
 Tom Reed\trows for\tOrlen Eights\t2012\t2016
 Tom Reed\trows for\tKessel Rowers\t2016\t
@@ -63,6 +65,8 @@ def is_verified(tmp_path_factory):
         ),
         ("repairs", "Repairs that cost over €100:\n- J-11\n- J-14", "Repairs that cost over €100:\n- J-11\n- J-12"),
         ("repairs", "Repairs due in May 2024:\n- J-11\n- J-12", "Repairs due in May 2024:\n- J-11\n- J-13"),
+        ("repairs", "## Repairs at Orlen\n- J-13\n- J-14", "## Repairs at Orlen\n- J-13\n- J-15"),
+        ("clubs", "Tom Reed, a cellist, is from Varde.", "Tom Reed, a violinist, is from Varde."),
         ("clubs", "Tom Reed used to row for Orlen Eights.", "Tom Reed used to coach Orlen Eights."),
         (
             "clubs",
@@ -95,6 +99,7 @@ def test_only_the_sound_twin_is_verified(is_verified, graph, sound, flawed):
         ),
         ("repairs", "Which finished repairs were collected?", "- J-11\n- J-14", "- J-11\n- J-13"),
         ("repairs", "Which repairs are uncollected?", "- J-12\n- J-13\n- J-15", "- J-12\n- J-13\n- J-14"),
+        ("clubs", "Is Kessel Rowers a new club?", "No, it was founded in 1891.", "No, its captain is Tom Reed."),
         ("singers", "Where does Mei Tarn sit?", "She's in row 2.", "She's in row 3."),
     ],
 )
@@ -106,3 +111,7 @@ def test_the_question_shows_which_facts_are_meant(is_verified, graph, question, 
 def test_a_bare_name_never_passes_as_mere_talk(build):
     text = check("## Tenors\n\n- Jon Hale", knowledge=[build(FILES["singers.csv"])[0]])["text"]
     assert "Jon Hale [?]" in text
+
+
+def test_a_count_is_not_borne_out_by_some_of_its_items(is_verified):
+    assert not is_verified("repairs", "Two repairs cost over €70:\n- J-11\n- J-14")

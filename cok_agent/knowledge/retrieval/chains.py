@@ -108,15 +108,16 @@ def find_bridge(linked: LinkedClaim, known: Iterable[Fact]) -> list[FactPath]:
 
 
 def _is_another_row(linked: LinkedClaim, thing: Entity, paths: Sequence[FactPath]) -> bool:
-    """Whether it only has cells in a named row's own columns. A given name in one of them would make it named too."""
-    columns = {link.relation for link in outgoing(linked.source, linked.subjects)}
-    return all(
-        not more
-        and fact.predicate in columns
-        and fact.object not in thing.label.split()
-        and not outgoing(linked.source, [fact.tail])
-        for fact, *more in paths
-    )
+    """Whether nothing in the claim stands for it: it is joined to no name, or only shares a named thing's columns."""
+    facts = [fact for path in paths for fact in path]
+    columns, ends = {fact.predicate for fact in facts}, {end for fact in facts for end in (fact.head, fact.tail)}
+    named = {*linked.topics, *(entity for mention, entity in linked.meant.items() if mention.is_name)}
+    if named and named.isdisjoint(ends):
+        return True
+    peers = {link.entity for link in outgoing(linked.source, linked.subjects) if link.relation in columns}
+    is_named = any(fact.object in thing.label.split() for fact in facts)  # By the cell with its given name.
+    is_described = _DESCRIPTION.search(linked.claim) and outgoing(linked.source, list(ends - {thing}))
+    return bool(peers) and peers.isdisjoint(ends) and not (is_named or is_described)
 
 
 def _neighbours(linked: LinkedClaim) -> dict[Entity, FactPath]:

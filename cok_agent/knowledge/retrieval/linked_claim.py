@@ -143,12 +143,12 @@ class LinkedClaim:
         losses = {link: (0 if link.outgoing else _BACKWARDS) + _LATER * order.get(link.entity, 0) for link in near}
         return sorted(near, key=lambda link: losses[link] - self.fit(link))
 
-    def unexplained(self, facts: Sequence[Fact]) -> list[Word]:
+    def unexplained(self, facts: Sequence[Fact], least_fit: float = NAMED) -> list[Word]:
         """The claim's words that are in neither the relations nor the objects of these facts."""
         fits = self.fits([fact.link for fact in facts]).values()
         objects = {stem for fact in facts for stem in stems(fact.object)}
         words = enumerate(self.words)
-        return [word for at, word in words if word.stem not in objects and all(row[at] < NAMED for row in fits)]
+        return [word for at, word in words if word.stem not in objects and all(row[at] < least_fit for row in fits)]
 
     def facts_of(self, link: Link) -> list[Fact]:
         """Those that hold at the time that the claim speaks of."""

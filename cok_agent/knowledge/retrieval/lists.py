@@ -57,8 +57,8 @@ class LeadIn:
         """The item's facts that meet the lead-in's conditions, unless it has a contrast that code can't follow."""
         linked = self.linked
         facts = [fact for _, meeting in self._conditions(entities) for fact in meeting]
-        contrasts = [word for word in linked.wording if word.folded in _CONTRASTING]
-        loose = [word for word in contrasts if not any(one.start <= word.start < one.end for one in linked.values)]
+        is_bounded = any(value.bound not in ("exact", "about") for value in linked.values)
+        loose = [word for word in linked.wording if word.folded in _CONTRASTING - (COMPARING if is_bounded else set())]
         denials = {self._denial(fact.predicate) for fact in facts if linked.flag_of(fact) is False}
         return facts if denials.issuperset(loose) else []
 

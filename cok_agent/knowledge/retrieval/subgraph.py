@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from heapq import nlargest
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.chains import find_bridge, find_chains
 from cok_agent.knowledge.retrieval.extremes import extremes_of
-from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
+from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
 from cok_agent.knowledge.retrieval.lists import LeadIn
 from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
@@ -21,6 +22,7 @@ _FEW, _RIVALS = 5, 2
 _FOLLOWED = 3  # Links whose values are looked into.
 _COUNTED = 12  # Links whose values are counted, to find the one that a claim gives the count of.
 _SAMPLED = 200  # Rows of a column.
+_WEIGHED, _PARAPHRASED = 40, 0.45  # Facts that are embedded, and the least cosine of a value with its paraphrase.
 _IMPLYING = {"instance", "subclass", "place"}
 _ORDERING = word_set("before after earlier later many much")
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
@@ -133,6 +135,20 @@ class Subgraph:
         links = [link for link in links if not (self.chains or self.linked.leads_away(link))]
         facts = [fact for link in links[:_RIVALS] for fact in self.linked.facts_of(link)[:_RIVALS]]
         return [fact for fact in facts if self.linked.may_show(fact) and not self.linked.gives(fact)]
+
+    def paraphrased(self, stated: Sequence[Fact]) -> list[Fact]:
+        """The facts that the claim's remaining words may give in other words: "a cellist" for "instrument: cello"."""
+        if self._source.is_remote or not (loose := self.linked.unexplained(stated, NEAR)):
+            return []
+        things = list(dict.fromkeys([*self.main, *(fact.head for fact in stated), *self.linked.subjects]))[:_FEW]
+        facts = usable(self._source.facts(outgoing(self._source, things), _FOLLOWED), self.linked.claim)
+        facts = [fact for fact in facts if fact not in stated and not fact.value and self.linked.allows(fact)][
+            :_WEIGHED
+        ]
+        phrases = [" ".join(word.text for word in loose), *(word.text for word in loose)]
+        cosines = self.linked.meanings.cosines([fact.object for fact in facts], phrases)
+        nearness = {fact: max(row) for fact, row in zip(facts, cosines, strict=True) if max(row) >= _PARAPHRASED}
+        return nlargest(_RIVALS, nearness, key=nearness.__getitem__)
 
     def counterparts(self, stated: Sequence[Fact]) -> list[Fact]:
         """Where the claim has another thing's value, such as "yacht", the value that its own things have instead."""
