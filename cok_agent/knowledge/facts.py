@@ -11,7 +11,7 @@ from cok_agent.language.polarity import read_flag
 from cok_agent.language.units import UNITS
 from cok_agent.language.values import Value
 from cok_agent.report import Source, Triple, Verdict
-from cok_agent.statements.measures import split_header, with_measure
+from cok_agent.statements.measures import Measure, split_header, with_measure
 
 MOST_QUALIFIERS = 6
 _CURRENCIES = ("usd", "eur", "gbp", "jpy", "inr", "chf", "cny", "cad", "aud", "sek")
@@ -133,6 +133,8 @@ class Fact:
         # A "birth year" or a "start day" is no duration.
         if not (found and unit) or (unit.dimension in ("duration", "repetition") and not found[2].endswith("s")):
             return self.relation, number
+        if found[2] in "$€£¥₹":
+            return found[1], with_measure(number, Measure(found[2]))
         return found[1], f"{number} {found[2].upper() if found[2] in _CURRENCIES else found[2]}"
 
     @property

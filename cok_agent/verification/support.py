@@ -21,6 +21,7 @@ _NEARLY_SUPPORTED = SUPPORTED - 0.01  # The most that a doubted claim scores.
 CONTRADICTED = 0.65
 """Less only casts doubt: `contradicted` is a finding, which costs a round and earns a "no" its citation."""
 _SURELY_CONTRADICTED = 0.8  # Where nothing but the verifier shows a clash.
+_RULED_OUT = 0.95  # For a "no" that rests on facts which its question did not find.
 _MERE_TALK = 0.7
 SURELY_SUPPORTED = 0.65  # For words that get a second try, such as the rest of a flawed sentence.
 
@@ -151,7 +152,7 @@ def _deny_by_facts(reply: Judgement, reason: Judgement, verifier: Verifier) -> N
     evidence = reason.evidence.of(reply.claim)
     if all(row.any() for term, row in evidence.matches.items() if term.is_key):
         [outcome] = verifier.verify([make_pair(evidence)])
-        if outcome.contradicted >= _SURELY_CONTRADICTED:
+        if outcome.contradicted >= _RULED_OUT:
             reply.verdict, reply.score = "supported", min(outcome.contradicted, reason.score)
             reply.instead = reason.cited
 

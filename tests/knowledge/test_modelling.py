@@ -69,7 +69,7 @@ LEAVER = {"team | Optics | /2020-01-31", "town | Orlen", "End date | 2020-01-31"
         ("Staff list\n\nNo;Person;Team;Manager;Room\n7;Ada Voss;Optics;Rui Seco;n/a\n", STAFF | {"no | 7"}),
         ("Team,Name,Manager,\nOptics,Ada Voss,Rui Seco,\n", STAFF),
         ("Person\tTeam\nAda Voss\tOptics\nAda Voss\tSales\n", {"team | Optics", "team | Sales"}),
-        ("Name;Pay (€);Town\nAda Voss;1250,50;Umeå\n".encode("cp1252"), {"Pay | 1250.50 €", "town | Umeå"}),
+        ("Name;Pay (€);Town\nAda Voss;1250,50;Umeå\n".encode("cp1252"), {"Pay | €1250.50", "town | Umeå"}),
         ('Name,Site,Skills\nAda Voss,Orlen; Tarn,"Optics, Sales"\n', {"site | Orlen", "site | Tarn", *SKILLS}),
         ('Name,Address,Notes\nAda Voss,"Quay Street, Orlen","Kind, but late."\n', WHOLE_CELLS),
         ("Employee,Team,Town,End date\nAda Voss,Optics,Orlen,2020-01-31\n", LEAVER),

@@ -47,6 +47,7 @@ def is_verified(tmp_path_factory):
         ("repairs", "Both of Ivo Brandt's repairs are finished.", "Both of Nora Falk's repairs are finished."),
         ("repairs", "All the repairs at Orlen are finished.", "All the repairs at Sella are finished."),
         ("repairs", "Each of Nora Falk's repairs is at Sella.", "All the repairs are at Sella."),
+        ("repairs", "Every waiting repair costs under €100.", "Every finished repair costs under €200."),
         ("singers", "Only Rui Seco is from Varde.", "Only Ada Voss is from Orlen."),
         ("singers", "Jon Hale is the only bass from Orlen.", "Ada Voss is the only alto from Orlen."),
         ("singers", "The only tenor is Rui Seco.", "The only alto is Mei Tarn."),
@@ -100,6 +101,13 @@ def test_only_the_sound_twin_is_verified(is_verified, graph, sound, flawed):
         ("repairs", "Which finished repairs were collected?", "- J-11\n- J-14", "- J-11\n- J-13"),
         ("repairs", "Which repairs are uncollected?", "- J-12\n- J-13\n- J-15", "- J-12\n- J-13\n- J-14"),
         ("clubs", "Is Kessel Rowers a new club?", "No, it was founded in 1891.", "No, its captain is Tom Reed."),
+        (
+            "repairs",
+            "Which repairs aren't finished?",
+            "- J-12 (Sella)\n- J-15 (Varde)",
+            "- J-12 (Sella)\n- J-13 (Orlen)",
+        ),
+        ("repairs", "Which were due in May?", "- J-11 (Sella)\n- J-12 (Sella)", "- J-11 (Sella)\n- J-13 (Orlen)"),
         ("singers", "Where does Mei Tarn sit?", "She's in row 2.", "She's in row 3."),
     ],
 )
@@ -115,3 +123,10 @@ def test_a_bare_name_never_passes_as_mere_talk(build):
 
 def test_a_count_is_not_borne_out_by_some_of_its_items(is_verified):
     assert not is_verified("repairs", "Two repairs cost over €70:\n- J-11\n- J-14")
+
+
+def test_an_item_is_held_to_its_heading(build):
+    answer = "## Altos\n\n- Ada Voss (Orlen)\n- Jon Hale (Orlen)"
+    ada, jon = check(answer, knowledge=[build(FILES["singers.csv"])[0]])["text"].splitlines()[2:4]
+    assert "[?]" not in ada
+    assert "[?]" in jon

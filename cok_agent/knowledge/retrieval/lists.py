@@ -6,9 +6,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from cok_agent.knowledge.facts import Entity, Fact
-from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
+from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
 from cok_agent.knowledge.retrieval.mentions import Mention
 from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
@@ -16,7 +17,7 @@ from cok_agent.knowledge.retrieval.relations import is_named, said_in
 from cok_agent.language.comparison import compare, is_within
 from cok_agent.language.degrees import COMPARING
 from cok_agent.language.prose import AFTER_ITEM
-from cok_agent.language.values import Value
+from cok_agent.language.values import MONTHS, Value
 from cok_agent.language.words import NEGATIONS, Word, stems, tokenize, word_set
 
 _CONTRASTING = NEGATIONS | COMPARING | word_set("other outside except besides unlike compare compared compares versus")
@@ -63,35 +64,31 @@ class LeadIn:
         return facts if denials.issuperset(loose) else []
 
     def _conditions(self, entities: Sequence[Entity]) -> Iterator[tuple[bool, list[Fact]]]:
-        """For each bound, date and yes-or-no column of the lead-in: whether the item meets it, and by which facts."""
+        """For each bound, date, denial and yes-or-no column: whether the item meets it, and by which facts."""
         linked, source = self.linked, self.linked.source
         facts = [] if source.is_remote else usable(source.facts(outgoing(source, entities), _FEW), linked.claim)
-        negations = {word for word in linked.wording if word.folded in NEGATIONS}
+        negations = set(self._negations)
         is_plain = not any(word.folded in _CONTRASTING - COMPARING for word in linked.wording)
         for fact in facts:
             denial = self._denial(fact.predicate)
             if (denial or (is_plain and self._says(fact.relation))) and (flag := linked.flag_of(fact)) is not None:
                 negations.discard(denial)
                 yield flag != bool(denial), [fact]
-        for value in linked.values if not negations else ():
-            verdicts = {fact: verdict for fact in facts if (verdict := self._meets(fact, value)) is not None}
+            elif not fact.value and self._denial(fact.tail):  # "Dishes without milk"
+                yield False, []
+        dated = linked.likeliest([fact.link for fact in facts if fact.is_dated], 1)
+        facts = [fact for fact in facts if not fact.is_dated or (fact.link in dated and linked.fit(fact.link) >= NEAR)]
+        for value in self._values if not negations else ():
+            verdicts = {fact: verdict for fact in facts if (verdict := _meets(fact, value)) is not None}
             if verdicts:
                 yield any(verdicts.values()), [fact for fact in verdicts if verdicts[fact]]
 
-    def _meets(self, fact: Fact, value: Value) -> bool | None:
-        """None if the fact's value is of another kind. A row has many dates, so the column must be named."""
-        if not (stated := fact.value):
-            return None
-        if any(value.date) and fact.is_dated and self._says(fact.relation):
-            return compare(value, stated) == "same" if value.bound == "exact" else is_within(value, stated)
-        return is_within(value, stated) if value.unit and stated.unit else None
-
-    def _denial(self, column: Entity) -> Word | None:
-        """The word by which the lead-in asks for a no in the column: "not yet paid", or "unpaid"."""
-        words, own = self.linked.wording, set(stems(column.label))
-        for at, word in enumerate(words if is_named(column, self.linked.claim) else ()):
+    def _denial(self, named: Entity) -> Word | None:
+        """The word by which the lead-in denies a column or a value: "not yet paid", or "unpaid"."""
+        words, own = tokenize(self.linked.claim), set(stems(named.label))
+        for at, word in enumerate(words if is_named(named, self.linked.claim) else ()):
             if not own.isdisjoint(said_in(word.text)):
-                before = (one for one in words[max(at - _DENIED_WITHIN, 0) : at] if one.folded in NEGATIONS)
+                before = (one for one in words[max(at - _DENIED_WITHIN, 0) : at] if one in self._negations)
                 return next(before, None) if word.stem in own else word
         return None
 
@@ -109,6 +106,22 @@ class LeadIn:
         return bool(named) and reached.isdisjoint(named)
 
     @cached_property
+    def _negations(self) -> set[Word]:
+        return {word for word in self.linked.wording if word.folded in NEGATIONS}
+
+    @cached_property
+    def _values(self) -> list[Value]:
+        """With a month that stands alone: "due in May"."""
+        values = self.linked.values
+        months = [
+            Value(word.start, word.end, "date", date=(None, MONTHS[word.folded], None))
+            for before, word in pairwise(tokenize(self.linked.claim))
+            if before.folded in ("in", "during") and word.folded in MONTHS
+            if not any(value.start <= word.start < value.end for value in values)
+        ]
+        return values + months
+
+    @cached_property
     def _wording(self) -> set[str]:
         """Its stems, but for those of longer names."""
         names = [name for name in self.linked.names if " " in name.text and name in self.linked.meant]
@@ -117,6 +130,15 @@ class LeadIn:
     def _says(self, label: str) -> bool:
         words = stems(label)
         return any(map(str.isalpha, words)) and self._wording.issuperset(words)
+
+
+def _meets(fact: Fact, value: Value) -> bool | None:
+    """None if the fact's value is of another kind."""
+    if not (stated := fact.value):
+        return None
+    if any(value.date) and fact.is_dated:
+        return compare(value, stated) == "same" if value.bound == "exact" else is_within(value, stated)
+    return is_within(value, stated) if value.unit and stated.unit else None
 
 
 def find_item(claim: str, mentions: Sequence[Mention]) -> Mention | None:

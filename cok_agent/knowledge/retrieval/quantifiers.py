@@ -9,7 +9,7 @@ from cok_agent.knowledge.facts import Entity, Fact, Link, literal
 from cok_agent.knowledge.retrieval.linked_claim import LinkedClaim
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.tallies import Tally, joined
-from cok_agent.language.verbs import find_verb
+from cok_agent.language.verbs import is_verb
 from cok_agent.language.words import NEGATIONS, tokenize, word_set
 
 _UNIVERSAL = word_set("all both each every everyone everybody everything")
@@ -31,12 +31,9 @@ def find_quantified(linked: LinkedClaim, stated: Sequence[Fact]) -> list[Quantif
 
 def _of_all(linked: LinkedClaim, stated: Sequence[Fact]) -> Iterator[Quantified]:
     """In "all of Tarn's orders are paid", what precedes the verb picks the things, and the rest must hold of each."""
-    words = tokenize(linked.claim)
-    if (verb := find_verb(words)) is None or words[0].folded in NEGATIONS:
+    if (end := _end_of_subject(linked)) is None:
         return
-    if not any(word.folded in _UNIVERSAL and word in linked.wording for word in words[: verb + 2]):  # "They are all…"
-        return
-    picking = {*linked.topics, *(entity for one, entity in linked.meant.items() if one.end <= words[verb].start)}
+    picking = {*linked.topics, *(entity for one, entity in linked.meant.items() if one.end <= end)}
     for thing in dict.fromkeys(fact.head for fact in stated if fact.head not in linked.subjects):
         own = [fact for fact in stated if fact.head == thing]
         links = [fact.link_back for fact in own if fact.tail in picking]
@@ -49,26 +46,54 @@ def _of_all(linked: LinkedClaim, stated: Sequence[Fact]) -> Iterator[Quantified]
             names = joined([one.label for one in things])
             head = literal(f"every one {f'with {whose}' if whose else 'in the graph'} ({names})")
             holds = is_whole and all(_has_the_like(one, claimed, linked) for one in things)
-            yield Quantified(replace(claimed, head=head), holds)
+            yield Quantified(replace(claimed, head=head, tail=_bound_on(claimed, linked) or claimed.tail), holds)
+
+
+def _end_of_subject(linked: LinkedClaim) -> int | None:
+    """None unless the subject is universal: "every delivered order has…" or "they are all…"."""
+    words = tokenize(linked.claim)
+    at = next((at for at, word in enumerate(words) if word.folded in _UNIVERSAL and word in linked.wording), None)
+    if at is None or any(word.folded in NEGATIONS for word in words[:at]):
+        return None
+    verbs = [place for place in range(1, len(words)) if is_verb(words, place) and place != at + 1]
+    if verbs:
+        return words[verbs[0]].start if at <= verbs[0] + 2 else None
+    return min((mention.end for mention in linked.meant), default=None) if at == 0 else None
+
+
+def _bound_on(fact: Fact, linked: LinkedClaim) -> Entity | None:
+    """The claim's bound for the fact's value, such as "below £8", which other values may meet too."""
+    spans = linked.spans_of_value(fact)
+    bounds = (one for one in linked.values if (one.start, one.end) in spans and one.bound != "exact")
+    return next((literal(f"{one.bound} {linked.claim[one.start : one.end]}") for one in bounds), None)
 
 
 def _has_the_like(thing: Entity, claimed: Fact, linked: LinkedClaim) -> bool:
-    facts = linked.source.facts([Link(thing, claimed.predicate, True)], _VALUES)
-    return any(fact.tail == claimed.tail for fact in usable(facts, linked.claim))
+    facts = usable(linked.source.facts([Link(thing, claimed.predicate, True)], _VALUES), linked.claim)
+    bound = _bound_on(claimed, linked)
+    return any(fact.tail == claimed.tail or (bound and _bound_on(fact, linked) == bound) for fact in facts)
+
+
+def said_to_be_alone(linked: LinkedClaim) -> list[Entity]:
+    """Ada, in "only Ada is from Hull" and in "Ada is the only one from Hull"."""
+    return [
+        entity
+        for name, entity in linked.meant.items()
+        if _BEFORE_THE_ONLY.search(linked.claim, 0, name.start) or _AFTER_THE_ONLY.match(linked.claim, name.end)
+    ]
 
 
 def _of_only_one(linked: LinkedClaim, stated: Sequence[Fact]) -> Iterator[Quantified]:
-    """For "only Ada is from Hull", nothing that the claim leaves out may have all that it says of Ada."""
+    """Nothing that the claim leaves out may have all that it says of the one."""
     heads = {fact.head for fact in stated}
-    for name, entity in linked.meant.items():
-        if _BEFORE_THE_ONLY.search(linked.claim, 0, name.start) or _AFTER_THE_ONLY.match(linked.claim, name.end):
-            things = {entity} & heads or {fact.head for fact in stated if fact.tail == entity}
-            if own := [fact for fact in stated if fact.head in things and fact.tail != entity]:
-                holders = _shared([fact.link_back for fact in own], linked)
-                held = " and ".join(dict.fromkeys(f"{fact.relation} {fact.object}" for fact in own))
-                head = literal(joined([one.label for one in holders]))
-                fact = Fact(head, literal("alone in the graph with"), literal(held), origin=own[0].origin)
-                yield Quantified(fact, heads.issuperset(holders))
+    for entity in said_to_be_alone(linked):
+        things = {entity} & heads or {fact.head for fact in stated if fact.tail == entity}
+        if own := [fact for fact in stated if fact.head in things and fact.tail != entity]:
+            holders = _shared([fact.link_back for fact in own], linked)
+            held = " and ".join(dict.fromkeys(f"{fact.relation} {fact.object}" for fact in own))
+            head = literal(joined([one.label for one in holders]))
+            fact = Fact(head, literal("alone in the graph with"), literal(held), origin=own[0].origin)
+            yield Quantified(fact, heads.issuperset(holders))
 
 
 def _shared(links: Sequence[Link], linked: LinkedClaim) -> list[Entity]:

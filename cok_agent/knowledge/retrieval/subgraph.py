@@ -11,7 +11,7 @@ from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
 from cok_agent.knowledge.retrieval.lists import LeadIn
 from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
-from cok_agent.knowledge.retrieval.quantifiers import Quantified, find_quantified
+from cok_agent.knowledge.retrieval.quantifiers import Quantified, find_quantified, said_to_be_alone
 from cok_agent.knowledge.retrieval.relations import NAMED, SURE, is_named, traits
 from cok_agent.knowledge.retrieval.tallies import Tally
 from cok_agent.language.degrees import COMPARING, has_superlative
@@ -22,7 +22,8 @@ _FEW, _RIVALS = 5, 2
 _FOLLOWED = 3  # Links whose values are looked into.
 _COUNTED = 12  # Links whose values are counted, to find the one that a claim gives the count of.
 _SAMPLED = 200  # Rows of a column.
-_WEIGHED, _PARAPHRASED = 40, 0.45  # Facts that are embedded, and the least cosine of a value with its paraphrase.
+_WEIGHED = 40  # Values that are embedded.
+_PARAPHRASED, _SURELY_PARAPHRASED = 0.45, 0.65  # Cosines between a value and other words for it.
 _IMPLYING = {"instance", "subclass", "place"}
 _ORDERING = word_set("before after earlier later many much")
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
@@ -45,7 +46,8 @@ class Subgraph:
             facts += self.linked.claimed_of(partly_named[:_FEW])
         facts = facts or self._sole_holders()
         if self._said & _ALONE:  # One of two owners doesn't bear out "wholly owned by".
-            facts = [fact for fact in facts if set(self.linked.facts_of(fact.link)) <= set(facts)]
+            alone = said_to_be_alone(self.linked)
+            facts = [one for one in facts if one.head in alone or set(self.linked.facts_of(one.link)) <= set(facts)]
         facts = list(filter(self.linked.allows, dict.fromkeys(facts)))
         own = [fact for fact in facts if fact.head in subjects[:1]]
         if own and all("region" in traits(fact.predicate) for fact in own) and self._names_no_place():
@@ -138,16 +140,22 @@ class Subgraph:
 
     def paraphrased(self, stated: Sequence[Fact]) -> list[Fact]:
         """The facts that the claim's remaining words may give in other words: "a cellist" for "instrument: cello"."""
-        if self._source.is_remote or not (loose := self.linked.unexplained(stated, NEAR)):
+        if self._source.is_remote:
             return []
         things = list(dict.fromkeys([*self.main, *(fact.head for fact in stated), *self.linked.subjects]))[:_FEW]
+        names = [one for thing in things if outgoing(self._source, [thing]) for one in self.linked.mentions_of(thing)]
+        loose = [word for word in self.linked.unexplained(stated, NEAR) if not any(one.covers(word) for one in names)]
+        if not loose:
+            return []
         facts = usable(self._source.facts(outgoing(self._source, things), _FOLLOWED), self.linked.claim)
         facts = [fact for fact in facts if fact not in stated and not fact.value and self.linked.allows(fact)][
             :_WEIGHED
         ]
         phrases = [" ".join(word.text for word in loose), *(word.text for word in loose)]
         cosines = self.linked.meanings.cosines([fact.object for fact in facts], phrases)
-        nearness = {fact: max(row) for fact, row in zip(facts, cosines, strict=True) if max(row) >= _PARAPHRASED}
+        # Shown only a fact that is beside the claim, the verifier goes by what it knows of the name.
+        least = _PARAPHRASED if stated else _SURELY_PARAPHRASED
+        nearness = {fact: max(row) for fact, row in zip(facts, cosines, strict=True) if max(row) >= least}
         return nlargest(_RIVALS, nearness, key=nearness.__getitem__)
 
     def counterparts(self, stated: Sequence[Fact]) -> list[Fact]:
@@ -190,7 +198,8 @@ class Subgraph:
         if not self._lead_in or not (item := self.linked.meant.get(self.linked.names[0])):
             return False
         heads = {fact.head for path in (self.joining, *self.bridge) for fact in path}
-        return not self._lead_in.admits([item, *heads])
+        earlier = set(self.linked.topics).difference(self._lead_in.subjects)  # Such as the item above it.
+        return not self._lead_in.admits([item, *(heads - earlier)])
 
     @cached_property
     def quantified(self) -> list[Quantified]:

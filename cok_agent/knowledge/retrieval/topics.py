@@ -51,7 +51,7 @@ def find_subgraphs(
         is_item = bool(find_item(claim, mentions)) or (at == 0 and _fills_the_gap(claim, mentions, question))
         if is_item and is_listing and question and not lead_in:
             lead_in = _as_lead_in(question, asked, topics, source, meanings)
-        is_under = is_listing or (lead_in and lead_in.linked.claim.endswith(":") and lead_in.linked.claim in context)
+        is_under = is_listing or (lead_in and lead_in.linked.claim != question and lead_in.linked.claim in context)
         listed_under = lead_in if is_item and is_under else None
         if listed_under and listed_under.subjects:
             topics = list(listed_under.subjects)
@@ -69,7 +69,13 @@ def find_subgraphs(
         theme, is_listing = theme or topics, bool(listed_under) or claim.endswith(":")
         if claim.endswith(":"):
             lead_in = LeadIn(linked, _spoken_of(linked, topics))
+        elif _is_heading(claim, claims[at + 1 : at + 2]):
+            lead_in, is_listing = LeadIn(linked, []), False
         yield subgraph
+
+
+def _is_heading(claim: str, following: Sequence[tuple[str, str]]) -> bool:
+    return claim[-1:].isalnum() and any(context.startswith(claim) for _, context in following)
 
 
 def _fills_the_gap(claim: str, mentions: Sequence[Mention], question: str) -> bool:
