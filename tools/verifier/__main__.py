@@ -3,11 +3,12 @@
 import argparse
 import pickle
 from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 
 from cok_agent.models.cache import cache_folder
 from cok_agent.models.stages import FIRST, GRAPH, SECOND
-from tools.verifier import restating, samples
+from tools.verifier import restating, samples, sourced
 from tools.verifier.benchmark import measure, measure_restating
 from tools.verifier.calibration import calibrate, calibrate_graph
 from tools.verifier.examples import make_examples
@@ -55,7 +56,8 @@ def _train_graph(data: Path, work: Path) -> None:
     from tools.verifier.training import train
 
     work.mkdir(parents=True, exist_ok=True)
-    examples = _kept(work / "graphs.pickle", lambda: [*graph_twins(), *restating.written(), *restating.public(data)])
+    made = chain(graph_twins(), sourced.about_graphs(), restating.written(), restating.public(data))
+    examples = _kept(work / "graphs.pickle", lambda: made)
     train(GRAPH, [one for one in examples if one.part == "train"], work / "graph.pt", start=SECOND)
     calibrate_graph([one for one in examples if one.part == "calibrate"])
     measure_restating([one for one in examples if one.part == "test"])

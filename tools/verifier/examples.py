@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tools.verifier import altered, generated, public
+from tools.verifier import altered, generated, public, sourced
 from tools.verifier.answering import answering
 from tools.verifier.cases import Labelled, as_example, evidence_for
 from tools.verifier.labels import Example, even_weight
@@ -45,6 +45,7 @@ _RECORDS, _OFF_TOPIC = 700, 700
 
 def make_examples(data: Path) -> Iterator[Example]:
     yield from _from_twins()
+    yield from _examples("sourced", sourced.about_documents())
     for name in PUBLIC:
         yield from _from_public(data, name)
     yield from answering(data)

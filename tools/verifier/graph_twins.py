@@ -7,6 +7,7 @@ as twins.py describes.
 import tempfile
 import tomllib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,58 +24,66 @@ from cok_agent.verification.exact import Literals, find_vetoed
 from cok_agent.verification.fact_fields import Found, find_fields
 from cok_agent.verification.facts import as_candidates
 from tools.verifier.cases import Case, as_example, claims_of
-from tools.verifier.labels import SOUND, Example, Part, draw
+from tools.verifier.labels import SOUND, Example, Part, draw, part_by
 from tools.verifier.twins import versions
 
-_ASIDE = 0.05
 _OF_THE_VETOED = 0.2  # The share that is kept. Exact checks settle these, so they only teach which words are at fault.
 _CUT_SHORT = 0.2  # The share of sound claims that are also given without their last clause.
+
+
+Judged = list[tuple[Claim, Found, list[Range]]]
 
 
 def graph_twins() -> Iterator[Example]:
     folder = Path(__file__).parent
     for file in sorted([*folder.glob("graphs/*.toml"), *folder.glob("pairs/graphs-*.toml")]):
         for case in tomllib.loads(file.read_text("utf-8"))["case"]:
-            with tempfile.TemporaryDirectory() as scratch:
-                try:
-                    # Twins share their first sentences.
-                    yield from {one.pair: one for one in _from_case(case, Path(scratch))}.values()
-                except InputError as error:
-                    print(f"A case of {file.name} is left out: {error}")
+            try:
+                yield from {one.pair: one for one in _from_case(case)}.values()  # Twins share their first sentences.
+            except InputError as error:
+                print(f"A case of {file.name} is left out: {error}")
 
 
-def _from_case(case: Case, scratch: Path) -> Iterator[Example]:
+def _from_case(case: Case) -> Iterator[Example]:
     source = case.get("table") or case.get("triples") or case["source"]
-    file = scratch / ("table.csv" if "table" in case else "triples.tsv")
-    file.write_text(source if "table" in case else "subject\trelation\tobject\n" + source.replace(" | ", "\t"), "utf-8")
-    KnowledgeBase.add(scratch / "store", file)
-    knowledge = Knowledge([KnowledgeBase(scratch / "store")])
-    # The second stage, which this network starts from, has seen the cases in pairs/.
-    part: Part = "calibrate" if draw(source) < _ASIDE and "source" not in case else "train"
+    # The cases in pairs/ are twins for documents too, and keep the part that they have there.
+    part = part_by([source.strip()] if "source" in case else source)
     twins = (twin for listed in LABELS for line in case.get(listed, ()) for twin in versions(line, listed))
-    for label, text, faults in twins:
-        for claim, found, wrong in _judged(text, faults, label in SOUND, knowledge):
-            if not _teaches(evidence := _evidence(claim, found), label in SOUND, source):
-                continue
-            labels = SOUND if label in SOUND and claim.form == "heading" else (label,)
-            yield as_example("graphs", part, evidence, labels, wrong)
-            if labels == ("supported",):
-                yield from (as_example("graphs", part, evidence.of(one), labels, []) for one in _cut_short(claim))
-                for severed in _severed(found):
-                    yield as_example("severed", part, _evidence(claim, severed), ("unknown",), None)
+    with open_graph(source, is_table="table" in case) as knowledge:
+        for label, text, faults in twins:
+            yield from examples_of("graphs", part, judged(text, faults, label in SOUND, knowledge), label, source)
 
 
-def _judged(
-    text: str, faults: list[Range], is_sound: bool, knowledge: Knowledge
-) -> list[tuple[Claim, Found, list[Range]]]:
+@contextmanager
+def open_graph(source: str, *, is_table: bool = False) -> Iterator[Knowledge]:
+    with tempfile.TemporaryDirectory() as scratch:
+        file, store = Path(scratch, "table.csv" if is_table else "triples.tsv"), Path(scratch, "store")
+        file.write_text(source if is_table else "subject\trelation\tobject\n" + source.replace(" | ", "\t"), "utf-8")
+        KnowledgeBase.add(store, file)
+        yield Knowledge([KnowledgeBase(store)])
+
+
+def examples_of(name: str, part: Part, claims: Judged, label: str, source: str) -> Iterator[Example]:
+    for claim, found, wrong in claims:
+        if not _teaches(evidence := _evidence(claim, found), label in SOUND, source):
+            continue
+        labels = SOUND if label in SOUND and claim.form == "heading" else (label,)
+        yield as_example(name, part, evidence, labels, wrong)
+        if labels == ("supported",):
+            yield from (as_example(name, part, evidence.of(one), labels, []) for one in _cut_short(claim))
+            for severed in _severed(found):
+                yield as_example("severed", part, _evidence(claim, severed), ("unknown",), None)
+
+
+def judged(text: str, faults: list[Range], is_sound: bool, knowledge: Knowledge) -> Judged:
     """Every claim of a sound twin, or the first of a flawed one that has a fault, with the words at fault."""
     claims = list(claims_of(text, "", faults))
     by_claim = knowledge.evidence([(claim.statement, claim.context) for claim, _ in claims], "", find_fields)
-    judged = [(claim, found, wrong) for (claim, wrong), [found] in zip(claims, by_claim, strict=True)]
+    every = [(claim, found, wrong) for (claim, wrong), [found] in zip(claims, by_claim, strict=True)]
     if is_sound:
-        return judged
-    last = [(claim, found, [(0, len(claim.statement))]) for claim, found, _ in judged[-1:]]
-    return [one for one in judged if one[2]][:1] or last
+        return every
+    last = [(claim, found, [(0, len(claim.statement))]) for claim, found, _ in every[-1:]]
+    return [one for one in every if one[2]][:1] or last
 
 
 def _evidence(claim: Claim, found: Found) -> Evidence:

@@ -12,6 +12,7 @@ Part = Literal["train", "calibrate", "test"]
 
 SOUND, FLAWED = ("supported", "no_claim"), ("unknown", "contradicted")
 _MOST_WEIGHT = 2.0
+_ASIDE = 0.06
 
 
 class Example(NamedTuple):
@@ -33,6 +34,11 @@ class Example(NamedTuple):
 def draw(key: object) -> float:
     """A number from 0 to 1 that looks random, and is always the same for one key."""
     return int(hashlib.sha256(json.dumps(key).encode()).hexdigest()[:8], 16) / 16**8
+
+
+def part_by(source: object) -> Part:
+    """Of our own cases, a few are set aside."""
+    return "calibrate" if draw(source) < _ASIDE else "train"
 
 
 def even_weight(side: Sized, other: Sized) -> float:

@@ -29,6 +29,7 @@ _SHARES = {
     "cut short": (100, 30),
     "twins": (1000, 100),
     "hard twins": (900, 550),
+    "sourced": (400, 150),
     "overstated": (450, 450),
     "generated": (80, 30),
     "rewired": (330, 100),

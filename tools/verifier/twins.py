@@ -14,7 +14,7 @@ from cok_agent.language.prose import Range
 from cok_agent.models.verifier import LABELS
 from cok_agent.statements import Statement
 from tools.verifier.cases import Labelled, as_fact, claims_of
-from tools.verifier.labels import Part, draw
+from tools.verifier.labels import Part, part_by
 
 _CHOICE = re.compile(r"\{\{([^|]*?)\|([^|]*?)\}\}(?!\})")
 
@@ -24,7 +24,7 @@ def twins(folder: str) -> Iterator[Labelled]:
         for case in tomllib.loads(file.read_text("utf-8"))["case"]:
             texts = [text.strip() for text in case.get("sources") or [case["source"]]]
             sources = _facts(texts[0]) if file.name.startswith("graphs") else texts
-            part: Part = "calibrate" if draw(texts) < 0.06 else "train"
+            part = part_by(texts)
             for listed in LABELS:
                 for line in case.get(listed, ()):
                     for label, text, faults in versions(line, listed):
