@@ -78,8 +78,9 @@ def _is_copy(evidence: Evidence, *, anywhere: bool) -> bool:
 
 def _decide(judgement: Judgement, outcome: Outcome) -> None:
     claim, evidence = judgement.claim, judgement.evidence
-    # A heading that holds gets no marker, and so needs no words in common to lead to.
-    supported = outcome.supported if evidence.shares_a_word or claim.form == "heading" else 0.0
+    # A heading that holds needs no words in common. Unless it has a figure it gets no marker, and needs no evidence.
+    is_excused = claim.form == "heading" and (evidence.chosen or not any(term.is_figure for term in claim.terms))
+    supported = outcome.supported if evidence.shares_a_word or is_excused else 0.0
     no_claim = outcome.no_claim
     if no_claim is None:  # A user's own entailer can't tell, and a heading mostly claims nothing.
         no_claim = float(claim.form == "heading")

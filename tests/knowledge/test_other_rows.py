@@ -2,7 +2,7 @@
 
 import pytest
 
-from cok_agent import KnowledgeBase, check
+from cok_agent import KnowledgeBase, Settings, check
 
 FILES = {
     "repairs.csv": """Job no,Customer,Make,Workshop,Charge (EUR),State,Collected,Due
@@ -130,3 +130,14 @@ def test_an_item_is_held_to_its_heading(build):
     ada, jon = check(answer, knowledge=[build(FILES["singers.csv"])[0]])["text"].splitlines()[2:4]
     assert "[?]" not in ada
     assert "[?]" in jon
+
+
+def test_a_heading_with_a_figure_and_no_facts_is_not_cited(build):
+    class Credulous:
+        def entail(self, pairs):
+            return [(1.0, 0.0)] * len(pairs)
+
+    store, settings = build(FILES["singers.csv"])[0], Settings(entailer=Credulous())
+    report = check("## Joined before May 2025\n\n- Ada Voss", knowledge=[store], settings=settings)
+    assert "[1]" not in report["text"].splitlines()[0]
+    assert report["status"] != "verified"
