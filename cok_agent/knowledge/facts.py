@@ -20,8 +20,8 @@ _BARE_NUMBER = re.compile(r"-?\d[\d,.]*")
 _DECIMAL_COMMA = re.compile(r"^(-?\d+),(?=\d\d?(?!\d))")
 _UNCLEAR_DAY = re.compile(r"^(0?\d|1[0-2])/(?!\1/)(?:0?\d|1[0-2])/(?=\d{4}$)")  # Of 03/05/1984 only the year is sure.
 _OF_TIME = re.compile(r"(?i)(?:year|yr|date|since|born|birth|death|built|start|end|inception|vintage|\w+[^e]ed)\b")
-_RATE = re.compile(r"(?i)(.+) \((\S+?) ?(?:/|per) ?([a-z]{2,})\)")
-_UNIT_AT_END = re.compile(r"(.+?)(?: in)?(?: \(| \[| )(?:in )?((?:sq |square )?[^ ()\[\]]+)[)\]]?")
+_RATE = re.compile(r"(?i)(.+) (?:\((\S+?) ?(?:/|per) ?([a-z]{2,})\)|(\S+) per ([a-z]{2,}))")
+_UNIT_AT_END = re.compile(r"(.+?)(?<!\bper)(?: in)?(?: \(| \[| )(?:in )?((?:sq |square )?[^ ()\[\]]+)[)\]]?")
 _SCALE_AT_END = re.compile(rf"(?i)(?<!\bper) (?:in )?((?:{_CODE} )?(?:thousand|million|billion)s?(?: {_CODE})?)$")
 # Wikidata's "disputed by", "nature of statement", "applies to part", "supported by" and "sourcing circumstances".
 _RESTRICTING = re.compile(r"/P(?:1310|5102|518|3680|1480)>$")
@@ -128,7 +128,8 @@ class Fact:
         if measure.scale and not measure.unit:
             return label, with_measure(number, measure)
         rate = _RATE.fullmatch(self.relation)  # "Rent (EUR/month)" is "Rent per month (EUR)".
-        found = _UNIT_AT_END.fullmatch(f"{rate[1]} per {rate[3]} ({rate[2]})" if rate else self.relation)
+        parts = list(filter(None, rate.groups())) if rate else []
+        found = _UNIT_AT_END.fullmatch("{0} per {2} ({1})".format(*parts) if parts else self.relation)
         unit = found and (UNITS.get(found[2].lower()) or UNITS.get(found[2].lower().removesuffix("s")))
         # A "birth year" or a "start day" is no duration.
         if not (found and unit) or (unit.dimension in ("duration", "repetition") and not found[2].endswith("s")):

@@ -146,3 +146,16 @@ def test_durations_and_amounts_of_things_are_read(build, claim, holds):
 @pytest.mark.parametrize("heading", ["cases per million", "Cases (per thousand)"])
 def test_a_rates_base_is_no_scale(heading):
     assert Fact(literal("Orlen"), literal(heading), literal("12")).value.amount == 12
+
+
+@pytest.mark.parametrize(
+    ("heading", "measure"),
+    [
+        ("price eur per kg", ("price per kg", "22.80 EUR")),
+        ("price per kg", ("price per kg", "22.80")),
+        ("unit cost per litre", ("unit cost per litre", "22.80")),
+        ("Rent (EUR/month)", ("Rent per month", "22.80 EUR")),
+    ],
+)
+def test_what_follows_per_is_not_the_values_unit(heading, measure):
+    assert Fact(literal("Tarn"), literal(heading), literal("22.80")).measure == measure
