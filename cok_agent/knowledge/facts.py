@@ -128,8 +128,8 @@ class Fact:
         if measure.scale and not measure.unit:
             return label, with_measure(number, measure)
         rate = _RATE.fullmatch(self.relation)  # "Rent (EUR/month)" is "Rent per month (EUR)".
-        parts = list(filter(None, rate.groups())) if rate else []
-        found = _UNIT_AT_END.fullmatch("{0} per {2} ({1})".format(*parts) if parts else self.relation)
+        heading = f"{rate[1]} per {rate[3] or rate[5]} ({rate[2] or rate[4]})" if rate else self.relation
+        found = _UNIT_AT_END.fullmatch(heading)
         unit = found and (UNITS.get(found[2].lower()) or UNITS.get(found[2].lower().removesuffix("s")))
         # A "birth year" or a "start day" is no duration.
         if not (found and unit) or (unit.dimension in ("duration", "repetition") and not found[2].endswith("s")):

@@ -181,9 +181,8 @@ def _stating(subgraph: Subgraph) -> list[FactField]:
     fields += [_restatable(path[0], subgraph, path, _end_of(path)) for path in subgraph.implications]
     fields += [_unjoining(fact, linked) for fact in subgraph.descriptions]
     fields += [_unjoining(fact, linked) for fact, holds in subgraph.quantified if holds]
-    return fields + [
-        _field(fact, linked, (fact,)) for fact in subgraph.tallies + subgraph.row_extremes + subgraph.asked_about
-    ]
+    others = subgraph.tallies + subgraph.row_extremes + subgraph.asked_about
+    return fields + [_field(fact, linked, (fact,)) for fact in others]
 
 
 def _unjoining(fact: Fact, linked: LinkedClaim) -> FactField:

@@ -6,26 +6,22 @@ from heapq import nlargest
 
 from cok_agent.knowledge.facts import Entity, Fact, FactPath, Link, description_of
 from cok_agent.knowledge.retrieval.chains import find_bridge, find_chains
-from cok_agent.knowledge.retrieval.extremes import extremes_of
 from cok_agent.knowledge.retrieval.linked_claim import NEAR, LinkedClaim
 from cok_agent.knowledge.retrieval.lists import LeadIn
 from cok_agent.knowledge.retrieval.paths import implied, outgoing
 from cok_agent.knowledge.retrieval.periods import usable
 from cok_agent.knowledge.retrieval.quantifiers import Quantified, find_quantified, said_to_be_alone
-from cok_agent.knowledge.retrieval.relations import NAMED, SURE, is_named, traits
-from cok_agent.knowledge.retrieval.tallies import Tally
-from cok_agent.language.degrees import COMPARING, has_superlative
+from cok_agent.knowledge.retrieval.reckoning import find_comparisons, find_counts, find_held_extremes
+from cok_agent.knowledge.retrieval.relations import NAMED, is_named, traits
 from cok_agent.language.polarity import is_setback
 from cok_agent.language.words import Word, stems, word_set
 
 _FEW, _RIVALS = 5, 2
 _FOLLOWED = 3  # Links whose values are looked into.
-_COUNTED = 12  # Links whose values are counted, to find the one that a claim gives the count of.
-_SAMPLED = 200  # Rows of a column.
+_ASKED_ABOUT = 12  # Facts.
 _WEIGHED = 40  # Values that are embedded.
 _PARAPHRASED, _SURELY_PARAPHRASED = 0.45, 0.65  # Cosines between a value and other words for it.
 _IMPLYING = {"instance", "subclass", "place"}
-_ORDERING = word_set("before after earlier later many much")
 _ALONE = word_set("only sole solely wholly entirely exclusively fully alone")
 
 
@@ -101,13 +97,18 @@ class Subgraph:
     @cached_property
     def tallies(self) -> list[Fact]:
         """The counts, comparisons and extremes that bear on the claim."""
-        return [*self._counts(), *self.comparisons, *self._extremes(self.linked.subjects, self.joining)]
+        counts = find_counts(self.linked, self.nearest, self.main)
+        return [*counts, *self.comparisons, *find_held_extremes(self.linked, self.linked.subjects, self.joining)]
+
+    @cached_property
+    def comparisons(self) -> list[Fact]:
+        return find_comparisons(self.linked, self.main)
 
     @cached_property
     def row_extremes(self) -> list[Fact]:
         """Those of the unnamed things: "the dearest order was Tarn's"."""
         facts = [path[-1] for path in self.bridge]
-        return self._extremes(list(dict.fromkeys(fact.head for fact in facts)), facts)
+        return find_held_extremes(self.linked, list(dict.fromkeys(fact.head for fact in facts)), facts)
 
     @cached_property
     def asked_about(self) -> list[Fact]:
@@ -121,7 +122,7 @@ class Subgraph:
         links = [link for link in outgoing(self._source, named) if is_named(link.relation, linked.context)]
         facts = [*self._source.facts(links, _RIVALS)]
         facts += self._source.facts(outgoing(self._source, linked.asked), _FEW, named)
-        return usable(facts, linked.claim)[:_COUNTED]
+        return usable(facts, linked.claim)[:_ASKED_ABOUT]
 
     @cached_property
     def unfilled(self) -> list[Link]:
@@ -245,61 +246,3 @@ class Subgraph:
                 beside = beside or list(self._source.facts(self._source.links([entity])[:1], 1))
                 if beside:
                     yield description_of(entity, beside[0])
-
-    def _counts(self) -> list[Fact]:
-        """If the claim has a bare number: the count of the relation that it names, or else one that is that number."""
-        linked = self.linked
-        numbers = {one.amount for one in linked.values if not one.unit and not any(one.date) and one.amount > 1}
-        if not numbers:
-            return []
-        named = [link for link in self.nearest[:_FEW] if linked.fit(link) >= NAMED]
-        others = [] if self._source.is_remote else self._source.links(linked.subjects[:1])
-        for link in named + linked.likeliest(others, _COUNTED) + self._flags():
-            tally = Tally(link, self._source, linked.claim)
-            is_claimed = len(tally.members) in numbers or (link in named and link.entity in self.main)
-            if tally.is_countable and is_claimed:
-                return [tally.counted()]
-        return []
-
-    def _flags(self) -> list[Link]:
-        """From the yes and the no of each column that the claim names, if it names nothing else."""
-        linked = self.linked
-        columns = [] if linked.meant else [one for one in self._source.all_relations() if is_named(one, linked.claim)]
-        facts = (fact for column in columns for fact in self._source.facts_with(column, _SAMPLED))
-        return list(dict.fromkeys(fact.link_back for fact in facts if linked.flag_of(fact) is not None))
-
-    @cached_property
-    def comparisons(self) -> list[Fact]:
-        """The main subject against the others, by the likeliest relations that they share, if the claim compares."""
-        if not self._said & (COMPARING | _ORDERING):
-            return []
-        linked = self.linked
-        others = [entity for entity in dict.fromkeys([*linked.subjects, *linked.asked]) if entity not in self.main]
-        theirs = self._source.links(others[:_FEW])
-        shared = [link for link in self._source.links(self.main[:1]) if _alike(link, theirs)]
-        found = []
-        for link in linked.likeliest(shared, _FEW * _RIVALS):
-            own, *rivals = (Tally(one, self._source, linked.claim) for one in (link, *_alike(link, theirs)))
-            if own.value or linked.fit(link) >= SURE:
-                found.append([fact for rival in rivals if (fact := own.compared(rival, linked.figures))])
-            if found and (self._source.is_remote or len(found) == _FOLLOWED):
-                break
-        return [fact for facts in found for fact in facts]
-
-    def _extremes(self, things: Sequence[Entity], stated: Sequence[Fact]) -> list[Fact]:
-        """The highest and lowest values that these things hold, by the relations that the claim may mean."""
-        linked = self.linked
-        if self._source.is_remote or not has_superlative(linked.words):
-            return []
-        # "The dearest, at €185" gives its measure, and no other may pass for it.
-        if not (links := [fact.link for fact in stated if fact.value]):
-            firsts = self._source.facts(outgoing(self._source, things), 1)
-            links = linked.likeliest([fact.link for fact in firsts if fact.value], _FEW)
-        relations = dict.fromkeys(link.relation for link in links)
-        extremes = (fact for relation in relations for fact in extremes_of(relation, self._source, linked.claim))
-        return [fact for fact in extremes if fact.head in things]
-
-
-def _alike(link: Link, others: Sequence[Link]) -> list[Link]:
-    """Those with the same relation and direction."""
-    return [other for other in others if other.relation == link.relation and other.outgoing == link.outgoing]
