@@ -15,8 +15,9 @@ def join_lead_ins(judgements: list[Judgement], checker: Checker) -> None:
         claim = lead_in.claim
         below = range(at + 1, min(at + 1 + claim.items, len(judgements)))
         places = [place for place in below if claim.text in judgements[place].claim.context]
-        for place in (place for place in places if _lacks_facts(judgements[place])):
-            if (joined := _joined(claim, judgements[place].claim, checker)).verdict == "supported":
+        for place in places:
+            item = judgements[place]
+            if _lacks_facts(item) and (joined := _joined(claim, item.claim, checker)).verdict == "supported":
                 judgements[place] = joined
         if lead_in.is_claim and lead_in.verdict == "unknown":
             lead_in.is_claim = not _adds_nothing(claim, [judgements[place] for place in places], checker)
@@ -24,9 +25,8 @@ def join_lead_ins(judgements: list[Judgement], checker: Checker) -> None:
 
 def _lacks_facts(item: Judgement) -> bool:
     """Whether it failed only for want of evidence. A link's address has to be checked with the item itself."""
-    return (
-        item.is_claim and item.verdict == "unknown" and not (item.evidence.chosen or item.is_stray or item.claim.links)
-    )
+    is_unknown = item.is_claim and item.verdict == "unknown"
+    return is_unknown and not (item.evidence.chosen or item.is_stray or item.claim.links)
 
 
 def _adds_nothing(lead_in: Claim, items: list[Judgement], checker: Checker) -> bool:

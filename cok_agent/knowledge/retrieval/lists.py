@@ -76,17 +76,21 @@ class LeadIn:
                 yield flag != bool(denial), [fact]
             elif not fact.value and self._denial(fact.tail):  # "Dishes without milk"
                 yield False, []
+        if negations or not self._values:
+            return
         dated = linked.likeliest([fact.link for fact in facts if fact.is_dated], 1)
         facts = [fact for fact in facts if not fact.is_dated or (fact.link in dated and linked.fit(fact.link) >= NEAR)]
-        for value in self._values if not negations else ():
+        for value in self._values:
             verdicts = {fact: verdict for fact in facts if (verdict := _meets(fact, value)) is not None}
             if verdicts:
                 yield any(verdicts.values()), [fact for fact in verdicts if verdicts[fact]]
 
     def _denial(self, named: Entity) -> Word | None:
         """The word by which the lead-in denies a column or a value: "not yet paid", or "unpaid"."""
+        if not is_named(named, self.linked.claim):
+            return None
         words, own = tokenize(self.linked.claim), set(stems(named.label))
-        for at, word in enumerate(words if is_named(named, self.linked.claim) else ()):
+        for at, word in enumerate(words):
             if not own.isdisjoint(said_in(word.text)):
                 before = (one for one in words[max(at - _DENIED_WITHIN, 0) : at] if one in self._negations)
                 return next(before, None) if word.stem in own else word

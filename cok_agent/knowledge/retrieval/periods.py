@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cok_agent.knowledge.facts import Entity, Fact
 from cok_agent.language.polarity import FLAG_WORDS
-from cok_agent.language.verbs import IRREGULAR_PAST, is_verb
+from cok_agent.language.verbs import IRREGULAR_PAST, find_verb
 from cok_agent.language.words import stems, tokenize, word_set
 
 _PAST = word_set("was were had did former formerly previous previously once ex until")
@@ -65,8 +65,7 @@ def _is_told_as_present(fact: Fact, text: str) -> bool:
 
 
 def _has_verb(clause: str) -> bool:
-    words = tokenize(f"it {clause}")
-    return any(is_verb(words, at) for at in range(1, len(words)))
+    return find_verb(tokenize(f"it {clause}")) is not None  # A clause may open with its verb.
 
 
 def at_its_time(facts: Sequence[Fact], text: str) -> list[Fact]:

@@ -45,8 +45,9 @@ def _of_all(linked: LinkedClaim, stated: Sequence[Fact]) -> Iterator[Quantified]
             whose = " and ".join(f"{link.relation.label} {link.entity.label}" for link in links)
             names = joined([one.label for one in things])
             head = literal(f"every one {f'with {whose}' if whose else 'in the graph'} ({names})")
-            holds = is_whole and all(_has_the_like(one, claimed, linked) for one in things)
-            yield Quantified(replace(claimed, head=head, tail=_bound_on(claimed, linked) or claimed.tail), holds)
+            bound = _bound_on(claimed, linked)
+            holds = is_whole and all(_has_the_like(one, claimed, bound, linked) for one in things)
+            yield Quantified(replace(claimed, head=head, tail=bound or claimed.tail), holds)
 
 
 def _end_of_subject(linked: LinkedClaim) -> int | None:
@@ -68,9 +69,8 @@ def _bound_on(fact: Fact, linked: LinkedClaim) -> Entity | None:
     return next((literal(f"{one.bound} {linked.claim[one.start : one.end]}") for one in bounds), None)
 
 
-def _has_the_like(thing: Entity, claimed: Fact, linked: LinkedClaim) -> bool:
+def _has_the_like(thing: Entity, claimed: Fact, bound: Entity | None, linked: LinkedClaim) -> bool:
     facts = usable(linked.source.facts([Link(thing, claimed.predicate, True)], _VALUES), linked.claim)
-    bound = _bound_on(claimed, linked)
     return any(fact.tail == claimed.tail or (bound and _bound_on(fact, linked) == bound) for fact in facts)
 
 

@@ -149,9 +149,8 @@ class Subgraph:
         if not loose:
             return []
         facts = usable(self._source.facts(outgoing(self._source, things), _FOLLOWED), self.linked.claim)
-        facts = [fact for fact in facts if fact not in stated and not fact.value and self.linked.allows(fact)][
-            :_WEIGHED
-        ]
+        facts = [fact for fact in facts if fact not in stated and not fact.value and self.linked.allows(fact)]
+        facts = facts[:_WEIGHED]
         phrases = [" ".join(word.text for word in loose), *(word.text for word in loose)]
         cosines = self.linked.meanings.cosines([fact.object for fact in facts], phrases)
         # Shown only a fact that is beside the claim, the verifier goes by what it knows of the name.
